@@ -1,0 +1,107 @@
+//! `tagbuoy.toml`: the file as written, and the policy that it resolves to.
+
+mod branches;
+mod endpoint;
+mod file;
+mod nodes;
+mod patterns;
+mod policy;
+
+pub use branches::{BranchPattern, LineRange};
+pub use endpoint::{Endpoint, EndpointError, EndpointUrl, without_userinfo};
+pub use file::{ConfigFile, Level, PreflightConfig, PullRequestConfig, RegistryConfig, Style};
+pub use nodes::{Effect, NodeConfig, Taint};
+pub use policy::{OwnImage, Policy};
+
+use crate::source::Document;
+
+pub const FILE_NAME: &str = "tagbuoy.toml";
+
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    #[error("{path} is not a text file; save it as UTF-8")]
+    Binary { path: String },
+    #[error("{path}:{line}: {message}\n  {line} | {excerpt}")]
+    Invalid { path: String, line: usize, message: String, excerpt: String },
+}
+
+pub fn parse(path: &str, bytes: &[u8]) -> Result<ConfigFile, ConfigError> {
+    let document = Document::new(&path.into(), bytes).ok_or_else(|| ConfigError::Binary { path: path.into() })?;
+    toml::from_str(document.text.as_str()).map_err(|error| {
+        let place = document.place(error.span().unwrap_or_default());
+        ConfigError::Invalid {
+            path: path.into(),
+            line: place.line,
+            message: with_nearest_key(error.message()),
+            excerpt: without_userinfo(&place.excerpt),
+        }
+    })
+}
+
+/// Turns serde's list of every known key into the one that was probably meant.
+fn with_nearest_key(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let unknown = quoted.next().filter(|_| message.starts_with("unknown field"));
+    match unknown.and_then(|key| Some((key, nearest(key, quoted)?))) {
+        Some((key, known)) => format!("unknown key `{key}`; the nearest known key is `{known}`"),
+        None => message.to_owned(),
+    }
+}
+
+/// The candidate that reads most like `word`.
+pub fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let likeness = |candidate: &str| strsim::jaro_winkler(word, candidate);
+    candidates.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}
+
+/// Reads a value through its `FromStr`, so that a bad one is reported on its own line.
+fn parsed<'de, T, D>(from: D) -> Result<T, D::Error>
+where
+    T: std::str::FromStr<Err: std::fmt::Display>,
+    D: serde::Deserializer<'de>,
+{
+    <String as serde::Deserialize>::deserialize(from)?.parse().map_err(serde::de::Error::custom)
+}
+
+macro_rules! deserialize_from_str {
+    ($($name:ty),*) => {$(
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                parsed(from)
+            }
+        }
+    )*};
+}
+
+deserialize_from_str!(
+    BranchPattern,
+    EndpointUrl,
+    LineRange,
+    Taint,
+    file::OwnName,
+    patterns::Prefix,
+    patterns::Variant,
+    crate::image::Line,
+    crate::report::Rule
+);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_example_config_is_valid() {
+        let file = parse("example", include_bytes!("../../config/tagbuoy.example.toml")).unwrap();
+        assert_eq!(Policy::new(file, &[], None).images.len(), 2);
+    }
+
+    #[test]
+    fn the_schema_matches_the_types() {
+        let schema = serde_json::to_string_pretty(&schemars::schema_for!(ConfigFile)).unwrap() + "\n";
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/config/tagbuoy.schema.json");
+        if std::env::var_os("UPDATE_GENERATED").is_some() {
+            std::fs::write(path, &schema).unwrap();
+        }
+        assert!(std::fs::read_to_string(path).unwrap() == schema, "run UPDATE_GENERATED=1 cargo test");
+    }
+}

@@ -1,0 +1,76 @@
+//! The nodes of a preflight profile, built in or from the config.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::Deserialize;
+
+/// One kind of node. Taints are written as for kubectl: "key=value:Effect" or "key:Effect".
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct NodeConfig {
+    pub name: String,
+    /// Labels beside the hostname, os and arch that every node has.
+    #[serde(default)]
+    pub labels: BTreeMap<String, String>,
+    /// Taints that stay.
+    #[serde(default)]
+    #[cfg_attr(test, schemars(with = "Option<Vec<String>>"))]
+    pub taints: Vec<Taint>,
+    /// Taints that go once a CNI runs. The default is the not-ready taint.
+    #[cfg_attr(test, schemars(with = "Option<Vec<String>>"))]
+    pub until_cni: Option<Vec<Taint>>,
+    /// Taints that go once a cloud controller manager runs. The default is the cloud taint.
+    #[cfg_attr(test, schemars(with = "Option<Vec<String>>"))]
+    pub until_ready: Option<Vec<Taint>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    NoSchedule,
+    PreferNoSchedule,
+    NoExecute,
+}
+
+impl Effect {
+    pub fn parse(text: &str) -> Option<Self> {
+        [Self::NoSchedule, Self::PreferNoSchedule, Self::NoExecute].into_iter().find(|effect| effect.name() == text)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NoSchedule => "NoSchedule",
+            Self::PreferNoSchedule => "PreferNoSchedule",
+            Self::NoExecute => "NoExecute",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Taint {
+    pub key: String,
+    pub value: String,
+    pub effect: Effect,
+}
+
+impl FromStr for Taint {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let taint = text.rsplit_once(':').and_then(|(pair, effect)| {
+            let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
+            let effect = Effect::parse(effect).filter(|_| !key.is_empty())?;
+            Some(Self { key: key.into(), value: value.into(), effect })
+        });
+        taint.ok_or_else(|| format!("`{text}` is not a taint: write key=value:NoSchedule or key:NoExecute"))
+    }
+}
+
+impl fmt::Display for Taint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let equals = if self.value.is_empty() { "" } else { "=" };
+        write!(f, "{}{equals}{}:{}", self.key, self.value, self.effect.name())
+    }
+}

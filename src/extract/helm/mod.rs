@@ -1,0 +1,166 @@
+//! Helm charts, read far enough to know what each image line renders to.
+//!
+//! The templates run in a small interpreter whose strings keep their origin. Whatever it does not
+//! know is a value of its own, so a reference is either what Helm would render or `unresolved`.
+
+mod chart;
+mod functions;
+mod render;
+mod syntax;
+mod tokens;
+mod value;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use super::candidate::{Candidate, Sink};
+use super::link::{Changes, Files, Library, key};
+use super::{Number, Occurrence, Role, Value, loose, split};
+use crate::image::Layout;
+use crate::source::{Document, Spot, Traced, path};
+use chart::Chart;
+use render::Rendered;
+
+pub fn is_chart_template(file: &str, text: &str) -> bool {
+    path::parent(file).split('/').any(|folder| folder == "templates") && text.contains("{{")
+}
+
+/// The folders of the charts that any of `paths` belongs to.
+pub fn charts_of(paths: &[Arc<str>], files: &dyn Files) -> BTreeSet<String> {
+    let may_belong =
+        |file: &&Arc<str>| file.ends_with("Chart.yaml") || file.contains("values") || file.contains("templates/");
+    let mut is_chart: HashMap<&str, bool> = HashMap::new();
+    let mut charts = BTreeSet::new();
+    for file in paths.iter().filter(may_belong) {
+        let nearest = path::ancestors(file)
+            .find(|folder| *is_chart.entry(folder).or_insert_with(|| files.exists(&path::join(folder, "Chart.yaml"))));
+        charts.extend(nearest.map(str::to_owned));
+    }
+    charts
+}
+
+pub(super) fn resolve(folder: &str, library: &Library, changes: &mut Changes) {
+    let Some(chart) = Chart::load(folder, library) else { return };
+    for template in chart.own_templates() {
+        // The render speaks for the template's own lines; only what it spells out in full stays.
+        let found = super::scan(template, library.own).occurrences.into_iter();
+        let templated = found.filter(|found| matches!(found.value, Value::Unresolved(_)));
+        changes.removed.extend(templated.filter_map(|found| found.subject.as_ref().map(key)));
+    }
+    let defaults = library.document(&path::join(folder, "values.yaml"));
+    Pass { chart: &chart, library, values: defaults.as_deref(), is_overlay: false }.run(changes);
+    for overlay in chart.overlays.iter().filter_map(|file| library.document(file)) {
+        if overlay.text.as_str().contains("mage") || overlay.text.as_str().contains("tag") {
+            Pass { chart: &chart, library, values: Some(&overlay), is_overlay: true }.run(changes);
+        }
+    }
+}
+
+/// One render of a chart, compared with what one values file says when read alone.
+struct Pass<'a> {
+    chart: &'a Chart,
+    library: &'a Library<'a>,
+    values: Option<&'a Document>,
+    is_overlay: bool,
+}
+
+impl Pass<'_> {
+    fn run(&self, changes: &mut Changes) {
+        let literal = self.values.map(|values| super::scan(values, self.library.own).occurrences).unwrap_or_default();
+        let mut blocks: HashMap<(Arc<str>, usize), &Occurrence> = HashMap::new();
+        blocks.extend(literal.iter().filter_map(|found| Some((key(found.subject.as_ref()?), found))));
+        let mut rendered_blocks = HashSet::new();
+        let mut outputs = self.chart.render(self.values.filter(|_| self.is_overlay));
+        outputs.sort_by_key(|output| output.is_optional);
+        for Rendered { text, is_optional } in outputs {
+            for candidate in self.candidates(&text) {
+                let block = candidate.spelling.spots().filter_map(|spot| blocks.get(&key(spot)).copied()).last();
+                let subject = block.and_then(|block| block.subject.as_ref()).map(key);
+                if is_optional && subject.as_ref().is_some_and(|subject| rendered_blocks.contains(subject)) {
+                    continue;
+                }
+                let Some(found) = self.finish(candidate, block) else { continue };
+                let is_resolved = found.image().is_some();
+                // A literal block stands, unless the template shows that its repository is a mere prefix.
+                let is_prefix = |block: &Occurrence| {
+                    found.text().contains(&format!("{}/", &block.text()[Layout::of(block.text()).name]))
+                };
+                if !is_resolved && (is_optional || block.is_some_and(|block| !is_prefix(block))) {
+                    continue;
+                }
+                rendered_blocks.extend(subject.clone().filter(|_| !is_optional));
+                changes.removed.extend(subject);
+                changes.added.push(found);
+            }
+        }
+    }
+
+    fn candidates(&self, text: &Traced) -> Vec<Candidate> {
+        // Each line alone: one values key feeds many, and the scanner would take those for repeats.
+        let mut all = Vec::new();
+        let lines: Vec<(usize, &str)> = crate::source::lines(text.as_str()).collect();
+        for (index, (start, line)) in
+            lines.iter().enumerate().filter(|(_, (_, line))| line.contains("mage") || line.contains('/'))
+        {
+            let continues = line.trim_end().ends_with([':', '>', '|', '-']);
+            let (last_start, last) = lines.get(index + usize::from(continues)).unwrap_or(&lines[index]);
+            let mut sink = Sink::new(self.library.own, Role::Deploy);
+            loose::scan(&text.slice(*start..last_start + last.len()), &mut sink);
+            all.append(&mut sink.candidates);
+        }
+        all.retain(|candidate| !self.is_overlay || candidate.spelling.spots().any(|spot| self.is_in_values(spot)));
+        all
+    }
+
+    fn is_in_values(&self, spot: &Spot) -> bool {
+        self.values.is_some_and(|values| values.path == spot.path)
+    }
+
+    fn finish(&self, mut candidate: Candidate, block: Option<&Occurrence>) -> Option<Occurrence> {
+        let text = candidate.spelling.as_str();
+        if text.ends_with([':', '@']) {
+            candidate.unresolved = Some(split::EMPTY_TAG);
+        }
+        let tag: Vec<Spot> = Layout::of(text)
+            .tag
+            .into_iter()
+            .flat_map(|tag| candidate.spelling.origins(tag))
+            .map(|(spot, _)| spot)
+            .collect();
+        let app_version = tag.iter().find(|spot| spot.path.ends_with("Chart.yaml"));
+        let in_values = tag.iter().find(|spot| self.is_in_values(spot));
+        let is_whole = candidate.spelling.spots().count() == 1;
+        if !is_whole {
+            let elsewhere = || candidate.spelling.spots().filter(|spot| self.is_in_values(spot)).last();
+            candidate.site = in_values.or_else(elsewhere).or(app_version.and(candidate.user.as_ref())).cloned();
+        }
+        // A template that prefers the digest drops the tag, which must still move with it.
+        if let Some(block) = block.filter(|block| block.image().is_some_and(|image| Ok(image.pulled()) == text.parse()))
+        {
+            return Some(block.clone());
+        }
+        candidate.is_split = !is_whole || block.is_some_and(|block| block.is_split);
+        candidate.is_certain = true;
+        let mut found = self.library.finish(candidate)?;
+        if let Some(block) = block {
+            if in_values.is_none() || found.text() == block.text() {
+                found.place = block.place.clone();
+            }
+            (found.pull_policy, found.mark) = (block.pull_policy, found.mark.max(block.mark));
+            found.rare.get_or_insert_default().spare_digest = block.spare_digest().cloned();
+        }
+        if let Some((spot, chart)) = app_version.and_then(|spot| Some((spot, self.library.document(&spot.path)?))) {
+            let rare = found.rare.get_or_insert_default();
+            rare.app_version = Some(chart.place(spot.start..spot.end));
+            rare.number = unquoted_number(&chart, spot);
+        }
+        Some(found)
+    }
+}
+
+fn unquoted_number(chart: &Document, spot: &Spot) -> Option<Number> {
+    let (before, rest) = chart.text.as_str().split_at_checked(spot.start)?;
+    let written = rest.get(..spot.end - spot.start).filter(|_| before.ends_with(' '))?;
+    let read_back = crate::yaml::number_read_back(written).filter(|read_back| read_back != written)?;
+    Some(Number { written: written.to_owned(), read_back: Some(read_back) })
+}

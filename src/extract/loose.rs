@@ -1,0 +1,116 @@
+//! A line scanner for YAML that no parser takes: templates, fragments and broken files.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::candidate::{Candidate, Sink};
+use super::{mention, shape, shell, split, variables};
+use crate::image::Layout;
+use crate::pattern;
+use crate::source::{Form, Traced, lines};
+
+/// How many lines away a sibling key is looked for.
+const SIBLING_REACH: usize = 12;
+
+struct Entry<'a> {
+    indent: usize,
+    opens_item: bool,
+    key: &'a str,
+    value: &'a str,
+}
+
+pub fn scan(text: &Traced, sink: &mut Sink) {
+    static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\{\{-?\s*/\*.*?\*/\s*-?\}\}"));
+    static FLOW_IMAGE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"[{,]\s*["']?image["']?\s*:\s*["']?([^\s"',}]+)["']?\s*[,}]"#));
+    for comment in COMMENT.find_iter(text.as_str()) {
+        sink.claim(&text.slice(comment.range()));
+    }
+    let live = lines(text.as_str())
+        .map(|(_, line)| line)
+        .filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
+    let entries: Vec<Entry> = live.map(entry).collect();
+    for (at, entry) in entries.iter().enumerate() {
+        let tag = || sibling(&entries, at, "tag").map(|tag| scalar(text, tag)).filter(|tag| !tag.as_str().is_empty());
+        match entry.key {
+            "image" | "repository" => {
+                let below = entries
+                    .get(at + 1)
+                    .filter(|next| next.key.is_empty() && !next.opens_item && next.indent > entry.indent);
+                let is_below = entry.value.is_empty() || entry.value.starts_with(['>', '|']);
+                let value = scalar(text, if is_below { below.map_or("", |next| next.value) } else { entry.value });
+                let candidate = match tag().filter(|_| Layout::of(value.as_str()).is_bare()) {
+                    Some(tag) => match sibling(&entries, at, "registry")
+                        .filter(|registry| !shell::unquoted(registry).is_empty())
+                    {
+                        Some(registry) => split::joined(&scalar(text, registry).joined("/", &value), Some(&tag), None),
+                        None => split::joined(&value, Some(&tag), None),
+                    },
+                    None if entry.key == "image" => Candidate::possible(&value),
+                    None => continue,
+                };
+                let spelling = candidate.spelling.as_str();
+                if shape::is_plausible(spelling) || sink.is_own(spelling) || spelling.ends_with(':') {
+                    sink.add_unclaimed(Candidate {
+                        user: text.part(entry.key).spots().next().cloned(),
+                        is_certain: false,
+                        ..candidate
+                    });
+                }
+            }
+            key if key == "value" || (key.is_empty() && entry.opens_item) || shape::names_an_image(key) => {
+                let names_image = |name: &str| shape::names_an_image(name);
+                let hint =
+                    names_image(key) || (key == "value" && sibling(&entries, at, "name").is_some_and(names_image));
+                mention::scan_shapes(text, without_comment(entry.value), hint, sink);
+            }
+            _ => {}
+        }
+        for found in FLOW_IMAGE.captures_iter(entry.value).filter_map(|found| found.get(1)) {
+            if shape::is_plausible(found.as_str()) {
+                sink.add_unclaimed(Candidate::possible(&text.part(found.as_str())));
+            }
+        }
+    }
+}
+
+fn entry(line: &str) -> Entry<'_> {
+    let content = line.trim_start();
+    let item = content.strip_prefix("- ").map(str::trim_start);
+    let rest = item.unwrap_or(content);
+    let is_key =
+        |key: &str| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
+    let pair = rest.split_once(':').filter(|(_, value)| value.is_empty() || value.starts_with([' ', '\t', '"']));
+    let pair = pair.map(|(key, value)| (shell::unquoted(key.trim_end()), value)).filter(|(key, _)| is_key(key));
+    let (key, value) = pair.unwrap_or((&rest[..0], rest));
+    Entry { indent: line.len() - rest.len(), opens_item: item.is_some(), key, value: value.trim() }
+}
+
+fn sibling<'a>(entries: &[Entry<'a>], at: usize, key: &str) -> Option<&'a str> {
+    let indent = entries[at].indent;
+    let after = entries[at + 1..]
+        .iter()
+        .take_while(|entry| entry.indent > indent || (entry.indent == indent && !entry.opens_item));
+    let before = entries[..=at]
+        .windows(2)
+        .rev()
+        .take_while(|pair| pair[0].indent >= indent && !(pair[1].opens_item && pair[1].indent == indent));
+    let mut near = after.take(SIBLING_REACH).chain(before.take(SIBLING_REACH).map(|pair| &pair[0]));
+    near.find(|entry| entry.indent == indent && entry.key == key).map(|entry| entry.value)
+}
+
+fn without_comment(value: &str) -> &str {
+    value.split(" #").next().unwrap_or(value).trim_end()
+}
+
+/// The value without its anchor, quotes, comment and JSON comma.
+fn scalar(text: &Traced, value: &str) -> Traced {
+    let value = without_comment(value).trim_end_matches(',');
+    let value =
+        value.strip_prefix('&').and_then(|rest| rest.split_once(' ')).map_or(value, |(_, rest)| rest.trim_start());
+    let inside = shell::unquoted(value);
+    let traced = text.part(inside);
+    let is_plain = inside.len() == value.len() && !variables::is_present(value) && traced.spots().count() == 1;
+    if is_plain { traced.with_form(Form::Plain) } else { traced }
+}

@@ -1,0 +1,101 @@
+//! A reference as one place in the project names it.
+
+use super::Role;
+use crate::image::{ImageRef, NameError};
+use crate::source::{Mark, Place, Spot, Traced};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    Image(ImageRef),
+    /// Something outside the text decides it, for this reason.
+    Unresolved(&'static str),
+    Invalid(NameError),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PullPolicy {
+    /// `Always`, or not known.
+    #[default]
+    Other,
+    /// `IfNotPresent`, written.
+    Cached,
+    /// A Kubernetes container with no policy, which caches any tag but `latest`.
+    Defaulted,
+    Never,
+}
+
+impl PullPolicy {
+    pub(super) fn written(policy: &str) -> Self {
+        match policy {
+            "IfNotPresent" => Self::Cached,
+            "Never" => Self::Never,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// An unquoted tag that YAML reads as a number.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Number {
+    pub written: String,
+    /// `None` where the reader refuses a number, as kustomize does.
+    pub read_back: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Occurrence {
+    /// The whole reference, put together from wherever its parts are written.
+    pub spelling: Traced,
+    pub value: Value,
+    pub place: Place,
+    pub role: Role,
+    pub mark: Option<Mark>,
+    pub pull_policy: PullPolicy,
+    /// The parts lie under separate keys, so a tag cannot be appended to the name.
+    pub is_split: bool,
+    /// A kustomization selects this by name, so renaming it would undo that override.
+    pub is_selected: bool,
+    /// Where the name is written; it identifies the reference when a chart or overlay replaces it.
+    pub subject: Option<Spot>,
+    pub rare: Option<Box<Rare>>,
+}
+
+/// What few occurrences have, kept apart so that large scans stay small.
+#[derive(Clone, Debug, Default)]
+pub struct Rare {
+    pub number: Option<Number>,
+    /// The inside of an empty `digest: ""`.
+    pub spare_digest: Option<Spot>,
+    /// The `appVersion` that supplies the tag.
+    pub app_version: Option<Place>,
+}
+
+impl Occurrence {
+    pub fn text(&self) -> &str {
+        self.spelling.as_str()
+    }
+
+    pub fn image(&self) -> Option<&ImageRef> {
+        match &self.value {
+            Value::Image(image) => Some(image),
+            _ => None,
+        }
+    }
+
+    pub fn number(&self) -> Option<&Number> {
+        self.rare.as_ref()?.number.as_ref()
+    }
+
+    pub fn spare_digest(&self) -> Option<&Spot> {
+        self.rare.as_ref()?.spare_digest.as_ref()
+    }
+
+    pub fn app_version(&self) -> Option<&Place> {
+        self.rare.as_ref()?.app_version.as_ref()
+    }
+
+    /// A reference that only a renderer's output shows, reported at `place` in its source.
+    pub fn rendered_at(self, place: &Place) -> Self {
+        Self { spelling: self.text().into(), place: place.clone(), subject: None, rare: None, ..self }
+    }
+}

@@ -1,0 +1,216 @@
+//! Commands, as docs and embedded scripts show them.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::candidate::{Candidate, Sink};
+use super::{mention, shape, split, variables};
+use crate::image::Layout;
+use crate::pattern;
+use crate::source::Traced;
+
+const ENGINES: [&str; 5] = ["docker", "podman", "nerdctl", "crictl", "finch"];
+
+/// The flags of `run`, `create` and `pull` that take no value.
+const SWITCHES: [&str; 24] = [
+    "--rm",
+    "--detach",
+    "--interactive",
+    "--tty",
+    "--privileged",
+    "--init",
+    "--read-only",
+    "--publish-all",
+    "--quiet",
+    "--no-healthcheck",
+    "--oom-kill-disable",
+    "--sig-proxy",
+    "--all-tags",
+    "--disable-content-trust",
+    "--replace",
+    "--rmi",
+    "--tls-verify",
+    "--http-proxy",
+    "--no-hosts",
+    "--env-host",
+    "--use-api-socket",
+    "--read-only-tmpfs",
+    "--unsetenv-all",
+    "--",
+];
+
+/// Whether the command around `offset` in `line` builds, tags, pushes or edits what it names.
+pub fn is_writing_at(line: &str, offset: usize) -> bool {
+    static WRITES: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?i-u:docker|podman|buildah|nerdctl|crane|oras|container_?(tool|engine|cli))[)}]?[ \t]+((image|buildx|manifest)[ \t]+)?",
+            r"(push|tag|build|bud|commit|create[ \t]+--amend|imagetools[ \t]+create|rmi|save)[ \t]",
+            r"|(^|[ \t@(|])sed[ \t]+[-'\x22s]|--destination[= ]|make[ \t].*(push|build)|kind[ \t]+load",
+        ))
+    });
+    let separators =
+        || line.match_indices("&&").chain(line.match_indices("; ")).chain(line.match_indices('`')).map(|(at, _)| at);
+    let start = separators().filter(|at| *at < offset).max().unwrap_or(0);
+    let end = separators().filter(|at| *at > offset).min().unwrap_or(line.len());
+    WRITES.is_match(line[start..end].trim_start_matches('`'))
+}
+
+pub fn scan(text: &Traced, sink: &mut Sink) {
+    for command in commands(text.as_str()) {
+        let joined = command.join(" ") + " ";
+        if is_writing_at(&joined, 0) {
+            note_targets(text, &command, sink);
+            continue;
+        }
+        let program =
+            |names: &[&str]| command.iter().position(|word| names.contains(&word.rsplit('/').next().unwrap_or(word)));
+        if let Some(at) = program(&ENGINES) {
+            engine(text, &command[at + 1..], sink);
+        } else if let Some(at) = program(&["kubectl", "oc", "k"]) {
+            kubectl(text, &command[at + 1..], sink);
+        } else if let Some(at) = program(&["helm"]) {
+            helm(text, &command[at + 1..], sink);
+        }
+        for word in command.iter().filter(|word| word.contains([':', '@'])) {
+            let value = word.split_once('=').map_or(unquoted(word), |_| word);
+            // `redis:7.2` among a command's words is as likely a host, a package or a label.
+            if value.contains(['/', '=']) {
+                mention::scan_shapes(text, value, false, sink);
+            }
+        }
+    }
+}
+
+fn note_targets(text: &Traced, command: &[&str], sink: &mut Sink) {
+    let mut built: Vec<&str> = flag_values(command, &["-t", "--tag"]).collect();
+    if command.contains(&"tag") || command.contains(&"commit") {
+        built.extend(command.last().map(|word| unquoted(word)));
+    }
+    for name in built {
+        sink.note_built(&text.part(name));
+    }
+    for word in command {
+        sink.claim(&text.part(word));
+    }
+}
+
+fn engine(text: &Traced, words: &[&str], sink: &mut Sink) {
+    let mut words =
+        words.iter().copied().skip_while(|word| matches!(*word, "container" | "image" | "service")).peekable();
+    let Some(verb @ ("run" | "create" | "pull")) = words.next() else { return };
+    while let Some(word) = words.next() {
+        if !word.starts_with('-') {
+            return sink.add_unclaimed(Candidate::certain(&text.part(unquoted(word))));
+        }
+        let letters = if verb == "pull" { "aq" } else { "ditPq" };
+        let takes_value = match word.strip_prefix("--") {
+            Some(_) => !word.contains('=') && !SWITCHES.contains(&word),
+            None => word[1..].trim_start_matches(|c| letters.contains(c)).len() == 1,
+        };
+        if let Some(value) = words.next_if(|next| takes_value && !next.starts_with("--"))
+            && matches!(word, "-v" | "--volume" | "-p" | "--publish" | "--link" | "--add-host" | "-u" | "--user")
+        {
+            sink.claim(&text.part(value));
+        }
+    }
+}
+
+fn kubectl(text: &Traced, words: &[&str], sink: &mut Sink) {
+    let mut images: Vec<&str> = flag_values(words, &["--image"]).collect();
+    if words.windows(2).any(|pair| pair == ["set", "image"]) {
+        let assignments =
+            words.iter().filter(|word| !word.starts_with('-')).filter_map(|word| unquoted(word).split_once('='));
+        images.extend(assignments.map(|(_, image)| unquoted(image)).filter(|image| shape::is_plausible(image)));
+    }
+    for image in images {
+        sink.add_unclaimed(Candidate::certain(&text.part(image)));
+    }
+    if words.iter().any(|word| matches!(*word, "taint" | "label")) {
+        words.iter().for_each(|word| sink.claim(&text.part(word)));
+    }
+}
+
+fn helm(text: &Traced, words: &[&str], sink: &mut Sink) {
+    let settings: Vec<(&str, &str)> = flag_values(words, &["--set", "--set-string"])
+        .flat_map(|list| list.split(','))
+        .filter_map(|pair| pair.split_once('='))
+        .take(256)
+        .collect();
+    let value =
+        |key: String| settings.iter().find(|(name, _)| *name == key).map(|(_, value)| text.part(unquoted(value)));
+    for (key, tag) in &settings {
+        let Some(block) = key.strip_suffix(".tag").filter(|block| shape::names_an_image(block)) else { continue };
+        let tag = text.part(unquoted(tag));
+        let name = value(format!("{block}.repository")).filter(|name| Layout::of(name.as_str()).is_bare());
+        sink.add(match (value(format!("{block}.registry")), name) {
+            (Some(registry), Some(name)) => split::joined(&registry.joined("/", &name), Some(&tag), None),
+            (None, Some(name)) => split::joined(&name, Some(&tag), None),
+            (_, None) => split::lone_tag(&tag),
+        });
+    }
+}
+
+/// The values of `--flag value` and `--flag=value`.
+fn flag_values<'a>(words: &[&'a str], flags: &[&str]) -> impl Iterator<Item = &'a str> {
+    words.iter().enumerate().filter_map(move |(at, word)| match word.split_once('=') {
+        Some((flag, value)) if flags.contains(&flag) => Some(unquoted(value)),
+        None if flags.contains(word) => words.get(at + 1).map(|value| unquoted(value)),
+        _ => None,
+    })
+}
+
+pub fn unquoted(word: &str) -> &str {
+    ['"', '\''].iter().find_map(|quote| word.strip_prefix(*quote)?.strip_suffix(*quote)).unwrap_or(word)
+}
+
+/// The words of each command, quotes kept. Continuations join lines; comments are left out.
+fn commands(text: &str) -> Vec<Vec<&str>> {
+    let mut commands = vec![Vec::new()];
+    let mut rest = text;
+    while let Some(first) = rest.chars().next() {
+        let line = &rest[..memchr::memchr(b'\n', &rest.as_bytes()[..rest.len().min(64)]).unwrap_or(0)];
+        let length = match first {
+            '\\' | '`' | '^' if line.trim_end().len() == 1 => line.len() + 1,
+            '\n' | ';' | '|' | '&' | '(' | ')' => {
+                if commands.last().is_some_and(|command| !command.is_empty()) {
+                    commands.push(Vec::new());
+                }
+                1
+            }
+            '#' if !is_root_prompt(rest) => rest.find('\n').unwrap_or(rest.len()),
+            _ if first.is_whitespace() => first.len_utf8(),
+            _ => {
+                let length = word_length(rest).max(first.len_utf8());
+                commands.last_mut().into_iter().for_each(|command| command.push(&rest[..length]));
+                length
+            }
+        };
+        rest = &rest[length..];
+    }
+    commands
+}
+
+/// `# podman run …` is how Red Hat's docs show a root shell; `# docker run …` is commented out.
+fn is_root_prompt(text: &str) -> bool {
+    text.starts_with("# podman ")
+}
+
+fn word_length(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let mut at = 0;
+    while let Some(&byte) = bytes.get(at) {
+        at += match byte {
+            b' ' | b'\t' | b'\r' | b'\n' | b';' | b'|' | b'&' | b')' => break,
+            b'\\' if matches!(bytes.get(at + 1), Some(b'\r' | b'\n')) => break,
+            b'$' => variables::length(&text[at..]),
+            b'{' if bytes.get(at + 1) == Some(&b'{') => variables::length(&text[at..]),
+            b'"' | b'\'' => {
+                let line = bytes[at + 1..].iter().take(4096).take_while(|byte| **byte != b'\n');
+                line.into_iter().position(|other| *other == byte).map_or(1, |inside| inside + 2)
+            }
+            _ => 1,
+        };
+    }
+    at
+}

@@ -1,0 +1,234 @@
+//! YAML and JSON of any schema: Kubernetes objects, custom resources, values files.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::candidate::{Candidate, Sink};
+use super::kind::Dialect;
+use super::{PullPolicy, ci, compose, embedded, kustomize, loose, mention, shape, split};
+use crate::image::Layout;
+use crate::source::Traced;
+use crate::yaml::{self, Node, Tree, YamlError};
+
+const CONTAINER_KEYS: [&str; 8] =
+    ["imagePullPolicy", "ports", "env", "args", "command", "volumeMounts", "resources", "script"];
+const MACHINE_KEYS: [&str; 12] = [
+    "flavor",
+    "flavorName",
+    "instanceType",
+    "instance_type",
+    "machineType",
+    "machine_type",
+    "server_type",
+    "vmSize",
+    "sshKeyName",
+    "ssh_keys",
+    "key_name",
+    "availabilityZone",
+];
+
+/// Scans every document, and returns the errors of those that had to be read line by line.
+pub fn scan(text: &Traced, dialect: Dialect, sink: &mut Sink) -> Vec<YamlError> {
+    let mut errors = Vec::new();
+    for range in yaml::documents(text.as_str()).filter(|range| is_worth_parsing(&text.as_str()[range.clone()])) {
+        match Tree::parse(text, range.clone()) {
+            Ok(tree) => tree.root().into_iter().for_each(|root| document(root, dialect, 0, sink)),
+            Err(error) => {
+                loose::scan(&text.slice(range), sink);
+                errors.push(error);
+            }
+        }
+    }
+    errors.sort_by_key(|error| *error != YamlError::TooDeep);
+    errors
+}
+
+/// Scans `text` and returns true if all of it is YAML mappings or sequences.
+pub fn scan_embedded(text: &Traced, depth: usize, sink: &mut Sink) -> bool {
+    let trees: Result<Vec<Tree>, _> = yaml::documents(text.as_str()).map(|range| Tree::parse(text, range)).collect();
+    let Ok(trees) = trees else { return false };
+    let roots = || trees.iter().filter_map(Tree::root).filter(|root| !root.is_null());
+    // A shell script can happen to parse, with a command for its first key.
+    let is_data =
+        |root: Node| root.is_sequence() || root.pairs().next().is_some_and(|(key, _)| !key.raw().contains(' '));
+    let is_yaml = roots().all(is_data);
+    if is_yaml {
+        roots().for_each(|root| document(root, Dialect::Generic, depth, sink));
+    }
+    is_yaml
+}
+
+/// Most documents hold no reference, and a search shows that far sooner than a parse.
+fn is_worth_parsing(text: &str) -> bool {
+    static SIGNS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"(?-u)[iI]mage|IMAGE|ontainer:|services:|repo(sitory)?:|/[a-z0-9._-]+[:@][A-Za-z0-9$]").ok()
+    });
+    let bytes = text.as_bytes();
+    let may_be_too_deep = || {
+        memchr::memchr2_iter(b'[', b'{', bytes).nth(yaml::MAX_NESTING).is_some()
+            || (bytes.len() > yaml::MAX_NESTING * 2
+                && (text.contains("- - - - ") || text.contains(&" ".repeat(yaml::MAX_NESTING / 2))))
+    };
+    SIGNS.as_ref().is_none_or(|signs| signs.is_match(bytes)) || may_be_too_deep()
+}
+
+fn document(root: Node, dialect: Dialect, depth: usize, sink: &mut Sink) {
+    match dialect {
+        Dialect::Workflow => return ci::workflow(root, sink),
+        Dialect::GitLab => return ci::gitlab(root, sink),
+        _ if compose::scan(root, sink) => return,
+        _ => {}
+    }
+    let context = Context {
+        is_values: dialect == Dialect::Values,
+        is_ci: dialect == Dialect::OtherCi,
+        depth,
+        ..Context::default()
+    };
+    Walker { root, sink }.node(root, context);
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Context<'a> {
+    /// The key that holds this node, or the sequence that it is in.
+    pub key: &'a str,
+    pub outer_key: &'a str,
+    pub is_values: bool,
+    kind: &'a str,
+    is_item: bool,
+    is_machine: bool,
+    is_ci: bool,
+    depth: usize,
+}
+
+struct Walker<'a, 's, 'o> {
+    root: Node<'a>,
+    sink: &'s mut Sink<'o>,
+}
+
+impl<'a> Walker<'a, '_, '_> {
+    fn node(&mut self, node: Node<'a>, context: Context<'a>) {
+        // What an alias stands for was visited at its anchor.
+        if node.is_alias() {
+            return;
+        }
+        if node.is_mapping() {
+            return self.mapping(node, context);
+        }
+        let mut follows_image_flag = false;
+        for item in node.items() {
+            match item.str() {
+                Some(text) if !item.is_alias() => {
+                    self.scalar(item, context, follows_image_flag);
+                    follows_image_flag = text.starts_with('-') && !text.contains('=') && shape::names_an_image(text);
+                }
+                _ => self.node(item, Context { is_item: true, ..context }),
+            }
+        }
+    }
+
+    fn mapping(&mut self, node: Node<'a>, mut context: Context<'a>) {
+        if let Some(kind) = node.text("kind").filter(|_| node.get("apiVersion").is_some()) {
+            if kind == "CustomResourceDefinition" {
+                return;
+            }
+            context.kind = kind;
+            context.is_machine = ["Machine", "NodeClass", "InstanceGroup", "Shoot", "CloudProfile"]
+                .iter()
+                .any(|word| kind.contains(word));
+        }
+        if context.key == "artifacts" && context.outer_key == "build" {
+            return node.get("image").and_then(Node::traced).into_iter().for_each(|name| self.sink.claim(&name));
+        }
+        if context.key == "images" && kustomize::scan_entry(node, self.sink) {
+            return;
+        }
+        let is_split = !context.is_ci && split::scan(node, self.root, &context, self.sink);
+        for (key, value) in node.pairs() {
+            let key = key.str().unwrap_or_default();
+            let is_values = context.is_values || matches!(key, "values" | "valuesObject" | "valuesInline");
+            let inner = Context { key, outer_key: context.key, is_item: false, is_values, ..context };
+            if key == "image" && !is_split && (value.str().is_some() || value.raw().starts_with("{{")) {
+                self.image(node, value, context);
+            } else if value.str().is_none() {
+                self.node(value, inner);
+            } else if key != "image" {
+                let label = || node.text("name").or(node.text("path"));
+                self.scalar(
+                    value,
+                    inner,
+                    matches!(key, "value" | "default") && label().is_some_and(shape::names_an_image),
+                );
+            }
+        }
+    }
+
+    fn image(&mut self, holder: Node<'a>, value: Node<'a>, context: Context) {
+        let Some(spelling) = value.traced() else {
+            return self.sink.add(Candidate { site: value.spot(), ..Candidate::possible(&value.raw().into()) });
+        };
+        let has_any = |keys: &[&str]| keys.iter().any(|key| holder.get(key).is_some());
+        let is_container = context.is_item && (context.key.ends_with("ontainers") || context.key == "sidecars");
+        let mut candidate = Candidate { is_certain: is_container, ..Candidate::possible(&spelling) };
+        let text = candidate.spelling.as_str();
+        let is_bare = Layout::of(text).is_bare();
+        if !is_container && !self.sink.is_own(text) {
+            let is_machine =
+                context.is_machine || matches!(context.key, "machine" | "vm" | "instance") || has_any(&MACHINE_KEYS);
+            let pulls = has_any(&CONTAINER_KEYS) || (!context.kind.is_empty() && context.key == "spec");
+            let is_word = pulls && !text.contains(['/', '.']) && !shape::is_machine_image(text);
+            let fits = if is_machine {
+                text.contains('/') && shape::is_unmistakable(text)
+            } else {
+                is_word || shape::is_plausible(text)
+            };
+            let is_malformed =
+                !is_machine && !is_bare && text.contains('/') && !text.contains("://") && !text.starts_with("data:");
+            if !fits && !(is_malformed && pulls) {
+                return;
+            }
+            candidate.is_certain = !is_bare && pulls;
+        }
+        if is_bare && !is_container && (context.is_values || holder.get("version").is_some()) {
+            candidate.unresolved = Some("a template or an operator supplies the tag");
+        }
+        candidate.is_certain |= self.sink.is_own(candidate.spelling.as_str());
+        candidate.site = value.spot().filter(|_| value.is_alias());
+        candidate.pull_policy = match holder.text("imagePullPolicy").or(holder.text("pullPolicy")) {
+            Some(policy) => PullPolicy::written(policy),
+            None if is_container && !context.kind.is_empty() => PullPolicy::Defaulted,
+            None => PullPolicy::Other,
+        };
+        self.sink.add(candidate);
+    }
+
+    /// Any other scalar: an argument, a variable's value, or a whole embedded file.
+    fn scalar(&mut self, node: Node<'a>, context: Context, is_hinted: bool) {
+        let Some(text) = node.str().filter(|text| !context.is_ci && text.contains([':', '@'])) else { return };
+        let Some(traced) = node.traced() else { return };
+        if matches!(context.key, "description" | "example" | "kubectl.kubernetes.io/last-applied-configuration") {
+            return self.sink.claim(&traced);
+        }
+        let is_file = text.trim_end().contains('\n') || text.contains(": ") || text.starts_with(['{', '[']);
+        if is_file && is_worth_parsing(text) && !node.is_alias() {
+            embedded::scan(&traced, context.depth, self.sink);
+        }
+        let is_hinted = is_hinted || (shape::names_an_image(context.key) && !context.is_machine);
+        let carries = |key: &str| {
+            matches!(key, "args" | "command" | "value" | "env" | "environment" | "data") || key.ends_with("Args")
+        };
+        let is_carrier = carries(context.key) || carries(context.outer_key) || context.key.starts_with("--");
+        if is_file && !matches!(context.key, "args" | "command" | "value") {
+            return;
+        }
+        if is_hinted || is_carrier || (context.is_machine && shape::names_an_image(context.key) && text.contains('/')) {
+            let lines = crate::source::lines(traced.as_str()).map(|(_, line)| line);
+            for line in
+                lines.filter(|line| !line.trim_start().starts_with('#') && !super::shell::is_writing_at(line, 0))
+            {
+                mention::scan_shapes(&traced, line, is_hinted && !is_file, self.sink);
+            }
+        }
+    }
+}

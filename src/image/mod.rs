@@ -1,0 +1,36 @@
+//! Validated names: repositories, tags, digests, release lines and platforms.
+
+/// Implements `Display` and `Serialize` for a validated wrapper around its spelling.
+macro_rules! spelled {
+    ($name:ident) => {
+        impl $name {
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str(&self.0)
+            }
+        }
+
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+                to.serialize_str(&self.0)
+            }
+        }
+    };
+}
+
+mod manifest;
+mod name;
+mod platform;
+mod reference;
+mod version;
+
+pub use manifest::{Child, MANIFEST_TYPES, Manifest};
+pub use name::{Digest, NameError, Repository, Tag, canonical_host, is_loopback};
+pub use platform::Platform;
+pub use reference::{ImageRef, Layout};
+pub use version::{Line, LineError, Release, VersionTag, is_one_off_build};

@@ -1,0 +1,23 @@
+//! Files as text, places in them, and edits to their bytes.
+
+mod document;
+mod edit;
+mod encoding;
+mod marks;
+pub mod path;
+mod traced;
+
+pub use document::{Document, Place};
+pub use edit::{Edit, splice};
+pub use encoding::decode;
+pub use marks::Mark;
+pub use traced::{Form, Spot, Traced};
+
+/// The lines of `text`, each with its byte offset and without its ending.
+pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.split_inclusive('\n').scan(0, |offset, line| {
+        let start = *offset;
+        *offset += line.len();
+        Some((start, line.trim_end_matches(['\n', '\r'])))
+    })
+}
