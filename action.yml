@@ -1,0 +1,98 @@
+name: tagbuoy
+description: Check that every image in your deploy files exists, publish floating tags, and keep release branches on them
+branding:
+  icon: anchor
+  color: orange
+
+inputs:
+  command:
+    description: The command and its flags, such as `check`, `audit` or `release --pr`.
+    default: check
+  paths:
+    description: Files and folders to read, one a line or separated by spaces. The default is everything.
+    default: ""
+  images:
+    description: The repositories that this project publishes, beside those in the config.
+    default: ""
+  config:
+    description: The config file. The default is tagbuoy.toml at the repository's root.
+    default: ""
+  token:
+    description: The token for GitHub's API and container registry.
+    default: ${{ github.token }}
+  dry-run:
+    description: When true, show the plan and change nothing.
+    default: "false"
+  args:
+    description: More arguments. Quotes group words; nothing is expanded.
+    default: ""
+  working-directory:
+    description: Where to run.
+    default: "."
+
+outputs:
+  report:
+    description: The path of the JSON report.
+    value: ${{ steps.run.outputs.report }}
+  changed:
+    description: Whether a tag, file, branch or pull request was changed, as `true` or `false`.
+    value: ${{ steps.run.outputs.changed }}
+  tags:
+    description: The tags that were published, as a JSON array of `repository:tag`.
+    value: ${{ steps.run.outputs.tags }}
+  pull-requests:
+    description: The pull requests, as a JSON array of objects with `base`, `head`, `url` and `action`.
+    value: ${{ steps.run.outputs.pull-requests }}
+  exit-code:
+    description: The exit code of tagbuoy.
+    value: ${{ steps.run.outputs.exit-code }}
+  binary:
+    description: The path of the tagbuoy program, for later steps.
+    value: ${{ steps.download.outputs.binary }}
+
+runs:
+  using: composite
+  steps:
+    - id: download
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/.github/action/download.sh"
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+
+    - id: restore
+      if: steps.download.outputs.installed != 'true'
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ steps.download.outputs.root }}
+        key: ${{ steps.download.outputs.key }}
+
+    - id: build
+      if: steps.download.outputs.installed != 'true'
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/.github/action/build.sh"
+      env:
+        INSTALL_ROOT: ${{ steps.download.outputs.root }}
+        BINARY: ${{ steps.download.outputs.binary }}
+
+    # Saved here and not at the job's end, which a failed check would skip.
+    - id: save
+      if: steps.build.outputs.built == 'true'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ steps.download.outputs.root }}
+        key: ${{ steps.download.outputs.key }}
+
+    - id: run
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/.github/action/run.sh"
+      env:
+        BINARY: ${{ steps.download.outputs.binary }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_IMAGES: ${{ inputs.images }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_DRY_RUN: ${{ inputs.dry-run }}
+        INPUT_ARGS: ${{ inputs.args }}
+        INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
