@@ -1,0 +1,27 @@
+//! Loopback servers, temporary projects, and a runner for the binary.
+//!
+//! ```ignore
+//! on_both(|registry| {
+//!     registry.seed("ghcr.io/acme/ccm", ["v1.0.0"]);
+//!     let project = Project::with(&[("pod.yaml", "image: ghcr.io/acme/ccm:v1.0.1\n")]);
+//!     let outcome = project.tagbuoy("check").against(registry).json().exits(1);
+//!     assert_eq!(outcome.rows("findings", "rule path line"), ["missing pod.yaml 1"]);
+//! });
+//! ```
+#![allow(dead_code, unused_imports, reason = "the demo and the benchmarks use parts that the tests do not")]
+
+mod distribution;
+pub mod http;
+mod outcome;
+mod project;
+pub mod registry;
+mod runner;
+mod tools;
+
+pub use distribution::{distribution, on_both, secured_distribution};
+pub use http::{Request, Response, Server};
+pub use outcome::Outcome;
+pub use project::Project;
+pub use registry::*;
+pub use runner::Run;
+pub use tools::{shared, tool};
