@@ -6,7 +6,7 @@ use super::occurrence::Rare;
 use super::{Number, Occurrence, PullPolicy, Role, Value, placeholder, variables};
 use crate::image::{ImageRef, Layout, Repository};
 use crate::source::{Document, Form, Spot, Traced};
-use crate::yaml::number_read_back;
+use crate::yaml::{Node, number_read_back};
 
 #[derive(Clone, Debug, Default)]
 pub struct Candidate {
@@ -117,11 +117,24 @@ pub struct Sink<'a> {
     claimed: BTreeMap<usize, usize>,
     /// Names that this file builds, and so does not pull.
     built: HashSet<ImageRef>,
+    /// In a rendered chart, one values key rightly feeds many lines.
+    allows_repeats: bool,
 }
 
 impl<'a> Sink<'a> {
     pub fn new(own: &'a [Repository], role: Role) -> Self {
-        Self { own, role, candidates: Vec::new(), claimed: BTreeMap::new(), built: HashSet::new() }
+        Self {
+            own,
+            role,
+            candidates: Vec::new(),
+            claimed: BTreeMap::new(),
+            built: HashSet::new(),
+            allows_repeats: false,
+        }
+    }
+
+    pub fn for_rendered(own: &'a [Repository]) -> Self {
+        Self { allows_repeats: true, ..Self::new(own, Role::Deploy) }
     }
 
     pub fn add(&mut self, candidate: Candidate) {
@@ -133,13 +146,21 @@ impl<'a> Sink<'a> {
     pub fn add_unclaimed(&mut self, candidate: Candidate) {
         let is_claimed =
             |spot: &Spot| self.claimed.range(..spot.end).next_back().is_some_and(|(_, end)| *end > spot.start);
-        if !candidate.spelling.spots().any(is_claimed) {
+        if self.allows_repeats || !candidate.spelling.spots().any(is_claimed) {
             self.add(candidate);
         }
     }
 
     pub fn claim(&mut self, text: &Traced) {
-        for spot in text.spots() {
+        self.claim_spots(text.spots());
+    }
+
+    pub fn claim_node(&mut self, node: Node) {
+        self.claim_spots(node.spot().iter());
+    }
+
+    fn claim_spots<'s>(&mut self, spots: impl Iterator<Item = &'s Spot>) {
+        for spot in spots {
             let (mut start, mut end) = (spot.start, spot.end);
             while let Some((&from, &to)) = self.claimed.range(..end).next_back().filter(|(_, to)| **to > start) {
                 self.claimed.remove(&from);

@@ -29,6 +29,7 @@ pub enum Role {
 pub enum Dialect {
     Generic,
     Values,
+    Compose,
     Workflow,
     GitLab,
     OtherCi,
@@ -73,7 +74,7 @@ impl Kind {
         let role = match (syntax, dialect) {
             (Syntax::Markdown | Syntax::Prose, _) => Role::Doc,
             (Syntax::Text, _) => text_role(name),
-            (_, Dialect::Generic | Dialect::Values) => Role::Deploy,
+            (_, Dialect::Generic | Dialect::Values | Dialect::Compose) => Role::Deploy,
             _ => Role::Script,
         };
         Self { syntax, role, dialect }
@@ -109,7 +110,7 @@ fn dialect_of(path: &str, name: &str) -> Dialect {
     } else if name.contains("gitlab-ci") || in_folder(".gitlab") || in_folder(".gitlab-ci") {
         Dialect::GitLab
     } else if name.contains("compose") {
-        Dialect::Generic
+        Dialect::Compose
     } else if CI_FOLDERS.into_iter().any(in_folder) || CI_FILES.iter().any(|start| name.starts_with(start)) {
         Dialect::OtherCi
     } else if name.contains("values") {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::candidate::{Candidate, Sink};
 use super::link::{Changes, Library, key};
-use super::{PullPolicy, split};
+use super::{PullPolicy, shape, split};
 use crate::image::Layout;
 use crate::report::{Finding, Rule};
 use crate::source::{Form, Spot, Traced, path};
@@ -79,8 +79,12 @@ pub fn scan_entry(node: Node, sink: &mut Sink) -> bool {
 }
 
 struct Container {
+    /// The names of its workload and of itself, by which a patch finds it.
+    id: Option<(String, String)>,
     image: Traced,
     pull_policy: PullPolicy,
+    /// As first written, it is a word such as `controller`, which names no real image.
+    is_symbolic: bool,
     /// Where the name was first written.
     origin: Option<Spot>,
     /// The result of the last override of the outermost kustomization that matched.
@@ -129,13 +133,27 @@ pub(super) fn resolve(folder: &str, library: &Library, changes: &mut Changes) ->
         }
     }
     for container in containers {
-        let Some(candidate) = container.overridden else { continue };
-        changes
-            .removed
-            .extend(container.origin.filter(|origin| path::parent(&origin.path) == folder).as_ref().map(key));
-        changes.added.extend(library.finish(Candidate { pull_policy: container.pull_policy, ..candidate }));
+        let origin = container.origin.filter(|origin| {
+            path::parent(&origin.path) == folder || (container.is_symbolic && path::is_within(&origin.path, folder))
+        });
+        let candidate = match container.overridden {
+            Some(candidate) => Candidate { pull_policy: container.pull_policy, ..candidate },
+            None if origin.is_some() && container.is_symbolic && is_set_by_make(&container.image, folder, library) => {
+                Candidate { unresolved: Some("the Makefile sets this image"), ..Candidate::certain(&container.image) }
+            }
+            None => continue,
+        };
+        changes.removed.extend(origin.as_ref().map(key));
+        changes.added.extend(library.finish(candidate));
     }
     Some(build.inputs)
+}
+
+/// Kubebuilder's `make deploy` runs `kustomize edit set image controller=…` before it builds.
+fn is_set_by_make(image: &Traced, folder: &str, library: &Library) -> bool {
+    let command = format!("edit set image {}=", &image.as_str()[Layout::of(image.as_str()).name]);
+    let mut makefiles = path::ancestors(folder).filter_map(|above| library.document(&path::join(above, "Makefile")));
+    makefiles.any(|makefile| makefile.text.as_str().contains(&command))
 }
 
 fn file_in(folder: &str, library: &Library) -> Option<String> {
@@ -174,7 +192,10 @@ impl Build<'_> {
             self.inputs.patches.extend(document.as_ref().map(|_| file));
             let text = document.as_ref().map_or(&text, |document| &document.text);
             self.is_complete &= !text.as_str().contains("/image") && !text.as_str().contains("/containers");
-            self.containers_in(text, containers);
+            let mut patched = Vec::new();
+            self.containers_in(text, &mut patched);
+            containers.retain(|old| old.id.is_none() || patched.iter().all(|new| new.id != old.id));
+            containers.append(&mut patched);
         }
     }
 
@@ -207,23 +228,29 @@ impl Build<'_> {
     fn containers_in(&mut self, text: &Traced, containers: &mut Vec<Container>) {
         for range in yaml::documents(text.as_str()).filter(|range| text.as_str()[range.clone()].contains("image")) {
             match Tree::parse(text, range) {
-                Ok(tree) => tree.root().into_iter().for_each(|root| self.visit(root, "", containers)),
+                Ok(tree) => {
+                    let Some(root) = tree.root() else { continue };
+                    self.visit(root, "", root.at(&["metadata", "name"]).and_then(Node::str), containers);
+                }
                 Err(_) => self.is_complete = false,
             }
         }
     }
 
-    fn visit(&self, node: Node, key: &str, containers: &mut Vec<Container>) {
+    fn visit(&self, node: Node, key: &str, workload: Option<&str>, containers: &mut Vec<Container>) {
         if node.is_alias() {
             return;
         }
         let is_container = matches!(key, "containers" | "initContainers") || self.matches_any_field;
         if let Some(image) = node.get("image").filter(|_| is_container).and_then(Node::traced) {
             let pull_policy = node.text("imagePullPolicy").map_or(PullPolicy::Defaulted, PullPolicy::written);
+            let name = &image.as_str()[Layout::of(image.as_str()).name];
+            let is_symbolic = !name.contains('/') && !shape::is_official(name);
             let origin = image.spots().next().cloned();
-            containers.push(Container { image, pull_policy, origin, overridden: None });
+            let id = workload.zip(node.text("name")).map(|(workload, name)| (workload.to_owned(), name.to_owned()));
+            containers.push(Container { id, is_symbolic, image, pull_policy, origin, overridden: None });
         }
-        node.items().for_each(|item| self.visit(item, key, containers));
-        node.pairs().for_each(|(key, value)| self.visit(value, key.str().unwrap_or_default(), containers));
+        node.items().for_each(|item| self.visit(item, key, workload, containers));
+        node.pairs().for_each(|(key, value)| self.visit(value, key.str().unwrap_or_default(), workload, containers));
     }
 }

@@ -6,11 +6,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::candidate::{Candidate, sort_and_merge};
-use super::{Occurrence, Role, Scan, helm, kustomize};
+use super::{Occurrence, Role, Scan, helm, kustomize, local};
 use crate::image::Repository;
 use crate::report::Finding;
 use crate::source::{Document, Spot, path};
-use crate::yaml::Tree;
 
 /// The files around the scanned ones, by their path from the project's root.
 pub trait Files {
@@ -75,6 +74,7 @@ pub fn link(scan: &mut Scan, paths: &[Arc<str>], files: &dyn Files, own: &[Repos
     for folder in &folders {
         project.kustomizations.extend(kustomize::resolve(folder, &Library::new(files, own), &mut changes));
     }
+    local::drop_compose_builds(paths, files, &mut changes);
     let is_scanned = |path: &Arc<str>| paths.binary_search(path).is_ok();
     let is_in = |set: &HashSet<_>, found: &Occurrence| {
         found.subject.as_ref().is_some_and(|subject| set.contains(&key(subject)))
@@ -90,29 +90,7 @@ pub fn link(scan: &mut Scan, paths: &[Arc<str>], files: &dyn Files, own: &[Repos
             .into_iter()
             .filter(|finding| finding.place.as_ref().is_some_and(|place| is_scanned(&place.path))),
     );
-    drop_skaffold_artifacts(scan, paths, files);
+    local::drop_skaffold_artifacts(scan, paths, files);
     sort_and_merge(&mut scan.occurrences);
     project
-}
-
-/// Skaffold builds its artifacts and swaps each one's bare name for the result.
-fn drop_skaffold_artifacts(scan: &mut Scan, paths: &[Arc<str>], files: &dyn Files) {
-    let is_bare = |found: &Occurrence| found.image().is_some_and(|image| image.implies_latest());
-    let above =
-        scan.occurrences.iter().filter(|found| is_bare(found)).flat_map(|found| path::ancestors(&found.place.path));
-    let mut configs: BTreeSet<String> =
-        above.collect::<BTreeSet<_>>().into_iter().map(|folder| path::join(folder, "skaffold.yaml")).collect();
-    configs
-        .extend(paths.iter().filter(|file| path::file_name(file).starts_with("skaffold")).map(|file| file.to_string()));
-    let mut artifacts = HashSet::new();
-    for document in configs.iter().filter_map(|config| Document::new(&config.as_str().into(), &files.read(config)?)) {
-        for tree in
-            crate::yaml::documents(document.text.as_str()).filter_map(|range| Tree::parse(&document.text, range).ok())
-        {
-            let sections = tree.root().into_iter().flat_map(|root| root.list("profiles").chain([root]));
-            let built = sections.filter_map(|section| section.get("build")).flat_map(|build| build.list("artifacts"));
-            artifacts.extend(built.filter_map(|artifact| artifact.text("image")).map(str::to_owned));
-        }
-    }
-    scan.occurrences.retain(|found| !(is_bare(found) && artifacts.contains(found.text())));
 }

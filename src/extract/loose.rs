@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::candidate::{Candidate, Sink};
-use super::{mention, shape, shell, split, variables};
+use super::{PullPolicy, mention, shape, shell, split, variables};
 use crate::image::Layout;
 use crate::pattern;
 use crate::source::{Form, Traced, lines};
@@ -32,31 +32,12 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
         .filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
     let entries: Vec<Entry> = live.map(entry).collect();
     for (at, entry) in entries.iter().enumerate() {
-        let tag = || sibling(&entries, at, "tag").map(|tag| scalar(text, tag)).filter(|tag| !tag.as_str().is_empty());
         match entry.key {
             "image" | "repository" => {
-                let below = entries
-                    .get(at + 1)
-                    .filter(|next| next.key.is_empty() && !next.opens_item && next.indent > entry.indent);
-                let is_below = entry.value.is_empty() || entry.value.starts_with(['>', '|']);
-                let value = scalar(text, if is_below { below.map_or("", |next| next.value) } else { entry.value });
-                let candidate = match tag().filter(|_| Layout::of(value.as_str()).is_bare()) {
-                    Some(tag) => match sibling(&entries, at, "registry")
-                        .filter(|registry| !shell::unquoted(registry).is_empty())
-                    {
-                        Some(registry) => split::joined(&scalar(text, registry).joined("/", &value), Some(&tag), None),
-                        None => split::joined(&value, Some(&tag), None),
-                    },
-                    None if entry.key == "image" => Candidate::possible(&value),
-                    None => continue,
-                };
+                let Some(candidate) = image(text, &entries, at) else { continue };
                 let spelling = candidate.spelling.as_str();
                 if shape::is_plausible(spelling) || sink.is_own(spelling) || spelling.ends_with(':') {
-                    sink.add_unclaimed(Candidate {
-                        user: text.part(entry.key).spots().next().cloned(),
-                        is_certain: false,
-                        ..candidate
-                    });
+                    sink.add_unclaimed(candidate);
                 }
             }
             key if key == "value" || (key.is_empty() && entry.opens_item) || shape::names_an_image(key) => {
@@ -73,6 +54,37 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
             }
         }
     }
+}
+
+/// What the `image` or `repository` entry at `at` spells, with the keys beside it.
+fn image(text: &Traced, entries: &[Entry], at: usize) -> Option<Candidate> {
+    let entry = &entries[at];
+    let beside = |key: &str| Some(scalar(text, sibling(entries, at, key)?)).filter(|value| !value.as_str().is_empty());
+    let below =
+        entries.get(at + 1).filter(|next| next.key.is_empty() && !next.opens_item && next.indent > entry.indent);
+    let is_below = entry.value.is_empty() || entry.value.starts_with(['>', '|']);
+    let value = scalar(text, if is_below { below?.value } else { entry.value });
+    let is_bare = Layout::of(value.as_str()).is_bare();
+    let is_image = entry.key == "image";
+    let mut candidate = match is_bare.then(|| beside("tag")).flatten() {
+        _ if !is_image && beside("image").is_some() => return None,
+        Some(tag) => {
+            let prefixes = [beside("registry"), beside("repository").filter(|_| is_image)].into_iter().flatten();
+            let name = prefixes.rfold(value, |name, prefix| prefix.joined("/", &name));
+            split::joined(&name, Some(&tag), beside("digest").as_ref())
+        }
+        None if is_image => Candidate::possible(&value),
+        None => return None,
+    };
+    if is_bare
+        && !candidate.is_split
+        && ["version", "tag", "imageTag"].iter().any(|key| sibling(entries, at, key).is_some())
+    {
+        candidate.unresolved = Some("a template or an operator supplies the tag");
+    }
+    candidate.pull_policy =
+        beside("imagePullPolicy").map(|policy| PullPolicy::written(policy.as_str())).unwrap_or_default();
+    Some(Candidate { user: text.part(entry.key).spots().next().cloned(), is_certain: false, ..candidate })
 }
 
 fn entry(line: &str) -> Entry<'_> {

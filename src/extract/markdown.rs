@@ -34,6 +34,7 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
             }
             Event::Code(_) => inline_code(&text.part(raw.trim_matches('`').trim()), sink),
             Event::End(TagEnd::TableCell) => mention::scan_shapes(text, raw, false, sink),
+            Event::End(TagEnd::HtmlBlock) if !raw.contains("<!--") => html_block(&text.slice(range), sink),
             Event::Html(_) | Event::InlineHtml(_) => {
                 comment = comment.or(raw.find("<!--").map(|at| range.start + at));
                 if let Some((start, end)) = comment.zip(raw.rfind("-->")) {
@@ -42,6 +43,29 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
                 }
             }
             _ => {}
+        }
+    }
+}
+
+/// A fence straight after a tag, as in `<details>` and MDX's tabs, is part of the HTML to a parser.
+fn html_block(html: &Traced, sink: &mut Sink) {
+    let mut code: Option<Traced> = None;
+    for (_, line) in lines(html.as_str()).chain([(0, "</pre")]) {
+        let content = line.trim_start();
+        let opens = content.starts_with("```") || content.starts_with("<pre");
+        match &mut code {
+            Some(open) if !opens && !content.starts_with("</") => {
+                open.push(&html.part(line));
+                open.push_str("\n");
+            }
+            Some(open) => {
+                code_block(open, "", sink);
+                code = None;
+            }
+            None if content.contains("<code>") || content.contains("<td") => {
+                mention::scan_shapes(html, line, false, sink)
+            }
+            None => code = opens.then(Traced::default),
         }
     }
 }
@@ -124,7 +148,14 @@ fn without_output(code: &Traced, language: &str, sink: &mut Sink) -> Traced {
         let is_input = has_prompt || continues || shows_file;
         let is_comment =
             line.trim_start().starts_with('#') && !line.contains("syntax=") && !line.starts_with("# podman ");
-        if is_comment || (!is_input && (is_output || OUTPUT.is_match(line))) {
+        let is_diff = matches!(language, "diff" | "patch");
+        if is_diff && let Some(added) = line.strip_prefix('+') {
+            kept.push_str(" ");
+            kept.push(&code.part(added));
+        } else if is_comment
+            || (is_diff && line.starts_with('-'))
+            || (!is_input && (is_output || OUTPUT.is_match(line)))
+        {
             sink.claim(&code.part(line));
         } else {
             kept.push(&code.part(line));

@@ -33,7 +33,10 @@ fn word(text: &str) -> &str {
         };
     }
     let word = &text[..end];
-    let is_cut_short = word.ends_with("...") || (word.ends_with(['-', ':']) && text[end..].starts_with(['"', '\'']));
+    let after_quote = text[end..].strip_prefix(['"', '\'']);
+    let is_cut_short = word.ends_with("...")
+        || after_quote
+            .is_some_and(|rest| word.ends_with(['-', ':']) || rest.starts_with(" + ") || rest.starts_with('+'));
     if is_cut_short { word } else { word.trim_end_matches(['.', ':']) }
 }
 

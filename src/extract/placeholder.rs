@@ -18,7 +18,7 @@ pub fn is_anywhere(text: &str) -> bool {
         ))
     });
     static TAG: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"^v?[A-Z][A-Z_.-]*$|^v?[xXnN]+\.[xXyYnN]|^v?[0-9.]+\.[xXyYzZN]+$|^(?i-u:v?xx+|todo|tbd)$")
+        pattern(r"^v$|^v?[A-Z][A-Z_.-]*$|^v?[xXnN]+\.[xXyYnN]|^v?[0-9.]+\.[xXyYzZN]+$|^(?i-u:v?xx+|todo|tbd)$")
     });
     WORD.is_match(text) || Layout::of(text).tag.is_some_and(|tag| TAG.is_match(&text[tag]))
 }

@@ -28,10 +28,14 @@ fn is_not_a_registry(host: &str) -> bool {
     static HOSTS: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"^(www\..*|(github|gitlab)\.com|raw\.githubusercontent\.com|bitbucket\.org|(.*\.)?golang\.org|gopkg\.in|go\.uber\.org",
-            r"|(.*\.)?kubernetes\.io|(.*\.)?x-k8s\.io|(sigs\.)?k8s\.io|(nvidia|amd|intel)\.com|.*\.(d|go|py|sh|js|yaml|yml|json))$",
+            r"|(.*\.)?kubernetes\.io|(.*\.)?x-k8s\.io|(sigs\.)?k8s\.io|(nvidia|amd|intel)\.com|hf\.co|huggingface\.co|.*\.(d|go|py|sh|js|yaml|yml|json))$",
         ))
     });
     HOSTS.is_match(host)
+}
+
+fn is_named_like_a_registry(host: &str) -> bool {
+    host.contains(':') || ["registry", "cr.", "docker", "quay.", "harbor"].iter().any(|word| host.contains(word))
 }
 
 fn is_file(name: &str) -> bool {
@@ -55,17 +59,40 @@ pub fn is_unmistakable(text: &str) -> bool {
     let name = image.repository.familiar();
     match Repository::written_host(text) {
         _ if image.digest.is_some() => true,
+        _ if is_file(tag) => false,
         Some(host) => {
             let is_flag = Effect::parse(tag).is_some() || matches!(tag, "true" | "false" | "ro" | "rw" | "z" | "Z");
-            let is_count = tag.bytes().all(|byte| byte.is_ascii_digit()) && !image.repository.path().contains('/');
+            // Labels and resource names are `domain/name:word` or `domain/name:count`.
+            let may_be_label = !image.repository.path().contains('/') && !is_version(tag) && tag != "latest";
             let has_domain = host.contains(':') || host == "localhost" || !host.ends_with(|c: char| c.is_ascii_digit());
-            !is_flag && has_domain && (!is_count || host.contains("registry") || host.ends_with("cr.io"))
+            !is_flag && has_domain && (!may_be_label || is_named_like_a_registry(host))
         }
         None if name.contains('/') => {
             image.repository.path().split('/').count() == 2 && (is_version(tag) || tag == "latest")
         }
         None => is_official(name) && (is_version(tag) || tag == "latest"),
     }
+}
+
+/// A reference whatever holds it: a host, a path, and a version or digest.
+pub fn is_beyond_doubt(text: &str) -> bool {
+    let is_exact = |layout: Layout| layout.digest.is_some() || layout.tag.is_some_and(|tag| is_version(&text[tag]));
+    Repository::written_host(text).is_some() && is_exact(Layout::of(text)) && is_unmistakable(text)
+}
+
+/// Rules out `icons/mug` and `mdi:home`, for an `image:` with nothing of a container around it.
+pub fn stands_alone(text: &str) -> bool {
+    let layout = Layout::of(text);
+    let is_tagged_well = |tag: &str| {
+        text.contains('/')
+            || tag == "latest"
+            || tag.contains(|c: char| c.is_ascii_digit())
+            || is_official(&text[layout.name.clone()])
+    };
+    Repository::written_host(text).is_some()
+        || layout.digest.is_some()
+        || variables::is_present(text)
+        || layout.tag.clone().is_some_and(|tag| is_tagged_well(&text[tag]))
 }
 
 /// A reference, given that its key, flag or variable is called an image.

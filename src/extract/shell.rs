@@ -12,6 +12,9 @@ use crate::source::Traced;
 
 const ENGINES: [&str; 5] = ["docker", "podman", "nerdctl", "crictl", "finch"];
 
+/// Programs whose arguments are refspecs, remote paths and packages.
+const NAMES_NO_IMAGES: [&str; 10] = ["git", "scp", "rsync", "ssh", "go", "npm", "composer", "lxc", "incus", "ollama"];
+
 /// The flags of `run`, `create` and `pull` that take no value.
 const SWITCHES: [&str; 24] = [
     "--rm",
@@ -72,6 +75,9 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
         } else if let Some(at) = program(&["helm"]) {
             helm(text, &command[at + 1..], sink);
         }
+        if command.iter().take(2).any(|word| NAMES_NO_IMAGES.contains(word)) {
+            continue;
+        }
         for word in command.iter().filter(|word| word.contains([':', '@'])) {
             let value = word.split_once('=').map_or(unquoted(word), |_| word);
             // `redis:7.2` among a command's words is as likely a host, a package or a label.
@@ -96,8 +102,13 @@ fn note_targets(text: &Traced, command: &[&str], sink: &mut Sink) {
 }
 
 fn engine(text: &Traced, words: &[&str], sink: &mut Sink) {
-    let mut words =
-        words.iter().copied().skip_while(|word| matches!(*word, "container" | "image" | "service")).peekable();
+    let is_global = |at: usize| words[at].starts_with('-') && !words[at].contains('=');
+    let is_before_verb = |at: &usize| {
+        matches!(words[*at], "container" | "image" | "service")
+            || words[*at].starts_with('-')
+            || (*at > 0 && is_global(at - 1) && !matches!(words[*at], "run" | "create" | "pull"))
+    };
+    let mut words = words[(0..words.len()).take_while(is_before_verb).count()..].iter().copied().peekable();
     let Some(verb @ ("run" | "create" | "pull")) = words.next() else { return };
     while let Some(word) = words.next() {
         if !word.starts_with('-') {

@@ -6,27 +6,9 @@ use regex::bytes::Regex;
 
 use super::candidate::{Candidate, Sink};
 use super::kind::Dialect;
-use super::{PullPolicy, ci, compose, embedded, kustomize, loose, mention, shape, split};
-use crate::image::Layout;
+use super::{ci, compose, embedded, image_key, kustomize, loose, mention, shape, split};
 use crate::source::Traced;
 use crate::yaml::{self, Node, Tree, YamlError};
-
-const CONTAINER_KEYS: [&str; 8] =
-    ["imagePullPolicy", "ports", "env", "args", "command", "volumeMounts", "resources", "script"];
-const MACHINE_KEYS: [&str; 12] = [
-    "flavor",
-    "flavorName",
-    "instanceType",
-    "instance_type",
-    "machineType",
-    "machine_type",
-    "server_type",
-    "vmSize",
-    "sshKeyName",
-    "ssh_keys",
-    "key_name",
-    "availabilityZone",
-];
 
 /// Scans every document, and returns the errors of those that had to be read line by line.
 pub fn scan(text: &Traced, dialect: Dialect, sink: &mut Sink) -> Vec<YamlError> {
@@ -83,6 +65,7 @@ fn document(root: Node, dialect: Dialect, depth: usize, sink: &mut Sink) {
     let context = Context {
         is_values: dialect == Dialect::Values,
         is_ci: dialect == Dialect::OtherCi,
+        is_compose: dialect == Dialect::Compose,
         depth,
         ..Context::default()
     };
@@ -95,9 +78,11 @@ pub struct Context<'a> {
     pub key: &'a str,
     pub outer_key: &'a str,
     pub is_values: bool,
-    kind: &'a str,
-    is_item: bool,
-    is_machine: bool,
+    /// The kind of the Kubernetes object that this is in, if any.
+    pub kind: &'a str,
+    pub is_item: bool,
+    pub is_machine: bool,
+    pub is_compose: bool,
     is_ci: bool,
     depth: usize,
 }
@@ -130,13 +115,17 @@ impl<'a> Walker<'a, '_, '_> {
 
     fn mapping(&mut self, node: Node<'a>, mut context: Context<'a>) {
         if let Some(kind) = node.text("kind").filter(|_| node.get("apiVersion").is_some()) {
-            if kind == "CustomResourceDefinition" {
-                return;
+            // These describe or watch images, and pull none.
+            if matches!(kind, "CustomResourceDefinition" | "ImageRepository") {
+                return self.sink.claim_node(node);
             }
             context.kind = kind;
             context.is_machine = ["Machine", "NodeClass", "InstanceGroup", "Shoot", "CloudProfile"]
                 .iter()
                 .any(|word| kind.contains(word));
+        }
+        if context.key == "example" && node.text("kind").is_none() && !context.is_values {
+            return self.sink.claim_node(node);
         }
         if context.key == "artifacts" && context.outer_key == "build" {
             return node.get("image").and_then(Node::traced).into_iter().for_each(|name| self.sink.claim(&name));
@@ -150,7 +139,7 @@ impl<'a> Walker<'a, '_, '_> {
             let is_values = context.is_values || matches!(key, "values" | "valuesObject" | "valuesInline");
             let inner = Context { key, outer_key: context.key, is_item: false, is_values, ..context };
             if key == "image" && !is_split && (value.str().is_some() || value.raw().starts_with("{{")) {
-                self.image(node, value, context);
+                image_key::scan(node, value, &context, self.sink);
             } else if value.str().is_none() {
                 self.node(value, inner);
             } else if key != "image" {
@@ -164,45 +153,6 @@ impl<'a> Walker<'a, '_, '_> {
         }
     }
 
-    fn image(&mut self, holder: Node<'a>, value: Node<'a>, context: Context) {
-        let Some(spelling) = value.traced() else {
-            return self.sink.add(Candidate { site: value.spot(), ..Candidate::possible(&value.raw().into()) });
-        };
-        let has_any = |keys: &[&str]| keys.iter().any(|key| holder.get(key).is_some());
-        let is_container = context.is_item && (context.key.ends_with("ontainers") || context.key == "sidecars");
-        let mut candidate = Candidate { is_certain: is_container, ..Candidate::possible(&spelling) };
-        let text = candidate.spelling.as_str();
-        let is_bare = Layout::of(text).is_bare();
-        if !is_container && !self.sink.is_own(text) {
-            let is_machine =
-                context.is_machine || matches!(context.key, "machine" | "vm" | "instance") || has_any(&MACHINE_KEYS);
-            let pulls = has_any(&CONTAINER_KEYS) || (!context.kind.is_empty() && context.key == "spec");
-            let is_word = pulls && !text.contains(['/', '.']) && !shape::is_machine_image(text);
-            let fits = if is_machine {
-                text.contains('/') && shape::is_unmistakable(text)
-            } else {
-                is_word || shape::is_plausible(text)
-            };
-            let is_malformed =
-                !is_machine && !is_bare && text.contains('/') && !text.contains("://") && !text.starts_with("data:");
-            if !fits && !(is_malformed && pulls) {
-                return;
-            }
-            candidate.is_certain = !is_bare && pulls;
-        }
-        if is_bare && !is_container && (context.is_values || holder.get("version").is_some()) {
-            candidate.unresolved = Some("a template or an operator supplies the tag");
-        }
-        candidate.is_certain |= self.sink.is_own(candidate.spelling.as_str());
-        candidate.site = value.spot().filter(|_| value.is_alias());
-        candidate.pull_policy = match holder.text("imagePullPolicy").or(holder.text("pullPolicy")) {
-            Some(policy) => PullPolicy::written(policy),
-            None if is_container && !context.kind.is_empty() => PullPolicy::Defaulted,
-            None => PullPolicy::Other,
-        };
-        self.sink.add(candidate);
-    }
-
     /// Any other scalar: an argument, a variable's value, or a whole embedded file.
     fn scalar(&mut self, node: Node<'a>, context: Context, is_hinted: bool) {
         let Some(text) = node.str().filter(|text| !context.is_ci && text.contains([':', '@'])) else { return };
@@ -214,7 +164,8 @@ impl<'a> Walker<'a, '_, '_> {
         if is_file && is_worth_parsing(text) && !node.is_alias() {
             embedded::scan(&traced, context.depth, self.sink);
         }
-        let is_hinted = is_hinted || (shape::names_an_image(context.key) && !context.is_machine);
+        let is_named = shape::names_an_image(context.key) || context.outer_key.eq_ignore_ascii_case("images");
+        let is_hinted = is_hinted || (is_named && !context.is_machine);
         let carries = |key: &str| {
             matches!(key, "args" | "command" | "value" | "env" | "environment" | "data") || key.ends_with("Args")
         };
@@ -222,7 +173,8 @@ impl<'a> Walker<'a, '_, '_> {
         if is_file && !matches!(context.key, "args" | "command" | "value") {
             return;
         }
-        if is_hinted || is_carrier || (context.is_machine && shape::names_an_image(context.key) && text.contains('/')) {
+        let is_target = matches!(context.key, "tag" | "tags" | "dest" | "destination" | "target" | "to" | "output");
+        if is_hinted || is_carrier || (is_named && text.contains('/')) || (!is_target && shape::is_beyond_doubt(text)) {
             let lines = crate::source::lines(traced.as_str()).map(|(_, line)| line);
             for line in
                 lines.filter(|line| !line.trim_start().starts_with('#') && !super::shell::is_writing_at(line, 0))

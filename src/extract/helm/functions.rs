@@ -1,7 +1,10 @@
 //! The pure template functions that image lines use. Any other gives an unknown value.
 
+use regex::{Regex, RegexBuilder};
+
 use super::value::{Map, UNKNOWN, Value};
 use crate::source::{Form, Traced};
+use crate::yaml::Tree;
 
 const MAX_ITEMS: usize = 10_000;
 
@@ -26,6 +29,17 @@ fn logic(name: &str, arguments: &[Value]) -> Option<Value> {
             rest.iter().map(|right| equal(left, right)).collect::<Option<Vec<_>>>()?.contains(&true)
         }
         ("ne", [left, right]) => !equal(left, right)?,
+        ("gt", [left, right]) => number(left)? > number(right)?,
+        ("ge", [left, right]) => number(left)? >= number(right)?,
+        ("lt", [left, right]) => number(left)? < number(right)?,
+        ("le", [left, right]) => number(left)? <= number(right)?,
+        ("int" | "int64" | "float64", [value]) => {
+            return Some(Value::Number(number(value)?.to_string().as_str().into()));
+        }
+        ("regexMatch", [pattern, whole]) => regex(pattern)?.is_match(whole.known_text()?.as_str()),
+        ("has", [wanted, Value::List(items)]) => {
+            items.iter().map(|item| equal(wanted, item)).collect::<Option<Vec<_>>>()?.contains(&true)
+        }
         ("hasPrefix", [part, whole]) => test(part, whole, |whole, part| whole.starts_with(part))?,
         ("hasSuffix", [part, whole]) => test(part, whole, |whole, part| whole.ends_with(part))?,
         ("contains", [part, whole]) => test(part, whole, |whole, part| whole.contains(part))?,
@@ -52,6 +66,14 @@ fn first_that_is(wanted: bool, values: &[Value]) -> Option<Value> {
 
 fn equal(left: &Value, right: &Value) -> Option<bool> {
     Some(left.is_nil() == right.is_nil() && left.known_text()?.as_str() == right.known_text()?.as_str())
+}
+
+fn number(value: &Value) -> Option<f64> {
+    value.known_text()?.as_str().parse().ok()
+}
+
+fn regex(pattern: &Value) -> Option<Regex> {
+    RegexBuilder::new(pattern.known_text()?.as_str()).size_limit(1 << 16).build().ok()
 }
 
 fn kind_of(value: &Value) -> Option<&'static str> {
@@ -84,7 +106,25 @@ fn collection(name: &str, arguments: &[Value]) -> Option<Value> {
         ("dig", [keys @ .., fallback, start]) => {
             Some(descend(start, keys)?).filter(|found| !found.is_nil()).unwrap_or_else(|| fallback.clone())
         }
-        ("deepCopy" | "mustDeepCopy", [Value::Map(map)]) => Value::Map(merged(map, &[], true)?),
+        // A map prints as unknown, so it can stand for its own text until that is parsed back.
+        ("toYaml" | "toJson", [map @ Value::Map(_)]) => map.clone(),
+        ("deepCopy" | "mustDeepCopy" | "fromYaml" | "fromJson", [Value::Map(map)]) => {
+            Value::Map(merged(map, &[], true)?)
+        }
+        ("fromYaml" | "fromJson", [text]) => Value::from_yaml(Tree::parse_first(&text.known_text()?)?.root()?),
+        ("pick" | "omit", [Value::Map(map), keys @ ..]) => {
+            let keys: Vec<Traced> = keys.iter().map(Value::known_text).collect::<Option<_>>()?;
+            let is_kept = |key: &str| keys.iter().any(|named| named.as_str() == key) == (name == "pick");
+            Value::Map(map.pairs().into_iter().filter(|(key, _)| is_kept(key)).collect())
+        }
+        ("len", [value]) => {
+            let length = match value {
+                Value::List(items) => items.len(),
+                Value::Map(map) => map.pairs().len(),
+                _ => value.known_text()?.as_str().len(),
+            };
+            Value::Number(length.to_string().as_str().into())
+        }
         ("append", [Value::List(items), item]) if items.len() < MAX_ITEMS => {
             Value::list(items.iter().chain([item]).cloned())
         }
@@ -153,6 +193,17 @@ fn text(name: &str, arguments: &[Value]) -> Option<Traced> {
             let is_changed = parts.len() > 1;
             let replaced = join(parts.into_iter(), new.known_text()?.as_str());
             Some(if is_changed { replaced.with_form(Form::Fixed) } else { replaced })
+        }
+        ("regexReplaceAll", [pattern, value, new]) => {
+            let (pattern, new) = (regex(pattern)?, new.known_text().filter(|new| new.as_str().len() < 256)?);
+            let whole = value.known_text().filter(|whole| whole.as_str().len() < 4096)?;
+            let replaced = pattern.replace_all(whole.as_str(), new.as_str());
+            // Where it only trims, the rest can still be traced.
+            let kept = whole.as_str().find(&*replaced).map(|start| whole.slice(start..start + replaced.len()));
+            Some(kept.map_or_else(
+                || (*replaced).into(),
+                |kept| if kept == whole { kept } else { kept.with_form(Form::Fixed) },
+            ))
         }
         ("indent" | "nindent", [width, value]) => {
             let pad = format!("\n{}", " ".repeat(width.text().as_str().parse().unwrap_or(0).min(64)));

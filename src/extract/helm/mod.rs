@@ -15,11 +15,12 @@ use std::sync::Arc;
 
 use super::candidate::{Candidate, Sink};
 use super::link::{Changes, Files, Library, key};
-use super::{Number, Occurrence, Role, Value, loose, split};
-use crate::image::Layout;
+use super::{Number, Occurrence, PullPolicy, Value, loose, split};
+use crate::image::{Layout, Repository};
 use crate::source::{Document, Spot, Traced, path};
 use chart::Chart;
 use render::Rendered;
+use value::UNKNOWN;
 
 pub fn is_chart_template(file: &str, text: &str) -> bool {
     path::parent(file).split('/').any(|folder| folder == "templates") && text.contains("{{")
@@ -81,11 +82,9 @@ impl Pass<'_> {
                 }
                 let Some(found) = self.finish(candidate, block) else { continue };
                 let is_resolved = found.image().is_some();
-                // A literal block stands, unless the template shows that its repository is a mere prefix.
-                let is_prefix = |block: &Occurrence| {
-                    found.text().contains(&format!("{}/", &block.text()[Layout::of(block.text()).name]))
-                };
-                if !is_resolved && (is_optional || block.is_some_and(|block| !is_prefix(block))) {
+                // A literal block stands, unless the template shows that its repository is a mere part.
+                let stands = block.map_or(is_optional, |block| !extends_name(found.text(), block.text()));
+                if !is_resolved && (stands || (is_optional && !found.text().contains(UNKNOWN))) {
                     continue;
                 }
                 rendered_blocks.extend(subject.clone().filter(|_| !is_optional));
@@ -96,18 +95,9 @@ impl Pass<'_> {
     }
 
     fn candidates(&self, text: &Traced) -> Vec<Candidate> {
-        // Each line alone: one values key feeds many, and the scanner would take those for repeats.
-        let mut all = Vec::new();
-        let lines: Vec<(usize, &str)> = crate::source::lines(text.as_str()).collect();
-        for (index, (start, line)) in
-            lines.iter().enumerate().filter(|(_, (_, line))| line.contains("mage") || line.contains('/'))
-        {
-            let continues = line.trim_end().ends_with([':', '>', '|', '-']);
-            let (last_start, last) = lines.get(index + usize::from(continues)).unwrap_or(&lines[index]);
-            let mut sink = Sink::new(self.library.own, Role::Deploy);
-            loose::scan(&text.slice(*start..last_start + last.len()), &mut sink);
-            all.append(&mut sink.candidates);
-        }
+        let mut sink = Sink::for_rendered(self.library.own);
+        loose::scan(text, &mut sink);
+        let mut all = sink.candidates;
         all.retain(|candidate| !self.is_overlay || candidate.spelling.spots().any(|spot| self.is_in_values(spot)));
         all
     }
@@ -128,6 +118,10 @@ impl Pass<'_> {
             .map(|(spot, _)| spot)
             .collect();
         let app_version = tag.iter().find(|spot| spot.path.ends_with("Chart.yaml"));
+        let number = Layout::of(text).tag.map_or("", |tag| text[tag].trim_start_matches('v'));
+        if app_version.is_some() && number.starts_with("0.0.0") {
+            candidate.unresolved = Some("`appVersion` is a stand-in until the chart is packaged");
+        }
         let in_values = tag.iter().find(|spot| self.is_in_values(spot));
         let is_whole = candidate.spelling.spots().count() == 1;
         if !is_whole {
@@ -146,7 +140,10 @@ impl Pass<'_> {
             if in_values.is_none() || found.text() == block.text() {
                 found.place = block.place.clone();
             }
-            (found.pull_policy, found.mark) = (block.pull_policy, found.mark.max(block.mark));
+            if found.pull_policy == PullPolicy::Other {
+                found.pull_policy = block.pull_policy;
+            }
+            found.mark = found.mark.max(block.mark);
             found.rare.get_or_insert_default().spare_digest = block.spare_digest().cloned();
         }
         if let Some((spot, chart)) = app_version.and_then(|spot| Some((spot, self.library.document(&spot.path)?))) {
@@ -156,6 +153,14 @@ impl Pass<'_> {
         }
         Some(found)
     }
+}
+
+/// Whether `rendered` continues the name in `block`, or puts an unknown registry before it.
+fn extends_name(rendered: &str, block: &str) -> bool {
+    let name = &block[Layout::of(block).name];
+    rendered.split_once(name).is_some_and(|(before, after)| {
+        after.starts_with(['/', '-']) || (before.contains(UNKNOWN) && Repository::written_host(name).is_none())
+    })
 }
 
 fn unquoted_number(chart: &Document, spot: &Spot) -> Option<Number> {

@@ -1,0 +1,106 @@
+//! Runs the tables in `tests/cases` through both passes, in memory.
+
+#[path = "../../../tests/cases/mod.rs"]
+mod cases;
+mod details;
+mod properties;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Files, Scan, Value, link, scan};
+use crate::image::Repository;
+use crate::source::{Document, path};
+
+struct Memory(BTreeMap<Arc<str>, Vec<u8>>);
+
+impl Files for Memory {
+    fn read(&self, path: &str) -> Option<Vec<u8>> {
+        self.0.get(path).cloned()
+    }
+
+    fn exists(&self, path: &str) -> bool {
+        self.0.contains_key(path)
+    }
+
+    fn list(&self, folder: &str) -> Vec<Arc<str>> {
+        self.0.keys().filter(|file| path::is_within(file, folder)).cloned().collect()
+    }
+}
+
+fn scan_all(files: &[(&str, impl AsRef<[u8]>)]) -> Scan {
+    let own: Vec<Repository> = cases::OWN.iter().map(|name| name.parse().unwrap()).collect();
+    let memory = Memory(files.iter().map(|(path, bytes)| ((*path).into(), bytes.as_ref().to_vec())).collect());
+    let mut all = Scan::default();
+    for document in memory.0.iter().filter_map(|(path, bytes)| Document::new(path, bytes)) {
+        let Scan { occurrences, findings } = scan(&document, &own);
+        all.occurrences.extend(occurrences);
+        all.findings.extend(findings);
+    }
+    link(&mut all, &memory.list(""), &memory, &own);
+    all
+}
+
+/// What was found, in the notation of the tables.
+fn notes(scan: &Scan) -> Vec<String> {
+    let references = scan.occurrences.iter().map(|found| match found.value {
+        Value::Image(_) => (&found.place, found.text().to_owned()),
+        Value::Unresolved(_) => (&found.place, "unresolved".to_owned()),
+        Value::Invalid(_) => (&found.place, "invalid".to_owned()),
+    });
+    let findings = scan.findings.iter().map(|found| (found.place.as_ref().unwrap(), format!("[{}]", found.rule.id())));
+    let mut notes: Vec<String> =
+        references.chain(findings).map(|(place, note)| format!("{}:{} {note}", place.path, place.line)).collect();
+    notes.sort();
+    notes
+}
+
+fn assert_table(table: &'static str) {
+    let mut faults = Vec::new();
+    for case in cases::parse(table) {
+        let mut found = notes(&scan_all(&case.files));
+        for note in &case.expected {
+            match found.iter().position(|other| other == note) {
+                Some(at) => drop(found.remove(at)),
+                None => faults.push(format!("{}: missed {note}", case.title)),
+            }
+        }
+        faults.extend(found.iter().map(|note| format!("{}: surplus {note}", case.title)));
+    }
+    assert!(faults.is_empty(), "\n{}", faults.join("\n"));
+}
+
+#[test]
+fn yaml_and_json() {
+    assert_table(cases::YAML);
+}
+
+#[test]
+fn values_without_templates() {
+    assert_table(cases::VALUES);
+}
+
+#[test]
+fn charts() {
+    assert_table(cases::CHARTS);
+}
+
+#[test]
+fn partial_charts() {
+    assert_table(cases::PARTIAL_CHARTS);
+}
+
+#[test]
+fn kustomizations() {
+    assert_table(cases::KUSTOMIZE);
+}
+
+#[test]
+fn dockerfiles_compose_ci_and_scripts() {
+    assert_table(cases::BUILDS);
+}
+
+#[test]
+fn docs() {
+    assert_table(cases::DOCS);
+}
