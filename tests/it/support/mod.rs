@@ -11,6 +11,7 @@
 #![allow(dead_code, unused_imports, reason = "the demo and the benchmarks use parts that the tests do not")]
 
 mod distribution;
+pub mod github;
 pub mod http;
 mod outcome;
 mod project;
