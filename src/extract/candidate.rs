@@ -144,11 +144,13 @@ impl<'a> Sink<'a> {
 
     /// Adds what a broad search found, unless a closer reading already dealt with it.
     pub fn add_unclaimed(&mut self, candidate: Candidate) {
-        let is_claimed =
-            |spot: &Spot| self.claimed.range(..spot.end).next_back().is_some_and(|(_, end)| *end > spot.start);
-        if self.allows_repeats || !candidate.spelling.spots().any(is_claimed) {
+        if self.allows_repeats || !candidate.spelling.spots().any(|spot| self.is_claimed(spot)) {
             self.add(candidate);
         }
+    }
+
+    pub fn is_claimed(&self, spot: &Spot) -> bool {
+        self.claimed.range(..spot.end).next_back().is_some_and(|(_, end)| *end > spot.start)
     }
 
     pub fn claim(&mut self, text: &Traced) {

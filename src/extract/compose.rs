@@ -20,6 +20,7 @@ pub fn scan(root: Node, sink: &mut Sink) -> bool {
     }
     for (_, service) in services.merged_pairs() {
         let is_built = service.get("build").is_some() || matches!(service.text("pull_policy"), Some("never" | "build"));
+        service.get("build").into_iter().for_each(|build| sink.claim_node(build));
         match service.get("image").and_then(|node| Some((node, node.traced()?))) {
             Some((_, image)) if is_built => sink.note_built(&image),
             Some((node, image)) => {

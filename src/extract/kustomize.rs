@@ -133,8 +133,15 @@ pub(super) fn resolve(folder: &str, library: &Library, changes: &mut Changes) ->
         }
     }
     for container in containers {
+        let is_here = |spot: &Spot| path::parent(&spot.path) == folder;
+        let is_replaced_here =
+            container.overridden.as_ref().is_some_and(|new| new.subject.as_ref().is_some_and(is_here));
         let origin = container.origin.filter(|origin| {
-            path::parent(&origin.path) == folder || (container.is_symbolic && path::is_within(&origin.path, folder))
+            if container.is_symbolic {
+                path::is_within(&origin.path, folder)
+            } else {
+                is_replaced_here && is_here(origin)
+            }
         });
         let candidate = match container.overridden {
             Some(candidate) => Candidate { pull_policy: container.pull_policy, ..candidate },
@@ -222,7 +229,10 @@ impl Build<'_> {
         for entry in root.list("images").filter_map(Override::read) {
             transform(&entry, containers);
         }
-        containers.iter_mut().for_each(|container| container.overridden = None);
+        // A base reports its own overrides, but a component cannot know what it applies to.
+        if root.text("kind") != Some("Component") {
+            containers.iter_mut().for_each(|container| container.overridden = None);
+        }
     }
 
     fn containers_in(&mut self, text: &Traced, containers: &mut Vec<Container>) {

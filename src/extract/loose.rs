@@ -36,7 +36,10 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
             "image" | "repository" => {
                 let Some(candidate) = image(text, &entries, at) else { continue };
                 let spelling = candidate.spelling.as_str();
-                if shape::is_plausible(spelling) || sink.is_own(spelling) || spelling.ends_with(':') {
+                // A template rendered it with an empty tag or registry.
+                let is_cut =
+                    spelling.ends_with(':') || spelling.strip_prefix('/').is_some_and(shape::is_plausible_with_tag);
+                if shape::is_plausible(spelling) || sink.is_own(spelling) || is_cut {
                     sink.add_unclaimed(candidate);
                 }
             }
@@ -45,6 +48,10 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
                 let hint =
                     names_image(key) || (key == "value" && sibling(&entries, at, "name").is_some_and(names_image));
                 mention::scan_shapes(text, without_comment(entry.value), hint, sink);
+            }
+            // `sandbox_image = "…"` in TOML, INI or a shell script.
+            "" if entry.value.split_once('=').is_some_and(|(name, _)| is_image_setting(name)) => {
+                mention::scan_shapes(text, without_comment(entry.value), false, sink);
             }
             _ => {}
         }
@@ -85,6 +92,10 @@ fn image(text: &Traced, entries: &[Entry], at: usize) -> Option<Candidate> {
     candidate.pull_policy =
         beside("imagePullPolicy").map(|policy| PullPolicy::written(policy.as_str())).unwrap_or_default();
     Some(Candidate { user: text.part(entry.key).spots().next().cloned(), is_certain: false, ..candidate })
+}
+
+fn is_image_setting(name: &str) -> bool {
+    !name.trim_end().contains(' ') && !name.starts_with('-') && shape::names_an_image(name)
 }
 
 fn entry(line: &str) -> Entry<'_> {

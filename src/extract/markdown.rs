@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::candidate::Sink;
 use super::{dockerfile, embedded, loose, mention, shell};
+use crate::image::Layout;
 use crate::pattern;
 use crate::source::{Traced, lines};
 
@@ -74,9 +75,10 @@ fn html_block(html: &Traced, sink: &mut Sink) {
 pub fn scan_other_markup(text: &Traced, sink: &mut Sink) {
     let mut code = Traced::default();
     let mut is_delimited = false;
+    let has_directives = text.as_str().contains("\n.. ");
     for (_, line) in lines(text.as_str()).chain([(0, ".")]) {
         let is_delimiter = matches!(line.trim_end(), "----" | "...." | "```") || line.starts_with("```");
-        let follows_title = !is_delimited && line.starts_with("----") && text.as_str().contains("\n.. ");
+        let follows_title = !is_delimited && line.starts_with("----") && has_directives;
         if !is_delimiter && line != "." && (is_delimited || line.is_empty() || line.starts_with([' ', '\t'])) {
             code.push(&text.part(line));
             code.push_str("\n");
@@ -92,15 +94,18 @@ pub fn scan_other_markup(text: &Traced, sink: &mut Sink) {
 }
 
 fn inline_code(code: &Traced, sink: &mut Sink) {
+    if !code.as_str().contains([':', '@']) {
+        return;
+    }
+    let before = sink.candidates.len();
     if code.as_str().starts_with("FROM ") {
         dockerfile::scan(code, sink);
     }
-    let mut trial = Sink::new(sink.own, sink.role);
-    loose::scan(code, &mut trial);
-    // Unlike a block, inline code often shows a name just to talk about it.
-    let is_tagged = |text: &str| !crate::image::Layout::of(text).is_bare();
-    trial.candidates.into_iter().filter(|found| is_tagged(found.spelling.as_str())).for_each(|found| sink.add(found));
+    loose::scan(code, sink);
     shell::scan(code, sink);
+    // Unlike a block, inline code often shows a name just to talk about it.
+    let found = sink.candidates.split_off(before).into_iter();
+    sink.candidates.extend(found.filter(|found| !Layout::of(found.spelling.as_str()).is_bare()));
     if !code.as_str().contains(' ') {
         mention::scan_shapes(code, code.as_str(), false, sink);
     }

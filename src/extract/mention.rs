@@ -35,9 +35,10 @@ fn word(text: &str) -> &str {
     let word = &text[..end];
     let after_quote = text[end..].strip_prefix(['"', '\'']);
     let is_cut_short = word.ends_with("...")
+        || word.ends_with("__")
         || after_quote
             .is_some_and(|rest| word.ends_with(['-', ':']) || rest.starts_with(" + ") || rest.starts_with('+'));
-    if is_cut_short { word } else { word.trim_end_matches(['.', ':']) }
+    if is_cut_short { word } else { word.trim_end_matches(['.', ':', '_']) }
 }
 
 /// Finds each word of `text` that is a reference by its shape, or by the name that it is assigned to.
@@ -73,8 +74,9 @@ pub fn scan_own(text: &Traced, sink: &mut Sink) {
         for start in memmem::find_iter(all.as_bytes(), &name) {
             let found = word(&all[start..]);
             let has_version = found.get(name.len()..).is_some_and(|rest| rest.starts_with([':', '@']));
-            if has_version && starts_word(&all[..start]) && is_live_text(all, start, sink.role) {
-                sink.add_unclaimed(Candidate::possible(&text.part(found)));
+            let is_new = || !text.origins(start..start + found.len()).any(|(spot, _)| sink.is_claimed(&spot));
+            if has_version && starts_word(&all[..start]) && is_new() && is_live_text(all, start, sink.role) {
+                sink.add(Candidate::possible(&text.part(found)));
             }
         }
     }

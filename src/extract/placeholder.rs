@@ -12,7 +12,7 @@ use crate::pattern;
 pub fn is_anywhere(text: &str) -> bool {
     static WORD: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
-            r"[<>{}*…]|\.\.\.|\[[A-Za-z_-]+[\]/ ]|^auto$",
+            r"[<>{}*…]|\.\.\.|\[[A-Za-z_-]+[\]/ ]|^auto$|[-_.](ARCH|VERSION|TAG)([-/:]|$)|(^|[/:])your[-_]",
             r"|(?i-u:(^|[/:_.-])(replace[-_]?(me|with)|change[-_]?me|placeholder|to[-_]be[-_](replaced|set)))",
             r"|(^|[/.])([A-Z0-9]+_[A-Z0-9_]+|[A-Z-]*(IMAGE|IMG|REPO|REGISTRY|PROJECT|NAME|USER|ORG|ACCOUNT|REGION|YOUR|TODO)[A-Z-]*)([/:.@]|$)",
         ))

@@ -9,6 +9,25 @@ use crate::yaml::Node;
 
 pub const EMPTY_TAG: &str = "the tag is empty, and no template says what that means";
 
+/// What the top of a values file says about all of its images.
+pub struct Globals {
+    /// `global.imageRegistry`, which by convention replaces each image's own.
+    image_registry: Option<Traced>,
+    has_other_registry: bool,
+}
+
+impl Globals {
+    pub fn of(root: Node) -> Self {
+        let global = root.get("global");
+        let places = [global, global.and_then(|global| global.get("image"))];
+        Self {
+            image_registry: global.and_then(|global| filled(global, &["imageRegistry"])),
+            has_other_registry: places.into_iter().flatten().any(|node| filled(node, &["registry", "hub"]).is_some())
+                || filled(root, &["imageRegistry"]).is_some(),
+        }
+    }
+}
+
 pub fn joined(name: &Traced, tag: Option<&Traced>, digest: Option<&Traced>) -> Candidate {
     let mut spelling = name.clone();
     if let Some(tag) = tag {
@@ -34,7 +53,7 @@ pub fn filled(node: Node, keys: &[&str]) -> Option<Traced> {
 }
 
 /// Adds the split references of one mapping, and returns whether its `image` key was part of one.
-pub fn scan(node: Node, root: Node, context: &Context, sink: &mut Sink) -> bool {
+pub fn scan(node: Node, globals: &Globals, context: &Context, sink: &mut Sink) -> bool {
     let is_image_block = shape::names_an_image(context.key)
         || context.outer_key.eq_ignore_ascii_case("images")
         || context.outer_key == "image";
@@ -75,7 +94,7 @@ pub fn scan(node: Node, root: Node, context: &Context, sink: &mut Sink) -> bool 
         sink.add(Candidate::possible(&name));
         return true;
     }
-    let (name, doubt) = with_registry(name, node, root);
+    let (name, doubt) = with_registry(name, node, globals);
     let mut candidate = joined(&name, tag.as_ref(), digest.as_ref());
     candidate.is_certain = is_image_block;
     candidate.unresolved = doubt.or((tag.is_none() && digest.is_none()).then_some(EMPTY_TAG));
@@ -132,22 +151,17 @@ fn name(node: Node, may_use_name: bool) -> Option<Traced> {
 }
 
 /// The name with its registry, or a reason why the values alone do not settle it.
-fn with_registry(name: Traced, node: Node, root: Node) -> (Traced, Option<&'static str>) {
+fn with_registry(name: Traced, node: Node, globals: &Globals) -> (Traced, Option<&'static str>) {
     const PART: Option<&str> = Some("only a template says how the name is put together");
-    let global = |keys: &[&str]| filled(root.get("global")?, keys);
     let has_host = Repository::written_host(name.as_str()).is_some();
     if name.as_str().starts_with('/') || name.as_str().ends_with('/') {
         return (name, PART);
     }
     let sibling = filled(node, &["registry", "hub", "defaultRegistry"]);
-    match global(&["imageRegistry"]).filter(|_| !has_host).or(sibling) {
+    match globals.image_registry.clone().filter(|_| !has_host).or(sibling) {
         Some(_) if has_host => (name, PART),
         Some(registry) => (registry.part(registry.as_str().trim_end_matches('/')).joined("/", &name), None),
-        None => {
-            let nested = root.at(&["global", "image"]).and_then(|image| filled(image, &["registry"]));
-            let elsewhere = global(&["registry", "hub"]).or(nested).or_else(|| filled(root, &["imageRegistry"]));
-            (name, PART.filter(|_| !has_host && elsewhere.is_some()))
-        }
+        None => (name, PART.filter(|_| !has_host && globals.has_other_registry)),
     }
 }
 

@@ -59,6 +59,9 @@ fn document(root: Node, dialect: Dialect, depth: usize, sink: &mut Sink) {
     match dialect {
         Dialect::Workflow => return ci::workflow(root, sink),
         Dialect::GitLab => return ci::gitlab(root, sink),
+        // The tests of helm-unittest set made-up images and assert on them.
+        _ if root.list("tests").any(|test| test.get("asserts").is_some()) => return sink.claim_node(root),
+        Dialect::Values => {}
         _ if compose::scan(root, sink) => return,
         _ => {}
     }
@@ -69,7 +72,7 @@ fn document(root: Node, dialect: Dialect, depth: usize, sink: &mut Sink) {
         depth,
         ..Context::default()
     };
-    Walker { root, sink }.node(root, context);
+    Walker { globals: split::Globals::of(root), sink }.node(root, context);
 }
 
 #[derive(Clone, Copy, Default)]
@@ -87,13 +90,13 @@ pub struct Context<'a> {
     depth: usize,
 }
 
-struct Walker<'a, 's, 'o> {
-    root: Node<'a>,
+struct Walker<'s, 'o> {
+    globals: split::Globals,
     sink: &'s mut Sink<'o>,
 }
 
-impl<'a> Walker<'a, '_, '_> {
-    fn node(&mut self, node: Node<'a>, context: Context<'a>) {
+impl Walker<'_, '_> {
+    fn node<'a>(&mut self, node: Node<'a>, context: Context<'a>) {
         // What an alias stands for was visited at its anchor.
         if node.is_alias() {
             return;
@@ -113,7 +116,7 @@ impl<'a> Walker<'a, '_, '_> {
         }
     }
 
-    fn mapping(&mut self, node: Node<'a>, mut context: Context<'a>) {
+    fn mapping<'a>(&mut self, node: Node<'a>, mut context: Context<'a>) {
         if let Some(kind) = node.text("kind").filter(|_| node.get("apiVersion").is_some()) {
             // These describe or watch images, and pull none.
             if matches!(kind, "CustomResourceDefinition" | "ImageRepository") {
@@ -133,7 +136,7 @@ impl<'a> Walker<'a, '_, '_> {
         if context.key == "images" && kustomize::scan_entry(node, self.sink) {
             return;
         }
-        let is_split = !context.is_ci && split::scan(node, self.root, &context, self.sink);
+        let is_split = !context.is_ci && split::scan(node, &self.globals, &context, self.sink);
         for (key, value) in node.pairs() {
             let key = key.str().unwrap_or_default();
             let is_values = context.is_values || matches!(key, "values" | "valuesObject" | "valuesInline");
@@ -154,14 +157,15 @@ impl<'a> Walker<'a, '_, '_> {
     }
 
     /// Any other scalar: an argument, a variable's value, or a whole embedded file.
-    fn scalar(&mut self, node: Node<'a>, context: Context, is_hinted: bool) {
-        let Some(text) = node.str().filter(|text| !context.is_ci && text.contains([':', '@'])) else { return };
+    fn scalar(&mut self, node: Node, context: Context, is_hinted: bool) {
+        let may_hold_one = |text: &&str| !context.is_ci && !node.is_alias() && text.contains([':', '@']);
+        let Some(text) = node.str().filter(may_hold_one) else { return };
         let Some(traced) = node.traced() else { return };
         if matches!(context.key, "description" | "example" | "kubectl.kubernetes.io/last-applied-configuration") {
             return self.sink.claim(&traced);
         }
         let is_file = text.trim_end().contains('\n') || text.contains(": ") || text.starts_with(['{', '[']);
-        if is_file && is_worth_parsing(text) && !node.is_alias() {
+        if is_file && is_worth_parsing(text) {
             embedded::scan(&traced, context.depth, self.sink);
         }
         let is_named = shape::names_an_image(context.key) || context.outer_key.eq_ignore_ascii_case("images");

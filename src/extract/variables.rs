@@ -12,8 +12,9 @@ const MAX_LENGTH: usize = 4096;
 
 /// Whether a variable or template has a part in `text`.
 pub fn is_present(text: &str) -> bool {
-    static MARKS: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"\$|\{\{|\{%|<%|<<|#\{|\(\(|\[\[|%[({A-Za-z]|@[A-Z_]+@|__[A-Z_]+__|^ko://"));
+    static MARKS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"\$|\{\{|\{%|<%|<<|#\{|\(\(|\[\[|%[({A-Za-z]|@[A-Z_]+@|__[A-Z_]+__|^(ko:/|github\.com)/")
+    });
     MARKS.is_match(text)
 }
 

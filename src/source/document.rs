@@ -1,6 +1,6 @@
 //! One file's text, and places in it as people count them.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -32,7 +32,8 @@ pub struct Document {
     pub path: Arc<str>,
     pub text: Traced,
     line_starts: OnceCell<Vec<usize>>,
-    is_ascii: OnceCell<bool>,
+    /// The offset and column last asked for. Counting on from there keeps minified JSON linear.
+    cursor: Cell<(usize, usize)>,
     marks: OnceCell<Vec<(Range<usize>, Mark)>>,
 }
 
@@ -43,7 +44,7 @@ impl Document {
             path: path.clone(),
             text: Traced::of_file(path, decode(bytes)?),
             line_starts: OnceCell::new(),
-            is_ascii: OnceCell::new(),
+            cursor: Cell::new((0, 1)),
             marks: OnceCell::new(),
         })
     }
@@ -62,13 +63,14 @@ impl Document {
         let end = boundary(text, span.end.min(start + 4 * EXCERPT_MARGIN).clamp(start, line_end));
         let from = boundary(text, start.saturating_sub(EXCERPT_MARGIN).max(line_start));
         let to = boundary(text, (end + EXCERPT_MARGIN).min(line_end));
-        // Counting characters for each reference would be quadratic on minified JSON.
-        let before = &text[line_start..start];
-        let is_ascii = *self.is_ascii.get_or_init(|| text.is_ascii());
+        let near = Some(self.cursor.get()).filter(|(offset, _)| (line_start..=start).contains(offset));
+        let (counted, column) = near.unwrap_or((line_start, 1));
+        let column = column + text[counted..start].chars().count();
+        self.cursor.set((start, column));
         Place {
             path: self.path.clone(),
             line,
-            column: 1 + if is_ascii { before.len() } else { before.chars().count() },
+            column,
             excerpt: text[from..to].into(),
             underline: (start - from, end - from),
         }

@@ -7,6 +7,9 @@ use crate::source::{Form, Spot, Traced};
 
 /// How many mappings one lookup follows through `<<`, which bounds merge bombs.
 const MAX_MERGES: usize = 32;
+/// Bounds on what one alias brings in, since a file can repeat it without end.
+const MAX_MERGED_PAIRS: usize = 512;
+const MAX_ALIASED_TEXT: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
@@ -57,7 +60,9 @@ impl<'a> Node<'a> {
     pub fn traced(self) -> Option<Traced> {
         let entry = self.target().entry();
         let Content::Scalar(value, style) = &entry.content else { return None };
-        let traced = (!self.is_null()).then(|| scalar::trace(self.tree.source, entry.span.clone(), value, *style))?;
+        let is_too_long = self.is_alias() && value.len() > MAX_ALIASED_TEXT;
+        let traced = (!self.is_null() && !is_too_long)
+            .then(|| scalar::trace(self.tree.source, entry.span.clone(), value, *style))?;
         let is_one_piece = traced.spots().count() == 1;
         Some(if self.is_plain() && is_one_piece { traced.with_form(Form::Plain) } else { traced })
     }
@@ -88,9 +93,11 @@ impl<'a> Node<'a> {
     /// The keys and values of this mapping and of those merged into it, the overriding ones first.
     pub fn merged_pairs(self) -> Vec<(Self, Self)> {
         let (mut pairs, mut mappings) = (Vec::new(), vec![self]);
+        let mut room = usize::MAX;
         for _ in 0..MAX_MERGES {
             let Some(mapping) = mappings.pop() else { break };
-            for (key, value) in mapping.pairs() {
+            let before = pairs.len();
+            for (key, value) in mapping.pairs().take(room) {
                 if key.scalar() == Some("<<") {
                     let merged: Vec<Self> = value.items().take(MAX_MERGES).chain([value]).collect();
                     mappings.extend(merged.into_iter().rev().filter(|node| node.is_mapping()));
@@ -98,6 +105,7 @@ impl<'a> Node<'a> {
                     pairs.push((key, value));
                 }
             }
+            room = (room - (pairs.len() - before)).min(MAX_MERGED_PAIRS);
         }
         pairs
     }

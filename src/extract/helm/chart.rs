@@ -99,6 +99,7 @@ impl Chart {
     fn render_with(&self, given: &Map, definitions: &Definitions, outputs: &mut Vec<Rendered>) {
         let values = self.values.as_deref().map(values_of).unwrap_or_default();
         values.merge(given, &|_, _| true);
+        let first = outputs.len();
         for (key, subchart) in &self.subcharts {
             let given = Map::default();
             if let Value::Map(own) = values.get(key) {
@@ -110,6 +111,7 @@ impl Chart {
             );
             subchart.render_with(&given, definitions, outputs);
         }
+        outputs[first..].iter_mut().for_each(|output| output.is_of_subchart = true);
         let unknown = ["Release", "Capabilities", "Files", "Template", "Subcharts"].map(|name| (name, Value::Unknown));
         let known = [("Values", Value::Map(values)), ("Chart", Value::Map(self.chart_object()))];
         let root = Value::Map(known.into_iter().chain(unknown).collect());

@@ -73,8 +73,8 @@ impl Pass<'_> {
         let mut rendered_blocks = HashSet::new();
         let mut outputs = self.chart.render(self.values.filter(|_| self.is_overlay));
         outputs.sort_by_key(|output| output.is_optional);
-        for Rendered { text, is_optional } in outputs {
-            for candidate in self.candidates(&text) {
+        for Rendered { text, is_optional, is_of_subchart } in outputs {
+            for candidate in self.candidates(&text, self.is_overlay || is_of_subchart) {
                 let block = candidate.spelling.spots().filter_map(|spot| blocks.get(&key(spot)).copied()).last();
                 let subject = block.and_then(|block| block.subject.as_ref()).map(key);
                 if is_optional && subject.as_ref().is_some_and(|subject| rendered_blocks.contains(subject)) {
@@ -94,11 +94,12 @@ impl Pass<'_> {
         }
     }
 
-    fn candidates(&self, text: &Traced) -> Vec<Candidate> {
+    /// With `only_changed`, those that this values file has a part in: another pass reports the rest.
+    fn candidates(&self, text: &Traced, only_changed: bool) -> Vec<Candidate> {
         let mut sink = Sink::for_rendered(self.library.own);
         loose::scan(text, &mut sink);
         let mut all = sink.candidates;
-        all.retain(|candidate| !self.is_overlay || candidate.spelling.spots().any(|spot| self.is_in_values(spot)));
+        all.retain(|candidate| !only_changed || candidate.spelling.spots().any(|spot| self.is_in_values(spot)));
         all
     }
 
@@ -110,6 +111,9 @@ impl Pass<'_> {
         let text = candidate.spelling.as_str();
         if text.ends_with([':', '@']) {
             candidate.unresolved = Some(split::EMPTY_TAG);
+        }
+        if text.starts_with(['/', ':']) || text.contains("//") || text.contains("/:") {
+            candidate.unresolved = Some("a part of the name is left for the installation to set");
         }
         let tag: Vec<Spot> = Layout::of(text)
             .tag
@@ -159,7 +163,7 @@ impl Pass<'_> {
 fn extends_name(rendered: &str, block: &str) -> bool {
     let name = &block[Layout::of(block).name];
     rendered.split_once(name).is_some_and(|(before, after)| {
-        after.starts_with(['/', '-']) || (before.contains(UNKNOWN) && Repository::written_host(name).is_none())
+        after.starts_with(['/', '-']) || (before.ends_with('/') && Repository::written_host(name).is_none())
     })
 }
 

@@ -14,6 +14,7 @@ pub struct Rendered {
     pub text: Traced,
     /// It comes from a branch that the values do not take, or may not.
     pub is_optional: bool,
+    pub is_of_subchart: bool,
 }
 
 pub fn run(body: &[Node], root: &Value, definitions: &Definitions) -> Vec<Rendered> {
@@ -27,8 +28,8 @@ pub fn run(body: &[Node], root: &Value, definitions: &Definitions) -> Vec<Render
         depth: 0,
     };
     let text = machine.call(body, root);
-    let aside = machine.aside.into_iter().map(|text| Rendered { text, is_optional: true });
-    std::iter::once(Rendered { text, is_optional: false }).chain(aside).collect()
+    let aside = machine.aside.into_iter().map(|text| Rendered { text, is_optional: true, is_of_subchart: false });
+    std::iter::once(Rendered { text, is_optional: false, is_of_subchart: false }).chain(aside).collect()
 }
 
 struct Machine<'a> {
