@@ -1,11 +1,56 @@
 //! Makes sure a project's published deploy files always pull an image that exists.
+//!
+//! Open a [`Project`] with some [`Options`], run a command on it, and read its [`Report`]:
+//!
+//! ```
+//! use tagbuoy::{Options, Project};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # // A loopback registry that has no images.
+//! # let listener = std::net::TcpListener::bind("127.0.0.1:0")?;
+//! # let registry = format!("http://{}", listener.local_addr()?);
+//! # std::thread::spawn(move || for mut stream in listener.incoming().flatten() {
+//! #     use std::io::{BufRead, Write};
+//! #     std::io::BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+//! #     let _ = stream.write_all(b"HTTP/1.1 404 Not Found\r\ncontent-type: application/json\r\nconnection: close\r\n\r\n");
+//! # });
+//! let folder = tempfile::tempdir()?;
+//! std::fs::write(folder.path().join("Dockerfile"), "FROM ghcr.io/acme/ccm:release-v1.34\n")?;
+//!
+//! let mut options = Options::default();
+//! options.directory = Some(folder.path().into());
+//! options.endpoints.push(format!("*={registry}").parse()?);
+//! options.anonymous = true;
+//! let report = Project::open(options)?.check(&[]).await?;
+//!
+//! assert_eq!(report.exit_code(), 1);
+//! assert_eq!(report.findings()[0].rule(), "missing");
+//! assert_eq!(report.findings()[0].location(), Some(("Dockerfile", 1)));
+//! # Ok(())
+//! # }
+//! ```
 
+#![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
+
+pub mod cli;
 mod config;
 mod extract;
+mod forge;
 mod image;
+mod plan;
+mod preflight;
+mod registry;
 mod report;
+mod run;
 mod source;
+mod workspace;
 mod yaml;
+
+pub use config::{Endpoint, EndpointError, Style};
+pub use image::{Line, LineError};
+pub use report::{Finding, Format, Report, Severity};
+pub use run::{Error, Options, Project};
 
 /// The path under which standard input is reported.
 const STDIN: &str = "-";
@@ -20,6 +65,16 @@ fn pattern(expression: &str) -> regex::Regex {
 #[allow(clippy::expect_used, reason = "no input reaches this, and tests parse every table")]
 fn built_in<T: serde::de::DeserializeOwned>(text: &str) -> T {
     toml::from_str(text).expect("built-in data is valid")
+}
+
+/// An environment variable that is set and not empty, as CI systems leave many.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// Locks a mutex. Poisoning needs a panic, after which the data is still the best there is.
+fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
 /// Property tests run the same cases every time.

@@ -1,1 +1,5 @@
-fn main() {}
+//! The `tagbuoy` binary.
+
+fn main() -> std::process::ExitCode {
+    tagbuoy::cli::main()
+}

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::candidate::{Candidate, Sink};
+use super::candidate::Sink;
 use super::kind::Dialect;
 use super::{ci, compose, embedded, image_key, kustomize, loose, mention, shape, split};
 use crate::source::Traced;

@@ -79,6 +79,8 @@ pub struct TagRow {
 
 #[derive(Clone, Debug)]
 pub struct EditRow {
+    /// The file whose bytes change. For an overlay or a chart, `place` may be in another.
+    pub file: Arc<str>,
     pub place: Place,
     pub branch: Option<Arc<str>>,
     pub from: String,

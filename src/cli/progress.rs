@@ -1,0 +1,59 @@
+//! What goes to stderr while a command runs, and stopping on Ctrl-C.
+
+use std::io::Write;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::report::printable;
+use crate::run::Event;
+
+const INTERRUPTED: i32 = 130;
+
+/// Draws only on a terminal.
+#[derive(Clone)]
+pub struct Progress {
+    bar: ProgressBar,
+    verbose: bool,
+}
+
+impl Progress {
+    pub fn new(verbose: bool) -> Self {
+        let style = ProgressStyle::with_template("asking registries [{bar:30}] {pos}/{len}")
+            .map(|style| style.progress_chars("=> "));
+        Self { bar: ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())), verbose }
+    }
+
+    pub fn show(&self, event: Event) {
+        match event {
+            Event::LookupsStarted(count) => self.bar.inc_length(count as u64),
+            Event::LookupDone => self.bar.inc(1),
+            Event::Request(_) if !self.verbose => {}
+            Event::Request(line) | Event::Step(line) => {
+                self.bar.suspend(|| drop(writeln!(std::io::stderr(), "{}", printable(line))))
+            }
+        }
+    }
+
+    pub fn clear(&self) {
+        self.bar.finish_and_clear();
+    }
+
+    /// On its own thread, since the command may be blocked on git or on stdin.
+    pub fn stop_on_interrupt(&self) {
+        let progress = self.clone();
+        let watch = move || {
+            let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() else { return };
+            if runtime.block_on(tokio::signal::ctrl_c()).is_ok() {
+                let _no_write_under_way = crate::workspace::hold_writes();
+                progress.clear();
+                let _ = writeln!(
+                    std::io::stderr(),
+                    "interrupted; nothing is half written, and running it again carries on"
+                );
+                std::process::exit(INTERRUPTED);
+            }
+        };
+        // With no thread to spare, the signal's default of ending the process still holds.
+        let _ = std::thread::Builder::new().spawn(watch);
+    }
+}

@@ -1,0 +1,137 @@
+//! What the registries have said so far.
+//!
+//! Asking for a fact that is not here yet gives `Unknown` and records a [`Want`]. The caller
+//! fetches the wants and plans again, and keeps only a plan that wanted nothing.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::fmt::Display;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use crate::image::{Digest, ImageRef, Manifest, Platform, Repository};
+use crate::report::{Finding, Rule, Status};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Failure {
+    Missing,
+    Denied(String),
+    Unknown(String),
+}
+
+impl Failure {
+    pub fn status(&self) -> Status {
+        match self {
+            Self::Missing => Status::Missing,
+            Self::Denied(_) => Status::Denied,
+            Self::Unknown(_) => Status::Unknown,
+        }
+    }
+
+    pub fn finding(&self, subject: &impl Display) -> Finding {
+        let finding = match self {
+            Self::Missing => Finding::new(Rule::Missing, format!("`{subject}` does not exist")),
+            Self::Denied(said) => Finding::new(Rule::Denied, format!("`{subject}` is private or gone"))
+                .with_help(format!("{said}\ncheck the name; if it is private, log in with `docker login`")),
+            Self::Unknown(why) => Finding::new(Rule::Unverified, format!("`{subject}` could not be verified: {why}"))
+                .with_help("this says nothing of the image; try again, with `-v` to see each request"),
+        };
+        finding.about(subject)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Want {
+    Digest(ImageRef),
+    Manifest(ImageRef),
+    Platform(Repository, Digest),
+    Tags(Repository),
+    /// The first few pages: enough for a hint, never for a decision.
+    SomeTags(Repository),
+}
+
+impl Want {
+    pub fn repository(&self) -> &Repository {
+        match self {
+            Self::Digest(image) | Self::Manifest(image) => &image.repository,
+            Self::Platform(repository, _) | Self::Tags(repository) | Self::SomeTags(repository) => repository,
+        }
+    }
+}
+
+type Tags = Arc<BTreeSet<String>>;
+
+pub enum Fact {
+    Digest(ImageRef, Result<Digest, Failure>),
+    Manifest(ImageRef, Result<Manifest, Failure>),
+    Platform((Repository, Digest), Result<Option<Platform>, Failure>),
+    Tags(Repository, Result<Tags, Failure>),
+    SomeTags(Repository, Result<Tags, Failure>),
+}
+
+type Answers<K, V> = HashMap<K, Result<V, Failure>>;
+
+#[derive(Default)]
+pub struct Snapshot {
+    digests: Answers<ImageRef, Digest>,
+    manifests: Answers<ImageRef, Manifest>,
+    platforms: Answers<(Repository, Digest), Option<Platform>>,
+    tags: Answers<Repository, Tags>,
+    some_tags: Answers<Repository, Tags>,
+    wants: RefCell<BTreeSet<Want>>,
+}
+
+impl Snapshot {
+    pub fn learn(&mut self, fact: Fact) {
+        match fact {
+            Fact::Digest(key, answer) => drop(self.digests.insert(key, answer)),
+            Fact::Manifest(key, answer) => drop(self.manifests.insert(key, answer)),
+            Fact::Platform(key, answer) => drop(self.platforms.insert(key, answer)),
+            Fact::Tags(key, answer) => drop(self.tags.insert(key, answer)),
+            Fact::SomeTags(key, answer) => drop(self.some_tags.insert(key, answer)),
+        }
+    }
+
+    pub fn take_wants(&mut self) -> BTreeSet<Want> {
+        self.wants.take()
+    }
+
+    /// Forgets what another publisher can change. Content that was fetched by digest stays true.
+    pub fn forget_tags_of(&mut self, repository: &Repository) {
+        self.digests.retain(|image, _| image.repository != *repository || image.tag.is_none());
+        self.tags.remove(repository);
+    }
+
+    /// The digest that a runtime would pull for `image`.
+    pub fn digest(&self, image: &ImageRef) -> Result<Digest, Failure> {
+        self.ask(&self.digests, image.pulled(), Want::Digest)
+    }
+
+    pub fn manifest(&self, repository: &Repository, digest: &Digest) -> Result<Manifest, Failure> {
+        self.ask(&self.manifests, ImageRef::pinned(repository, digest), Want::Manifest)
+    }
+
+    pub fn platform(&self, repository: &Repository, config: &Digest) -> Result<Option<Platform>, Failure> {
+        self.ask(&self.platforms, (repository.clone(), config.clone()), |(repository, config)| {
+            Want::Platform(repository, config)
+        })
+    }
+
+    pub fn tags(&self, repository: &Repository) -> Result<Tags, Failure> {
+        self.ask(&self.tags, repository.clone(), Want::Tags)
+    }
+
+    pub fn some_tags(&self, repository: &Repository) -> Result<Tags, Failure> {
+        self.tags
+            .get(repository)
+            .cloned()
+            .unwrap_or_else(|| self.ask(&self.some_tags, repository.clone(), Want::SomeTags))
+    }
+
+    fn ask<K: Eq + Hash, V: Clone>(&self, answers: &Answers<K, V>, key: K, want: fn(K) -> Want) -> Result<V, Failure> {
+        answers.get(&key).cloned().unwrap_or_else(|| {
+            self.wants.borrow_mut().insert(want(key));
+            Err(Failure::Unknown(String::new()))
+        })
+    }
+}

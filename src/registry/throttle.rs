@@ -1,0 +1,107 @@
+//! How hard one host is pressed: requests in flight, pauses, and giving up on it.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use tokio::sync::{Semaphore, SemaphorePermit, watch};
+use tokio::time::Instant;
+
+use crate::locked;
+use crate::plan::Failure;
+
+/// Successes after which a slowed host gets one more request in flight.
+const RECOVERY: u64 = 20;
+/// Requests in a row that ran out of retries, after which a host that once answered counts as dead.
+const STRIKES: usize = 8;
+
+pub struct Throttle {
+    permits: Semaphore,
+    maximum: usize,
+    state: Mutex<State>,
+    dead: watch::Sender<Option<Failure>>,
+}
+
+struct State {
+    limit: usize,
+    /// Permits to withhold as they come back, after the limit fell.
+    debt: usize,
+    paused_until: Instant,
+    successes: u64,
+    strikes: usize,
+    has_answered: bool,
+}
+
+impl Throttle {
+    pub fn new(concurrency: usize) -> Self {
+        let maximum = concurrency.clamp(1, 4096);
+        let state = State {
+            limit: maximum,
+            debt: 0,
+            paused_until: Instant::now(),
+            successes: 0,
+            strikes: 0,
+            has_answered: false,
+        };
+        Self { permits: Semaphore::new(maximum), maximum, state: Mutex::new(state), dead: watch::Sender::new(None) }
+    }
+
+    pub async fn enter(&self) -> Option<SemaphorePermit<'_>> {
+        loop {
+            let permit = self.permits.acquire().await.ok()?;
+            let paused_until = locked(&self.state).paused_until;
+            if paused_until > Instant::now() {
+                tokio::time::sleep_until(paused_until).await;
+            }
+            let mut state = locked(&self.state);
+            if state.debt == 0 {
+                return Some(permit);
+            }
+            state.debt -= 1;
+            permit.forget();
+        }
+    }
+
+    /// Resolves once the host is given up.
+    pub async fn given_up(&self) -> Failure {
+        let found = self.dead.subscribe().wait_for(Option::is_some).await.ok().and_then(|failure| failure.clone());
+        found.unwrap_or_else(|| Failure::Unknown("the run ended".into()))
+    }
+
+    pub fn successes(&self) -> u64 {
+        locked(&self.state).successes
+    }
+
+    pub fn answered(&self) {
+        locked(&self.state).has_answered = true;
+    }
+
+    pub fn succeeded(&self) {
+        let mut state = locked(&self.state);
+        state.successes += 1;
+        state.strikes = 0;
+        if state.limit < self.maximum && state.successes.is_multiple_of(RECOVERY) {
+            state.limit += 1;
+            self.permits.add_permits(1);
+        }
+    }
+
+    /// Halves the requests in flight, once for each burst of refusals, and pauses them all.
+    pub fn slow_down(&self, pause: Duration) {
+        let mut state = locked(&self.state);
+        let now = Instant::now();
+        if now >= state.paused_until {
+            state.debt += state.limit / 2;
+            state.limit -= state.limit / 2;
+        }
+        state.paused_until = state.paused_until.max(now + pause);
+    }
+
+    /// Notes a request that ran out of retries for a cause that is likely the host's as a whole.
+    pub fn struck(&self, failure: &Failure) {
+        let mut state = locked(&self.state);
+        state.strikes += 1;
+        if !state.has_answered || state.strikes >= STRIKES.min(self.maximum + 1) {
+            self.dead.send_replace(Some(failure.clone()));
+        }
+    }
+}

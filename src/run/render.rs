@@ -1,0 +1,76 @@
+//! `--render`: what helm and kustomize really produce, beside what was read from their sources.
+
+use std::sync::Arc;
+
+use super::Project;
+use super::scan::{Extras, Scanned};
+use crate::extract::{self, Files, Occurrence};
+use crate::report::{Finding, Report, Rule};
+use crate::source::{Document, Place, path};
+use crate::workspace;
+
+impl Project {
+    pub(super) fn render(&self, scanned: &mut Scanned, extras: Extras, report: &mut Report) {
+        if !self.options.render {
+            return;
+        }
+        let charts = &scanned.project.charts;
+        let is_subchart = |chart: &str| {
+            path::file_name(path::parent(chart)) == "charts" && charts.contains(path::parent(path::parent(chart)))
+        };
+        let is_library = |file: &str| {
+            self.worktree.read(file).is_some_and(|bytes| String::from_utf8_lossy(&bytes).contains("\ntype: library"))
+        };
+        let charts =
+            charts.iter().filter(|chart| !is_subchart(chart)).map(|chart| Arc::from(path::join(chart, "Chart.yaml")));
+        let kustomizations = scanned
+            .project
+            .kustomizations
+            .iter()
+            .filter(|inputs| !inputs.is_component)
+            .map(|inputs| inputs.file.clone());
+        let sources: Vec<Arc<str>> = charts.filter(|file: &Arc<str>| !is_library(file)).chain(kustomizations).collect();
+        for file in sources {
+            let folder = self.worktree.root.join(path::parent(&file));
+            let output = if file.ends_with("Chart.yaml") {
+                workspace::helm_template(&folder)
+            } else {
+                workspace::kustomize_build(&folder)
+            };
+            match output.map(|bytes| Document::new(&crate::STDIN.into(), &bytes)) {
+                Ok(Some(document)) => {
+                    merge(extract::scan(&document, &self.own()).occurrences, &file, &mut scanned.tree.occurrences);
+                    if extras.objects {
+                        scanned.objects.extend(crate::preflight::read(&document));
+                    }
+                }
+                Ok(None) => report.findings.push(extract::unreadable(&file, &"it renders to binary data")),
+                Err(error) => {
+                    let finding = Finding::new(Rule::Unverified, format!("this could not be rendered: {error}"))
+                        .at(&Place::top(&file));
+                    report
+                        .findings
+                        .push(finding.with_help("mend that, add the folder to `exclude`, or leave out --render"));
+                }
+            }
+        }
+        scanned.tree.occurrences.sort_by(|a, b| a.place.cmp(&b.place));
+    }
+}
+
+/// Adds the rendered references that the sources did not show, at the nearest line that can be named.
+fn merge(rendered: Vec<Occurrence>, file: &Arc<str>, known: &mut Vec<Occurrence>) {
+    let is_near = |found: &Occurrence| path::is_within(&found.place.path, path::parent(file));
+    for found in rendered {
+        let Some(image) = found.image().cloned() else { continue };
+        if known.iter().filter_map(Occurrence::image).any(|other| other.pulled() == image.pulled()) {
+            continue;
+        }
+        let names_it = |other: &Occurrence| is_near(other) && other.text().contains(image.repository.last_segment());
+        let place = match known.iter().position(|other| other.image().is_none() && names_it(other)) {
+            Some(unresolved) => known.remove(unresolved).place,
+            None => known.iter().find(|other| names_it(other)).map_or(Place::top(file), |other| other.place.clone()),
+        };
+        known.push(found.rendered_at(&place));
+    }
+}
