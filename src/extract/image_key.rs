@@ -49,8 +49,8 @@ fn weigh(text: &str, holder: Node, context: &Context, role: Role) -> Option<bool
     if context.is_machine || matches!(context.key, "machine" | "vm" | "instance") || has_any(&MACHINE_KEYS) {
         return (text.contains('/') && shape::is_unmistakable(text)).then_some(false);
     }
-    let pulls = has_any(&CONTAINER_KEYS) || (!context.kind.is_empty() && context.key == "spec");
-    if !pulls {
+    let has_container_keys = has_any(&CONTAINER_KEYS);
+    if !has_container_keys && (context.kind.is_empty() || context.key != "spec") {
         let is_about_containers = role != Role::Deploy
             || context.is_values
             || context.is_compose
@@ -59,7 +59,7 @@ fn weigh(text: &str, holder: Node, context: &Context, role: Role) -> Option<bool
         return (shape::is_plausible(text) && (is_about_containers || shape::stands_alone(text))).then_some(false);
     }
     let is_bare = Layout::of(text).is_bare();
-    let is_word = !text.contains(['/', '.', ' ']) && !shape::is_machine_image(text);
+    let is_word = has_container_keys && !text.contains(['/', '.', ' ']) && !shape::is_machine_image(text);
     let may_be_malformed = !is_bare && text.contains('/') && !text.contains("://") && !text.starts_with("data:");
     (is_word || may_be_malformed || shape::is_plausible(text)).then_some(!is_bare)
 }

@@ -61,7 +61,9 @@ pub fn scan_shapes(text: &Traced, part: &str, hint: bool, sink: &mut Sink) {
         }
         let candidate = Candidate::possible(&text.part(found));
         let spelling = candidate.spelling.as_str();
-        if shape::is_unmistakable(spelling) || (is_hinted && shape::is_plausible_with_tag(spelling)) {
+        if shape::is_unmistakable(spelling)
+            || (is_hinted && shape::is_plausible_with_tag(spelling) && shape::stands_alone(spelling))
+        {
             sink.add_unclaimed(candidate);
         }
     }

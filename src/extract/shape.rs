@@ -20,7 +20,7 @@ pub fn is_official(name: &str) -> bool {
 
 pub fn names_an_image(key: &str) -> bool {
     let has = |word: &[u8]| key.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word));
-    has(b"image") || has(b"img")
+    (has(b"image") || has(b"img")) && !has(b"secret")
 }
 
 /// Hosts of source code and of label keys, which serve no images.
@@ -35,7 +35,12 @@ fn is_not_a_registry(host: &str) -> bool {
 }
 
 fn is_named_like_a_registry(host: &str) -> bool {
-    host.contains(':') || ["registry", "cr.", "docker", "quay.", "harbor"].iter().any(|word| host.contains(word))
+    ["registry", "cr.", "docker", "quay.", "harbor", ":5000"].iter().any(|word| host.contains(word))
+}
+
+/// Whether `text` starts with a host that is plainly a registry.
+pub fn has_registry(text: &str) -> bool {
+    Repository::written_host(text).is_some_and(is_named_like_a_registry)
 }
 
 fn is_file(name: &str) -> bool {
@@ -70,7 +75,7 @@ pub fn is_unmistakable(text: &str) -> bool {
         None if name.contains('/') => {
             image.repository.path().split('/').count() == 2 && (is_version(tag) || tag == "latest")
         }
-        None => is_official(name) && (is_version(tag) || tag == "latest"),
+        None => is_official(name) && ((is_version(tag) && tag.contains('.')) || tag == "latest"),
     }
 }
 
@@ -80,7 +85,7 @@ pub fn is_beyond_doubt(text: &str) -> bool {
     Repository::written_host(text).is_some() && is_exact(Layout::of(text)) && is_unmistakable(text)
 }
 
-/// Rules out `icons/mug` and `mdi:home`, for an `image:` with nothing of a container around it.
+/// Rules out `icons/mug` and `mdi:home`, where nothing but a key's name speaks for an image.
 pub fn stands_alone(text: &str) -> bool {
     let layout = Layout::of(text);
     let is_tagged_well = |tag: &str| {
@@ -100,7 +105,7 @@ pub fn is_plausible_with_tag(text: &str) -> bool {
     let Some(image) = tagged(text) else { return is_templated_name(text) };
     let name = image.repository.familiar();
     let tag = image.tag.as_ref().map_or("", |tag| tag.as_str());
-    let is_port = !name.contains('/') && tag.len() > 2 && tag.parse::<u16>().is_ok();
+    let is_port = !name.contains('/') && (tag.len() > 2 || name.contains('.')) && tag.parse::<u16>().is_ok();
     let is_taint = Effect::parse(tag).is_some();
     !is_port && !is_taint && !is_machine_image(name) && name.contains(|c: char| c.is_ascii_alphabetic())
 }

@@ -12,8 +12,8 @@ use crate::source::Traced;
 
 const ENGINES: [&str; 5] = ["docker", "podman", "nerdctl", "crictl", "finch"];
 
-/// Programs whose arguments are refspecs, remote paths and packages.
-const NAMES_NO_IMAGES: [&str; 10] = ["git", "scp", "rsync", "ssh", "go", "npm", "composer", "lxc", "incus", "ollama"];
+/// Programs whose plain arguments are images, and not URLs, refspecs or packages of the same grammar.
+const IMAGE_TOOLS: [&str; 9] = ["cosign", "crane", "skopeo", "ctr", "regctl", "trivy", "grype", "syft", "dive"];
 
 /// The flags of `run`, `create` and `pull` that take no value.
 const SWITCHES: [&str; 24] = [
@@ -75,14 +75,17 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
         } else if let Some(at) = program(&["helm"]) {
             helm(text, &command[at + 1..], sink);
         }
-        if command.iter().take(2).any(|word| NAMES_NO_IMAGES.contains(word)) {
-            continue;
+        let takes_images = command.len() == 1 || program(&ENGINES).or(program(&IMAGE_TOOLS)).is_some();
+        if takes_images && command.iter().any(|word| matches!(*word, "copy" | "cp")) {
+            command.last().into_iter().for_each(|target| sink.claim(&text.part(target)));
         }
-        for word in command.iter().filter(|word| word.contains([':', '@'])) {
-            let value = word.split_once('=').map_or(unquoted(word), |_| word);
+        for (at, word) in command.iter().enumerate().filter(|(_, word)| word.contains([':', '@'])) {
+            let is_named =
+                command[..at].last().is_some_and(|flag| flag.starts_with('-') && shape::names_an_image(flag));
+            let is_likely = takes_images || is_named || word.contains(['"', '\'']) || shape::has_registry(word);
             // `redis:7.2` among a command's words is as likely a host, a package or a label.
-            if value.contains(['/', '=']) {
-                mention::scan_shapes(text, value, false, sink);
+            if word.contains('=') || (word.contains('/') && is_likely) {
+                mention::scan_shapes(text, word, false, sink);
             }
         }
     }

@@ -87,7 +87,15 @@ pub fn scan(node: Node, globals: &Globals, context: &Context, sink: &mut Sink) -
         || (context.is_values && !is_other_source);
     let is_reference =
         is_image_block || ((tag_pair.is_some() || digest.is_some()) && is_likely && node.get("chart").is_none());
-    if !is_reference || shape::is_machine_image(name.as_str()) || name.as_str().starts_with("github.com/") {
+    // Machine images have a name and a version too, but no path.
+    let is_vague = context.is_machine
+        || (tag_pair.is_some_and(|(key, _)| key.str() == Some("version")) && node.get("name").is_some());
+    let has_path = name.as_str().contains('/') || node.get("registry").is_some();
+    if !is_reference
+        || (is_vague && !has_path)
+        || shape::is_machine_image(name.as_str())
+        || name.as_str().starts_with("github.com/")
+    {
         return false;
     }
     if !Layout::of(name.as_str()).is_bare() && !variables::is_present(name.as_str()) {

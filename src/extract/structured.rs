@@ -10,6 +10,8 @@ use super::{ci, compose, embedded, image_key, kustomize, loose, mention, shape, 
 use crate::source::Traced;
 use crate::yaml::{self, Node, Tree, YamlError};
 
+const PUSH_KEYS: [&str; 7] = ["tag", "tags", "dest", "destination", "target", "to", "output"];
+
 /// Scans every document, and returns the errors of those that had to be read line by line.
 pub fn scan(text: &Traced, dialect: Dialect, sink: &mut Sink) -> Vec<YamlError> {
     let mut errors = Vec::new();
@@ -130,6 +132,10 @@ impl Walker<'_, '_> {
         if context.key == "example" && node.text("kind").is_none() && !context.is_values {
             return self.sink.claim_node(node);
         }
+        // Cluster API's test configs list the images that a test run builds and loads.
+        if context.key == "images" && node.get("loadBehavior").is_some() {
+            return self.sink.claim_node(node);
+        }
         if context.key == "artifacts" && context.outer_key == "build" {
             return node.get("image").and_then(Node::traced).into_iter().for_each(|name| self.sink.claim(&name));
         }
@@ -143,6 +149,8 @@ impl Walker<'_, '_> {
             let inner = Context { key, outer_key: context.key, is_item: false, is_values, ..context };
             if key == "image" && !is_split && (value.str().is_some() || value.raw().starts_with("{{")) {
                 image_key::scan(node, value, &context, self.sink);
+            } else if context.is_ci && matches!(key, "image_templates" | "name_template" | "images") {
+                self.sink.claim_node(value);
             } else if value.str().is_none() {
                 self.node(value, inner);
             } else if key != "image" {
@@ -177,7 +185,7 @@ impl Walker<'_, '_> {
         if is_file && !matches!(context.key, "args" | "command" | "value") {
             return;
         }
-        let is_target = matches!(context.key, "tag" | "tags" | "dest" | "destination" | "target" | "to" | "output");
+        let is_target = [context.key, context.outer_key].iter().any(|key| PUSH_KEYS.contains(key));
         if is_hinted || is_carrier || (is_named && text.contains('/')) || (!is_target && shape::is_beyond_doubt(text)) {
             let lines = crate::source::lines(traced.as_str()).map(|(_, line)| line);
             for line in
