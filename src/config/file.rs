@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::de::{MapAccess, Visitor, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer};
 
-use super::patterns::{NamePatterns, PathPatterns, Prefix, Variant};
+use super::patterns::{NamePatterns, PathPatterns, Prefix, Variant, Withdrawn};
 use super::{BranchPattern, EndpointUrl, LineRange, NodeConfig};
 use crate::image::{Line, Repository};
 use crate::report::Rule;
@@ -31,7 +31,8 @@ pub struct ConfigFile {
     #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub variants: Vec<Variant>,
     /// Withdrawn releases.
-    pub skip_releases: Vec<String>,
+    #[cfg_attr(test, schemars(with = "Vec<String>"))]
+    pub skip_releases: Vec<Withdrawn>,
     /// Hold each line at the newest release that all images have.
     pub lockstep: bool,
     /// Tags that are never rewritten; `*` matches anything.

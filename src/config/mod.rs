@@ -81,6 +81,7 @@ deserialize_from_str!(
     file::OwnName,
     patterns::Prefix,
     patterns::Variant,
+    patterns::Withdrawn,
     crate::image::Line,
     crate::report::Rule
 );

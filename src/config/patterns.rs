@@ -6,7 +6,7 @@ use globset::{Glob, GlobSet, GlobSetBuilder};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
 
-use crate::image::{Repository, Tag};
+use crate::image::{Repository, Tag, VersionTag};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(try_from = "Vec<String>")]
@@ -70,6 +70,20 @@ impl FromStr for Variant {
         let fits = suffix.len() > 1 && suffix.starts_with(['-', '_']) && format!("v{suffix}").parse::<Tag>().is_ok();
         let refusal = || format!("`{suffix}` is not a variant: write a tag suffix such as \"-fips\"");
         fits.then(|| Self(suffix.to_owned())).ok_or_else(refusal)
+    }
+}
+
+/// A withdrawn release's tag. Checked, since a typo would quietly withdraw nothing.
+#[derive(Debug)]
+pub struct Withdrawn(pub String);
+
+impl FromStr for Withdrawn {
+    type Err = String;
+
+    fn from_str(tag: &str) -> Result<Self, String> {
+        let fits = VersionTag::parse(tag).is_some_and(|version| version.patch.is_some());
+        fits.then(|| Self(tag.to_owned()))
+            .ok_or_else(|| format!("`{tag}` is not a release: write one such as \"v1.34.7\""))
     }
 }
 

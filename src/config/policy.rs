@@ -69,7 +69,7 @@ impl Policy {
 
     /// A withdrawn `v1.34.7` takes its variants with it; `v1.34.7-fips` withdraws that one alone.
     pub fn is_withdrawn(&self, release: &Release) -> bool {
-        self.file.skip_releases.iter().filter_map(|tag| VersionTag::parse(tag)).any(|skipped| {
+        self.file.skip_releases.iter().filter_map(|tag| VersionTag::parse(&tag.0)).any(|skipped| {
             (skipped.line, skipped.patch) == (release.line, Some(release.patch))
                 && release.tag.as_str().ends_with(skipped.suffix)
         })

@@ -2,4 +2,5 @@
 
 mod support;
 
+mod command_line;
 mod stand_in;
