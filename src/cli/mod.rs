@@ -79,7 +79,8 @@ async fn run(command: Command, mut options: Options) -> Result<Report, Error> {
 fn print(report: &Report, format: Format) -> io::Result<()> {
     let stdout = io::stdout();
     let colour = anstream::AutoStream::choice(&stdout) != anstream::ColorChoice::Never;
-    let width = terminal_size::terminal_size().filter(|_| stdout.is_terminal()).map(|(width, _)| usize::from(width.0));
+    let of_terminal = terminal_size::terminal_size().filter(|_| stdout.is_terminal()).map(|(width, _)| width.0.into());
+    let width = variable("COLUMNS").and_then(|columns| columns.parse().ok()).or(of_terminal);
     if format == Format::Github {
         write_runner_files(report)?;
     }

@@ -31,6 +31,7 @@ use std::sync::Arc;
 
 pub use helm::is_chart_template;
 pub use kind::{Kind, Role, Syntax};
+pub use kustomize::Inputs;
 pub use link::{Files, Project, link};
 pub use occurrence::{Number, Occurrence, PullPolicy, Value};
 

@@ -22,6 +22,7 @@ use std::sync::Arc;
 pub use branch::{BranchLine, Checkout};
 pub use contents::Depth;
 pub use floating::{LineChoice, Lines};
+pub use history::history_by_path;
 pub use snapshot::{Fact, Failure, Snapshot, Want};
 
 use crate::extract::Occurrence;

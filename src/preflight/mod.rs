@@ -4,10 +4,12 @@ mod bootstrap;
 mod constraints;
 mod fit;
 mod mend;
+mod origin;
 mod profile;
 mod purpose;
 mod read;
 mod removed;
+mod rendered;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -16,11 +18,14 @@ mod workload;
 
 pub use profile::{Profile, ProfileError, profiles};
 pub use read::read;
+pub use rendered::{from_chart, from_kustomization};
+
+use std::collections::HashSet;
 
 use crate::config::PreflightConfig;
 use crate::image::Line;
-use crate::report::{Finding, Placement, Stage};
-use crate::source::Place;
+use crate::report::{Finding, Placement, Severity, Stage};
+use crate::source::{Document, Place};
 use workload::Workload;
 
 const STAGES: [Stage; 3] = [Stage::Fresh, Stage::Cni, Stage::Ready];
@@ -41,7 +46,9 @@ struct Object {
     /// What was wrong with it on reading, whatever the cluster.
     faults: Vec<Finding>,
     /// Lines that a `tagbuoy: ignore` comment covers.
-    ignored_lines: Vec<usize>,
+    ignored: Vec<Place>,
+    /// A kustomization that was not rendered may change where it is scheduled.
+    is_patched: bool,
 }
 
 impl Object {
@@ -50,7 +57,14 @@ impl Object {
     }
 
     fn ignores(&self, finding: &Finding) -> bool {
-        finding.place.as_ref().is_some_and(|place| self.ignored_lines.contains(&place.line))
+        self.ignored.iter().any(|place| finding.location() == Some((&place.path, place.line)))
+    }
+
+    /// Every place that a finding may point at.
+    fn places_mut(&mut self) -> impl Iterator<Item = &mut Place> {
+        let faults = self.faults.iter_mut().filter_map(|fault| fault.place.as_mut());
+        let version = self.removal.iter_mut().map(|(_, place)| place);
+        faults.chain(version).chain(self.workload.iter_mut().flat_map(Workload::places_mut))
     }
 }
 
@@ -59,8 +73,25 @@ impl Objects {
         self.0.extend(other.0);
     }
 
-    pub fn retain_files(&mut self, keep: impl Fn(&str) -> bool) {
-        self.0.retain(|object| keep(&object.place.path));
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Removes and returns the objects of the files that `is_wanted`.
+    pub fn take_files(&mut self, is_wanted: impl Fn(&str) -> bool) -> Objects {
+        Objects(self.0.extract_if(.., |object| is_wanted(&object.place.path)).collect())
+    }
+
+    /// Notes the objects of `files` whose scheduling one of `patches` may change.
+    pub fn mark_patched(&mut self, files: &[&str], patches: &[Document]) {
+        let texts = || patches.iter().map(|patch| patch.text.as_str());
+        // A `target` can select by label or pattern, so the patch need not name its object.
+        let has_target = texts().any(|text| text.contains("target:"));
+        let fields = ["tolerations", "nodeSelector", "affinity"];
+        let scheduling: Vec<&str> = texts().filter(|text| fields.iter().any(|field| text.contains(field))).collect();
+        for object in self.0.iter_mut().filter(|object| files.contains(&&*object.place.path)) {
+            object.is_patched |= scheduling.iter().any(|text| has_target || text.contains(&object.name));
+        }
     }
 }
 
@@ -74,6 +105,7 @@ pub struct Settings<'a> {
 /// The findings, and the plain verdicts in the order workload, profile, stage.
 pub fn judge(objects: &Objects, settings: &Settings) -> (Vec<Finding>, Vec<Placement>) {
     let (mut findings, mut placements) = (Vec::new(), Vec::new());
+    let mut seen = HashSet::new();
     let mut waiting = bootstrap::Waiting::default();
     let mut ordered: Vec<&Object> = objects.0.iter().collect();
     ordered.sort_by_key(|object| &object.place);
@@ -89,14 +121,25 @@ pub fn judge(objects: &Objects, settings: &Settings) -> (Vec<Finding>, Vec<Place
             placements.extend(place(object, workload, is_accepted, settings.profiles));
             waiting.note_purpose(purpose);
             if is_accepted {
-                own.extend(unschedulable::findings(&title, workload, purpose, settings.profiles));
+                let misfits = unschedulable::findings(&title, workload, purpose, settings.profiles).into_iter();
+                own.extend(misfits.map(|finding| if object.is_patched { unless_patched(finding) } else { finding }));
                 waiting.note_workload(&title, workload, purpose, settings.profiles);
             }
         }
-        findings.extend(own.into_iter().filter(|finding| !object.ignores(finding)));
+        // A base's fault comes again, under another name, from each overlay that builds on it.
+        let is_new = |finding: &Finding| {
+            let is_on_a_line = finding.place.as_ref().is_some_and(|place| !place.excerpt.is_empty());
+            !is_on_a_line || seen.insert((finding.place.clone(), finding.message.replace(&title, "")))
+        };
+        findings.extend(own.into_iter().filter(|finding| !object.ignores(finding)).filter(is_new));
     }
     findings.extend(waiting.finding());
     (findings, placements)
+}
+
+fn unless_patched(finding: Finding) -> Finding {
+    let help = "its kustomization may patch this; `--render` judges the result";
+    finding.with_help(help).at_most(Severity::Note)
 }
 
 fn place(object: &Object, workload: &Workload, is_accepted: bool, profiles: &[Profile]) -> Vec<Placement> {

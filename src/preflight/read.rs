@@ -94,7 +94,7 @@ fn object(document: &Document, node: Node, budget: &Cell<usize>) -> Option<Objec
         }
         workload = Some(reader.workload(key, pod, kind == "DaemonSet", Purpose::of(kind, name, &containers))?);
     }
-    let (faults, ignored_lines) = reader.finish();
+    let (faults, ignored) = reader.finish();
     (workload.is_some() || removal.is_some()).then(|| Object {
         kind: kind.to_owned(),
         name: name.to_owned(),
@@ -102,7 +102,8 @@ fn object(document: &Document, node: Node, budget: &Cell<usize>) -> Option<Objec
         removal,
         workload,
         faults,
-        ignored_lines,
+        ignored,
+        is_patched: false,
     })
 }
 

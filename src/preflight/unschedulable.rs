@@ -4,7 +4,7 @@ use super::fit::{self, Blocker};
 use super::mend;
 use super::profile::{self, Node, Profile};
 use super::purpose::Purpose;
-use super::workload::{Operator, Requirement, Workload};
+use super::workload::{Operator, Requirement, Toleration, Workload};
 use crate::report::{Finding, Rule, Severity, Stage};
 use crate::source::Place;
 
@@ -53,7 +53,10 @@ fn finding(title: &str, workload: &Workload, group: &[&Misfit], profiles: &[Prof
         let message = format!("{title} asks for a node with {}, which {names} does not model", wish(wanted));
         return Some(finding(message, "to have it judged, describe such a node under [preflight.nodes]".into()));
     }
-    let cause = describe(main, node, stage);
+    let cause = match main {
+        Blocker::Taint(taint) => format!("it does not tolerate {taint}"),
+        _ => describe(main, workload, node, stage),
+    };
     let (message, consequence) = match stage {
         Stage::Fresh => (
             format!("{title} fits no node of {names} until a CNI runs: {cause}"),
@@ -90,7 +93,7 @@ fn node_lines(workload: &Workload, group: &[&Misfit]) -> Vec<String> {
     for Misfit { profile, stage, .. } in group {
         for node in &profile.nodes {
             let blockers = fit::blockers(workload, profile, node, *stage).into_iter().filter(Blocker::is_certain);
-            let reasons: Vec<String> = blockers.map(|blocker| describe(&blocker, node, *stage)).collect();
+            let reasons: Vec<String> = blockers.map(|blocker| describe(&blocker, workload, node, *stage)).collect();
             match rows.iter_mut().find(|(name, known, _)| *name == node.name && *known == reasons) {
                 Some((_, _, profiles)) => profiles.push(&profile.name),
                 None => rows.push((&node.name, reasons, vec![&profile.name])),
@@ -104,9 +107,14 @@ fn node_lines(workload: &Workload, group: &[&Misfit]) -> Vec<String> {
     rows.into_iter().flat_map(lines).collect()
 }
 
-fn describe(blocker: &Blocker, node: &Node, stage: Stage) -> String {
+fn describe(blocker: &Blocker, workload: &Workload, node: &Node, stage: Stage) -> String {
     match blocker {
-        Blocker::Taint(taint) => format!("taint {taint}"),
+        Blocker::Taint(taint) => match workload.tolerations.iter().find(|own| own.addresses(taint)) {
+            Some(Toleration { value: Some(value), .. }) => {
+                format!("taint {} is {:?}, not {value:?}", taint.key, taint.value)
+            }
+            _ => format!("taint {}:{}", taint.key, taint.effect.name()),
+        },
         Blocker::EmptyTerm(_) => "an empty affinity term matches nothing".into(),
         Blocker::Unmet(wanted) | Blocker::Unmodelled(wanted) => {
             let key = &wanted.key;

@@ -20,6 +20,17 @@ pub(super) struct Workload {
     pub tolerations_place: Place,
 }
 
+impl Workload {
+    pub fn places_mut(&mut self) -> impl Iterator<Item = &mut Place> {
+        let terms = self.terms.iter_mut().flat_map(|Term { requirements, place }| {
+            requirements.iter_mut().map(|requirement| &mut requirement.place).chain([place])
+        });
+        let selector = self.selector.iter_mut().map(|requirement| &mut requirement.place);
+        let tolerations = self.tolerations.iter_mut().map(|toleration| &mut toleration.place);
+        std::iter::once(&mut self.tolerations_place).chain(selector).chain(terms).chain(tolerations)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Term {
     pub requirements: Vec<Requirement>,

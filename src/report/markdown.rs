@@ -12,13 +12,19 @@ pub(super) fn render(report: &Report) -> String {
     if !report.findings.is_empty() {
         text += "\n### Findings\n\n| severity | rule | place | problem | help |\n|---|---|---|---|---|\n";
     }
+    let mut long_help = String::new();
     for finding in &report.findings {
         let place = match &finding.place {
             Some(place) => report.located(finding.branch(), &place.path, place.line),
             None => finding.branch().unwrap_or_default().to_owned(),
         };
-        let help = report.full_help(finding).unwrap_or_default();
+        let mut help = report.full_help(finding).unwrap_or_default();
         let (severity, rule) = (finding.severity.name(), finding.rule.id());
+        // A table cell cannot keep the indentation of YAML.
+        if help.contains("\n  ") {
+            long_help += &format!("\n{rule} at {}:\n{}", code_span(&place), fenced("text", &help));
+            help = "see below".into();
+        }
         text += &format!(
             "| {severity} | {rule} | {} | {} | {} |\n",
             code_span(&place),
@@ -26,16 +32,21 @@ pub(super) fn render(report: &Report) -> String {
             prose(&help)
         );
     }
+    text += &long_help;
     let references = (report.command == CommandName::Check).then(|| table::references(report));
     for table in table::all(report).iter().chain(&references).filter(|table| !table.rows.is_empty()) {
         text += &grid(table);
     }
     for diff in &report.diffs {
-        let body = printable_lines(&table::unified(report, diff));
-        let fence = "`".repeat(longest_backtick_run(&body).max(2) + 1);
-        text += &format!("\n{fence}diff\n{body}\n{fence}\n");
+        text += &fenced("diff", &table::unified(report, diff));
     }
     text
+}
+
+fn fenced(language: &str, text: &str) -> String {
+    let body = printable_lines(text);
+    let fence = "`".repeat(longest_backtick_run(&body).max(2) + 1);
+    format!("\n{fence}{language}\n{body}\n{fence}\n")
 }
 
 fn grid(table: &Table) -> String {

@@ -102,7 +102,8 @@ mod tests {
         let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules.md")).unwrap();
         for rule in Rule::ALL {
             let heading = format!("{}\n", rule.id());
-            let entry = docs.split("\n### ").find(|entry| entry.starts_with(&heading)).expect(rule.id());
+            let entry =
+                docs.split("\n### ").find(|entry| entry.starts_with(&heading)).unwrap_or_else(|| panic!("{rule:?}"));
             assert!(entry.contains("# bad") && entry.contains("# good"), "{}", rule.id());
             assert!(entry.to_lowercase().contains(&format!("\n{}.", rule.severity().name())), "{}", rule.id());
         }

@@ -22,7 +22,7 @@ pub(super) fn line(report: &Report) -> String {
         CommandName::Publish => vec![tags(report)],
         CommandName::Rewrite => vec![edits(report)],
         CommandName::Release => vec![tags(report), edits(report), branches(report)],
-        CommandName::Preflight => vec![counted(report.placements.chunk_by(table::same_workload).count(), "workload")],
+        CommandName::Preflight => vec![counted(table::by_workload(report).count(), "workload")],
         CommandName::Init => return "next: tagbuoy check".to_owned(),
     };
     let count = |severity: Severity| report.findings.iter().filter(|finding| finding.severity == severity).count();

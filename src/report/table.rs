@@ -1,5 +1,6 @@
 //! The report's rows as tables of plain cells, shared by the text and Markdown formats.
 
+use std::collections::HashMap;
 use std::fmt::Display;
 
 use super::{CommandName, Diff, Placement, Report, TagRow, TagState};
@@ -14,6 +15,29 @@ pub(super) struct Table {
 impl Table {
     fn new(title: &str, header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Self {
         Self { title: title.to_owned(), header: header.iter().map(ToString::to_string).collect(), rows: rows.collect() }
+    }
+
+    /// Tables no wider than `room`, where that can be, each with the first column. Only the first has the title.
+    pub fn split_to_fit(self, room: usize) -> Vec<Self> {
+        let width = |column: usize| {
+            let cells = self.rows.iter().chain([&self.header]).filter_map(|row| row.get(column));
+            2 + cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
+        };
+        let mut parts: Vec<Vec<usize>> = Vec::new();
+        for column in 1..self.header.len() {
+            match parts.last_mut() {
+                Some(part) if part.iter().copied().chain([column]).map(width).sum::<usize>() <= room => {
+                    part.push(column)
+                }
+                _ => parts.push(vec![0, column]),
+            }
+        }
+        let part = |(index, columns): (usize, &Vec<usize>)| {
+            let pick = |row: &Vec<String>| columns.iter().filter_map(|column| row.get(*column).cloned()).collect();
+            let title = if index == 0 { self.title.clone() } else { String::new() };
+            Self { title, header: pick(&self.header), rows: self.rows.iter().map(pick).collect() }
+        };
+        parts.iter().enumerate().map(part).collect()
     }
 }
 
@@ -136,18 +160,26 @@ pub(super) fn branches(report: &Report) -> Table {
     Table::new("Pull requests", &["base", "action", "url"], rows)
 }
 
-pub(super) fn same_workload(a: &Placement, b: &Placement) -> bool {
-    (&a.workload, &a.path, a.line, &a.branch) == (&b.workload, &b.path, b.line, &b.branch)
+/// The placements of each workload, which all start with the same profile and stage.
+pub(super) fn by_workload(report: &Report) -> impl Iterator<Item = &[Placement]> {
+    let start = report.placements.first().map(|first| (&first.profile, first.stage));
+    report.placements.chunk_by(move |_, next| Some((&next.profile, next.stage)) != start)
 }
 
 /// Workloads by profiles; a cell is the first stage at which a node fits.
 pub(super) fn placements(report: &Report) -> Table {
+    let mut namesakes = HashMap::new();
+    for first in by_workload(report).filter_map(<[_]>::first) {
+        *namesakes.entry((&first.branch, &first.workload)).or_insert(0) += 1;
+    }
     let mut header = vec!["workload"];
     let mut rows = Vec::new();
-    for workload in report.placements.chunk_by(same_workload) {
+    for workload in by_workload(report) {
         let Some(first) = workload.first() else { continue };
         let branch = first.branch.as_ref().map(|branch| format!("{branch}: ")).unwrap_or_default();
-        let mut cells = vec![format!("{branch}{}", first.workload)];
+        let is_ambiguous = namesakes.get(&(&first.branch, &first.workload)) != Some(&1);
+        let file = if is_ambiguous { format!(" in {}", report.shown(&first.path)) } else { String::new() };
+        let mut cells = vec![format!("{branch}{}{file}", first.workload)];
         for stages in workload.chunk_by(|a, b| a.profile == b.profile) {
             header.extend(stages.first().filter(|_| rows.is_empty()).map(|row| row.profile.as_str()));
             cells.push(stages.iter().find(|row| row.schedulable).map_or("never", |row| row.stage.word()).to_owned());

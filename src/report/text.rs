@@ -29,10 +29,14 @@ impl Screen {
         let room = self.width.map_or(usize::MAX, |width| width.saturating_sub(indent).max(30));
         let mut lines = Vec::new();
         for line in text.lines() {
+            let margin = &line[..line.len() - line.trim_start_matches(' ').len()];
+            // A break would change the meaning of YAML that is there to be pasted.
+            let is_yaml = !margin.is_empty() && line.contains(": ");
             let mut current = String::new();
             for word in line.split_inclusive(' ') {
-                if !current.trim().is_empty() && current.chars().count() + word.trim_end().chars().count() > room {
-                    lines.push(printable(std::mem::take(&mut current).trim_end()));
+                let may_break = !is_yaml && !current.trim().is_empty();
+                if may_break && current.chars().count() + word.trim_end().chars().count() > room {
+                    lines.push(printable(std::mem::replace(&mut current, margin.repeat(2)).trim_end()));
                 }
                 current.push_str(word);
             }
@@ -114,7 +118,9 @@ pub(super) fn write_rows(report: &Report, screen: Screen, out: &mut dyn Write) -
     }
     write_edits(report, screen, out)?;
     write_table(&table::branches(report), screen, out)?;
-    write_table(&table::placements(report), screen, out)?;
+    for part in table::placements(report).split_to_fit(screen.width.unwrap_or(usize::MAX)) {
+        write_table(&part, screen, out)?;
+    }
     for note in &report.notes {
         let note = screen.wrap(note, 6).replace('\n', "\n      ");
         writeln!(out, "{}: {note}", screen.paint(Style::new().bold(), "note"))?;
@@ -198,7 +204,9 @@ fn write_table(table: &Table, screen: Screen, out: &mut dyn Write) -> io::Result
         .collect();
     let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
     let widths: Vec<usize> = (0..table.header.len()).map(|column| width(column).unwrap_or(0)).collect();
-    writeln!(out, "{}", screen.paint(Style::new().bold(), &printable(&table.title)))?;
+    if !table.title.is_empty() {
+        writeln!(out, "{}", screen.paint(Style::new().bold(), &printable(&table.title)))?;
+    }
     for (index, row) in rows.iter().enumerate() {
         let mut line = String::new();
         let mut padding = 0;

@@ -27,7 +27,7 @@ impl Project {
         let mut trees: Vec<Tree> = Vec::new();
         for mut scanned in self.scan_all(paths, extras, &mut report)? {
             self.render(&mut scanned, extras, &mut report);
-            profiles.iter().for_each(|profiles| self.judge_workloads(&mut scanned, profiles, &mut report));
+            profiles.iter().for_each(|profiles| self.judge_workloads(&mut scanned, paths, profiles, &mut report));
             if let (true, BranchLine::None(reason)) = (has_own, &scanned.tree.line) {
                 report
                     .notes

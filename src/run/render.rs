@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use super::Project;
+use super::preflight::read_rendered;
 use super::scan::{Extras, Scanned};
 use crate::extract::{self, Files, Occurrence};
+use crate::preflight::Objects;
 use crate::report::{Finding, Report, Rule};
 use crate::source::{Document, Place, path};
 use crate::workspace;
@@ -30,6 +32,7 @@ impl Project {
             .filter(|inputs| !inputs.is_component)
             .map(|inputs| inputs.file.clone());
         let sources: Vec<Arc<str>> = charts.filter(|file: &Arc<str>| !is_library(file)).chain(kustomizations).collect();
+        let mut rendered = Objects::default();
         for file in sources {
             let folder = self.worktree.root.join(path::parent(&file));
             let output = if file.ends_with("Chart.yaml") {
@@ -41,7 +44,9 @@ impl Project {
                 Ok(Some(document)) => {
                     merge(extract::scan(&document, &self.own()).occurrences, &file, &mut scanned.tree.occurrences);
                     if extras.objects {
-                        scanned.objects.extend(crate::preflight::read(&document));
+                        let (objects, replaced) = read_rendered(&document, &file, &scanned.project, &self.worktree);
+                        scanned.objects.take_files(|file| replaced.iter().any(|own| own == file));
+                        rendered.extend(objects);
                     }
                 }
                 Ok(None) => report.findings.push(extract::unreadable(&file, &"it renders to binary data")),
@@ -54,6 +59,7 @@ impl Project {
                 }
             }
         }
+        scanned.objects.extend(rendered);
         scanned.tree.occurrences.sort_by(|a, b| a.place.cmp(&b.place));
     }
 }

@@ -263,6 +263,7 @@ impl Project {
             fingerprints.extend(file.fingerprint.map(|fingerprint| (path, fingerprint)));
         }
         let project = extract::link(&mut all, paths, source, &self.own());
+        super::preflight::apply_kustomizations(&mut objects, &project.kustomizations, source);
         report.findings.extend(all.findings.into_iter().map(|finding| finding.on(tree.branch.as_ref())));
         Scanned { tree: Tree { occurrences: all.occurrences, ..tree }, project, objects, fingerprints }
     }

@@ -3,4 +3,6 @@
 mod support;
 
 mod command_line;
+mod formats;
+mod preflight;
 mod stand_in;

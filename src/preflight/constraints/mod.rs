@@ -20,13 +20,13 @@ pub(super) struct Reader<'a> {
     /// The entries that may still be read.
     budget: &'a Cell<usize>,
     faults: Vec<Finding>,
-    ignored_lines: Vec<usize>,
+    ignored: Vec<Place>,
     met_placeholder: bool,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(document: &'a Document, title: String, budget: &'a Cell<usize>) -> Self {
-        Self { document, title, budget, faults: Vec::new(), ignored_lines: Vec::new(), met_placeholder: false }
+        Self { document, title, budget, faults: Vec::new(), ignored: Vec::new(), met_placeholder: false }
     }
 
     /// `None` if a template or a variable decides where the pod goes.
@@ -49,14 +49,14 @@ impl<'a> Reader<'a> {
     pub fn place(&mut self, node: Node) -> Place {
         let place = self.document.place(node.span());
         if self.document.mark_at(node.span().start) == Some(Mark::Ignore) {
-            self.ignored_lines.push(place.line);
+            self.ignored.push(place.clone());
         }
         place
     }
 
     /// The faults, and the lines that a comment says to ignore.
-    pub fn finish(self) -> (Vec<Finding>, Vec<usize>) {
-        (self.faults, self.ignored_lines)
+    pub fn finish(self) -> (Vec<Finding>, Vec<Place>) {
+        (self.faults, self.ignored)
     }
 
     fn host_network(&mut self, pod: Node) -> bool {
