@@ -1,7 +1,8 @@
 //! Why a reference is missing, and what to write in its place.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, BinaryHeap, HashSet};
 
 use super::Failure;
 use super::catalog::Catalog;
@@ -79,18 +80,23 @@ fn similar(tag: &str, tags: &BTreeSet<String>) -> Option<String> {
     let wanted = VersionTag::parse(tag);
     let rank = |other: &str| {
         let version = VersionTag::parse(other);
-        let same_line = wanted.zip(version).is_some_and(|(a, b)| a.line == b.line);
         let same_suffix = version.is_some_and(|version| version.suffix == wanted.map_or("", |wanted| wanted.suffix));
         let is_typo = wanted.is_none() && other.len().abs_diff(tag.len()) <= 2 && strsim::levenshtein(tag, other) <= 2;
-        (is_typo, same_line && same_suffix, same_suffix, version.map(|version| (version.line, version.patch)))
+        let newest_first = Reverse(version.map(|version| (version.line, version.patch)));
+        (!is_typo, !same_suffix, wanted.zip(version).map_or((u32::MAX, 0, 0), distance), newest_first)
     };
-    let mut ranked: Vec<_> = tags
-        .iter()
-        .filter(|other| *other != tag && !other.starts_with("sha256-"))
-        .map(|other| (rank(other), other))
-        .collect();
-    ranked.sort_unstable_by(|a, b| b.cmp(a));
-    let nearest: Vec<String> =
-        ranked.iter().take(NEAREST).map(|(_, other)| format!("`{}`", other.replace('`', "'"))).collect();
+    let candidates = tags.iter().filter(|other| *other != tag && !other.starts_with("sha256-"));
+    let mut ranked: BinaryHeap<_> = candidates.map(|other| Reverse((rank(other), other))).collect();
+    let nearest = std::iter::from_fn(|| ranked.pop()).take(NEAREST);
+    let nearest: Vec<String> = nearest.map(|Reverse((_, other))| format!("`{}`", other.replace('`', "'"))).collect();
     (!nearest.is_empty()).then(|| format!("nearest tags: {}", nearest.join(", ")))
+}
+
+/// By major, minor and patch; a smaller number counts only where the larger ones agree.
+fn distance((a, b): (VersionTag, VersionTag)) -> (u32, u32, u32) {
+    match (a.line.major.abs_diff(b.line.major), a.line.minor.abs_diff(b.line.minor)) {
+        (0, 0) => (0, 0, a.patch.map_or(0, |patch| b.patch.map_or(u32::MAX, |other| other.abs_diff(patch)))),
+        (0, minor) => (0, minor, 0),
+        (major, _) => (major, 0, 0),
+    }
 }

@@ -51,6 +51,11 @@ impl Answer {
             || (self.status.is_success() && self.digest().is_some())
     }
 
+    /// Whether the body is an error in the distribution spec's form.
+    pub fn is_registry_error(&self) -> bool {
+        serde_json::from_slice::<Value>(&self.body).is_ok_and(|body| body["errors"][0]["code"].is_string())
+    }
+
     /// GHCR and others send some limits as 403.
     pub fn is_rate_limit(&self) -> bool {
         let is_spent = |name: &str| self.header(name).is_some_and(|left| left.split(';').next() == Some("0"));
@@ -72,7 +77,8 @@ impl Answer {
     pub fn retry_after(&self) -> Option<Duration> {
         let value = self.header("retry-after")?.trim();
         let seconds = |text: &str, scale: f64| {
-            Some(Duration::try_from_secs_f64(text.parse::<f64>().ok()? * scale).unwrap_or(Duration::MAX))
+            let number = text.parse::<f64>().ok().filter(|number| number.is_finite())?;
+            Some(Duration::try_from_secs_f64(number * scale).unwrap_or(Duration::MAX))
         };
         let date =
             || Some(httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).unwrap_or_default());

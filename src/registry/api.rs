@@ -26,14 +26,13 @@ impl Client {
     /// The digest that `image` resolves to: by HEAD, and by GET only where that settles nothing.
     pub async fn digest(&self, image: &ImageRef) -> Result<Digest, Failure> {
         let session = self.session(&image.repository)?;
-        let answer = session
-            .send(image.repository.path(), Access::Pull, &manifest_request(&session, Method::HEAD, image))
-            .await?;
+        let request = manifest_request(&session, Method::HEAD, image);
+        let answer = session.send(image.repository.path(), Access::Pull, &request).await?;
         let is_right =
             |digest: &Digest| !answer.is_web_page() && image.digest.as_ref().is_none_or(|wanted| wanted == digest);
         match (answer.status, answer.digest().filter(is_right)) {
             (StatusCode::OK, Some(digest)) => Ok(digest),
-            (StatusCode::NOT_FOUND, _) => Err(not_found(&session, &answer).await),
+            (StatusCode::NOT_FOUND, _) => Err(not_found(&session, &image.repository, &request, &answer).await),
             (StatusCode::UNAUTHORIZED, _) => Err(answer.failure()),
             _ => {
                 let manifest = Box::pin(self.manifest(image)).await?;
@@ -102,20 +101,25 @@ pub(super) async fn read(session: &Session, repository: &Repository, request: &R
     let answer = session.send(repository.path(), Access::Pull, request).await?;
     match answer.status {
         StatusCode::OK => Ok(answer),
-        StatusCode::NOT_FOUND => Err(not_found(session, &answer).await),
+        StatusCode::NOT_FOUND => Err(not_found(session, repository, request, &answer).await),
         _ => Err(answer.failure()),
     }
 }
 
 /// A 404 means missing only from a registry; a proxy or a web server sends it for any path.
-async fn not_found(session: &Session, answer: &Answer) -> Failure {
-    let ping = || async {
-        let answer = Box::pin(session.send("", Access::Pull, &Request::new(Method::GET, session.url(""), "*/*"))).await;
-        answer
-            .is_ok_and(|answer| answer.is_signed_by_registry() || (answer.status.is_success() && !answer.is_web_page()))
+async fn not_found(session: &Session, repository: &Repository, request: &Request, answer: &Answer) -> Failure {
+    // The answer to a HEAD has no body, so the same GET may show what `/v2/` does not.
+    let probe = || async {
+        let ping = Request::new(Method::GET, session.url(""), "*/*");
+        let ping = Box::pin(session.send("", Access::Pull, &ping)).await;
+        let get = Request { method: Method::GET, ..request.clone() };
+        ping.is_ok_and(|ping| ping.is_signed_by_registry() || (ping.status.is_success() && !ping.is_web_page()))
+            || Box::pin(session.send(repository.path(), Access::Pull, &get))
+                .await
+                .is_ok_and(|get| get.is_registry_error())
     };
-    let is_known = answer.content_type().contains("json") || session.is_registry.load(Ordering::Relaxed);
-    if answer.is_signed_by_registry() || (!answer.is_web_page() && (is_known || *session.ping.get_or_init(ping).await))
+    let is_known = answer.is_registry_error() || session.is_registry.load(Ordering::Relaxed);
+    if answer.is_signed_by_registry() || (!answer.is_web_page() && (is_known || *session.ping.get_or_init(probe).await))
     {
         return Failure::Missing;
     }

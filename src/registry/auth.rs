@@ -47,7 +47,7 @@ struct Grant {
 type Slot = Arc<tokio::sync::Mutex<Option<Arc<Grant>>>>;
 
 pub struct Session {
-    transport: Transport,
+    pub transport: Transport,
     api: Mutex<Url>,
     may_be_tls: bool,
     is_anonymous: bool,
@@ -61,7 +61,6 @@ pub struct Session {
     credential: OnceCell<Option<Credential>>,
     grants: Mutex<HashMap<Scope, Slot>>,
     notes: Arc<Mutex<BTreeSet<String>>>,
-    secrets: Mutex<Vec<String>>,
 }
 
 impl Session {
@@ -80,7 +79,6 @@ impl Session {
             credential: OnceCell::new(),
             grants: Mutex::default(),
             notes,
-            secrets: Mutex::default(),
         })
     }
 
@@ -108,15 +106,7 @@ impl Session {
                 outcome = anonymous;
             }
         }
-        match outcome {
-            Ok(answer) if answer.status.is_success() => Ok(answer),
-            Ok(answer) => {
-                Ok(Answer { body: self.redact(&String::from_utf8_lossy(&answer.body)).into_bytes(), ..answer })
-            }
-            Err(Failure::Denied(message)) => Err(Failure::Denied(self.redact(&message))),
-            Err(Failure::Unknown(message)) => Err(Failure::Unknown(self.redact(&message))),
-            Err(Failure::Missing) => Err(Failure::Missing),
-        }
+        outcome
     }
 
     async fn send_in(&self, scope: &Scope, request: &Request) -> Result<Answer, Failure> {
@@ -174,7 +164,7 @@ impl Session {
                 *locked(&self.challenge) = Some(challenge);
             }
             for warning in answer.all("warning").filter_map(|warning| warning.strip_prefix("299 - ")) {
-                self.note(self.redact(&format!("{} warns: {warning}", answer.url.authority())));
+                self.note(self.transport.secrets.mask(format!("{} warns: {warning}", answer.url.authority())));
             }
         }
         self.probed.send_if_modified(|done| !std::mem::replace(done, true));
@@ -201,7 +191,7 @@ impl Session {
                 Box::pin(token::fetch(&self.transport, &challenge, &scope.repository, scope.access, credential)).await
             }
         };
-        locked(&self.secrets).extend(issued.iter().map(|token| token.value.clone()));
+        issued.iter().for_each(|token| self.transport.secrets.add(&token.value));
         let expires = Instant::now() + issued.as_ref().map_or(Duration::from_secs(300), |token| token.lifetime);
         let grant =
             Grant { header: issued.and_then(|token| token.header()), expires, is_proven: AtomicBool::new(false) };
@@ -230,7 +220,10 @@ impl Session {
         }
         let find = || async {
             let found = Box::pin(credentials::find(&self.url(""), self.timeout, &|note| self.note(note))).await;
-            locked(&self.secrets).extend(found.iter().flat_map(|found| [found.basic(), found.secret().to_owned()]));
+            if let Some(found) = &found {
+                self.transport.secrets.add(found.secret());
+                self.transport.secrets.add(&found.basic());
+            }
             found
         };
         self.credential.get_or_init(find).await.as_ref()
@@ -241,13 +234,5 @@ impl Session {
         if notes.len() < MAX_NOTES {
             notes.insert(note);
         }
-    }
-
-    /// Some servers quote the request's credentials in their errors.
-    fn redact(&self, text: &str) -> String {
-        locked(&self.secrets)
-            .iter()
-            .filter(|secret| secret.len() >= 4)
-            .fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
     }
 }

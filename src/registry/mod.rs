@@ -5,6 +5,7 @@ mod api;
 mod auth;
 mod credentials;
 mod endpoints;
+mod secrets;
 mod tags;
 mod throttle;
 mod token;
@@ -52,6 +53,11 @@ impl Client {
     /// Forgets tokens and dead hosts, before another try at a later time.
     pub fn reset(&self) {
         locked(&self.sessions).clear();
+    }
+
+    /// Gives another chance to each host that served some requests before it was given up.
+    pub fn revive(&self) {
+        locked(&self.sessions).values().flatten().for_each(|session| session.transport.throttle.revive());
     }
 
     fn session(&self, repository: &Repository) -> Result<Arc<Session>, Failure> {

@@ -81,7 +81,7 @@ fn listed(answer: &Answer) -> Result<Vec<String>, Failure> {
 fn next_link(answer: &Answer) -> Result<Option<Url>, Failure> {
     let mut links =
         answer.all("link").flat_map(|header| header.split('<').skip(1)).filter_map(|link| link.split_once('>'));
-    let Some((target, _)) = links.find(|(_, parameters)| parameters.to_ascii_lowercase().contains("next")) else {
+    let Some((target, _)) = links.find(|(_, parameters)| is_next(parameters)) else {
         let is_garbled = answer.all("link").any(|header| header.contains("next") && !header.contains('>'));
         return if is_garbled {
             Err(Failure::Unknown("the link to the next page is malformed".into()))
@@ -102,6 +102,15 @@ fn next_link(answer: &Answer) -> Result<Option<Url>, Failure> {
     }
     let cursor = next.query_pairs().into_owned().filter(|(name, _)| name != "n");
     Ok(Some(with_query(if is_cut { &answer.url } else { &next }, cursor)))
+}
+
+/// Whether a link's parameters have a `rel` that lists `next`.
+fn is_next(parameters: &str) -> bool {
+    let pairs = parameters.split(';').filter_map(|parameter| parameter.split_once('='));
+    let relations = pairs.filter(|(name, _)| name.trim().eq_ignore_ascii_case("rel"));
+    relations
+        .flat_map(|(_, value)| value.split(['"', '\'', ',', ' ', '\t']))
+        .any(|word| word.eq_ignore_ascii_case("next"))
 }
 
 fn with_query(url: &Url, cursor: impl IntoIterator<Item = (String, String)>) -> Url {

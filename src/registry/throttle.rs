@@ -29,6 +29,9 @@ struct State {
     successes: u64,
     strikes: usize,
     has_answered: bool,
+    last_success: Option<Instant>,
+    /// It has served a request since it was last revived, and has not told us to stay away.
+    may_revive: bool,
 }
 
 impl Throttle {
@@ -41,6 +44,8 @@ impl Throttle {
             successes: 0,
             strikes: 0,
             has_answered: false,
+            last_success: None,
+            may_revive: false,
         };
         Self { permits: Semaphore::new(maximum), maximum, state: Mutex::new(state), dead: watch::Sender::new(None) }
     }
@@ -78,7 +83,7 @@ impl Throttle {
     pub fn succeeded(&self) {
         let mut state = locked(&self.state);
         state.successes += 1;
-        state.strikes = 0;
+        (state.strikes, state.last_success, state.may_revive) = (0, Some(Instant::now()), true);
         if state.limit < self.maximum && state.successes.is_multiple_of(RECOVERY) {
             state.limit += 1;
             self.permits.add_permits(1);
@@ -96,12 +101,26 @@ impl Throttle {
         state.paused_until = state.paused_until.max(now + pause);
     }
 
-    /// Notes a request that ran out of retries for a cause that is likely the host's as a whole.
-    pub fn struck(&self, failure: &Failure) {
+    /// Notes a request that ran out of retries after `spent`. It counts against the host as a whole
+    /// only if the host served nothing else in the later half of that time.
+    pub fn struck(&self, failure: &Failure, spent: Duration, is_limited: bool) {
         let mut state = locked(&self.state);
+        if state.last_success.is_some_and(|success| success.elapsed() < spent / 2) {
+            return;
+        }
         state.strikes += 1;
         if !state.has_answered || state.strikes >= STRIKES.min(self.maximum + 1) {
+            state.may_revive &= !is_limited;
             self.dead.send_replace(Some(failure.clone()));
+        }
+    }
+
+    /// The last requests of a batch may all fail for the sake of one repository, so the next batch starts afresh.
+    pub fn revive(&self) {
+        let mut state = locked(&self.state);
+        if std::mem::take(&mut state.may_revive) {
+            state.strikes = 0;
+            self.dead.send_replace(None);
         }
     }
 }

@@ -9,6 +9,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::answer::Answer;
 use super::endpoints::Route;
+use super::secrets::Secrets;
 use super::throttle::Throttle;
 use super::{Log, Settings};
 use crate::image::is_loopback;
@@ -44,7 +45,8 @@ enum Fault {
 
 pub struct Transport {
     http: reqwest::Client,
-    throttle: Throttle,
+    pub throttle: Throttle,
+    pub secrets: Secrets,
     timeout: Duration,
     log: Log,
 }
@@ -64,6 +66,7 @@ impl Transport {
         Ok(Self {
             http,
             throttle: Throttle::new(settings.concurrency),
+            secrets: Secrets::default(),
             timeout: settings.timeout,
             log: settings.log.clone(),
         })
@@ -81,7 +84,8 @@ impl Transport {
 
     async fn retry(&self, request: &Request, on_contact: &mut (dyn FnMut() + Send)) -> Result<Answer, Failure> {
         // Time spent in the queue is not the request's own. The margin keeps the whole within the timeout.
-        let mut left = self.timeout - self.timeout / 20;
+        let budget = self.timeout - self.timeout / 20;
+        let mut left = budget;
         let (mut attempt, mut successes) = (0, self.throttle.successes());
         loop {
             let permit = self.throttle.enter().await;
@@ -89,19 +93,17 @@ impl Transport {
             let outcome = self.attempt(request, left).await;
             drop(permit);
             left = left.saturating_sub(started.elapsed());
-            let (problem, asked, is_limited, is_host_wide) = match outcome {
+            let (problem, asked, is_limited) = match outcome {
                 Ok(answer) if answer.is_rate_limit() => {
-                    (format!("rate limit: {}", answer.describe()), answer.retry_after(), true, true)
+                    (format!("rate limit: {}", answer.describe()), answer.retry_after(), true)
                 }
-                Ok(answer) if is_server_trouble(answer.status) => {
-                    (answer.describe(), answer.retry_after(), false, false)
-                }
+                Ok(answer) if is_server_trouble(answer.status) => (answer.describe(), answer.retry_after(), false),
                 Ok(answer) => {
                     self.throttle.succeeded();
                     return Ok(answer);
                 }
                 Err(Fault::Lasting(problem)) => return Err(Failure::Unknown(problem)),
-                Err(Fault::Transient(problem)) => (problem, None, false, true),
+                Err(Fault::Transient(problem)) => (problem, None, false),
             };
             on_contact();
             // A host that limits us but serves others is making progress, and our turn will come.
@@ -115,9 +117,7 @@ impl Transport {
                     .filter(|asked| *asked >= left)
                     .map(|asked| format!(", and asked for a wait of {}s", asked.as_secs()));
                 let failure = Failure::Unknown(problem + &told.unwrap_or_default());
-                if is_host_wide {
-                    self.throttle.struck(&failure);
-                }
+                self.throttle.struck(&failure, budget.saturating_sub(left), is_limited);
                 return Err(failure);
             }
             if is_limited {
@@ -131,7 +131,7 @@ impl Transport {
     /// A read that stalls is sent again beside the first, which may be merely slow.
     async fn attempt(&self, request: &Request, left: Duration) -> Result<Answer, Fault> {
         let second = async {
-            sleep(if request.method == Method::PUT { left * 2 } else { self.timeout / 3 }).await;
+            sleep(if request.method == Method::PUT { Duration::MAX } else { self.timeout / 3 }).await;
             Box::pin(self.follow(request)).await
         };
         let first_to_finish = async {
@@ -200,6 +200,9 @@ impl Transport {
             }
         }
         log(status.as_str());
+        if !status.is_success() {
+            body = self.secrets.mask_body(&body);
+        }
         Ok(Answer { status, headers: std::mem::take(response.headers_mut()), body, url })
     }
 }

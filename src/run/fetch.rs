@@ -23,6 +23,7 @@ impl Project {
                 return outcome;
             }
             drop(outcome);
+            self.client.revive();
             self.tell(Event::LookupsStarted(wants.len()));
             // One queue for each host, so that a dead one holds up no other.
             let mut queues: BTreeMap<String, Vec<Want>> = BTreeMap::new();
