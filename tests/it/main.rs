@@ -2,7 +2,11 @@
 
 mod support;
 
+mod bad_input;
 mod command_line;
 mod formats;
 mod preflight;
+mod registries;
 mod stand_in;
+mod story;
+mod terminal;

@@ -9,6 +9,9 @@ use serde_json::json;
 use super::behaviour::{Auth, Behaviour, Denial, IDENTITY_TOKEN, PASSWORD, TOKEN_PREFIX, USER};
 use super::{Request, Response, Store, error};
 
+/// ECR Public's one scope, which covers every repository.
+const EVERYTHING: &str = "aws";
+
 /// `user:password` as Docker's config and the Basic scheme spell it.
 pub fn encoded_login(user: &str, password: &str) -> String {
     BASE64_STANDARD.encode(format!("{user}:{password}"))
@@ -40,6 +43,10 @@ impl Tokens {
             return error(behaviour.bad_login.unwrap_or(401), "UNAUTHORIZED", "incorrect username or password");
         }
         let mut rights = Vec::new();
+        if values("scope").any(|scope| scope == EVERYTHING) {
+            let actions = ["pull"].into_iter().chain(login.map(|_| "push"));
+            rights.extend(actions.map(|action| (EVERYTHING.to_owned(), action.to_owned())));
+        }
         for scope in values("scope").flat_map(|scopes| scopes.split(' ')) {
             let ["repository", name, actions] = scope.split(':').collect::<Vec<_>>()[..] else { continue };
             let hidden = name.contains("private") || (behaviour.hides_absence && !store.has_repository(name));
@@ -82,7 +89,7 @@ impl Tokens {
             !grant.revoked && behaviour.token_lifetime.is_none_or(|seconds| grant.issued.elapsed().as_secs() < seconds)
         });
         let Some(grant) = grant else { return Some(unauthorized(challenge)) };
-        if grant.rights.contains(&(repository?.to_owned(), action.to_owned())) {
+        if [repository?, EVERYTHING].iter().any(|&name| grant.rights.contains(&(name.to_owned(), action.to_owned()))) {
             None
         } else if behaviour.denial == Denial::Forbidden {
             Some(error(403, "DENIED", "requested access to the resource is denied"))
