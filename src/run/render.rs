@@ -1,11 +1,13 @@
 //! `--render`: what helm and kustomize really produce, beside what was read from their sources.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::Project;
 use super::preflight::read_rendered;
 use super::scan::{Extras, Scanned};
-use crate::extract::{self, Files, Occurrence};
+use crate::extract::{self, Files, Occurrence, Value};
+use crate::image::Layout;
 use crate::preflight::Objects;
 use crate::report::{Finding, Report, Rule};
 use crate::source::{Document, Place, path};
@@ -66,17 +68,19 @@ impl Project {
 
 /// Adds the rendered references that the sources did not show, at the nearest line that can be named.
 fn merge(rendered: Vec<Occurrence>, file: &Arc<str>, known: &mut Vec<Occurrence>) {
-    let is_near = |found: &Occurrence| path::is_within(&found.place.path, path::parent(file));
-    for found in rendered {
-        let Some(image) = found.image().cloned() else { continue };
-        if known.iter().filter_map(Occurrence::image).any(|other| other.pulled() == image.pulled()) {
-            continue;
-        }
-        let names_it = |other: &Occurrence| is_near(other) && other.text().contains(image.repository.last_segment());
-        let place = match known.iter().position(|other| other.image().is_none() && names_it(other)) {
-            Some(unresolved) => known.remove(unresolved).place,
-            None => known.iter().find(|other| names_it(other)).map_or(Place::top(file), |other| other.place.clone()),
+    let identity =
+        |found: &Occurrence| found.image().map_or(found.text().to_owned(), |image| image.pulled().to_string());
+    let is_settled = |found: &&Occurrence| !matches!(found.value, Value::Unresolved(_));
+    let mut seen: HashSet<String> = known.iter().filter(is_settled).map(identity).collect();
+    for found in rendered.into_iter().filter(|found| is_settled(&found) && seen.insert(identity(found))) {
+        let name = path::file_name(&found.text()[Layout::of(found.text()).name]);
+        let names_it =
+            |other: &Occurrence| path::is_within(&other.place.path, path::parent(file)) && other.text().contains(name);
+        let source = match known.iter().position(|other| !is_settled(&other) && names_it(other)) {
+            Some(unresolved) => Some(known.remove(unresolved)),
+            None => known.iter().find(|other| names_it(other)).cloned(),
         };
-        known.push(found.rendered_at(&place));
+        let (place, mark) = source.map_or((Place::top(file), None), |source| (source.place, source.mark));
+        known.push(Occurrence { mark, ..found.rendered_at(&place) });
     }
 }

@@ -53,6 +53,12 @@ pub fn fingerprint(bytes: &[u8]) -> u64 {
     hasher.finish()
 }
 
+/// Whether a binary file is more likely a manifest that was damaged, or saved as UTF-32.
+fn is_damaged_text(bytes: &[u8]) -> bool {
+    let text: Vec<u8> = bytes.iter().copied().filter(|byte| *byte != 0).collect();
+    ["image:", "image\"", "FROM "].iter().any(|word| memchr::memmem::find(&text, word.as_bytes()).is_some())
+}
+
 impl Project {
     /// The working tree, or with `--all-branches` each branch.
     pub(super) fn scan_all(
@@ -228,7 +234,12 @@ impl Project {
         let mut result = FileScan::default();
         match bytes {
             Ok(bytes) => {
-                let Some(document) = Document::new(file, &bytes) else { return result };
+                let Some(document) = Document::new(file, &bytes) else {
+                    if kind.syntax != Syntax::Text && is_damaged_text(&bytes) {
+                        result.scan.findings.push(extract::unreadable(file, &"it holds NUL bytes"));
+                    }
+                    return result;
+                };
                 result.fingerprint = extras.fingerprints.then(|| fingerprint(&bytes));
                 drop(bytes);
                 result.scan = extract::scan(&document, own);

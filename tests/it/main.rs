@@ -4,6 +4,7 @@ mod support;
 
 mod bad_input;
 mod command_line;
+mod files;
 mod formats;
 mod preflight;
 mod registries;
