@@ -22,7 +22,7 @@ Exit codes: 0 fine, 1 an error or a refused change, 2 bad usage or config,
 3 something could not be verified.")]
 pub struct Cli {
     #[command(subcommand)]
-    pub command: Command,
+    pub task: Task,
     #[command(flatten)]
     pub options: Options,
     /// text, json, github, sarif or markdown
@@ -31,6 +31,18 @@ pub struct Cli {
     /// Log each request to stderr
     #[arg(short, long, global = true, help_heading = "Run")]
     pub verbose: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Task {
+    #[command(flatten)]
+    OnProject(Command),
+    /// Print shell completions
+    #[command(after_help = "Examples:\n  source <(tagbuoy completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Subcommand)]
@@ -95,12 +107,6 @@ pub enum Command {
     /// Write a config drawn from the repository
     #[command(after_help = "Examples:\n  tagbuoy init\n  tagbuoy init --image ghcr.io/acme/ccm")]
     Init,
-    /// Print shell completions
-    #[command(after_help = "Examples:\n  source <(tagbuoy completions bash)")]
-    Completions {
-        /// The shell
-        shell: clap_complete::Shell,
-    },
 }
 
 #[derive(Args)]

@@ -12,7 +12,7 @@ use clap::{CommandFactory, Parser};
 use crate::report::{self, Format, Report, Screen, printable_lines};
 use crate::run::{Error, Options, Project};
 use crate::variable;
-use args::{Cli, Command};
+use args::{Cli, Command, Task};
 use progress::Progress;
 
 const BAD_USAGE: u8 = 2;
@@ -20,16 +20,19 @@ const UNFINISHED: u8 = 3;
 
 /// Runs the program on this process's arguments.
 pub fn main() -> ExitCode {
-    let Cli { command, mut options, format, verbose } =
+    let Cli { task, mut options, format, verbose } =
         match Cli::try_parse_from(args::command_first(std::env::args_os().collect())) {
             Ok(cli) => cli,
             Err(error) => return explain_usage(&error),
         };
-    if let Command::Completions { shell } = command {
-        let mut script = Vec::new();
-        clap_complete::generate(shell, &mut Cli::command(), "tagbuoy", &mut script);
-        return finish(io::stdout().write_all(&script), 0, format);
-    }
+    let command = match task {
+        Task::OnProject(command) => command,
+        Task::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "tagbuoy", &mut script);
+            return finish(io::stdout().write_all(&script), 0, format);
+        }
+    };
     let progress = Progress::new(verbose);
     progress.stop_on_interrupt();
     let observer = progress.clone();
@@ -69,7 +72,7 @@ async fn run(command: Command, mut options: Options) -> Result<Report, Error> {
         Command::Rewrite { paths, check } => Project::open(Options { check, ..options })?.rewrite(&paths.paths).await,
         Command::Release { pr, push, .. } => Project::open(Options { pr, push, ..options })?.release().await,
         Command::Preflight(given) => Project::open(options)?.preflight(&given.paths),
-        Command::Init | Command::Completions { .. } => {
+        Command::Init => {
             let file = options.config.take();
             Project::open(options)?.init(file.as_deref())
         }

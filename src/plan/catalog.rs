@@ -15,11 +15,12 @@ pub struct Catalog<'a> {
     pub policy: &'a Policy,
     pub snapshot: &'a Snapshot,
     parsed: RefCell<HashMap<(Repository, String), Releases>>,
+    newest_lines: RefCell<HashMap<Repository, Result<Option<Line>, Failure>>>,
 }
 
 impl<'a> Catalog<'a> {
     pub fn new(policy: &'a Policy, snapshot: &'a Snapshot) -> Self {
-        Self { policy, snapshot, parsed: RefCell::default() }
+        Self { policy, snapshot, parsed: RefCell::default(), newest_lines: RefCell::default() }
     }
 
     /// Every release, the withdrawn ones too, oldest first.
@@ -71,7 +72,10 @@ impl<'a> Catalog<'a> {
     pub fn line_on(&self, branch: &BranchLine, repository: &Repository) -> Result<Option<Line>, Failure> {
         match branch {
             BranchLine::Release(line) => Ok(Some(*line)),
-            BranchLine::Default => Ok(self.lines(repository)?.last().copied()),
+            BranchLine::Default => {
+                let newest = || Ok(self.lines(repository)?.last().copied());
+                self.newest_lines.borrow_mut().entry(repository.clone()).or_insert_with(newest).clone()
+            }
             BranchLine::None(_) => Ok(None),
         }
     }

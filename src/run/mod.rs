@@ -30,7 +30,8 @@ use error::{Cause, usage};
 
 /// A folder with its config and registry connections, on which commands run.
 ///
-/// The commands need a Tokio runtime with I/O and time. They block while they read files or run git.
+/// The commands need a Tokio runtime with I/O and time. They block while they read files or run git,
+/// and their futures are not `Send`, so await them on a thread that may block.
 pub struct Project {
     options: Options,
     worktree: Worktree,
