@@ -13,6 +13,8 @@ use crate::yaml::{self, Node, Tree};
 /// How many entries aliases may add to a YAML document, beyond one for each of its bytes.
 const MAX_EXPANSION: usize = 10_000;
 const MAX_CONTAINERS: usize = 64;
+/// Kubernetes takes no longer name.
+const MAX_NAME: usize = 253;
 
 /// Where the kinds keep their pod template; the first path also serves custom resources.
 const TEMPLATE_PATHS: [&[&str]; 3] =
@@ -38,22 +40,25 @@ pub fn read(document: &Document) -> Objects {
             Err(_) => continue,
         };
         for node in tree.root().into_iter().flat_map(list_items) {
-            objects.extend(object(document, node, &budget));
+            let object = object(document, node, &budget);
             if budget.get() == 0 {
-                let message = format!("aliases expand this object past the limit of {MAX_EXPANSION} entries");
-                if let Some(object) = objects.last_mut() {
-                    object.workload = None;
-                    object.faults = vec![Finding::new(Rule::Unreadable, message).at(&object.place)];
-                }
+                objects.extend(object.map(past_the_limit));
                 break;
             }
+            objects.extend(object);
         }
     }
     Objects(objects)
 }
 
+fn past_the_limit(object: Object) -> Object {
+    let message = format!("aliases expand this object past the limit of {MAX_EXPANSION} entries");
+    let finding = Finding::new(Rule::Unreadable, message).with_help("it was not judged; add the file to `exclude`");
+    Object { workload: None, faults: vec![finding.at(&object.place)], ..object }
+}
+
 /// Every workload has containers, and every removed API version is a beta.
-fn may_matter(text: &str) -> bool {
+pub(super) fn may_matter(text: &str) -> bool {
     text.contains("apiVersion") && (text.contains("containers") || text.contains("beta"))
 }
 
@@ -77,7 +82,7 @@ fn object(document: &Document, node: Node, budget: &Cell<usize>) -> Option<Objec
     let (kind, version) = (kind_node.str()?, version_node.str()?);
     let metadata = node.get("metadata")?;
     let name_node = metadata.get("name").or(metadata.get("generateName"))?;
-    let name = name_node.str().filter(|name| !template::has_action(name))?;
+    let name = name_node.str().filter(|name| name.len() <= MAX_NAME && !template::has_action(name))?;
     let heading = node.pairs().take(1).map(|(key, _)| key).chain([kind_node, name_node]);
     if heading.into_iter().any(|part| document.mark_at(part.span().start) == Some(Mark::Ignore)) {
         return None;

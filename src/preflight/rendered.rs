@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::origin::Passage;
-use super::{Object, Objects, read};
+use super::read::{may_matter, read};
+use super::{Object, Objects};
 use crate::source::{Document, Place, path};
 
 /// Tracing reads the sources once for each place, so an object with more keeps only its own line.
@@ -32,7 +33,8 @@ pub fn from_chart(output: &Document, folder: &str, load: impl Fn(&str) -> Option
 /// What `kustomize build` printed for the kustomization `file`, which reads `resources` and `patches`.
 pub fn from_kustomization(output: &Document, file: &Arc<str>, resources: &[Document], patches: &[Document]) -> Objects {
     let fallback = Place::top(file);
-    let written: Vec<Passage> = resources.iter().flat_map(Passage::each).collect();
+    let written: Vec<Passage> =
+        resources.iter().flat_map(Passage::each).filter(|passage| may_matter(passage.text())).collect();
     relocated(output, |object, rendered| {
         let is_alike = |passage: &Passage| {
             passage.kind_place(&object.kind).is_some() && passage.name().is_some_and(|name| object.name.contains(name))

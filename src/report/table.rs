@@ -168,18 +168,11 @@ pub(super) fn by_workload(report: &Report) -> impl Iterator<Item = &[Placement]>
 
 /// Workloads by profiles; a cell is the first stage at which a node fits.
 pub(super) fn placements(report: &Report) -> Table {
-    let mut namesakes = HashMap::new();
-    for first in by_workload(report).filter_map(<[_]>::first) {
-        *namesakes.entry((&first.branch, &first.workload)).or_insert(0) += 1;
-    }
+    let labels = workload_labels(report);
     let mut header = vec!["workload"];
     let mut rows = Vec::new();
-    for workload in by_workload(report) {
-        let Some(first) = workload.first() else { continue };
-        let branch = first.branch.as_ref().map(|branch| format!("{branch}: ")).unwrap_or_default();
-        let is_ambiguous = namesakes.get(&(&first.branch, &first.workload)) != Some(&1);
-        let file = if is_ambiguous { format!(" in {}", report.shown(&first.path)) } else { String::new() };
-        let mut cells = vec![format!("{branch}{}{file}", first.workload)];
+    for (workload, label) in by_workload(report).zip(labels) {
+        let mut cells = vec![label];
         for stages in workload.chunk_by(|a, b| a.profile == b.profile) {
             header.extend(stages.first().filter(|_| rows.is_empty()).map(|row| row.profile.as_str()));
             cells.push(stages.iter().find(|row| row.schedulable).map_or("never", |row| row.stage.word()).to_owned());
@@ -187,6 +180,28 @@ pub(super) fn placements(report: &Report) -> Table {
         rows.push(cells);
     }
     Table::new("First stage at which a node fits", &header, rows.into_iter())
+}
+
+/// Workloads of one name are told apart by a segment of the path that only one of them has.
+fn workload_labels(report: &Report) -> Vec<String> {
+    let workloads = || by_workload(report).filter_map(<[_]>::first);
+    let mut counts = HashMap::new();
+    for row in workloads() {
+        for segment in row.path.split('/').map(Some).chain([None]) {
+            *counts.entry((&row.branch, &row.workload, segment)).or_insert(0) += 1;
+        }
+    }
+    let label = |row: &Placement| {
+        let is_unique = |segment| counts.get(&(&row.branch, &row.workload, segment)) == Some(&1);
+        let branch = row.branch.as_ref().map(|branch| format!("{branch}: ")).unwrap_or_default();
+        if is_unique(None) {
+            return format!("{branch}{}", row.workload);
+        }
+        let folder = row.path.rsplit('/').nth(1).unwrap_or(&row.path);
+        let segment = row.path.split('/').find(|segment| is_unique(Some(segment))).unwrap_or(folder);
+        format!("{branch}{} ({segment})", row.workload)
+    };
+    workloads().map(label).collect()
 }
 
 pub(super) fn unified(report: &Report, diff: &Diff) -> String {

@@ -78,9 +78,8 @@ impl<'a> Reader<'a> {
         let mut seen = std::collections::HashSet::new();
         let mut requirements = Vec::new();
         for (key, value) in self.afford(pairs.into_iter()) {
-            self.met_placeholder |= template::is_placeholder(key);
-            let name = key.str().unwrap_or_default();
-            if !seen.insert(name) {
+            let name = self.text(key);
+            if !seen.insert(name.clone()) {
                 continue;
             }
             if value.is_null() {
@@ -91,9 +90,9 @@ impl<'a> Reader<'a> {
                 self.faults.push(finding.at_most(Severity::Warning));
                 continue;
             }
-            self.check_label_key(key, name);
+            self.check_label_key(key, &name);
             let text = self.label_value(value);
-            requirements.push(self.equality(Field::NodeSelector, name.into(), text, key));
+            requirements.push(self.equality(Field::NodeSelector, name, text, key));
         }
         requirements
     }
@@ -117,9 +116,17 @@ impl<'a> Reader<'a> {
 
     /// The value under `name`, unless it is null, which Kubernetes reads as absent.
     fn present<'n>(&mut self, parent: Node<'n>, name: &str) -> Option<Node<'n>> {
-        let node = parent.get(name).filter(|node| !node.is_null())?;
-        self.met_placeholder |= template::is_placeholder(node);
+        let node = (self.budget.get() > 0).then(|| parent.get(name))?.filter(|node| !node.is_null())?;
+        self.text(node);
         Some(node)
+    }
+
+    /// A scalar's text, cut where no valid key or value reaches. Every node that is read passes here.
+    fn text(&mut self, node: Node) -> String {
+        let text = node.str().unwrap_or_default();
+        self.budget.set(self.budget.get().saturating_sub(text.len() / syntax::MAX_TEXT));
+        self.met_placeholder |= self.budget.get() > 0 && template::is_placeholder(node);
+        text.chars().take(syntax::MAX_TEXT).collect()
     }
 
     fn mapping<'n>(&mut self, parent: Node<'n>, name: &str) -> Option<Node<'n>> {
@@ -136,7 +143,7 @@ impl<'a> Reader<'a> {
             self.refuse(node, format_args!("{name} is not a list"), "start each entry with `- `");
         }
         let items = self.afford(node.items());
-        self.met_placeholder |= items.iter().any(|item| template::is_placeholder(*item));
+        items.iter().for_each(|item| drop(self.text(*item)));
         items
     }
 
@@ -146,14 +153,12 @@ impl<'a> Reader<'a> {
     }
 
     fn string(&mut self, node: Node) -> String {
-        self.met_placeholder |= template::is_placeholder(node);
-        let text = node.str().unwrap_or_default();
-        if let Some(kind) = syntax::type_other_than_string(node) {
+        let text = self.text(node);
+        if let Some(kind) = (self.budget.get() > 0).then(|| syntax::type_other_than_string(node)).flatten() {
             let help = if text.is_empty() { "write a string".into() } else { format!("quote it: \"{text}\"") };
             self.refuse(node, format_args!("YAML reads this as {kind}, and a string is needed"), help);
         }
-        // No valid key or value is as long, and an alias may repeat it.
-        text.chars().take(syntax::MAX_TEXT).collect()
+        text
     }
 
     fn label_value(&mut self, node: Node) -> String {
@@ -177,9 +182,10 @@ impl<'a> Reader<'a> {
 
     /// kubectl asks for strict validation, which refuses a misspelt field.
     fn check_fields(&mut self, node: Node, known: &[&str]) {
-        for (key, _) in self.afford(node.merged_pairs().into_iter()) {
-            self.met_placeholder |= template::is_placeholder(key);
-            if let Some(name) = key.str().filter(|name| !known.contains(name)) {
+        let pairs = if self.budget.get() > 0 { node.merged_pairs() } else { Vec::new() };
+        for (key, _) in self.afford(pairs.into_iter()) {
+            let name = self.text(key);
+            if !known.contains(&name.as_str()) {
                 self.refuse(key, format_args!("`{name}` is not a field here"), format!("use {}", known.join(", ")));
             }
         }

@@ -89,6 +89,14 @@ fn each_branch_is_judged_for_the_kubernetes_of_its_line() {
 }
 
 #[test]
+fn the_grid_tells_workloads_of_one_name_apart() {
+    let mended = ccm("tolerations: [{operator: Exists}]");
+    let project = Project::with(&[("deploy/ccm.yaml", &mended), ("deploy/v1.2.0/ccm.yaml", &ccm(""))]);
+    let outcome = project.tagbuoy("preflight").run().exits(0).says("2 workloads");
+    outcome.says("Deployment/ccm (deploy)  fresh").says("Deployment/ccm (v1.2.0)  ready");
+}
+
+#[test]
 fn the_text_fits_a_terminal_with_every_profile() {
     let fields =
         format!("nodeSelector:\n  node-role.kubernetes.io/control-plane: 'true'\n{}", tolerating(&[CLOUD_TAINT]));
