@@ -18,6 +18,8 @@ pub struct OwnImage {
 #[derive(Debug)]
 pub struct Policy {
     pub images: Vec<OwnImage>,
+    /// The config's other images, where the command line picks some of them.
+    pub left_out: Vec<Repository>,
     pub file: ConfigFile,
     moved: BTreeMap<Prefix, Prefix>,
 }
@@ -43,9 +45,12 @@ impl Policy {
                 own.push(OwnImage { repository: repository.clone(), style: resolved, never_floats });
             }
         }
+        let (picked, mut left_out): (Vec<_>, Vec<_>) =
+            configured.iter().map(|(name, _)| (*name).clone()).partition(|name| images.contains(name));
+        left_out.retain(|_| !picked.is_empty());
         let mut moved: BTreeMap<Prefix, Prefix> = crate::built_in(include_str!("../../config/moved.toml"));
         moved.extend(file.moved.clone());
-        Self { images: own, file, moved }
+        Self { images: own, left_out, file, moved }
     }
 
     pub fn own(&self, repository: &Repository) -> Option<&OwnImage> {

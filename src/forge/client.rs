@@ -1,13 +1,16 @@
 //! Requests to GitHub's REST API: one at a time, and within its rate limits.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::sync::Mutex;
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use http::{HeaderMap, Method, StatusCode};
 use octocrab::Octocrab;
+use octocrab::service::middleware::retry::RetryConfig;
 use reqwest::Url;
 use serde_json::Value;
 
 use super::Location;
+use crate::locked;
 
 const ATTEMPTS: u32 = 5;
 const MAX_WAIT: Duration = Duration::from_secs(90);
@@ -18,11 +21,15 @@ pub enum ForgeError {
     Refused { status: StatusCode, message: String },
     #[error("GitHub could not be used: {0}")]
     Unavailable(String),
+    #[error("GitHub's rate limit lifts in {}s", .0.as_secs())]
+    Limited(Duration),
 }
 
 pub struct GitHub {
     octocrab: Octocrab,
     pub(super) location: Location,
+    /// When a limit that is too long to wait for began, and its length. GitHub bans clients that keep asking.
+    long_limit: Mutex<Option<(Instant, Duration)>>,
 }
 
 impl GitHub {
@@ -30,11 +37,13 @@ impl GitHub {
         let unavailable = |error: &dyn std::fmt::Display| ForgeError::Unavailable(error.to_string());
         let http = reqwest::Client::builder().timeout(timeout).build().map_err(|error| unavailable(&error))?;
         let builder = Octocrab::builder().base_uri(location.api.as_str()).map_err(|error| unavailable(&error))?;
+        // Octocrab's own retries come at once, whatever `retry-after` says.
         let octocrab = builder
+            .add_retry_config(RetryConfig::None)
             .personal_token(location.token.clone())
             .build_with_reqwest(http)
             .map_err(|error| unavailable(&error))?;
-        Ok(Self { octocrab, location })
+        Ok(Self { octocrab, location, long_limit: Mutex::default() })
     }
 
     pub fn repository(&self) -> String {
@@ -54,6 +63,9 @@ impl GitHub {
         url: &Url,
         body: Option<&Value>,
     ) -> Result<(Value, HeaderMap), ForgeError> {
+        if let Some(left) = locked(&self.long_limit).and_then(|(since, length)| length.checked_sub(since.elapsed())) {
+            return Err(ForgeError::Limited(left));
+        }
         let mut problem = String::new();
         for attempt in 1..=ATTEMPTS {
             let backoff = Duration::from_millis(125 << attempt);
@@ -81,7 +93,8 @@ impl GitHub {
                 }
             };
             if wait > MAX_WAIT {
-                return Err(ForgeError::Unavailable(format!("{problem}; its rate limit lifts in {}s", wait.as_secs())));
+                *locked(&self.long_limit) = Some((Instant::now(), wait));
+                return Err(ForgeError::Limited(wait));
             } else if attempt < ATTEMPTS {
                 tokio::time::sleep(wait).await;
             }

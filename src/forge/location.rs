@@ -34,11 +34,18 @@ impl Location {
             .ok_or(LocationError::Token)?;
         let remote = remote_url.and_then(host_and_path);
         let named = variable("GITHUB_REPOSITORY");
-        let (owner, name) =
-            named.as_deref().or(remote.map(|(_, path)| path)).and_then(split_path).ok_or(LocationError::Repository)?;
         let server = variable("GITHUB_SERVER_URL")
             .map(|url| url.trim_end_matches('/').to_owned())
             .filter(|url| url != "https://github.com");
+        // A workflow can check out another repository than its own, and the branches go where the remote is.
+        let server_host = server
+            .as_deref()
+            .map_or(Some("github.com".into()), |url| Some(Url::parse(url).ok()?.host_str()?.to_owned()));
+        let on_server =
+            remote.filter(|(host, _)| Some(*host) == server_host.as_deref()).and_then(|(_, path)| split_path(path));
+        let (owner, name) = on_server
+            .or(named.as_deref().or(remote.map(|(_, path)| path)).and_then(split_path))
+            .ok_or(LocationError::Repository)?;
         let api = match (variable("GITHUB_API_URL").or(server.map(|server| server + "/api/v3")), remote) {
             (Some(api), _) => api,
             (None, Some((host, _))) if !matches!(host, "github.com" | "ssh.github.com") && named.is_none() => {
@@ -99,5 +106,17 @@ mod tests {
             Err(LocationError::OtherHost("git.example.com".into()))
         );
         assert_eq!(api("/srv/ccm.git", None), Err(LocationError::Repository));
+    }
+
+    #[test]
+    fn pull_requests_go_to_the_repository_that_gets_the_branches() {
+        let variable = |name: &str| match name {
+            "GITHUB_TOKEN" => Some("t".to_owned()),
+            "GITHUB_REPOSITORY" => Some("acme/workflows".to_owned()),
+            _ => None,
+        };
+        let name = |remote| Location::find(Some(remote), &variable).unwrap().name;
+        assert_eq!(name("https://github.com/acme/ccm"), "ccm");
+        assert_eq!(name("ssh-alias:acme/ccm"), "workflows");
     }
 }

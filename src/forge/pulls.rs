@@ -57,7 +57,7 @@ impl GitHub {
     }
 
     pub async fn update(&self, pull: &PullRequest, proposal: &Proposal) -> Result<(), ForgeError> {
-        self.patch(pull, json!({"title": proposal.title, "body": proposal.body})).await
+        self.patch(pull, json!({"title": proposal.title_for(pull), "body": proposal.body})).await
     }
 
     pub async fn close(&self, pull: &PullRequest) -> Result<(), ForgeError> {

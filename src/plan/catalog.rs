@@ -36,8 +36,9 @@ impl<'a> Catalog<'a> {
 
     /// The release that `line` should be on: the greatest that is not withdrawn and, under lockstep, that all have.
     pub fn newest(&self, repository: &Repository, line: Line, variant: &str) -> Result<Option<Release>, Failure> {
-        let peers = self.policy.images.iter().filter(|_| self.policy.file.lockstep);
-        let peers: Vec<Releases> = peers.map(|image| self.releases(&image.repository, variant)).collect();
+        let peers = self.policy.images.iter().map(|image| &image.repository).chain(&self.policy.left_out);
+        let peers: Vec<Releases> =
+            peers.filter(|_| self.policy.file.lockstep).map(|peer| self.releases(peer, variant)).collect();
         let own = self.releases(repository, variant)?;
         let unread = |failure| match failure {
             Failure::Unknown(why) => Failure::Unknown(format!("lockstep needs every own image's tags, and {why}")),

@@ -185,6 +185,13 @@ pub fn release_with(
     Ok(None)
 }
 
+/// The `unbuilt-release` warnings alone, for an image that gets no floating tags.
+pub fn unbuilt_releases(repository: &Repository, lines: &Lines, catalog: &Catalog) -> Vec<Finding> {
+    chosen_lines(repository, lines, catalog)
+        .map(|chosen| unbuilt(repository, &chosen, lines, catalog))
+        .unwrap_or_default()
+}
+
 /// Git tags that are newer than the newest image of a chosen line, or than every image.
 fn unbuilt(
     repository: &Repository,

@@ -12,6 +12,8 @@ pub mod init;
 mod lint;
 pub mod proposal;
 pub mod publish;
+#[cfg(test)]
+mod publish_tests;
 pub mod resolve;
 pub mod rewrite;
 mod rewrite_target;

@@ -9,6 +9,7 @@ use crate::report::{EditRow, code_span, counted};
 const TREE_TRAILER: &str = "Tagbuoy-Tree: ";
 const BASE_TRAILER: &str = "Tagbuoy-Base: ";
 const MARKER: &str = "<!-- tagbuoy:change ";
+const TITLE_MARKER: &str = "<!-- tagbuoy:title ";
 const MAX_BODY_BYTES: usize = 60_000;
 
 pub fn head_of(base: &str) -> String {
@@ -49,6 +50,8 @@ pub struct Proposal {
     pub body: String,
     /// Stands for the change itself: line numbers and the digests behind floating tags do not count.
     marker: String,
+    /// Stands for the title that tagbuoy gave, so that a person's can be told from an outdated one.
+    title_marker: String,
     summary: String,
 }
 
@@ -62,9 +65,9 @@ impl Proposal {
             edits.iter().map(|edit| [&edit.place.path, edit.from.as_str(), &edit.to].join("\0")).collect();
         change.sort();
         let marker = format!("{MARKER}{} -->", Digest::of(change.join("\n").as_bytes()));
-        let mut body = format!(
-            "{marker}\nThe registry serves each reference below.\n\n| place | from | to | digest |\n|---|---|---|---|\n"
-        );
+        let title_marker = format!("{TITLE_MARKER}{} -->", Digest::of(title.as_bytes()));
+        let mut body = format!("{marker}\n{title_marker}\n\nThe registry serves each reference below.\n\n");
+        body += "| place | from | to | digest |\n|---|---|---|---|\n";
         for (index, edit) in edits.iter().enumerate() {
             let place = format!("{}:{}", edit.place.path, edit.place.line);
             let cells =
@@ -78,7 +81,7 @@ impl Proposal {
         }
         body += "\ntagbuoy keeps this pull request up to date until someone commits to it. Close it to decline this change.\n";
         let summary = format!("Change {} to tags that the registry serves.", counted(edits.len(), "image reference"));
-        Self { title, body, marker, summary }
+        Self { title, body, marker, title_marker, summary }
     }
 
     pub fn commit_message(&self, tree: &str, parent: &str, sign_off: Option<&str>) -> String {
@@ -87,9 +90,22 @@ impl Proposal {
     }
 
     /// The pull request for this very change that a person closed, unless another is open.
-    pub fn declined<'a>(&self, earlier: &'a [PullRequest]) -> Option<&'a PullRequest> {
-        let is_declined = |pull: &&PullRequest| !pull.is_merged && pull.body.contains(&self.marker);
+    ///
+    /// A change that is not whole may be part of any declined one, so they all count against it.
+    pub fn declined<'a>(&self, earlier: &'a [PullRequest], is_whole: bool) -> Option<&'a PullRequest> {
+        let marker = if is_whole { &self.marker } else { MARKER };
+        let is_declined = |pull: &&PullRequest| !pull.is_merged && pull.body.contains(marker);
         earlier.iter().find(is_declined).filter(|_| !earlier.iter().any(|pull| pull.is_open))
+    }
+
+    /// Whether `pull` says all that it should. What people and bots have added around that is theirs.
+    pub fn is_shown_by(&self, pull: &PullRequest) -> bool {
+        pull.body.contains(self.body.trim())
+    }
+
+    /// The title that an update leaves `pull` with. A person's stays until tagbuoy's own changes.
+    pub fn title_for<'a>(&'a self, pull: &'a PullRequest) -> &'a str {
+        if pull.body.contains(&self.title_marker) { &pull.title } else { &self.title }
     }
 }
 

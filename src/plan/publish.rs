@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::catalog::Catalog;
 use super::floating::{self, Floating, Lines};
 use super::{BranchLine, Depth, Failure, Snapshot, contents};
-use crate::config::Policy;
+use crate::config::{OwnImage, Policy};
 use crate::image::{Digest, ImageRef, Line, Manifest, Platform, Release, Repository};
 use crate::report::{Finding, Rule, TagRow, TagState};
 
@@ -29,7 +29,6 @@ pub struct Write {
     pub release: Release,
     pub manifest: Manifest,
     pub from: Option<Digest>,
-    pub to: Digest,
 }
 
 pub fn plan(request: &Request, policy: &Policy, snapshot: &Snapshot) -> Plan {
@@ -82,7 +81,7 @@ fn write(tag: &mut Floating, request: &Request, snapshot: &Snapshot) -> Result<O
             .into());
     }
     let manifest = snapshot.manifest(repository, &to).map_err(unread)?;
-    Ok(Some(Write { release, manifest, from: tag.row.from.clone(), to }))
+    Ok(Some(Write { release, manifest, from: tag.row.from.clone() }))
 }
 
 /// The lines that the own images have on a branch, unless `given` leaves the branch out.
@@ -96,6 +95,12 @@ pub fn lines_within(
     let lines: BTreeSet<Line> =
         policy.images.iter().filter_map(|image| catalog.line_on(branch, &image.repository).ok()?).collect();
     (given.is_empty() || (!lines.is_empty() && lines.iter().all(|line| given.contains(line)))).then_some(lines)
+}
+
+/// What is worth saying of the `fixed` images, which get no floating tags.
+pub fn warnings(fixed: &[&OwnImage], lines: &Lines, policy: &Policy, snapshot: &Snapshot) -> Vec<Finding> {
+    let catalog = Catalog::new(policy, snapshot);
+    fixed.iter().flat_map(|image| floating::unbuilt_releases(&image.repository, lines, &catalog)).collect()
 }
 
 /// What stands between each own image and the expected release. The tag list decides, so it must show it.

@@ -1,6 +1,5 @@
-//! `publish`: write, confirm, and look again until the floating tags are right.
+//! `publish`: which lines and images, and waiting for an expected release.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use futures_util::future::join_all;
@@ -10,15 +9,12 @@ use super::branches::{AskRemote, Branches};
 use super::error::{Cause, usage};
 use super::{Error, Event, Project};
 use crate::config::OwnImage;
-use crate::image::{ImageRef, Release, Repository};
+use crate::image::Release;
 use crate::plan::init::{MAX_UNRANGED_BRANCHES, SUGGESTED_LINES};
-use crate::plan::publish::{self, Plan, Request, Write};
-use crate::plan::{BranchLine, Failure, Lines, Snapshot};
-use crate::registry::PutError;
-use crate::report::{CommandName, Finding, Report, Rule, TagRow};
 
-/// Rounds of writing for one image, after which another publisher is taken to be fighting us.
-const MAX_ROUNDS: usize = 6;
+use crate::plan::{BranchLine, Lines, Snapshot, publish};
+use crate::report::{CommandName, Finding, Report, Rule};
+
 const MAX_POLL: Duration = Duration::from_secs(15);
 
 impl Project {
@@ -104,109 +100,11 @@ impl Project {
         report.notes.extend(
             fixed.iter().map(|image| format!("{} gets no floating tags, because of its style", image.repository)),
         );
+        let warnings = |snapshot: &Snapshot| publish::warnings(&fixed, lines, &self.policy, snapshot);
+        report.findings.extend(self.settle(&mut Snapshot::default(), warnings).await);
         for (rows, findings) in join_all(floating.iter().map(|image| self.converge(&image.repository, lines))).await {
             report.tags.extend(rows);
             report.findings.extend(findings);
         }
     }
-
-    /// Registries have no conditional PUT, so each round of writes is followed by a fresh look.
-    async fn converge(&self, repository: &Repository, lines: &Lines) -> (Vec<TagRow>, Vec<Finding>) {
-        let mut snapshot = Snapshot::default();
-        let mut written: Vec<TagRow> = Vec::new();
-        let mut failed: HashMap<String, Finding> = HashMap::new();
-        for round in 0.. {
-            let request = Request {
-                repository,
-                lines,
-                force: self.options.force && round == 0,
-                platforms: &self.depth.platforms,
-            };
-            let mut plan = self.settle(&mut snapshot, |snapshot| publish::plan(&request, &self.policy, snapshot)).await;
-            plan.writes.retain(|write| !failed.contains_key(write.release.floating.as_str()));
-            if self.options.dry_run || plan.writes.is_empty() || round == MAX_ROUNDS {
-                return outcome(plan, written, failed, self.options.dry_run);
-            }
-            for write in &plan.writes {
-                let Some(row) = plan.rows.iter().find(|row| row.tag == write.release.floating.as_str()) else {
-                    continue;
-                };
-                match self.write_tag(repository, write).await {
-                    Ok(false) => {}
-                    Ok(true) => match written.iter_mut().find(|first| first.tag == row.tag) {
-                        Some(first) => {
-                            (first.release, first.to, first.platforms) =
-                                (row.release.clone(), row.to.clone(), row.platforms.clone())
-                        }
-                        None => written.push(TagRow { applied: true, ..row.clone() }),
-                    },
-                    Err(finding) => drop(failed.insert(row.tag.clone(), finding.refusing())),
-                }
-            }
-            self.policy.images.iter().for_each(|image| snapshot.forget_tags_of(&image.repository));
-        }
-        Default::default()
-    }
-
-    /// Whether the tag is confirmed to be on its target. False if someone else moved it meanwhile.
-    async fn write_tag(&self, repository: &Repository, write: &Write) -> Result<bool, Box<Finding>> {
-        let tag = ImageRef::tagged(repository, &write.release.floating);
-        let now = || async {
-            match self.client.digest(&tag).await {
-                Err(Failure::Missing) => Ok(None),
-                answer => answer.map(Some).map_err(|failure| failure.finding(&tag)),
-            }
-        };
-        if now().await? != write.from {
-            return Ok(false);
-        }
-        let refusal = |rule: Rule, said: String, help: &str| {
-            Finding::new(rule, format!("`{tag}` was not written: {said}")).about(&tag).with_help(help)
-        };
-        self.client.put(repository, &write.release.floating, &write.manifest).await.map_err(|error| match error {
-            PutError::Immutable(said) => refusal(
-                Rule::ImmutableTag,
-                said,
-                "this registry keeps tags immutable; give the image `style = \"patch\"`",
-            ),
-            PutError::Refused(said) => refusal(
-                Rule::RefusedChange,
-                said,
-                "if this registry takes no new or moved tags, give the image `style = \"patch\"`",
-            ),
-            PutError::Failed(Failure::Denied(said)) => refusal(
-                Rule::Denied,
-                said,
-                "log in with push rights; on GHCR that is `packages: write`, granted by the package",
-            ),
-            PutError::Failed(failure) => failure.finding(&tag),
-        })?;
-        let was = write.from.as_ref().map(|digest| format!("; it was {digest}")).unwrap_or_default();
-        self.tell(Event::Step(&format!("put {tag} on {}{was}", write.release.tag)));
-        Ok(now().await?.as_ref() == Some(&write.to))
-    }
-}
-
-/// The last look, with each tag that was written shown as it was first found.
-fn outcome(
-    plan: Plan,
-    written: Vec<TagRow>,
-    failed: HashMap<String, Finding>,
-    dry_run: bool,
-) -> (Vec<TagRow>, Vec<Finding>) {
-    let Plan { mut rows, mut findings, writes } = plan;
-    for row in
-        rows.iter().filter(|row| !dry_run && writes.iter().any(|write| write.release.floating.as_str() == row.tag))
-    {
-        let name = format!("{}:{}", row.repository, row.tag);
-        findings.push(
-            Failure::Unknown("it did not stay where it was put; another publisher or a cache is at work".into())
-                .finding(&name),
-        );
-    }
-    findings.extend(rows.iter().filter_map(|row| failed.get(&row.tag).cloned()));
-    rows.retain(|row| !written.iter().any(|first| first.tag == row.tag));
-    rows.extend(written);
-    rows.sort_by(|a, b| (a.release_line, &a.tag).cmp(&(b.release_line, &b.tag)));
-    (rows, findings)
 }

@@ -9,11 +9,22 @@ use super::{Error, Project};
 use crate::config::Style;
 use crate::forge::{ForgeError, GitHub, Location};
 use crate::image::ImageRef;
-use crate::plan::proposal::head_of;
+use crate::plan::proposal::{Proposal, head_of};
 use crate::plan::rewrite::{self, Request};
-use crate::plan::{Fact, Snapshot, publish};
-use crate::report::{CommandName, Report, Rule, TagRow, TagState};
+use crate::plan::{Fact, Failure, Snapshot, publish};
+use crate::report::{Action, CommandName, EditRow, Report, Rule, TagRow, TagState};
 use crate::workspace::{Git, GitTree, Objects};
+
+/// What the work on every branch shares, once publishing is over.
+pub struct Release<'a> {
+    pub project: &'a Project,
+    pub git: &'a Git,
+    pub github: Option<GitHub>,
+    pub branches: &'a Branches,
+    /// Floating tags, as `repository:tag`, that this run failed to put right.
+    unconfirmed: Vec<String>,
+    cache: Cache,
+}
 
 impl Project {
     /// Publishes, then rewrites every release branch and the default branch onto `tagbuoy/<base>`.
@@ -45,64 +56,24 @@ impl Project {
             .collect::<Result<_, _>>()?;
         self.publish_images(|image| image.style == Style::Floating, &self.lines(&branches), &mut report).await;
 
-        let (mut snapshot, cache) = (Snapshot::default(), Cache::default());
-        let unconfirmed = assume_published(&report.tags, self.options.dry_run, &mut snapshot);
-        let is_protected = |file: &str| {
-            let is_workflow = file.starts_with(".github/workflows/") && !self.policy.file.pull_request.workflows;
-            is_workflow.then_some("GITHUB_TOKEN may not push workflows; see `workflows` under [pull-request]")
-        };
+        let mut snapshot = Snapshot::default();
+        let unconfirmed = self.carry_over_publishing(&report, &mut snapshot);
+        let release = Release { project: self, git, github, branches: &branches, unconfirmed, cache: Cache::default() };
         for (branch, tree) in branches.list.iter().zip(&trees) {
-            let given = &self.options.lines;
-            let Some(lines) = self
-                .settle(&mut snapshot, |snapshot| publish::lines_within(&branch.line, given, &self.policy, snapshot))
-                .await
-            else {
-                continue;
-            };
-            let earlier = report.findings.len();
-            let scanned = self.scan_branch(
-                branch,
-                tree,
-                &[String::new()],
-                Extras { fingerprints: true, ..Extras::default() },
-                &cache,
-                &mut report,
-            );
-            let request = Request {
-                tree: &scanned.tree,
-                is_selected: &|_| true,
-                is_protected: &is_protected,
-                unconfirmed: &unconfirmed,
-            };
-            let mut plan = self.settle(&mut snapshot, |snapshot| rewrite::plan(&request, &self.policy, snapshot)).await;
-            let files = new_files(&mut plan, &scanned, tree, &mut report);
-            let is_whole = !report.findings[earlier..].iter().any(|finding| finding.refuses || finding.is_incomplete());
-            let line = lines.last().copied().filter(|_| lines.len() == 1);
-            let delivery = Delivery {
-                project: self,
-                git,
-                github: github.as_ref(),
-                branches: &branches,
-                branch,
-                tree,
-                files: &files,
-                edits: &plan.rows,
-                line,
-                is_whole,
-            };
-            let is_delivered = delivery.run(&mut report).await;
-            report
-                .edits
-                .extend(plan.rows.into_iter().map(|row| crate::report::EditRow { applied: is_delivered, ..row }));
+            release.rewrite(branch, tree, &mut snapshot, &mut report).await;
         }
         report.findings.retain(|finding| finding.rule != Rule::UnusedOverride);
         Ok(self.conclude(report))
     }
 
+    pub(super) fn pushes(&self) -> bool {
+        self.options.pr || self.options.push
+    }
+
     /// The branches to work on, with their tips and those of their `tagbuoy/*` branches fetched.
     fn release_branches(&self, git: &Git, report: &mut Report) -> Result<Branches, Cause> {
         let mut branches = self.branches(git, AskRemote::Always)?;
-        let pushes = self.options.pr || self.options.push;
+        let pushes = self.pushes();
         if pushes && branches.remote.is_none() {
             return Err(usage(format!("there is no remote `{}` to push to; add it, or pass --remote", self.remote())));
         }
@@ -126,9 +97,7 @@ impl Project {
         branches: &Branches,
         location: Option<Location>,
     ) -> Result<Option<GitHub>, Cause> {
-        let Some(first) =
-            branches.list.first().filter(|_| !self.options.dry_run && (self.options.pr || self.options.push))
-        else {
+        let Some(first) = branches.list.first().filter(|_| !self.options.dry_run && self.pushes()) else {
             return Ok(None);
         };
         let head = head_of(&first.name);
@@ -148,19 +117,66 @@ impl Project {
         git.try_push(self.remote(), &head, &first.commit).map_err(refusal)?;
         Ok(github)
     }
+
+    /// Tells `snapshot` what publishing could not read or would have written. Returns the tags that are not right.
+    fn carry_over_publishing(&self, report: &Report, snapshot: &mut Snapshot) -> Vec<String> {
+        let troubled = report.findings.iter().filter(|finding| finding.refuses || finding.is_incomplete());
+        let mut unconfirmed: Vec<String> = troubled.filter_map(|finding| finding.image.clone()).collect();
+        for repository in self.own().into_iter().filter(|repository| unconfirmed.contains(&repository.to_string())) {
+            // Should the list answer now, it would vouch for floating tags that nobody has looked at.
+            snapshot.learn(Fact::Tags(
+                repository,
+                Err(Failure::Unknown("its tags could not be listed for publishing".into())),
+            ));
+        }
+        let is_right = |row: &TagRow| row.applied || matches!(row.state, TagState::Current | TagState::Unreleased);
+        for row in report.tags.iter().filter(|row| !is_right(row)) {
+            let Ok(tag) = row.tag.parse().map(|tag| ImageRef::tagged(&row.repository, &tag)) else { continue };
+            match row.to.clone().filter(|_| self.options.dry_run && row.planned) {
+                Some(to) => snapshot.learn(Fact::Digest(tag, Ok(to))),
+                // Its own finding has said why, and whether that is a refusal.
+                None if row.state == TagState::Absent => {
+                    snapshot.learn(Fact::Digest(tag, Err(Failure::Unknown("publishing it failed".into()))))
+                }
+                None => unconfirmed.push(tag.to_string()),
+            }
+        }
+        unconfirmed
+    }
 }
 
-/// Lets a dry run see the tags that it would write, and returns those that are not right.
-fn assume_published(rows: &[TagRow], dry_run: bool, snapshot: &mut Snapshot) -> Vec<String> {
-    let mut unconfirmed = Vec::new();
-    for row in rows.iter().filter(|row| !row.applied && !matches!(row.state, TagState::Current | TagState::Unreleased))
-    {
-        match (row.tag.parse(), &row.to) {
-            (Ok(tag), Some(to)) if dry_run && row.planned => {
-                snapshot.learn(Fact::Digest(ImageRef::tagged(&row.repository, &tag), Ok(to.clone())))
+impl Release<'_> {
+    async fn rewrite(&self, branch: &Branch, tree: &GitTree<'_>, snapshot: &mut Snapshot, report: &mut Report) {
+        let (project, policy) = (self.project, &self.project.policy);
+        let lines = |snapshot: &Snapshot| publish::lines_within(&branch.line, &project.options.lines, policy, snapshot);
+        let Some(lines) = project.settle(snapshot, lines).await else { return };
+        let earlier = report.findings.len();
+        let extras = Extras { fingerprints: true, ..Extras::default() };
+        let scanned = project.scan_branch(branch, tree, &[String::new()], extras, &self.cache, report);
+        let is_protected = |file: &str| {
+            let is_workflow = file.starts_with(".github/workflows/") && !policy.file.pull_request.workflows;
+            is_workflow.then_some("GITHUB_TOKEN may not push workflows; see `workflows` under [pull-request]")
+        };
+        let request = Request {
+            tree: &scanned.tree,
+            is_selected: &|_| true,
+            is_protected: &is_protected,
+            unconfirmed: &self.unconfirmed,
+        };
+        let mut plan = project.settle(snapshot, |snapshot| rewrite::plan(&request, policy, snapshot)).await;
+        let files = new_files(&mut plan, &scanned, tree, report);
+        let is_held_back = report.findings[earlier..].iter().any(|finding| finding.refuses || finding.is_incomplete());
+        let line = lines.last().copied().filter(|_| lines.len() == 1);
+        let proposal = Proposal::new(&branch.name, line, &plan.rows, &policy.file.pull_request);
+        let is_whole = !is_held_back && policy.left_out.is_empty();
+        let delivery = Delivery { release: self, branch, tree, files: &files, proposal, is_whole };
+        match delivery.run(report).await {
+            // An earlier run made these edits, and reported them.
+            Some(Action::Unchanged) => {}
+            moved => {
+                let applied = matches!(moved, Some(Action::Created | Action::Updated));
+                report.edits.extend(plan.rows.into_iter().map(|row| EditRow { applied, ..row }));
             }
-            _ => unconfirmed.push(format!("{}:{}", row.repository, row.tag)),
         }
     }
-    unconfirmed
 }

@@ -1,6 +1,7 @@
 //! Making commits and moving branches without touching the working tree or the index.
 
 use super::git::finish;
+use super::objects::Entry;
 use super::{Git, GitError};
 use crate::plan::proposal::Commit;
 
@@ -8,11 +9,11 @@ use crate::plan::proposal::Commit;
 const FALLBACK: (&str, &str) = ("tagbuoy", "tagbuoy@localhost");
 
 impl Git {
-    /// The tree of `base` with `files`, each a path, a mode and its bytes, in place of its own.
+    /// The tree of `base` with new bytes in some of its `files`.
     pub fn write_tree<'a>(
         &self,
         base: &str,
-        files: impl Iterator<Item = (&'a str, &'a str, &'a [u8])>,
+        files: impl Iterator<Item = (&'a Entry, &'a [u8])>,
     ) -> Result<String, GitError> {
         let scratch =
             tempfile::tempdir().map_err(|error| GitError { verb: "read-tree".into(), said: error.to_string() })?;
@@ -21,13 +22,13 @@ impl Git {
             command.env("GIT_INDEX_FILE", scratch.path().join("index"));
             finish(command, input)
         };
-        let mut entries = String::new();
-        for (path, mode, bytes) in files {
+        let mut entries = Vec::new();
+        for (Entry { mode, path, .. }, bytes) in files {
             let blob = finish(self.command(&["hash-object", "-w", "--no-filters", "--stdin"]), bytes)?;
-            entries += &format!("{mode} {blob}\t{path}\0");
+            entries.extend([format!("{mode} {blob}\t").as_bytes(), path, b"\0"].concat());
         }
         in_scratch_index(&["read-tree", "--no-sparse-checkout", base], b"")?;
-        in_scratch_index(&["update-index", "-z", "--index-info"], entries.as_bytes())?;
+        in_scratch_index(&["update-index", "-z", "--index-info"], &entries)?;
         in_scratch_index(&["write-tree"], b"")
     }
 

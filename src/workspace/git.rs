@@ -30,6 +30,10 @@ impl Git {
     pub(super) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
         command.arg("-C").arg(&self.root).args(arguments).env("GIT_TERMINAL_PROMPT", "0").env("LC_ALL", "C");
+        // Git would wait on a stalled HTTP remote for ever.
+        if crate::variable("GIT_HTTP_LOW_SPEED_LIMIT").is_none() {
+            command.env("GIT_HTTP_LOW_SPEED_LIMIT", "1").env("GIT_HTTP_LOW_SPEED_TIME", "120");
+        }
         command
     }
 
@@ -43,8 +47,13 @@ impl Git {
 }
 
 /// The command's output, without its final line break.
-pub(super) fn finish(mut command: Command, input: &[u8]) -> Result<String, GitError> {
-    let verb = command.get_args().nth(2).map(|verb| verb.to_string_lossy().into_owned()).unwrap_or_default();
+pub(super) fn finish(command: Command, input: &[u8]) -> Result<String, GitError> {
+    Ok(String::from_utf8_lossy(&output_of(command, input)?).trim_end_matches('\n').to_owned())
+}
+
+pub(super) fn output_of(mut command: Command, input: &[u8]) -> Result<Vec<u8>, GitError> {
+    let mut words = command.get_args().skip(2).map(|word| word.to_string_lossy());
+    let verb = words.find(|word| word != "-c" && !word.contains('=')).unwrap_or_default().into_owned();
     let failed = |said: &str| GitError {
         verb: verb.clone(),
         said: without_userinfo(&said.split_whitespace().collect::<Vec<_>>().join(" ")),
@@ -58,9 +67,7 @@ pub(super) fn finish(mut command: Command, input: &[u8]) -> Result<String, GitEr
             child.wait_with_output()
         });
     match output {
-        Ok(output) if output.status.success() => {
-            Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned())
-        }
+        Ok(output) if output.status.success() => Ok(output.stdout),
         Ok(output) => Err(failed(&String::from_utf8_lossy(&output.stderr))),
         Err(error) => Err(failed(&format!("{error}; is git installed?"))),
     }

@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Stdio};
 use std::sync::{Arc, Mutex};
 
+use super::git::output_of;
 use super::{Git, GitError, MAX_FILE_BYTES, ReadError, SKIPPED_FOLDERS, Source};
 use crate::extract::Files;
 use crate::locked;
@@ -46,8 +47,11 @@ impl Drop for Objects {
     }
 }
 
-struct Blob {
-    mode: String,
+/// A file in a commit's tree.
+pub struct Entry {
+    pub(super) mode: String,
+    /// As git has it, which need not be UTF-8.
+    pub(super) path: Vec<u8>,
     id: String,
     size: u64,
 }
@@ -55,17 +59,18 @@ struct Blob {
 /// The regular files of one commit. Links and submodules are left out.
 pub struct GitTree<'a> {
     objects: &'a Objects,
-    blobs: BTreeMap<Arc<str>, Blob>,
+    blobs: BTreeMap<Arc<str>, Entry>,
 }
 
 impl<'a> GitTree<'a> {
     pub fn open(git: &Git, objects: &'a Objects, commit: &str) -> Result<Self, GitError> {
-        let listing = git.run(&["ls-tree", "-r", "-z", "-l", "--full-tree", commit])?;
-        let blobs = listing.split('\0').filter_map(|entry| {
-            let (details, file) = entry.split_once('\t')?;
+        let listing = output_of(git.command(&["ls-tree", "-r", "-z", "-l", "--full-tree", commit]), b"")?;
+        let blobs = listing.split(|byte| *byte == 0).filter_map(|record| {
+            let tab = memchr::memchr(b'\t', record)?;
+            let (details, path) = (str::from_utf8(&record[..tab]).ok()?, &record[tab + 1..]);
             let [mode, "blob", id, size] = details.split_whitespace().collect::<Vec<_>>()[..] else { return None };
-            mode.starts_with("100")
-                .then(|| (file.into(), Blob { mode: mode.into(), id: id.into(), size: size.parse().unwrap_or(0) }))
+            let entry = Entry { mode: mode.into(), path: path.into(), id: id.into(), size: size.parse().unwrap_or(0) };
+            mode.starts_with("100").then(|| (String::from_utf8_lossy(path).into(), entry))
         });
         Ok(Self { objects, blobs: blobs.collect() })
     }
@@ -79,8 +84,8 @@ impl<'a> GitTree<'a> {
         self.blobs.keys().filter(|file| starts.iter().any(|start| is_under(file, start))).cloned().collect()
     }
 
-    pub fn mode(&self, file: &str) -> &str {
-        self.blobs.get(file).map_or("100644", |blob| &blob.mode)
+    pub fn entry(&self, file: &str) -> Option<&Entry> {
+        self.blobs.get(file)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::git::finish;
 use super::{Git, GitError};
 use crate::plan::Checkout;
 use crate::variable;
@@ -61,28 +62,34 @@ impl Git {
         self.run(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer == "true")
     }
 
-    /// Gets the commits that are not here yet. No ref moves, so a dry run may do this too.
+    /// Gets the commits that are not here yet, with their files. No ref moves, so a dry run may do this too.
     pub fn fetch(&self, remote: &str, commits: &[&str]) -> Result<(), GitError> {
-        let absent: Vec<&str> = commits
-            .iter()
-            .copied()
-            .filter(|id| self.run(&["cat-file", "-e", &format!("{id}^{{tree}}")]).is_err())
-            .collect();
-        if absent.is_empty() {
-            return Ok(());
+        let is_absent = |id: &&str| self.run(&["cat-file", "-e", &format!("{id}^{{tree}}")]).is_err();
+        let absent: Vec<&str> = commits.iter().copied().filter(is_absent).collect();
+        if !absent.is_empty() {
+            let start: &[&str] = if self.is_shallow() { &["fetch", "--depth=1"] } else { &["fetch"] };
+            self.fetch_objects(start, remote, &absent)?;
         }
-        let mut arguments = vec![
-            "fetch",
-            "--quiet",
-            "--no-tags",
-            "--no-write-fetch-head",
-            "--no-recurse-submodules",
-            "--no-auto-gc",
-            "--refmap=",
-        ];
-        arguments.extend(self.is_shallow().then_some("--depth=1"));
-        arguments.extend(["--", remote].into_iter().chain(absent));
-        self.run(&arguments).map(drop)
+        // A clone made with --filter would otherwise ask the remote for each file in turn.
+        if self.setting(&format!("remote.{remote}.promisor")).is_some_and(|value| value == "true")
+            && !commits.is_empty()
+        {
+            let objects = self.run(&[&["rev-list", "--objects", "--no-walk", "--missing=print"], commits].concat())?;
+            let missing: Vec<&str> = objects.lines().filter_map(|line| line.strip_prefix('?')).collect();
+            if !missing.is_empty() {
+                // Told of the commits that we have, the remote would take it that we have their files.
+                let start = ["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--filter=blob:none"];
+                self.fetch_objects(&start, remote, &missing)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn fetch_objects(&self, start: &[&str], remote: &str, ids: &[&str]) -> Result<(), GitError> {
+        let mut command = self.command(start);
+        command.args(["--quiet", "--stdin", "--no-auto-gc", "--no-recurse-submodules", "--no-tags", "--no-prune"]);
+        command.args(["--no-write-fetch-head", "--refmap=", "--", remote]);
+        finish(command, ids.join("\n").as_bytes()).map(drop)
     }
 
     /// Never by `git describe`, which on a default branch names an old line.
