@@ -12,7 +12,7 @@ inputs:
     description: Files and folders to read, one a line or separated by spaces. The default is everything.
     default: ""
   images:
-    description: The repositories that this project publishes, beside those in the config.
+    description: The repositories that this project publishes, in place of the config's.
     default: ""
   config:
     description: The config file. The default is tagbuoy.toml at the repository's root.

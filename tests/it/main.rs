@@ -8,6 +8,7 @@ mod files;
 mod formats;
 mod preflight;
 mod registries;
+mod releasing;
 mod stand_in;
 mod story;
 mod terminal;
