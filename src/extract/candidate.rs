@@ -51,7 +51,7 @@ impl Candidate {
         Some(Occurrence {
             place: documents(&site.path)?.place(site.start..site.end),
             subject: self.subject.or_else(|| self.spelling.spots().next().cloned()),
-            rare: is_rare.then(|| Box::new(Rare { number, spare_digest: self.spare_digest, app_version: None })),
+            rare: is_rare.then(|| Box::new(Rare { number, spare_digest: self.spare_digest, ..Rare::default() })),
             spelling: self.spelling.compact(),
             pull_policy: self.pull_policy,
             is_split: self.is_split,
@@ -64,7 +64,8 @@ impl Candidate {
 
     fn judge(&self, role: Role, own: &[Repository]) -> Option<Value> {
         let text = self.spelling.as_str();
-        if text.is_empty() {
+        // A digest alone would parse as the tag of an image called `sha256`.
+        if text.is_empty() || text.starts_with("sha256:") {
             return None;
         }
         if variables::is_present(text) {

@@ -2,7 +2,7 @@
 
 use super::candidate::{Candidate, Sink};
 use super::structured::Context;
-use super::{PullPolicy, Role, shape};
+use super::{PullPolicy, Role, shape, split};
 use crate::image::Layout;
 use crate::yaml::Node;
 
@@ -25,7 +25,7 @@ pub fn scan(holder: Node, value: Node, context: &Context, sink: &mut Sink) {
     if !is_container && context.kind.is_empty() && !context.is_values && holder.get("build").is_some() {
         return sink.note_built(&spelling);
     }
-    let mut candidate = Candidate::certain(&spelling);
+    let mut candidate = Candidate::certain(&split::with_sibling_digest(&spelling, holder));
     let text = candidate.spelling.as_str();
     if !is_container && !sink.is_own(text) {
         let Some(is_certain) = weigh(text, holder, context, sink.role) else { return };

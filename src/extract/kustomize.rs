@@ -29,14 +29,20 @@ struct Override {
     new_name: Option<Traced>,
     tag: Option<Traced>,
     digest: Option<Traced>,
+    has_suffix: bool,
 }
 
 impl Override {
     fn read(entry: Node) -> Option<Self> {
         let part = |key: &str| split::filled(entry, &[key]);
-        let entry =
-            Self { name: part("name")?, new_name: part("newName"), tag: part("newTag"), digest: part("digest") };
-        (entry.new_name.is_some() || entry.sets_version()).then_some(entry)
+        let entry = Self {
+            name: part("name")?,
+            new_name: part("newName"),
+            tag: part("newTag"),
+            digest: part("digest"),
+            has_suffix: part("tagSuffix").is_some(),
+        };
+        (entry.new_name.is_some() || entry.has_suffix || entry.sets_version()).then_some(entry)
     }
 
     fn sets_version(&self) -> bool {
@@ -64,6 +70,9 @@ impl Override {
                     candidate.unresolved = Some("the tag comes from a base that was not read")
                 }
                 None => {}
+            }
+            if self.has_suffix {
+                candidate.unresolved = Some("what `tagSuffix` gives varies with the version of kustomize");
             }
         }
         candidate
@@ -113,8 +122,12 @@ pub(super) fn resolve(folder: &str, library: &Library, changes: &mut Changes) ->
     for entry in root.list("images").filter_map(Override::read) {
         let alone = entry.apply(None);
         changes.removed.extend(alone.subject.as_ref().map(key));
-        let matched = containers.iter().filter(|container| entry.matches(container.image.as_str()));
-        changes.selected.extend(matched.filter_map(|container| container.image.spots().next()).map(key));
+        for container in containers.iter().filter(|container| entry.matches(container.image.as_str())) {
+            changes.selected.extend(container.image.spots().next().map(key));
+            if !Layout::of(entry.name.as_str()).is_bare() {
+                changes.selected_by_tag.extend(container.image.spots().map(key));
+            }
+        }
         if transform(&entry, &mut containers) {
             continue;
         }

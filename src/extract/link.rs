@@ -55,6 +55,8 @@ pub(super) struct Changes {
     pub added: Vec<Occurrence>,
     pub removed: HashSet<(Arc<str>, usize)>,
     pub selected: HashSet<(Arc<str>, usize)>,
+    /// The pieces of references that a selector spells out with their tag.
+    pub selected_by_tag: HashSet<(Arc<str>, usize)>,
     pub findings: Vec<Finding>,
 }
 
@@ -74,7 +76,6 @@ pub fn link(scan: &mut Scan, paths: &[Arc<str>], files: &dyn Files, own: &[Repos
     for folder in &folders {
         project.kustomizations.extend(kustomize::resolve(folder, &Library::new(files, own), &mut changes));
     }
-    local::drop_compose_builds(paths, files, &mut changes);
     let is_scanned = |path: &Arc<str>| paths.binary_search(path).is_ok();
     let is_in = |set: &HashSet<_>, found: &Occurrence| {
         found.subject.as_ref().is_some_and(|subject| set.contains(&key(subject)))
@@ -83,6 +84,10 @@ pub fn link(scan: &mut Scan, paths: &[Arc<str>], files: &dyn Files, own: &[Repos
     scan.occurrences.extend(changes.added.into_iter().filter(|found| is_scanned(&found.place.path)));
     for found in &mut scan.occurrences {
         found.is_selected = is_in(&changes.selected, found);
+        let by_tag = &changes.selected_by_tag;
+        if !by_tag.is_empty() && found.spelling.spots().any(|spot| by_tag.contains(&key(spot))) {
+            found.spelling = std::mem::take(&mut found.spelling).with_form(crate::source::Form::Fixed);
+        }
     }
     scan.findings.extend(
         changes
@@ -91,6 +96,7 @@ pub fn link(scan: &mut Scan, paths: &[Arc<str>], files: &dyn Files, own: &[Repos
             .filter(|finding| finding.place.as_ref().is_some_and(|place| is_scanned(&place.path))),
     );
     local::drop_skaffold_artifacts(scan, paths, files);
+    local::drop_compose_builds(scan, paths, files);
     sort_and_merge(&mut scan.occurrences);
     project
 }

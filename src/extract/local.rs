@@ -3,32 +3,45 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::link::{Changes, Files, key};
-use super::{Kind, Occurrence, Scan, Syntax, variables};
+use super::link::Files;
+use super::{Kind, Occurrence, Scan, Syntax, shape, variables};
+use crate::image::Layout;
 use crate::source::{Document, path};
 use crate::yaml::{Node, Tree};
 
-/// Compose merges `compose.override.yaml` into its neighbour, so a `build:` in one serves both.
-pub(super) fn drop_compose_builds(paths: &[Arc<str>], files: &dyn Files, changes: &mut Changes) {
+/// Compose merges the files of a folder and follows `extends`, so one `build:` can serve several names.
+pub(super) fn drop_compose_builds(scan: &mut Scan, paths: &[Arc<str>], files: &dyn Files) {
     let is_compose =
         |file: &&Arc<str>| path::file_name(file).contains("compose") && Kind::of(file).syntax == Syntax::Yaml;
-    let override_of =
-        |file: &str| file.rsplit_once('.').map(|(stem, extension)| format!("{stem}.override.{extension}"));
-    let load = |file: &str| Document::new(&file.into(), &files.read(file)?);
-    for (base, overrides) in
-        paths.iter().filter(is_compose).filter_map(|base| load(base).zip(load(&override_of(base)?)))
-    {
-        let Some((base, overrides)) = Tree::parse_first(&base.text).zip(Tree::parse_first(&overrides.text)) else {
-            continue;
-        };
-        let services = base.root().and_then(|root| root.get("services")).into_iter().flat_map(Node::pairs);
-        let is_built = |name: Node| overrides.root()?.at(&["services", name.str()?, "build"]);
-        for image in services.filter_map(|(name, service)| is_built(name).and(service.get("image")?.traced())) {
-            // One with a path is usually published too, for those who deploy without the override.
-            let image = Some(variables::with_defaults(&image)).filter(|image| !image.as_str().contains('/'));
-            changes.removed.extend(image.and_then(|image| image.spots().next().map(key)));
+    let folders: BTreeSet<&str> = paths.iter().filter(is_compose).map(|file| path::parent(file)).collect();
+    for folder in folders {
+        let beside = paths.iter().filter(is_compose).filter(|file| path::parent(file) == folder);
+        let overrides = |file: &Arc<str>| file.rsplit_once('.').map(|(stem, end)| format!("{stem}.override.{end}"));
+        let names: BTreeSet<String> =
+            beside.flat_map(|file| overrides(file).into_iter().chain([file.to_string()])).collect();
+        let documents: Vec<Document> =
+            names.iter().filter_map(|file| Document::new(&file.as_str().into(), &files.read(file)?)).collect();
+        let built = built_images(&documents);
+        if !built.is_empty() {
+            scan.occurrences
+                .retain(|found| !(built.contains(found.text()) && path::is_within(&found.place.path, folder)));
         }
     }
+}
+
+/// A name with a path is left out: it is usually published too, for those who deploy without building.
+fn built_images(documents: &[Document]) -> HashSet<String> {
+    let trees: Vec<Tree> = documents.iter().filter_map(|document| Tree::parse_first(&document.text)).collect();
+    let services = || trees.iter().filter_map(|tree| tree.root()?.get("services")).flat_map(Node::pairs);
+    let built: HashSet<&str> =
+        services().filter(|(_, service)| service.get("build").is_some()).filter_map(|(name, _)| name.str()).collect();
+    let is_built = |(name, service): &(Node, Node)| {
+        let extended = service.get("extends").and_then(|extends| extends.get("service").unwrap_or(extends).str());
+        name.str().into_iter().chain(extended).any(|name| built.contains(name))
+    };
+    let images = services().filter(is_built).filter_map(|(_, service)| service.get("image")?.traced());
+    let is_local = |image: &String| !image.contains('/') && !shape::is_official(&image[Layout::of(image).name]);
+    images.map(|image| variables::with_defaults(&image).as_str().to_owned()).filter(is_local).collect()
 }
 
 /// Skaffold builds its artifacts and swaps each one's bare name for the result.

@@ -154,13 +154,10 @@ fn without_output(code: &Traced, language: &str, sink: &mut Sink) -> Traced {
         let is_comment =
             line.trim_start().starts_with('#') && !line.contains("syntax=") && !line.starts_with("# podman ");
         let is_diff = matches!(language, "diff" | "patch");
-        if is_diff && let Some(added) = line.strip_prefix('+') {
+        if is_diff && let Some(changed) = line.strip_prefix(['+', '-']) {
             kept.push_str(" ");
-            kept.push(&code.part(added));
-        } else if is_comment
-            || (is_diff && line.starts_with('-'))
-            || (!is_input && (is_output || OUTPUT.is_match(line)))
-        {
+            kept.push(&code.part(changed));
+        } else if is_comment || (!is_input && (is_output || OUTPUT.is_match(line))) {
             sink.claim(&code.part(line));
         } else {
             kept.push(&code.part(line));

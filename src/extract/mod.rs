@@ -19,6 +19,7 @@ mod markdown;
 mod mention;
 mod occurrence;
 mod placeholder;
+mod pushed;
 mod shape;
 mod shell;
 mod split;

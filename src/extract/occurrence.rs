@@ -66,6 +66,8 @@ pub struct Rare {
     pub number: Option<Number>,
     /// The inside of an empty `digest: ""`.
     pub spare_digest: Option<Spot>,
+    /// A digest beside the tag that the chart is not using now, and that must not be left behind.
+    pub idle_digest: Option<Traced>,
     /// The `appVersion` that supplies the tag.
     pub app_version: Option<Place>,
 }
@@ -88,6 +90,10 @@ impl Occurrence {
 
     pub fn spare_digest(&self) -> Option<&Spot> {
         self.rare.as_ref()?.spare_digest.as_ref()
+    }
+
+    pub fn idle_digest(&self) -> Option<&Traced> {
+        self.rare.as_ref()?.idle_digest.as_ref()
     }
 
     pub fn app_version(&self) -> Option<&Place> {

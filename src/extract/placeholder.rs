@@ -26,7 +26,9 @@ pub fn is_anywhere(text: &str) -> bool {
 /// A name that a doc's author made up. In a deploy file it would be a real reference.
 pub fn is_in_docs(image: &ImageRef, is_own: bool) -> bool {
     static TAG: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"^((my|your|some|new|image|custom)[-_]?)?(tag|version)([-_]?(name|here))?$|^(my|your)[-_]")
+        pattern(
+            r"^((my|your|some|new|image|custom)[-_]?)?(tag|version)([-_]?(name|here))?$|^(my|your)[-_]|YYYY|^((git|short)[-_]?)?(commit|sha|branch)([-_]?(id|sha|hash|name))?$",
+        )
     });
     static HOST: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(

@@ -60,7 +60,18 @@ pub fn is_writing_at(line: &str, offset: usize) -> bool {
 }
 
 pub fn scan(text: &Traced, sink: &mut Sink) {
-    for command in commands(text.as_str()) {
+    let commands = commands(text.as_str());
+    let is_make_push = |command: &Vec<&str>| command.contains(&"make") && is_writing_at(&(command.join(" ") + " "), 0);
+    let pushes_by_make = commands.iter().any(is_make_push);
+    for command in commands {
+        // `export IMG=…` above `make docker-push`.
+        let exported =
+            command.last().and_then(|word| word.split_once('=')).filter(|(name, _)| shape::names_an_image(name));
+        if let Some((_, target)) =
+            exported.filter(|_| pushes_by_make && (command.len() == 1 || command.contains(&"export")))
+        {
+            sink.note_built(&text.part(unquoted(target)));
+        }
         let joined = command.join(" ") + " ";
         if is_writing_at(&joined, 0) {
             note_targets(text, &command, sink);
@@ -95,6 +106,15 @@ fn note_targets(text: &Traced, command: &[&str], sink: &mut Sink) {
     let mut built: Vec<&str> = flag_values(command, &["-t", "--tag"]).collect();
     if command.contains(&"tag") || command.contains(&"commit") {
         built.extend(command.last().map(|word| unquoted(word)));
+    }
+    // What is tagged anew or saved was pulled, and has to move with that pull.
+    let source = match command {
+        [.., "tag", source, _] => Some(source),
+        _ if command.contains(&"save") => command.iter().rfind(|word| shape::is_unmistakable(unquoted(word))),
+        _ => None,
+    };
+    if let Some(source) = source.map(|word| unquoted(word)).filter(|word| shape::is_unmistakable(word)) {
+        sink.add_unclaimed(Candidate::possible(&text.part(source)));
     }
     for name in built {
         sink.note_built(&text.part(name));

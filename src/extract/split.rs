@@ -7,6 +7,8 @@ use crate::image::{Layout, Repository};
 use crate::source::{Spot, Traced};
 use crate::yaml::Node;
 
+const DIGEST_KEYS: [&str; 4] = ["digest", "imageDigest", "sha", "sha256"];
+
 pub const EMPTY_TAG: &str = "the tag is empty, and no template says what that means";
 
 /// What the top of a values file says about all of its images.
@@ -52,6 +54,18 @@ pub fn filled(node: Node, keys: &[&str]) -> Option<Traced> {
     keys.iter().find_map(|key| Some(node.get(key)?.traced()?.trimmed()).filter(|text| !text.as_str().is_empty()))
 }
 
+/// A whole `name:tag`, with the digest from a key beside it if there is one.
+pub fn with_sibling_digest(whole: &Traced, holder: Node) -> Traced {
+    let layout = Layout::of(whole.as_str());
+    let is_digest = |text: &Traced| text.as_str().trim_start_matches("sha256:").len() == 64;
+    match filled(holder, &DIGEST_KEYS)
+        .filter(|digest| is_digest(digest) && layout.tag.is_some() && layout.digest.is_none())
+    {
+        Some(digest) => joined(whole, None, Some(&digest)).spelling,
+        None => whole.clone(),
+    }
+}
+
 /// Adds the split references of one mapping, and returns whether its `image` key was part of one.
 pub fn scan(node: Node, globals: &Globals, context: &Context, sink: &mut Sink) -> bool {
     let is_image_block = shape::names_an_image(context.key)
@@ -71,7 +85,7 @@ pub fn scan(node: Node, globals: &Globals, context: &Context, sink: &mut Sink) -
         &["tag", "imageTag"]
     };
     let tag_pair = tag_keys.iter().find_map(|key| node.pair(key));
-    let (tag, digest) = (filled(node, tag_keys), filled(node, &["digest", "sha"]));
+    let (tag, digest) = (filled(node, tag_keys), filled(node, &DIGEST_KEYS));
     let Some(name) = name(node, is_image_block && (tag_pair.is_some() || digest.is_some())) else {
         if let Some(tag) = filled(node, &["tag"]).filter(|_| is_image_block && node.get("image").is_none()) {
             sink.add(lone_tag(&tag));
@@ -99,7 +113,7 @@ pub fn scan(node: Node, globals: &Globals, context: &Context, sink: &mut Sink) -
         return false;
     }
     if !Layout::of(name.as_str()).is_bare() && !variables::is_present(name.as_str()) {
-        sink.add(Candidate::possible(&name));
+        sink.add(Candidate::possible(&with_sibling_digest(&name, node)));
         return true;
     }
     let (name, doubt) = with_registry(name, node, globals);

@@ -132,6 +132,9 @@ impl Walker<'_, '_> {
         if context.key == "example" && node.text("kind").is_none() && !context.is_values {
             return self.sink.claim_node(node);
         }
+        if super::pushed::is_target(node, context.key, context.kind) {
+            return self.sink.claim_node(node);
+        }
         // Cluster API's test configs list the images that a test run builds and loads.
         if context.key == "images" && node.get("loadBehavior").is_some() {
             return self.sink.claim_node(node);

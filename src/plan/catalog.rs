@@ -28,7 +28,11 @@ impl<'a> Catalog<'a> {
         let parse = || {
             let mut releases: Vec<Release> =
                 self.snapshot.tags(repository)?.iter().filter_map(|tag| Release::parse(tag, variant)).collect();
-            releases.sort();
+            // Of `1.2.3` and `v1.2.3`, the later wins: the one whose floating tag exists, or else the one with `v`.
+            let tags = self.snapshot.tags(repository)?;
+            releases.sort_by_cached_key(|release| {
+                (release.number(), tags.contains(release.floating.as_str()), release.tag.clone())
+            });
             Ok(releases.into())
         };
         self.parsed.borrow_mut().entry((repository.clone(), variant.to_owned())).or_insert_with(parse).clone()

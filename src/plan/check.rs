@@ -52,7 +52,11 @@ pub fn check(trees: &[Tree], depth: &Depth, policy: &Policy, snapshot: &Snapshot
                             findings.push(finding.on(tree.branch.as_ref()))
                         }
                         Ok(finding) => problems.extend(finding),
-                        Err(Failure::Denied(why) | Failure::Unknown(why)) if row.digest.is_some() => {
+                        Err(failure) if row.digest.is_some() => {
+                            let why = match failure {
+                                Failure::Missing => "its tag list answered 404".to_owned(),
+                                Failure::Denied(why) | Failure::Unknown(why) => why,
+                            };
                             findings.push(
                                 Failure::Unknown(format!("its lines are not known, as {why}"))
                                     .finding(&image.repository),

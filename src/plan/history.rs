@@ -69,7 +69,7 @@ fn in_file(file: &[Occurrence], policy: &Policy) -> Vec<Standing> {
 
 pub fn history_by_path(file: &str, role: Role) -> Option<&'static str> {
     static NOTES: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(^|[-_.])(change-?logs?|release[-_ ]?notes?|changesets?)([-_.]|$)"));
+        LazyLock::new(|| pattern(r"(^|[-_.])(change-?logs?|release[-_ ]?notes?|changesets?|chloggen)([-_.]|$)"));
     static DOC_NAME: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^(changes|history|news|releases|whats[-_]?new)(\.|$)"));
     static VERSION: LazyLock<Regex> = LazyLock::new(|| {
@@ -82,8 +82,10 @@ pub fn history_by_path(file: &str, role: Role) -> Option<&'static str> {
     let name = path::file_name(&file);
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     let folders = || path::parent(&file).split('/');
-    if role == Role::Doc && (DOC_NAME.is_match(name) || folders().chain([name]).any(|segment| NOTES.is_match(segment)))
-    {
+    // A deploy file may belong to a service called `release-notes-api`, so there the whole name must fit.
+    let is_notes =
+        |segment: &str| NOTES.find(segment).is_some_and(|found| role == Role::Doc || found.as_str() == segment);
+    if (role == Role::Doc && DOC_NAME.is_match(name)) || folders().chain([stem]).any(is_notes) {
         return Some("history: a changelog or release notes");
     }
     folders().chain([stem]).any(|segment| VERSION.is_match(segment)).then_some("history: its path names a version")
@@ -93,6 +95,15 @@ pub fn history_by_path(file: &str, role: Role) -> Option<&'static str> {
 fn with_several_releases(file: &[Occurrence]) -> HashSet<&Repository> {
     let mut seen: HashMap<&Repository, (Line, Option<u32>)> = HashMap::new();
     let mut several = HashSet::new();
+    // In a table, `latest` beside a version stands for another release.
+    let mut in_tables = HashMap::new();
+    let rows = file.iter().filter(|found| found.mark.is_none() && found.place.excerpt.trim_start().starts_with('|'));
+    for image in rows.filter_map(Occurrence::image) {
+        let version = image.tag.as_ref().and_then(|tag| VersionTag::parse(tag.as_str()));
+        if *in_tables.entry(&image.repository).or_insert(version.is_some()) != version.is_some() {
+            several.insert(&image.repository);
+        }
+    }
     for ImageRef { repository, tag, .. } in
         file.iter().filter(|found| found.mark.is_none()).filter_map(Occurrence::image)
     {

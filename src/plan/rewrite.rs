@@ -37,6 +37,7 @@ struct Change<'a> {
     repository: &'a Repository,
     edits: Vec<Edit>,
     digest: Option<Digest>,
+    warning: Option<Finding>,
 }
 
 pub fn plan(request: &Request, policy: &Policy, snapshot: &Snapshot) -> Plan {
@@ -93,6 +94,7 @@ pub fn plan(request: &Request, policy: &Policy, snapshot: &Snapshot) -> Plan {
             break;
         }
     }
+    plan.findings.extend(changes.iter().filter_map(|change| change.warning.clone()));
     let mut listed = BTreeSet::new();
     plan.rows =
         changes.iter().filter(|change| listed.insert(&change.edits)).map(|change| row(change, request.tree)).collect();
@@ -138,7 +140,7 @@ fn change<'a>(
     }
     let spelled = |wanted: ImageRef| Ok((target::edits(found, image, &wanted)?, wanted));
     let on_line = own.map(|own| target::on_line(relocated, own.style, &request.tree.line, catalog).and_then(spelled));
-    let (edits, wanted) = match on_line {
+    let (mut edits, wanted) = match on_line {
         Some(Err(Stay::Left(_) | Stay::Waiting(_))) if moved.is_some() => spelled(relocated.clone())?,
         Some(outcome) => outcome?,
         None => spelled(relocated.clone())?,
@@ -164,7 +166,12 @@ fn change<'a>(
     }
     let digest =
         snapshot.digest(&wanted).map_err(|failure| Stay::Blocked(not_written(failure.finding(&wanted)).into()))?;
-    Ok(Some(Change { found, repository: &image.repository, edits, digest: Some(digest) }))
+    let warning = if own.is_some() { target::doubt(image, &wanted, &digest, catalog)? } else { None };
+    if let Some(idle) = found.idle_digest().filter(|_| wanted.tag != image.tag) {
+        edits.extend(idle.replace(0..idle.as_str().len(), digest.as_str()));
+        edits.sort();
+    }
+    Ok(Some(Change { found, repository: &image.repository, edits, digest: Some(digest), warning }))
 }
 
 fn not_written(finding: Finding) -> Finding {

@@ -1,11 +1,12 @@
 //! What one reference should become, and the edits that spell it.
 
 use super::catalog::{Catalog, unreleased};
+use super::floating::release_with;
 use super::{BranchLine, Failure};
 use crate::config::Style;
 use crate::extract::Occurrence;
-use crate::image::{ImageRef, Layout, Release, Repository, VersionTag};
-use crate::report::{Finding, Rule};
+use crate::image::{Digest, ImageRef, Layout, Release, Repository, VersionTag};
+use crate::report::{Finding, Rule, Severity};
 use crate::source::{Edit, Traced};
 
 const MOVING_TAGS: [&str; 3] = ["latest", "main", "master"];
@@ -59,7 +60,9 @@ pub fn on_line(image: &ImageRef, style: Style, branch: &BranchLine, catalog: &Ca
     let line = catalog.line_on(branch, repository).map_err(unlisted)?;
     let release = line.map(|line| catalog.newest(repository, line, variant)).transpose().map_err(unlisted)?.flatten();
     let release = release.ok_or_else(|| Stay::Waiting(unreleased(repository, line, variant).into()))?;
-    if version.is_some_and(|version| is_ahead(image, &version, &release, style, branch, catalog)) {
+    let major = base.strip_prefix('v').unwrap_or(base).parse::<u16>().ok().map(u32::from);
+    let is_next_major = *branch == BranchLine::Default && major.is_some_and(|major| major > release.line.major);
+    if is_next_major || version.is_some_and(|version| is_ahead(image, &version, &release, style, branch, catalog)) {
         return Err(Stay::Left("it is ahead of the newest release, and is never moved back"));
     }
     let target = ImageRef::tagged(repository, if style == Style::Floating { &release.floating } else { &release.tag });
@@ -77,6 +80,38 @@ pub fn on_line(image: &ImageRef, style: Style, branch: &BranchLine, catalog: &Ca
         }
         Err(failure) => Err(blocked(&failure, &target)),
     }
+}
+
+/// A warning if the floating tag `target` is not on its newest release, and a refusal if naming it would do harm.
+pub fn doubt(
+    current: &ImageRef,
+    target: &ImageRef,
+    digest: &Digest,
+    catalog: &Catalog,
+) -> Result<Option<Finding>, Stay> {
+    fn version(image: &ImageRef) -> Option<VersionTag<'_>> {
+        VersionTag::parse(image.tag.as_ref()?.as_str())
+    }
+    let Some(floating) = version(target).filter(VersionTag::is_floating) else { return Ok(None) };
+    let (repository, unread) = (&target.repository, |failure: Failure| blocked(&failure, target));
+    let newest = catalog.newest(repository, floating.line, floating.suffix).map_err(unread)?;
+    let equal = release_with(digest, repository, floating.line, floating.suffix, catalog).map_err(unread)?;
+    let name = ImageRef { digest: None, ..target.clone() };
+    let finding = |rule: Rule, state: String| {
+        Finding::new(rule, format!("`{name}` {state}")).about(&name).with_help("run `tagbuoy publish`")
+    };
+    let Some(equal) = equal else {
+        return Ok(Some(
+            finding(Rule::FloatingDiverged, "equals no release of its line".into()).at_most(Severity::Warning),
+        ));
+    };
+    let goes_back = version(current).is_some_and(|now| now.line == equal.line && now.patch > Some(equal.patch));
+    let is_stale = newest.is_some_and(|newest| newest.patch > equal.patch);
+    if catalog.policy.is_withdrawn(&equal) || (is_stale && (goes_back || target.digest.is_some())) {
+        let state = format!("still equals {}, so this image was not rewritten", equal.tag);
+        return Err(Stay::Blocked(finding(Rule::FloatingStale, state).into()));
+    }
+    Ok(is_stale.then(|| finding(Rule::FloatingStale, format!("still equals {}", equal.tag)).at_most(Severity::Warning)))
 }
 
 fn is_ahead(
@@ -106,7 +141,7 @@ pub fn edits(found: &Occurrence, current: &ImageRef, target: &ImageRef) -> Resul
     let fixed = || {
         Stay::Left(match found.app_version() {
             Some(_) => "`appVersion` in Chart.yaml supplies the tag; change it there",
-            None => "a template decides how it is spelled",
+            None => "a template or a kustomization's selector depends on how it is spelled",
         })
     };
     let mut edits = Vec::new();

@@ -148,7 +148,11 @@ impl Pass<'_> {
                 found.pull_policy = block.pull_policy;
             }
             found.mark = found.mark.max(block.mark);
-            found.rare.get_or_insert_default().spare_digest = block.spare_digest().cloned();
+            let is_idle = block.text().strip_prefix(found.text()).is_some_and(|rest| rest.starts_with('@'));
+            let rare = found.rare.get_or_insert_default();
+            rare.spare_digest = block.spare_digest().cloned();
+            rare.idle_digest =
+                Layout::of(block.text()).digest.filter(|_| is_idle).map(|range| block.spelling.slice(range));
         }
         if let Some((spot, chart)) = app_version.and_then(|spot| Some((spot, self.library.document(&spot.path)?))) {
             let rare = found.rare.get_or_insert_default();

@@ -3,6 +3,7 @@
 #[path = "../../cases/mod.rs"]
 #[allow(dead_code, reason = "the unit tests read more of the tables")]
 mod cases;
+mod harm;
 mod indirect;
 mod properties;
 mod reading;
