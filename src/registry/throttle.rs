@@ -32,6 +32,8 @@ struct State {
     last_success: Option<Instant>,
     /// It has served a request since it was last revived, and has not told us to stay away.
     may_revive: bool,
+    /// Since when every try has failed, and how many requests that has hit.
+    outage: Option<(Instant, usize)>,
 }
 
 impl Throttle {
@@ -46,6 +48,7 @@ impl Throttle {
             has_answered: false,
             last_success: None,
             may_revive: false,
+            outage: None,
         };
         Self { permits: Semaphore::new(maximum), maximum, state: Mutex::new(state), dead: watch::Sender::new(None) }
     }
@@ -83,6 +86,7 @@ impl Throttle {
     pub fn succeeded(&self) {
         let mut state = locked(&self.state);
         state.successes += 1;
+        state.outage = None;
         (state.strikes, state.last_success, state.may_revive) = (0, Some(Instant::now()), true);
         if state.limit < self.maximum && state.successes.is_multiple_of(RECOVERY) {
             state.limit += 1;
@@ -109,17 +113,36 @@ impl Throttle {
             return;
         }
         state.strikes += 1;
-        if !state.has_answered || state.strikes >= STRIKES.min(self.maximum + 1) {
-            state.may_revive &= !is_limited;
-            self.dead.send_replace(Some(failure.clone()));
+        if !state.has_answered || state.strikes >= self.enough_strikes() {
+            self.give_up(&mut state, failure.clone(), is_limited);
         }
+    }
+
+    /// Notes a failed try, and gives the host up once several requests have met nothing else for `patience`.
+    /// Retries take turns in the queue, so it can be long before any one request runs out of them.
+    pub fn stumbled(&self, problem: &str, is_first_try: bool, patience: Duration, is_limited: bool) {
+        let mut state = locked(&self.state);
+        let (since, requests) = state.outage.get_or_insert((Instant::now(), 0));
+        *requests += usize::from(is_first_try);
+        if since.elapsed() >= patience && *requests >= self.enough_strikes() {
+            self.give_up(&mut state, Failure::Unknown(problem.to_owned()), is_limited);
+        }
+    }
+
+    fn enough_strikes(&self) -> usize {
+        STRIKES.min(self.maximum + 1)
+    }
+
+    fn give_up(&self, state: &mut State, failure: Failure, is_limited: bool) {
+        state.may_revive &= !is_limited;
+        self.dead.send_replace(Some(failure));
     }
 
     /// The last requests of a batch may all fail for the sake of one repository, so the next batch starts afresh.
     pub fn revive(&self) {
         let mut state = locked(&self.state);
         if std::mem::take(&mut state.may_revive) {
-            state.strikes = 0;
+            (state.strikes, state.outage) = (0, None);
             self.dead.send_replace(None);
         }
     }

@@ -106,6 +106,7 @@ impl Transport {
                 Err(Fault::Transient(problem)) => (problem, None, false),
             };
             on_contact();
+            let (is_first_try, took) = (attempt == 0, started.elapsed());
             // A host that limits us but serves others is making progress, and our turn will come.
             let is_progressing =
                 is_limited && std::mem::replace(&mut successes, self.throttle.successes()) != successes;
@@ -120,6 +121,7 @@ impl Transport {
                 self.throttle.struck(&failure, budget.saturating_sub(left), is_limited);
                 return Err(failure);
             }
+            self.throttle.stumbled(&problem, is_first_try, budget.saturating_sub(took + wait), is_limited);
             if is_limited {
                 self.throttle.slow_down(wait);
             }

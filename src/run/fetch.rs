@@ -17,13 +17,13 @@ impl Project {
     /// Plans and fetches in turn, until a plan has all that it asks for.
     pub(super) async fn settle<T>(&self, snapshot: &mut Snapshot, plan: impl Fn(&Snapshot) -> T) -> T {
         loop {
+            self.client.revive();
             let outcome = plan(snapshot);
             let wants = snapshot.take_wants();
             if wants.is_empty() {
                 return outcome;
             }
             drop(outcome);
-            self.client.revive();
             self.tell(Event::LookupsStarted(wants.len()));
             // One queue for each host, so that a dead one holds up no other.
             let mut queues: BTreeMap<String, Vec<Want>> = BTreeMap::new();

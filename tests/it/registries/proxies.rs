@@ -62,6 +62,7 @@ fn a_certificate_is_trusted_only_through_the_system_roots_or_the_ca_file() {
     }
     project.write("tagbuoy.toml", format!("[registries.\"{}\"]\nca-file = \"ca.pem\"\n", registry.host()));
     check().run().exits(0);
+    assert_eq!(registry.requests().last().unwrap().version, "HTTP/2.0");
     project.write("ca.pem", "not a certificate");
     check().run().exits(2).says("ca.pem");
 }

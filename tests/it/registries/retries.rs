@@ -97,7 +97,7 @@ fn a_host_that_says_429_gets_fewer_requests_in_flight() {
 
 #[test]
 fn a_dead_host_is_paid_for_once_and_others_are_still_checked() {
-    for answer in [Response::stall(), Response::hang_up(), Response::new(503), Response::new(429)] {
+    for answer in [Response::stall(), Response::hang_up(), Response::new(503)] {
         let (dead, alive, shown) = (Registry::start(), Registry::start(), format!("{answer:?}"));
         dead.intercept(move |_, _| Some(answer.clone()));
         let mut images: Vec<_> = (0..600).map(|n| format!("dead.acme.internal/app{n}:v1")).collect();
@@ -106,6 +106,20 @@ fn a_dead_host_is_paid_for_once_and_others_are_still_checked() {
         let statuses = pod_with(images).tagbuoy(&args).against(&alive).json().exits(3).statuses();
         assert_eq!(statuses, [["unknown"; 600].as_slice(), &["found"; 10]].concat());
         assert!(dead.requests().len() < 300, "{} requests after {shown}", dead.requests().len());
+    }
+}
+
+#[test]
+fn a_host_that_fails_slowly_or_always_limits_is_given_up_within_one_timeout() {
+    for (status, latency) in [(429, 0), (504, 200)] {
+        let request_latency = Duration::from_millis(latency);
+        let registry = Registry::with(Behaviour { request_latency, ..Behaviour::default() });
+        let project = pod_with(seed_many(&registry, 10, 20));
+        registry.fail("HEAD", "", usize::MAX, Response::new(status));
+        let outcome = project.tagbuoy("check --timeout 1s --concurrency 4").against(&registry).json();
+        assert_eq!(outcome.exits(3).statuses(), ["unknown"; 200]);
+        // A second of pauses or of slow answers has room for about 25.
+        assert!(registry.requests().len() < 50, "{status}: {}", registry.requests().len());
     }
 }
 

@@ -78,7 +78,8 @@ impl Process {
     fn requests(&self) -> Vec<Request> {
         let request = |line: &str| {
             let mut words = line.split('"').nth(1)?.split(' ');
-            Some(Request::new(words.next()?, words.next()?))
+            let request = Request::new(words.next()?, words.next()?);
+            Some(Request { version: words.next()?.into(), ..request })
         };
         self.log("stdout").lines().filter_map(request).collect()
     }

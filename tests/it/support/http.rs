@@ -14,6 +14,7 @@ pub struct Request {
     pub method: String,
     /// The request line's target, as it was sent.
     pub target: String,
+    pub version: String,
     /// Without the query, and not decoded.
     pub path: String,
     pub query: Vec<(String, String)>,
@@ -184,8 +185,8 @@ fn read_request(reader: &mut BufReader<&TcpStream>) -> io::Result<Option<Request
     }
     let mut lines = reader.by_ref().lines();
     let first = lines.next().transpose()?.unwrap_or_default();
-    let [method, target, _] = first.split(' ').collect::<Vec<_>>()[..] else { return Ok(None) };
-    let mut request = Request::new(method, target);
+    let [method, target, version] = first.split(' ').collect::<Vec<_>>()[..] else { return Ok(None) };
+    let mut request = Request { version: version.into(), ..Request::new(method, target) };
     for line in lines {
         let line = line?;
         let Some((name, value)) = line.split_once(':') else { break };

@@ -88,7 +88,7 @@ impl Registry {
         self.url.rsplit('/').next().unwrap()
     }
 
-    /// A real registry's log has only methods and targets.
+    /// A real registry's log has only request lines.
     pub fn requests(&self) -> Vec<Request> {
         let mut all = match &self.backend {
             Backend::Embedded(_, state) => state.log.lock().unwrap().clone(),
