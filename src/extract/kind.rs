@@ -103,7 +103,10 @@ fn syntax_of(name: &str) -> Syntax {
 }
 
 fn dialect_of(path: &str, name: &str) -> Dialect {
-    let in_folder = |folder: &str| path::parent(path).split('/').any(|segment| segment == folder);
+    let folders = path::parent(path);
+    // Every CI folder is hidden, and this runs for every file.
+    let has_dot = folders.contains('.');
+    let in_folder = |folder: &str| has_dot && folders.split('/').any(|segment| segment == folder);
     let is_workflow = in_folder("workflows") && [".github", ".gitea", ".forgejo"].into_iter().any(in_folder);
     if is_workflow || matches!(name, "action.yml" | "action.yaml") {
         Dialect::Workflow

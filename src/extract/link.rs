@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::candidate::{Candidate, sort_and_merge};
-use super::{Occurrence, Role, Scan, helm, kustomize, local};
+use super::{Kind, Occurrence, Role, Scan, Syntax, helm, kustomize, local};
 use crate::image::Repository;
 use crate::report::Finding;
 use crate::source::{Document, Spot, path};
@@ -71,14 +71,15 @@ pub fn link(scan: &mut Scan, paths: &[Arc<str>], files: &dyn Files, own: &[Repos
     for chart in &project.charts {
         helm::resolve(chart, &Library::new(files, own), &mut changes);
     }
-    let yaml = paths.iter().filter(|path| super::Kind::of(path).syntax == super::Syntax::Yaml);
-    let folders: BTreeSet<&str> = yaml.map(|file| path::parent(file)).collect();
+    let has_yaml = |files: &&[Arc<str>]| files.iter().any(|file| Kind::of(file).syntax == Syntax::Yaml);
+    let neighbours = paths.chunk_by(|a, b| path::parent(a) == path::parent(b)).filter(has_yaml);
+    let folders: BTreeSet<&str> = neighbours.map(|files| path::parent(&files[0])).collect();
     for folder in &folders {
         project.kustomizations.extend(kustomize::resolve(folder, &Library::new(files, own), &mut changes));
     }
     let is_scanned = |path: &Arc<str>| paths.binary_search(path).is_ok();
-    let is_in = |set: &HashSet<_>, found: &Occurrence| {
-        found.subject.as_ref().is_some_and(|subject| set.contains(&key(subject)))
+    let is_in = |set: &HashSet<(Arc<str>, usize)>, found: &Occurrence| {
+        !set.is_empty() && found.subject.as_ref().is_some_and(|subject| set.contains(&key(subject)))
     };
     scan.occurrences.retain(|found| !is_in(&changes.removed, found));
     scan.occurrences.extend(changes.added.into_iter().filter(|found| is_scanned(&found.place.path)));

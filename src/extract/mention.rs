@@ -74,10 +74,12 @@ pub fn scan_own(text: &Traced, sink: &mut Sink) {
     let all = text.as_str();
     for name in sink.own.iter().flat_map(spellings) {
         for start in memmem::find_iter(all.as_bytes(), &name) {
+            if text.origins(start..start + name.len()).any(|(spot, _)| sink.is_claimed(&spot)) {
+                continue;
+            }
             let found = word(&all[start..]);
             let has_version = found.get(name.len()..).is_some_and(|rest| rest.starts_with([':', '@']));
-            let is_new = || !text.origins(start..start + found.len()).any(|(spot, _)| sink.is_claimed(&spot));
-            if has_version && starts_word(&all[..start]) && is_new() && is_live_text(all, start, sink.role) {
+            if has_version && starts_word(&all[..start]) && is_live_text(all, start, sink.role) {
                 sink.add(Candidate::possible(&text.part(found)));
             }
         }

@@ -16,6 +16,13 @@ const PUSH_KEYS: [&str; 7] = ["tag", "tags", "dest", "destination", "target", "t
 pub fn scan(text: &Traced, dialect: Dialect, sink: &mut Sink) -> Vec<YamlError> {
     let mut errors = Vec::new();
     for range in yaml::documents(text.as_str()).filter(|range| is_worth_parsing(&text.as_str()[range.clone()])) {
+        // Schemas are the largest files of many projects.
+        if memchr::memmem::find(text.as_str()[range.clone()].as_bytes(), b"\nkind: CustomResourceDefinition\n")
+            .is_some()
+        {
+            sink.claim(&text.slice(range));
+            continue;
+        }
         match Tree::parse(text, range.clone()) {
             Ok(tree) => tree.root().into_iter().for_each(|root| document(root, dialect, 0, sink)),
             Err(error) => {

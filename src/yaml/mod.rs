@@ -3,6 +3,7 @@
 mod node;
 mod number;
 mod scalar;
+mod simple;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -25,7 +26,7 @@ pub enum YamlError {
     TooDeep,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 enum Style {
     Plain,
     SingleQuoted,
@@ -34,6 +35,7 @@ enum Style {
     Verbatim,
 }
 
+#[derive(Debug)]
 enum Content<'a> {
     Scalar(Cow<'a, str>, Style),
     Sequence,
@@ -57,55 +59,8 @@ pub struct Tree<'a> {
 impl<'a> Tree<'a> {
     /// Parses the document that lies at `range` of `source`.
     pub fn parse(source: &'a Traced, range: Range<usize>) -> Result<Self, YamlError> {
-        let options = granit_parser::options! {
-            flow_nesting_limit: MAX_NESTING,
-            block_nesting_limit: MAX_NESTING,
-        };
         let text = source.as_str().get(range.clone()).unwrap_or_default();
-        let offset = |marker: &granit_parser::Marker| range.start + marker.byte_offset().unwrap_or(0);
-        let mut entries: Vec<Entry<'a>> = Vec::with_capacity((text.len() / 12).min(4096));
-        let mut open: Vec<usize> = Vec::new();
-        let mut anchors = HashMap::new();
-        for event in Parser::new_from_str_with_options(text, options) {
-            let (event, span) = event.map_err(|error| match error.kind() {
-                ErrorKind::RecursionLimitExceeded => YamlError::TooDeep,
-                _ => YamlError::Syntax { message: error.info(), offset: offset(error.marker()) },
-            })?;
-            let id = entries.len();
-            let span = offset(&span.start)..offset(&span.end);
-            if let Some(anchor) = event.anchor_id().filter(|_| !event.is_alias()) {
-                anchors.insert(anchor, id);
-            }
-            let content = match event {
-                Event::Scalar { value, style, tag, .. } => Content::Scalar(
-                    value,
-                    match style {
-                        ScalarStyle::Plain { .. } if tag.is_none() => Style::Plain,
-                        ScalarStyle::SingleQuoted { .. } => Style::SingleQuoted,
-                        ScalarStyle::DoubleQuoted { .. } => Style::DoubleQuoted,
-                        _ => Style::Verbatim,
-                    },
-                ),
-                Event::SequenceStart { .. } => Content::Sequence,
-                Event::MappingStart { .. } => Content::Mapping,
-                Event::Alias { anchor_id, .. } => Content::Alias(anchors.get(&anchor_id).copied().unwrap_or(id)),
-                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                    if let Some(parent) = open.pop() {
-                        entries[parent].next = id;
-                        entries[parent].span.end = span.end;
-                    }
-                    continue;
-                }
-                _ => continue,
-            };
-            if matches!(content, Content::Sequence | Content::Mapping) {
-                open.push(id);
-            }
-            if open.len() > MAX_NESTING {
-                return Err(YamlError::TooDeep);
-            }
-            entries.push(Entry { content, span, next: id + 1 });
-        }
+        let entries = simple::parse(text, range.start).map_or_else(|| full_parse(text, range.start), Ok)?;
         Ok(Self { source, entries })
     }
 
@@ -118,6 +73,60 @@ impl<'a> Tree<'a> {
     pub fn root(&self) -> Option<Node<'_>> {
         (!self.entries.is_empty()).then(|| Node::new(self, 0))
     }
+}
+
+/// The entries of `text`, which starts at `base` of its source.
+fn full_parse(text: &str, base: usize) -> Result<Vec<Entry<'_>>, YamlError> {
+    let options = granit_parser::options! {
+        flow_nesting_limit: MAX_NESTING,
+        block_nesting_limit: MAX_NESTING,
+        emit_comments: false,
+    };
+    let offset = |marker: &granit_parser::Marker| base + marker.byte_offset().unwrap_or(0);
+    let mut entries: Vec<Entry> = Vec::with_capacity((text.len() / 12).min(4096));
+    let mut open: Vec<usize> = Vec::new();
+    let mut anchors = HashMap::new();
+    for event in Parser::new_from_str_with_options(text, options) {
+        let (event, span) = event.map_err(|error| match error.kind() {
+            ErrorKind::RecursionLimitExceeded => YamlError::TooDeep,
+            _ => YamlError::Syntax { message: error.info(), offset: offset(error.marker()) },
+        })?;
+        let id = entries.len();
+        let span = offset(&span.start)..offset(&span.end);
+        if let Some(anchor) = event.anchor_id().filter(|_| !event.is_alias()) {
+            anchors.insert(anchor, id);
+        }
+        let content = match event {
+            Event::Scalar { value, style, tag, .. } => Content::Scalar(
+                value,
+                match style {
+                    ScalarStyle::Plain { .. } if tag.is_none() => Style::Plain,
+                    ScalarStyle::SingleQuoted { .. } => Style::SingleQuoted,
+                    ScalarStyle::DoubleQuoted { .. } => Style::DoubleQuoted,
+                    _ => Style::Verbatim,
+                },
+            ),
+            Event::SequenceStart { .. } => Content::Sequence,
+            Event::MappingStart { .. } => Content::Mapping,
+            Event::Alias { anchor_id, .. } => Content::Alias(anchors.get(&anchor_id).copied().unwrap_or(id)),
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
+                if let Some(parent) = open.pop() {
+                    entries[parent].next = id;
+                    entries[parent].span.end = span.end;
+                }
+                continue;
+            }
+            _ => continue,
+        };
+        if matches!(content, Content::Sequence | Content::Mapping) {
+            open.push(id);
+        }
+        if open.len() > MAX_NESTING {
+            return Err(YamlError::TooDeep);
+        }
+        entries.push(Entry { content, span, next: id + 1 });
+    }
+    Ok(entries)
 }
 
 /// The ranges of a stream's documents. Parsed apart, one bad document spoils no other.

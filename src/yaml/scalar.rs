@@ -10,6 +10,9 @@ pub(super) fn trace(source: &Traced, span: Range<usize>, value: &str, style: Sty
     let quote = usize::from(matches!(style, Style::SingleQuoted | Style::DoubleQuoted));
     let start = span.start + quote;
     let raw = source.as_str().get(start..span.end).unwrap_or_default();
+    if raw == value {
+        return source.slice(start..span.end);
+    }
     let mut traced = Traced::default();
     let (mut raw_rest, mut rest) = (raw, value);
     while let Some(next) = rest.chars().next() {
