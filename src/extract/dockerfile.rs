@@ -1,6 +1,6 @@
 //! Dockerfiles and Containerfiles.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use super::candidate::{Candidate, Sink};
 use super::{shell, variables};
@@ -10,7 +10,7 @@ use crate::source::{Traced, lines};
 struct Build {
     /// Only the arguments before the first `FROM` reach a `FROM`.
     arguments: HashMap<String, Traced>,
-    stages: HashSet<String>,
+    stages: BTreeSet<String>,
     has_started: bool,
 }
 
@@ -26,7 +26,7 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
     let instructions = instructions(text.as_str(), escape);
     let mut build = Build::default();
     // `COPY --from` may name a stage that is defined further down.
-    let all_stages: HashSet<String> = instructions.iter().filter_map(|words| stage_name(words)).collect();
+    let all_stages: BTreeSet<String> = instructions.iter().filter_map(|words| stage_name(words)).collect();
     for words in &instructions {
         let Some((keyword, rest)) = words.split_first() else { continue };
         match keyword.to_ascii_uppercase().as_str() {
@@ -66,7 +66,7 @@ impl Build {
         variables::expand(text, &|name| self.arguments.get(name).cloned())
     }
 
-    fn add(&self, text: &Traced, word: &str, stages: &HashSet<String>, sink: &mut Sink) {
+    fn add(&self, text: &Traced, word: &str, stages: &BTreeSet<String>, sink: &mut Sink) {
         let written = text.part(shell::unquoted(word));
         let spelling = self.expand(&written);
         let name = spelling.as_str().to_ascii_lowercase();
@@ -74,7 +74,7 @@ impl Build {
         let picks_stage = stem.len() < name.len()
             && !stem.is_empty()
             && !stem.contains([':', '/'])
-            && stages.iter().any(|stage| stage.starts_with(stem));
+            && stages.range(stem.to_owned()..).next().is_some_and(|stage| stage.starts_with(stem));
         if name == "scratch" || stages.contains(&name) || picks_stage {
             return;
         }

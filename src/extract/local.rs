@@ -1,6 +1,6 @@
 //! Images that one file of the project builds for another, and that are therefore never pulled.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::link::Files;
@@ -13,12 +13,14 @@ use crate::yaml::{Node, Tree};
 pub(super) fn drop_compose_builds(scan: &mut Scan, paths: &[Arc<str>], files: &dyn Files) {
     let is_compose =
         |file: &&Arc<str>| path::file_name(file).contains("compose") && Kind::of(file).syntax == Syntax::Yaml;
-    let folders: BTreeSet<&str> = paths.iter().filter(is_compose).map(|file| path::parent(file)).collect();
-    for folder in folders {
-        let beside = paths.iter().filter(is_compose).filter(|file| path::parent(file) == folder);
+    let mut folders: BTreeMap<&str, Vec<&Arc<str>>> = BTreeMap::new();
+    for file in paths.iter().filter(is_compose) {
+        folders.entry(path::parent(file)).or_default().push(file);
+    }
+    for (folder, beside) in folders {
         let overrides = |file: &Arc<str>| file.rsplit_once('.').map(|(stem, end)| format!("{stem}.override.{end}"));
         let names: BTreeSet<String> =
-            beside.flat_map(|file| overrides(file).into_iter().chain([file.to_string()])).collect();
+            beside.into_iter().flat_map(|file| overrides(file).into_iter().chain([file.to_string()])).collect();
         let documents: Vec<Document> =
             names.iter().filter_map(|file| Document::new(&file.as_str().into(), &files.read(file)?)).collect();
         let built = built_images(&documents);

@@ -43,7 +43,10 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
                     sink.add_unclaimed(candidate);
                 }
             }
-            key if key == "value" || (key.is_empty() && entry.opens_item) || shape::names_an_image(key) => {
+            key if matches!(key, "value" | "args" | "command")
+                || (key.is_empty() && entry.opens_item)
+                || shape::names_an_image(key) =>
+            {
                 let names_image = |name: &str| shape::names_an_image(name);
                 let hint =
                     names_image(key) || (key == "value" && sibling(&entries, at, "name").is_some_and(names_image));
@@ -104,7 +107,8 @@ fn entry(line: &str) -> Entry<'_> {
     let rest = item.unwrap_or(content);
     let is_key =
         |key: &str| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
-    let pair = rest.split_once(':').filter(|(_, value)| value.is_empty() || value.starts_with([' ', '\t', '"']));
+    let pair =
+        rest.split_once(':').filter(|(_, value)| value.is_empty() || value.starts_with([' ', '\t', '\u{a0}', '"']));
     let pair = pair.map(|(key, value)| (shell::unquoted(key.trim_end()), value)).filter(|(key, _)| is_key(key));
     let (key, value) = pair.unwrap_or((&rest[..0], rest));
     Entry { indent: line.len() - rest.len(), opens_item: item.is_some(), key, value: value.trim() }

@@ -15,6 +15,8 @@ pub enum Mark {
     Ignore,
 }
 
+/// How many blank and comment lines may lie between a comment and what it covers.
+const MAX_GAP: usize = 100;
 const COMMENT_OPENERS: [&str; 8] = ["#", "//", "<!--", "/*", "{#", ";", "-- ", ".. "];
 
 /// The stretches of `text` that comments cover, in order.
@@ -50,7 +52,9 @@ fn next_item(text: &str) -> usize {
     fn content(line: &str) -> &str {
         line.trim_start_matches([' ', '\t', '>'])
     }
-    let mut rest = lines(text).skip_while(|(_, line)| content(line).is_empty() || is_comment(line));
+    let is_gap = |line: &str| content(line).is_empty() || is_comment(line);
+    let mut rest =
+        lines(text).enumerate().skip_while(|(at, (_, line))| *at < MAX_GAP && is_gap(line)).map(|(_, line)| line);
     let Some(first) = rest.next() else { return 0 };
     let opening = content(first.1);
     let fence = &opening[..opening.len() - opening.trim_start_matches(['`', '~']).len()];

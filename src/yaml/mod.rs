@@ -131,12 +131,19 @@ fn full_parse(text: &str, base: usize) -> Result<Vec<Entry<'_>>, YamlError> {
 
 /// The ranges of a stream's documents. Parsed apart, one bad document spoils no other.
 pub fn documents(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let is_marker = |at: &usize| text.as_bytes().get(at + 4).is_none_or(u8::is_ascii_whitespace);
-    let markers = memchr::memmem::find_iter(text.as_bytes(), "\n---").filter(is_marker).map(|at| at + 1);
-    let mut start = 0;
-    markers.chain([text.len()]).filter_map(move |end| {
-        let last_line = text[start..end].trim_end().rsplit('\n').next().unwrap_or_default();
-        let is_directive = end < text.len() && (last_line.starts_with("%YAML") || last_line.starts_with("%TAG"));
-        (!is_directive).then(|| std::mem::replace(&mut start, end)..end)
-    })
+    let markers = |marker: &'static str| {
+        let is_whole = |at: &usize| text.as_bytes().get(at + 4).is_none_or(u8::is_ascii_whitespace);
+        memchr::memmem::find_iter(text.as_bytes(), marker).filter(is_whole)
+    };
+    let starts = markers("\n---").map(|at| before_directives(text, at + 1));
+    let ends = markers("\n...").map(|at| at + 4).filter(|end| text[*end..].starts_with(['\r', '\n']));
+    let mut cuts: Vec<usize> = starts.chain(ends).chain([text.len()]).collect();
+    cuts.sort_unstable();
+    cuts.into_iter().scan(0, |start, end| Some(std::mem::replace(start, end)..end))
+}
+
+/// `%YAML` and `%TAG` lines belong to the document that follows them.
+fn before_directives(text: &str, marker: usize) -> usize {
+    let lines = text[..marker].split_inclusive('\n').rev();
+    marker - lines.take_while(|line| line.starts_with("%YAML") || line.starts_with("%TAG")).map(str::len).sum::<usize>()
 }
