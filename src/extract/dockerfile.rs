@@ -107,11 +107,17 @@ fn instructions(text: &str, escape: char) -> Vec<Vec<&str>> {
         if content.is_some() {
             continue;
         }
-        for delimiter in words.iter().filter_map(|word| word.strip_prefix("<<")) {
-            let delimiter = shell::unquoted(delimiter.trim_start_matches('-'));
-            if delimiter.starts_with(|c: char| c.is_ascii_alphabetic()) {
-                rest.find(|line| *line == delimiter);
+        let mut is_quoted = false;
+        for (at, word) in words.iter().enumerate() {
+            if let Some(attached) =
+                word.strip_prefix("<<").filter(|_| !is_quoted).map(|rest| rest.trim_start_matches('-'))
+            {
+                let delimiter = shell::unquoted(words.get(at + 1).filter(|_| attached.is_empty()).unwrap_or(&attached));
+                if delimiter.starts_with(|c: char| c.is_ascii_alphabetic()) {
+                    rest.find(|line| *line == delimiter);
+                }
             }
+            is_quoted ^= word.matches(['"', '\'']).count() % 2 == 1;
         }
         instructions.push(std::mem::take(&mut words));
     }

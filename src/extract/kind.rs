@@ -67,9 +67,17 @@ const CI_FILES: [&str; 18] = [
 
 impl Kind {
     pub fn of(path: &str) -> Self {
+        let written = path::file_name(path);
         let path = path.to_ascii_lowercase();
         let name = path::file_name(&path);
         let syntax = if path == crate::STDIN { Syntax::Yaml } else { syntax_of(name) };
+        // The capital tells `Dockerfile.go`, which builds Go, from the source file `dockerfile.go`.
+        let is_capitalised = ["Dockerfile", "Containerfile"].iter().any(|word| written.starts_with(word));
+        let is_variant = is_capitalised
+            && matches!(syntax, Syntax::Text | Syntax::Template)
+            && !name.ends_with("ignore")
+            && (name.find('.').is_none() || name.contains("file."));
+        let syntax = if is_variant { Syntax::Dockerfile } else { syntax };
         let dialect = if syntax == Syntax::Yaml { dialect_of(&path, name) } else { Dialect::Generic };
         let role = match (syntax, dialect) {
             (Syntax::Markdown | Syntax::Prose, _) => Role::Doc,

@@ -75,7 +75,11 @@ pub fn is_unmistakable(text: &str) -> bool {
         None if name.contains('/') => {
             image.repository.path().split('/').count() == 2 && (is_version(tag) || tag == "latest")
         }
-        None => is_official(name) && ((is_version(tag) && tag.contains('.')) || tag == "latest"),
+        None => {
+            let is_major = tag.len() <= 2 && tag != "80" && tag.parse::<u8>().is_ok();
+            let is_flavour = tag.split('-').any(|part| matches!(part, "latest" | "stable" | "alpine" | "slim" | "lts"));
+            is_official(name) && ((is_version(tag) && tag.contains('.')) || is_major || is_flavour)
+        }
     }
 }
 
@@ -105,7 +109,8 @@ pub fn is_plausible_with_tag(text: &str) -> bool {
     let Some(image) = tagged(text) else { return is_templated_name(text) };
     let name = image.repository.familiar();
     let tag = image.tag.as_ref().map_or("", |tag| tag.as_str());
-    let is_port = !name.contains('/') && (tag.len() > 2 || name.contains('.')) && tag.parse::<u16>().is_ok();
+    let is_port =
+        !name.contains('/') && (tag.len() > 2 || tag == "80" || name.contains('.')) && tag.parse::<u16>().is_ok();
     let is_taint = Effect::parse(tag).is_some();
     !is_port && !is_taint && !is_machine_image(name) && name.contains(|c: char| c.is_ascii_alphabetic())
 }

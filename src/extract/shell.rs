@@ -134,7 +134,9 @@ fn engine(text: &Traced, words: &[&str], sink: &mut Sink) {
     let mut words = words[(0..words.len()).take_while(is_before_verb).count()..].iter().copied().peekable();
     let Some(verb @ ("run" | "create" | "pull")) = words.next() else { return };
     while let Some(word) = words.next() {
-        if !word.starts_with('-') {
+        if word.starts_with('$') && ["ARGS", "OPTS", "FLAGS", "OPTIONS"].iter().any(|name| word.contains(name)) {
+            continue;
+        } else if !word.starts_with('-') {
             return sink.add_unclaimed(Candidate::certain(&text.part(unquoted(word))));
         }
         let letters = if verb == "pull" { "aq" } else { "ditPq" };

@@ -147,7 +147,7 @@ fn scan_prefixed(node: Node, key: &str, sink: &mut Sink) {
 /// `repository`, `image` or `name`; with two of them, the first is a prefix.
 fn name(node: Node, may_use_name: bool) -> Option<Traced> {
     let is_chart_source = |text: &str| {
-        text.contains("://") || text.starts_with(['@', '.']) || text.starts_with("alias:") || text.contains(".git")
+        text.contains("://") || text.starts_with(['@', '.']) || text.starts_with("alias:") || text.ends_with(".git")
     };
     let repository = filled(node, &["repository", "repo"]);
     if repository.as_ref().is_some_and(|repository| is_chart_source(repository.as_str())) {
@@ -162,9 +162,10 @@ fn name(node: Node, may_use_name: bool) -> Option<Traced> {
             if Repository::written_host(last.as_str()).is_none() && !prefix.as_str().ends_with(last.as_str()) =>
         {
             // A lone `name` beside a full repository is more often a label than a path segment.
-            let is_label = node.get("image").is_none()
-                && prefix.as_str().matches('/').count()
-                    > usize::from(Repository::written_host(prefix.as_str()).is_some());
+            let has_host = Repository::written_host(prefix.as_str()).is_some();
+            let is_full =
+                prefix.as_str().matches('/').count() > usize::from(has_host) || shape::is_official(prefix.as_str());
+            let is_label = node.get("image").is_none() && is_full;
             Some(if is_label { prefix } else { prefix.part(prefix.as_str().trim_end_matches('/')).joined("/", &last) })
         }
         (Some(repository), _) => Some(repository),

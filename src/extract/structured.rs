@@ -136,7 +136,9 @@ impl Walker<'_, '_> {
                 .iter()
                 .any(|word| kind.contains(word));
         }
-        if context.key == "example" && node.text("kind").is_none() && !context.is_values {
+        // A schema's examples, and Ceph's disk images.
+        let is_example = context.key == "examples" || (context.key == "example" && !context.is_values);
+        if (is_example && node.text("kind").is_none()) || (context.key == "rbd" && node.get("monitors").is_some()) {
             return self.sink.claim_node(node);
         }
         if super::pushed::is_target(node, context.key, context.kind) {
@@ -149,7 +151,7 @@ impl Walker<'_, '_> {
         if context.key == "artifacts" && context.outer_key == "build" {
             return node.get("image").and_then(Node::traced).into_iter().for_each(|name| self.sink.claim(&name));
         }
-        if context.key == "images" && kustomize::scan_entry(node, self.sink) {
+        if matches!(context.key, "images" | "imageTag") && kustomize::scan_entry(node, self.sink) {
             return;
         }
         let is_split = !context.is_ci && split::scan(node, &self.globals, &context, self.sink);
@@ -189,13 +191,16 @@ impl Walker<'_, '_> {
         let is_named = shape::names_an_image(context.key) || context.outer_key.eq_ignore_ascii_case("images");
         let is_hinted = is_hinted || (is_named && !context.is_machine);
         let carries = |key: &str| {
-            matches!(key, "args" | "command" | "value" | "env" | "environment" | "data") || key.ends_with("Args")
+            matches!(key, "args" | "command" | "value" | "env" | "environment" | "data" | "literals")
+                || key.ends_with("Args")
+                || key.ends_with("Commands")
         };
         let is_carrier = carries(context.key) || carries(context.outer_key) || context.key.starts_with("--");
         if is_file && !matches!(context.key, "args" | "command" | "value") {
             return;
         }
-        let is_target = [context.key, context.outer_key].iter().any(|key| PUSH_KEYS.contains(key));
+        let is_target =
+            !context.is_values && [context.key, context.outer_key].iter().any(|key| PUSH_KEYS.contains(key));
         if is_hinted || is_carrier || (is_named && text.contains('/')) || (!is_target && shape::is_beyond_doubt(text)) {
             let lines = crate::source::lines(traced.as_str()).map(|(_, line)| line);
             for line in

@@ -52,8 +52,8 @@ impl Chart {
                 ["templates", .., "NOTES.txt"] | ["values.yaml"] => {}
                 ["templates", ..] => chart.add_template(library.document(file)),
                 ["charts", _, "Chart.yaml"] => subfolders.push(path::parent(file).to_owned()),
-                [name] | ["ci" | "values", name]
-                    if name.contains("values") && Kind::of(file).syntax == Syntax::Yaml =>
+                [name] | [name @ ("ci" | "values"), _]
+                    if (name == "ci" || name.contains("values")) && Kind::of(file).syntax == Syntax::Yaml =>
                 {
                     chart.overlays.push(file.clone());
                 }

@@ -182,6 +182,7 @@ fn text(name: &str, arguments: &[Value]) -> Option<Traced> {
         ("trimPrefix", [part, value]) => strip(value, part, |whole, part| whole.strip_prefix(part)),
         ("trimSuffix", [part, value]) => strip(value, part, |whole, part| whole.strip_suffix(part)),
         ("trimAll", [part, value]) => strip(value, part, |whole, part| Some(whole.trim_matches(|c| part.contains(c)))),
+        ("nospace", [value]) => Some(join(pieces(&value.text(), &Value::Text(" ".into()))?.into_iter(), "")),
         ("lower", [value]) => mapped(value, &str::to_lowercase),
         ("upper", [value]) => mapped(value, &str::to_uppercase),
         ("trunc", [length, value]) => {
