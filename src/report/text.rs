@@ -9,7 +9,7 @@ use super::table::{self, Table};
 use super::{CommandName, Finding, Report, Severity, printable, printable_lines, summary};
 use crate::source::Place;
 
-/// Past this many alike, further findings about one image take a line each.
+/// Past this many alike, further findings take a line each.
 const FULL_REPEATS: usize = 5;
 
 /// What the output is shown on. The default is a pipe: no colour, no wrapping.
@@ -51,10 +51,12 @@ pub(super) fn write(report: &Report, screen: Screen, out: &mut dyn Write) -> io:
     let renderer = renderer.term_width(screen.width.unwrap_or(1000));
     let mut repeats = std::collections::HashMap::new();
     for finding in &report.findings {
-        let seen = repeats.entry((finding.rule, &finding.message)).and_modify(|count| *count += 1).or_insert(1);
+        // A dead host gives each reference its own message, for one cause.
+        let subject = (finding.rule != super::Rule::Unverified).then_some(&finding.message);
+        let seen = repeats.entry((finding.rule, subject)).and_modify(|count| *count += 1).or_insert(1);
         let brief = *seen > FULL_REPEATS && finding.place.is_some();
         let text = renderer.clone().short_message(brief).render(&[diagnostic(report, finding, screen)]);
-        writeln!(out, "{text}\n")?;
+        writeln!(out, "{text}{}", if brief { "" } else { "\n" })?;
     }
     write_rows(report, screen, out)?;
     writeln!(out, "{}", screen.paint(Style::new().bold(), &screen.wrap(&summary::line(report), 0)))
