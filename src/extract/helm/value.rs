@@ -119,7 +119,7 @@ impl Value {
             Self::Nil => Some(false),
             Self::Unknown => None,
             Self::Bool(flag) => Some(*flag),
-            Self::Number(number) => Some(number.as_str().parse::<f64>().map_or(true, |number| number != 0.0)),
+            Self::Number(number) => Some(number.as_str().parse::<f64>() != Ok(0.0)),
             Self::Text(text) if text.as_str().contains(UNKNOWN) => {
                 (!text.as_str().replace(UNKNOWN, "").is_empty()).then_some(true)
             }
