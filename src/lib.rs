@@ -13,7 +13,7 @@
 //! # std::thread::spawn(move || for mut stream in listener.incoming().flatten() {
 //! #     use std::io::{BufRead, Write};
 //! #     std::io::BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
-//! #     let _ = stream.write_all(b"HTTP/1.1 404 Not Found\r\ncontent-type: application/json\r\nconnection: close\r\n\r\n");
+//! #     let _ = stream.write_all(b"HTTP/1.1 404 Not Found\r\ndocker-distribution-api-version: registry/2.0\r\nconnection: close\r\n\r\n");
 //! # });
 //! let folder = tempfile::tempdir()?;
 //! std::fs::write(folder.path().join("Dockerfile"), "FROM ghcr.io/acme/ccm:release-v1.34\n")?;

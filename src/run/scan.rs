@@ -14,7 +14,7 @@ use crate::image::Repository;
 use crate::plan::{BranchLine, Tree};
 use crate::preflight::{self, Objects};
 use crate::report::{Report, counted};
-use crate::source::{Document, path};
+use crate::source::{Document, is_damaged_text, path};
 use crate::workspace::{self, GitTree, ReadError, Source};
 use crate::{STDIN, locked};
 
@@ -51,12 +51,6 @@ pub fn fingerprint(bytes: &[u8]) -> u64 {
     let mut hasher = DefaultHasher::new();
     hasher.write(bytes);
     hasher.finish()
-}
-
-/// Whether a binary file is more likely a manifest that was damaged, or saved as UTF-32.
-fn is_damaged_text(bytes: &[u8]) -> bool {
-    let text: Vec<u8> = bytes.iter().copied().filter(|byte| *byte != 0).collect();
-    ["image:", "image\"", "FROM "].iter().any(|word| memchr::memmem::find(&text, word.as_bytes()).is_some())
 }
 
 impl Project {

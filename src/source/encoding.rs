@@ -56,6 +56,13 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
     Some(text.char_indices().map(|(at, c)| if c == '\r' && is_lone(at) { '\n' } else { c }).collect())
 }
 
+/// Whether bytes that [`decode`] calls binary are more likely text: UTF-32, or text but for stray NULs.
+pub fn is_damaged_text(bytes: &[u8]) -> bool {
+    let is_utf32 = bytes.starts_with(&[0xFF, 0xFE, 0, 0]) || bytes.starts_with(&[0, 0, 0xFE, 0xFF]);
+    let is_printable = |text: &str| text.chars().all(|c| !c.is_control() || "\0\t\r\n".contains(c));
+    is_utf32 || (!bytes.starts_with(&[0]) && std::str::from_utf8(bytes).is_ok_and(is_printable))
+}
+
 fn utf8(bytes: &[u8]) -> String {
     if let Ok(text) = std::str::from_utf8(bytes) {
         return text.to_owned();
@@ -71,4 +78,19 @@ fn utf8(bytes: &[u8]) -> String {
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
     let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
     (!units.contains(&0)).then(|| String::from_utf16_lossy(&units))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn damaged_text_is_told_from_binary_data() {
+        for bytes in [&b"docker run a/b:1\0\n"[..], b"\xff\xfe\0\0a\0\0\0"] {
+            assert!(decode(bytes).is_none() && is_damaged_text(bytes));
+        }
+        for bytes in [&b"\0\0image: a/b:1"[..], b"\x89PNG\0image: a/b:1", b"image: a/b:1\0\x01\x02"] {
+            assert!(decode(bytes).is_none() && !is_damaged_text(bytes));
+        }
+    }
 }

@@ -9,7 +9,7 @@ mod traced;
 
 pub use document::{Document, Place};
 pub use edit::{Edit, splice};
-pub use encoding::decode;
+pub use encoding::{decode, is_damaged_text};
 pub use marks::Mark;
 pub use traced::{Form, Spot, Traced};
 
