@@ -123,7 +123,7 @@ fn fail(message: &str, code: u8, format: Format) -> ExitCode {
     let label = anstyle::AnsiColor::Red.on_default().bold();
     let _ = writeln!(anstream::stderr(), "{label}error{label:#}: {message}");
     if format == Format::Github {
-        let _ = writeln!(io::stdout(), "::error title=tagbuoy::{}", message.replace('%', "%25").replace('\n', "%0A"));
+        let _ = writeln!(io::stdout(), "{}", report::error_annotation(&message));
     }
     code.into()
 }

@@ -57,6 +57,11 @@ impl Policy {
         self.images.iter().find(|image| image.repository == *repository)
     }
 
+    /// The images that lockstep holds together: the own ones, and those that `--image` left out.
+    pub fn peers(&self) -> impl Iterator<Item = &Repository> {
+        self.images.iter().map(|image| &image.repository).chain(&self.left_out)
+    }
+
     pub fn supports(&self, line: Line) -> bool {
         self.file.lines.as_ref().is_none_or(|range| range.contains(line))
     }

@@ -26,10 +26,9 @@ impl<'a> Catalog<'a> {
     /// Every release, the withdrawn ones too, oldest first.
     pub fn releases(&self, repository: &Repository, variant: &str) -> Releases {
         let parse = || {
-            let mut releases: Vec<Release> =
-                self.snapshot.tags(repository)?.iter().filter_map(|tag| Release::parse(tag, variant)).collect();
-            // Of `1.2.3` and `v1.2.3`, the later wins: the one whose floating tag exists, or else the one with `v`.
             let tags = self.snapshot.tags(repository)?;
+            let mut releases: Vec<Release> = tags.iter().filter_map(|tag| Release::parse(tag, variant)).collect();
+            // Of `1.2.3` and `v1.2.3`, the later wins: the one whose floating tag exists, or else the one with `v`.
             releases.sort_by_cached_key(|release| {
                 (release.number(), tags.contains(release.floating.as_str()), release.tag.clone())
             });
@@ -40,9 +39,12 @@ impl<'a> Catalog<'a> {
 
     /// The release that `line` should be on: the greatest that is not withdrawn and, under lockstep, that all have.
     pub fn newest(&self, repository: &Repository, line: Line, variant: &str) -> Result<Option<Release>, Failure> {
-        let peers = self.policy.images.iter().map(|image| &image.repository).chain(&self.policy.left_out);
-        let peers: Vec<Releases> =
-            peers.filter(|_| self.policy.file.lockstep).map(|peer| self.releases(peer, variant)).collect();
+        let peers: Vec<Releases> = self
+            .policy
+            .peers()
+            .filter(|_| self.policy.file.lockstep)
+            .map(|peer| self.releases(peer, variant))
+            .collect();
         let own = self.releases(repository, variant)?;
         let unread = |failure| match failure {
             Failure::Unknown(why) => Failure::Unknown(format!("lockstep needs every own image's tags, and {why}")),

@@ -55,9 +55,12 @@ pub fn survey(repository: &Repository, lines: &Lines, catalog: &Catalog) -> (Vec
             .map(|variant| inspect(repository, line, variant, branch.clone(), catalog))
             .collect();
         // A variant need not be built for every image and line.
-        let any_released = variants.iter().any(|floating| floating.row.state != TagState::Unreleased);
-        variants.retain(|floating| floating.row.state != TagState::Unreleased || !any_released);
-        variants.truncate(if any_released { usize::MAX } else { 1 });
+        let is_released = |floating: &Floating| floating.row.state != TagState::Unreleased;
+        if variants.iter().any(is_released) {
+            variants.retain(is_released);
+        } else {
+            variants.truncate(1);
+        }
         tags.append(&mut variants);
     }
     (tags, findings)

@@ -97,6 +97,11 @@ impl Finding {
         Self { refuses: !self.is_incomplete(), ..self }
     }
 
+    /// Whether it kept some work from being done, by a refusal or for want of an answer.
+    pub(crate) fn holds_back(&self) -> bool {
+        self.refuses || self.is_incomplete()
+    }
+
     pub(crate) fn is_incomplete(&self) -> bool {
         matches!(self.rule, Rule::Unverified | Rule::Unreadable)
     }

@@ -51,6 +51,11 @@ fn annotation(report: &Report, finding: &Finding) -> String {
     format!("::{level} {location}title={}::{}", finding.rule.id(), data(&message))
 }
 
+/// The annotation of a command that could not run, and so has no report.
+pub fn error_annotation(message: &str) -> String {
+    format!("::error title=tagbuoy::{}", data(message))
+}
+
 fn data(text: &str) -> String {
     text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
 }

@@ -17,7 +17,7 @@ use std::io::{self, Write};
 
 pub use escape::{code_span, printable, printable_lines};
 pub use finding::Finding;
-pub use github::{step_outputs, step_summary};
+pub use github::{error_annotation, step_outputs, step_summary};
 pub use rows::*;
 pub use rule::{Rule, Severity};
 pub use summary::counted;

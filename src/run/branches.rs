@@ -6,7 +6,7 @@ use super::Project;
 use super::error::{Cause, usage};
 use crate::image::Release;
 use crate::plan::{BranchLine, Checkout, LineChoice, Lines};
-use crate::workspace::{Git, Refs};
+use crate::workspace::{Git, GitError, GitTree, Objects, Refs};
 
 pub struct Branch {
     pub name: Arc<str>,
@@ -33,6 +33,11 @@ pub enum AskRemote {
 }
 
 impl Branches {
+    /// The files of each branch, in the order of `list`.
+    pub fn trees<'a>(&self, git: &Git, objects: &'a Objects) -> Result<Vec<GitTree<'a>>, GitError> {
+        self.list.iter().map(|branch| GitTree::open(git, objects, &branch.commit)).collect()
+    }
+
     pub fn release_count(&self) -> usize {
         self.list.iter().filter(|branch| branch.line != BranchLine::Default).count()
     }

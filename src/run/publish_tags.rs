@@ -68,12 +68,7 @@ impl Project {
                     Err(finding) => drop(progress.failed.insert(row.tag.clone(), finding.refusing())),
                 }
             }
-            self.policy
-                .images
-                .iter()
-                .map(|image| &image.repository)
-                .chain(&self.policy.left_out)
-                .for_each(|peer| snapshot.forget_tags_of(peer));
+            self.policy.peers().for_each(|peer| snapshot.forget_tags_of(peer));
             round += 1;
         }
     }

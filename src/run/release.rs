@@ -49,11 +49,7 @@ impl Project {
         }
         // Whatever can fail as a whole happens before the first write.
         let objects = Objects::open(git)?;
-        let trees: Vec<GitTree> = branches
-            .list
-            .iter()
-            .map(|branch| GitTree::open(git, &objects, &branch.commit))
-            .collect::<Result<_, _>>()?;
+        let trees = branches.trees(git, &objects)?;
         self.publish_images(|image| image.style == Style::Floating, &self.lines(&branches), &mut report).await;
 
         let mut snapshot = Snapshot::default();
@@ -120,7 +116,7 @@ impl Project {
 
     /// Tells `snapshot` what publishing could not read or would have written. Returns the tags that are not right.
     fn carry_over_publishing(&self, report: &Report, snapshot: &mut Snapshot) -> Vec<String> {
-        let troubled = report.findings.iter().filter(|finding| finding.refuses || finding.is_incomplete());
+        let troubled = report.findings.iter().filter(|finding| finding.holds_back());
         let mut unconfirmed: Vec<String> = troubled.filter_map(|finding| finding.image.clone()).collect();
         for repository in self.own().into_iter().filter(|repository| unconfirmed.contains(&repository.to_string())) {
             // Should the list answer now, it would vouch for floating tags that nobody has looked at.
@@ -165,7 +161,7 @@ impl Release<'_> {
         };
         let mut plan = project.settle(snapshot, |snapshot| rewrite::plan(&request, policy, snapshot)).await;
         let files = new_files(&mut plan, &scanned, tree, report);
-        let is_held_back = report.findings[earlier..].iter().any(|finding| finding.refuses || finding.is_incomplete());
+        let is_held_back = report.findings[earlier..].iter().any(|finding| finding.holds_back());
         let line = lines.last().copied().filter(|_| lines.len() == 1);
         let proposal = Proposal::new(&branch.name, line, &plan.rows, &policy.file.pull_request);
         let is_whole = !is_held_back && policy.left_out.is_empty();

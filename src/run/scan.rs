@@ -81,11 +81,7 @@ impl Project {
         let starts: Vec<String> =
             if paths.is_empty() { vec![self.folder.clone()] } else { paths.iter().map(from_root).collect() };
         let (objects, cache) = (workspace::Objects::open(git)?, Cache::default());
-        let trees: Vec<GitTree> = branches
-            .list
-            .iter()
-            .map(|branch| GitTree::open(git, &objects, &branch.commit))
-            .collect::<Result<_, _>>()?;
+        let trees = branches.trees(git, &objects)?;
         if let Some(start) = starts
             .iter()
             .find(|start| !start.is_empty() && trees.iter().all(|tree| tree.files(&[(*start).clone()]).is_empty()))
