@@ -2,7 +2,11 @@
 //!
 //! Exits 1 when a target is missed. `docs/performance.md` has the method and the figures.
 
-#![allow(dead_code, unused_imports, reason = "the benchmark borrows only part of the test support")]
+#![allow(
+    dead_code,
+    unused_imports,
+    reason = "the benchmark borrows only part of the test support"
+)]
 
 #[path = "../tests/it/support/http.rs"]
 mod http;
@@ -53,13 +57,21 @@ impl Workload {
             let tag = format!("v1.0.{}", n % TAGS_PER_REPOSITORY);
             registry.seed(&repository, [&tag]);
             digests.extend(registry.digest(&repository, &tag));
-            pods += &format!("---\napiVersion: v1\nkind: Pod\nspec:\n  containers:\n    - image: {repository}:{tag}\n");
+            pods += &format!(
+                "---\napiVersion: v1\nkind: Pod\nspec:\n  containers:\n    - image: {repository}:{tag}\n"
+            );
             list += &format!("{repository}:{tag}\n");
         }
         digests.sort();
         let project = Project::without_git();
-        project.write("pods.yaml", pods).write("references.txt", list);
-        Self { registry, project, digests }
+        project
+            .write("pods.yaml", pods)
+            .write("references.txt", list);
+        Self {
+            registry,
+            project,
+            digests,
+        }
     }
 
     fn tagbuoy(&self) -> Figures {
@@ -67,15 +79,31 @@ impl Workload {
         let mut command = match tool("time") {
             Some(time) => {
                 let mut command = self.project.command(time);
-                command.args(["-f", "%M", "-o"]).arg(&peak_file).arg(env!("CARGO_BIN_EXE_tagbuoy"));
+                command
+                    .args(["-f", "%M", "-o"])
+                    .arg(&peak_file)
+                    .arg(env!("CARGO_BIN_EXE_tagbuoy"));
                 command
             }
             None => self.project.command(env!("CARGO_BIN_EXE_tagbuoy")),
         };
-        command.args(["check", "pods.yaml", "--format=json", &format!("--concurrency={IN_FLIGHT}")]);
-        let figures = self.measure("tagbuoy check", command.env("GITHUB_API_URL", self.registry.url()));
-        let kib = std::fs::read_to_string(peak_file).ok().and_then(|text| text.trim().parse::<f64>().ok());
-        Figures { peak_mib: kib.map(|kib| kib / 1024.0), ..figures }
+        command.args([
+            "check",
+            "pods.yaml",
+            "--format=json",
+            &format!("--concurrency={IN_FLIGHT}"),
+        ]);
+        let figures = self.measure(
+            "tagbuoy check",
+            command.env("GITHUB_API_URL", self.registry.url()),
+        );
+        let kib = std::fs::read_to_string(peak_file)
+            .ok()
+            .and_then(|text| text.trim().parse::<f64>().ok());
+        Figures {
+            peak_mib: kib.map(|kib| kib / 1024.0),
+            ..figures
+        }
     }
 
     fn through_xargs(&self, line: &str) -> Option<Figures> {
@@ -92,9 +120,16 @@ impl Workload {
             let (connections, started) = (self.registry.connections(), Instant::now());
             let output = command.output().unwrap();
             let seconds = started.elapsed().as_secs_f64();
-            assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
+            assert!(
+                output.status.success(),
+                "{name}: {}",
+                String::from_utf8_lossy(&output.stderr)
+            );
             let stdout = String::from_utf8_lossy(&output.stdout);
-            let mut printed: Vec<_> = digest.find_iter(&stdout).map(|found| found.as_str()).collect();
+            let mut printed: Vec<_> = digest
+                .find_iter(&stdout)
+                .map(|found| found.as_str())
+                .collect();
             printed.sort_unstable();
             assert!(printed == self.digests, "{name} gave wrong digests");
             Figures {
@@ -112,9 +147,17 @@ impl Workload {
 }
 
 fn print_row(name: &str, references: usize, figures: &Figures) {
-    let Figures { seconds, requests, manifest_gets, connections, peak_mib } = figures;
+    let Figures {
+        seconds,
+        requests,
+        manifest_gets,
+        connections,
+        peak_mib,
+    } = figures;
     let peak = peak_mib.map_or(String::new(), |mib| format!("{mib:.1}"));
-    println!("{name:14} {references:>10} {seconds:>8.2} {requests:>9} {manifest_gets:>13} {connections:>11} {peak:>8}");
+    println!(
+        "{name:14} {references:>10} {seconds:>8.2} {requests:>9} {manifest_gets:>13} {connections:>11} {peak:>8}"
+    );
 }
 
 fn main() -> ExitCode {
@@ -128,19 +171,35 @@ fn main() -> ExitCode {
     print_row("tagbuoy check", 1_000, &ours);
     let in_flight = workload.registry.most_in_flight();
     let oras = workload.through_xargs("oras resolve --plain-http");
-    oras.iter().for_each(|figures| print_row("oras resolve", 1_000, figures));
-    workload.through_xargs("crane digest").iter().for_each(|figures| print_row("crane digest", 1_000, figures));
+    oras.iter()
+        .for_each(|figures| print_row("oras resolve", 1_000, figures));
+    workload
+        .through_xargs("crane digest")
+        .iter()
+        .for_each(|figures| print_row("crane digest", 1_000, figures));
     let large = Workload::new(10_000).tagbuoy();
     print_row("tagbuoy check", 10_000, &large);
 
     println!();
     let targets = [
-        ("times as fast as oras", oras.map(|oras| oras.seconds / ours.seconds), 3.5..=f64::INFINITY),
+        (
+            "times as fast as oras",
+            oras.map(|oras| oras.seconds / ours.seconds),
+            3.5..=f64::INFINITY,
+        ),
         ("requests", Some(ours.requests as f64), 0.0..=1150.0),
-        ("requests in flight", Some(in_flight as f64), 0.0..=IN_FLIGHT as f64),
+        (
+            "requests in flight",
+            Some(in_flight as f64),
+            0.0..=IN_FLIGHT as f64,
+        ),
         ("manifest GETs", Some(ours.manifest_gets as f64), 0.0..=0.0),
         ("MiB at the peak", ours.peak_mib, 0.0..=50.0),
-        ("times as long for 10,000", Some(large.seconds / ours.seconds), 0.0..=11.0),
+        (
+            "times as long for 10,000",
+            Some(large.seconds / ours.seconds),
+            0.0..=11.0,
+        ),
     ];
     let mut code = ExitCode::SUCCESS;
     for (name, value, target) in targets {

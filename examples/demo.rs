@@ -1,6 +1,10 @@
 //! The main job from start to end, on a small project and a loopback registry: `cargo run --example demo`.
 
-#![allow(dead_code, unused_imports, reason = "the demo borrows only part of the test support")]
+#![allow(
+    dead_code,
+    unused_imports,
+    reason = "the demo borrows only part of the test support"
+)]
 
 #[path = "../tests/it/support/http.rs"]
 mod http;
@@ -68,11 +72,23 @@ struct Demo {
 impl Demo {
     fn new() -> Self {
         let config = format!("images = [\"{CONTROLLER}\"]\n");
-        let project = Project::with(&[("deploy.yaml", DEPLOYMENT), ("README.md", README), ("tagbuoy.toml", &config)]);
+        let project = Project::with(&[
+            ("deploy.yaml", DEPLOYMENT),
+            ("README.md", README),
+            ("tagbuoy.toml", &config),
+        ]);
         project.branches(&["release-v1.4", "release-v1.5"]);
-        let demo = Self { project, registry: Registry::with(Behaviour { auth: Auth::Token, ..Behaviour::default() }) };
-        demo.registry.seed_reference("registry.k8s.io/sig-storage/livenessprobe:v2.17.0");
-        demo.registry.seed(&format!("{CONTROLLER}-dev"), ["release-v1.4"]);
+        let demo = Self {
+            project,
+            registry: Registry::with(Behaviour {
+                auth: Auth::Token,
+                ..Behaviour::default()
+            }),
+        };
+        demo.registry
+            .seed_reference("registry.k8s.io/sig-storage/livenessprobe:v2.17.0");
+        demo.registry
+            .seed(&format!("{CONTROLLER}-dev"), ["release-v1.4"]);
         for tag in ["v1.4.9", "v1.4.10", "v1.5.0", "v1.5.1", "v1.6.0-rc.1"] {
             demo.push(tag);
         }
@@ -81,26 +97,47 @@ impl Demo {
 
     fn play(&self) -> Result<(), String> {
         println!("A project with the branches main, release-v1.4 and release-v1.5.");
-        println!("Every registry is played by one at {}.", self.registry.host());
+        println!(
+            "Every registry is played by one at {}.",
+            self.registry.host()
+        );
         self.step("Its files name a tag that was never released.", "check", 1)?;
         self.step("Give each release line a floating tag.", "publish", 0)?;
         self.step("Point this branch's files at its line.", "rewrite", 0)?;
         self.step("Now everything can be pulled.", "check", 0)?;
         self.project.commit("Follow the floating tag");
         self.push("v1.5.2");
-        self.step("v1.5.2 is out. One command moves its tag and mends the other branches.", "release", 0)?;
+        self.step(
+            "v1.5.2 is out. One command moves its tag and mends the other branches.",
+            "release",
+            0,
+        )?;
         self.step("Every line is on its newest release.", "audit", 0)
     }
 
     fn push(&self, tag: &str) {
-        self.registry.push(CONTROLLER, tag, &Image::index(tag, &["linux/amd64", "linux/arm64"]));
+        self.registry.push(
+            CONTROLLER,
+            tag,
+            &Image::index(tag, &["linux/amd64", "linux/arm64"]),
+        );
     }
 
     fn step(&self, caption: &str, subcommand: &str, expected: i32) -> Result<(), String> {
         println!("\n# {caption}\n$ tagbuoy {subcommand}");
-        let mut command = self.project.command(env::current_exe().map_err(|error| error.to_string())?);
-        command.args([subcommand, "--endpoint", &format!("*={}", self.registry.url())]);
-        command.envs(["TERM", "NO_COLOR"].into_iter().filter_map(|name| Some((name, env::var_os(name)?))));
+        let mut command = self
+            .project
+            .command(env::current_exe().map_err(|error| error.to_string())?);
+        command.args([
+            subcommand,
+            "--endpoint",
+            &format!("*={}", self.registry.url()),
+        ]);
+        command.envs(
+            ["TERM", "NO_COLOR"]
+                .into_iter()
+                .filter_map(|name| Some((name, env::var_os(name)?))),
+        );
         command.envs([
             (AS_TAGBUOY, "1"),
             ("GITHUB_API_URL", self.registry.url()),
@@ -110,7 +147,9 @@ impl Demo {
         ]);
         match command.status().map_err(|error| error.to_string())? {
             status if status.code() == Some(expected) => Ok(()),
-            status => Err(format!("`tagbuoy {subcommand}` should exit {expected}, but gave {status}")),
+            status => Err(format!(
+                "`tagbuoy {subcommand}` should exit {expected}, but gave {status}"
+            )),
         }
     }
 }

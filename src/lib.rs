@@ -31,7 +31,10 @@
 //! # }
 //! ```
 
-#![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
+#![cfg_attr(
+    not(test),
+    deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)
+)]
 
 pub mod cli;
 mod config;
@@ -56,13 +59,19 @@ pub use run::{Error, Options, Project};
 const STDIN: &str = "-";
 
 /// Compiles a regular expression that is part of the source.
-#[allow(clippy::expect_used, reason = "no input reaches this, and tests compile every pattern")]
+#[allow(
+    clippy::expect_used,
+    reason = "no input reaches this, and tests compile every pattern"
+)]
 fn pattern(expression: &str) -> regex::Regex {
     regex::Regex::new(expression).expect("a built-in pattern is valid")
 }
 
 /// Parses TOML that is built into the binary.
-#[allow(clippy::expect_used, reason = "no input reaches this, and tests parse every table")]
+#[allow(
+    clippy::expect_used,
+    reason = "no input reaches this, and tests parse every table"
+)]
 fn built_in<T: serde::de::DeserializeOwned>(text: &str) -> T {
     toml::from_str(text).expect("built-in data is valid")
 }
@@ -74,12 +83,19 @@ fn variable(name: &str) -> Option<String> {
 
 /// Locks a mutex. Poisoning needs a panic, after which the data is still the best there is.
 fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
 /// Property tests run the same cases every time.
 #[cfg(test)]
 fn seeded(cases: u32) -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
-    Config { cases, rng_seed: RngSeed::Fixed(34), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(34),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }

@@ -24,7 +24,10 @@ struct Measurement {
 
 fn main() -> io::Result<ExitCode> {
     let scratch = tempfile::tempdir()?;
-    let kept = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).map(PathBuf::from);
+    let kept = std::env::args()
+        .skip(1)
+        .find(|arg| !arg.starts_with('-'))
+        .map(PathBuf::from);
     let root = kept.as_deref().unwrap_or(scratch.path());
     let shapes: [(&str, &str, Generate); 4] = [
         ("mixed", "files", trees::mixed),
@@ -33,7 +36,9 @@ fn main() -> io::Result<ExitCode> {
         ("json", "references on one line", trees::one_line),
     ];
     let mut misses = Vec::new();
-    println!("| Input | References | `list` | `rg -c image` | Ratio | Peak memory |\n|---|--:|--:|--:|--:|--:|");
+    println!(
+        "| Input | References | `list` | `rg -c image` | Ratio | Peak memory |\n|---|--:|--:|--:|--:|--:|"
+    );
     for (name, unit, generate) in shapes {
         let at = |size: usize| {
             let folder = root.join(format!("{name}-{size}"));
@@ -42,11 +47,25 @@ fn main() -> io::Result<ExitCode> {
         };
         let (small, large) = (at(10_000)?, at(100_000)?);
         let targets = [
-            (unit != "files" || small.ratio <= MAX_RATIO_TO_RIPGREP, "ratio to ripgrep"),
-            (small.memory.is_none_or(|memory| memory < MAX_MEMORY_MIB), "memory"),
-            (large.time.div_duration_f64(small.time) <= MAX_GROWTH, "linear growth"),
+            (
+                unit != "files" || small.ratio <= MAX_RATIO_TO_RIPGREP,
+                "ratio to ripgrep",
+            ),
+            (
+                small.memory.is_none_or(|memory| memory < MAX_MEMORY_MIB),
+                "memory",
+            ),
+            (
+                large.time.div_duration_f64(small.time) <= MAX_GROWTH,
+                "linear growth",
+            ),
         ];
-        misses.extend(targets.iter().filter(|(holds, _)| !holds).map(|(_, target)| format!("{name}: {target}")));
+        misses.extend(
+            targets
+                .iter()
+                .filter(|(holds, _)| !holds)
+                .map(|(_, target)| format!("{name}: {target}")),
+        );
     }
     misses.iter().for_each(|miss| eprintln!("missed: {miss}"));
     Ok(ExitCode::from(u8::from(!misses.is_empty())))
@@ -54,10 +73,22 @@ fn main() -> io::Result<ExitCode> {
 
 fn measure(title: &str, folder: &Path, references: usize) -> io::Result<Measurement> {
     let mut list = Command::new(env!("CARGO_BIN_EXE_tagbuoy"));
-    list.args(["list", "--image", trees::OWN, "--format", "json", "--endpoint", "*=http://127.0.0.1:9"]);
-    list.current_dir(folder).env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+    list.args([
+        "list",
+        "--image",
+        trees::OWN,
+        "--format",
+        "json",
+        "--endpoint",
+        "*=http://127.0.0.1:9",
+    ]);
+    list.current_dir(folder)
+        .env_clear()
+        .envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
     let (output, memory) = output_and_peak(&mut list)?;
-    let found = serde_json::from_slice::<serde_json::Value>(&output)?["references"].as_array().map(Vec::len);
+    let found = serde_json::from_slice::<serde_json::Value>(&output)?["references"]
+        .as_array()
+        .map(Vec::len);
     assert_eq!(found, Some(references), "{title}");
 
     let mut ripgrep = Command::new("rg");
@@ -76,7 +107,11 @@ fn measure(title: &str, folder: &Path, references: usize) -> io::Result<Measurem
         time.as_millis(),
         baseline.as_millis()
     );
-    Ok(Measurement { time, ratio, memory })
+    Ok(Measurement {
+        time,
+        ratio,
+        memory,
+    })
 }
 
 fn timed(command: &mut Command) -> io::Result<Duration> {
@@ -96,9 +131,16 @@ fn output_and_peak(command: &mut Command) -> io::Result<(Vec<u8>, Option<f64>)> 
     let mut stdout = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
     let (mut output, mut peak) = (Vec::new(), None);
     while (&mut stdout).take(1 << 16).read_to_end(&mut output)? > 0 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let kibibytes = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
-        peak = kibibytes.and_then(|number| number.parse::<f64>().ok()).map(|number| number / 1024.0).or(peak);
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let kibibytes = status
+            .split_whitespace()
+            .skip_while(|word| *word != "VmHWM:")
+            .nth(1);
+        peak = kibibytes
+            .and_then(|number| number.parse::<f64>().ok())
+            .map(|number| number / 1024.0)
+            .or(peak);
     }
     child.wait()?;
     Ok((output, peak))

@@ -26,25 +26,44 @@ pub fn mixed(root: &Path, size: usize) -> io::Result<usize> {
             (
                 4,
                 "docs/guide#.md",
-                prose() + &format!("```sh\ndocker run -p 80:80 \\\n  {OWN}:v1.{n}.0\n```\n") + &prose(),
+                prose()
+                    + &format!("```sh\ndocker run -p 80:80 \\\n  {OWN}:v1.{n}.0\n```\n")
+                    + &prose(),
                 1,
             ),
             (6, "docs/design#.md", prose().repeat(2), 0),
             (
                 3,
                 "web/data#.json",
-                format!("[{}0]", "{\"id\": 1, \"title\": \"Mug\", \"tags\": [\"a\"]},\n".repeat(60)),
+                format!(
+                    "[{}0]",
+                    "{\"id\": 1, \"title\": \"Mug\", \"tags\": [\"a\"]},\n".repeat(60)
+                ),
                 0,
             ),
             (
                 3,
                 "hack/run#.sh",
-                format!("#!/bin/sh\nset -eu\n{}docker pull {OWN}:v1.{n}.0\n", "echo step\n".repeat(60)),
+                format!(
+                    "#!/bin/sh\nset -eu\n{}docker pull {OWN}:v1.{n}.0\n",
+                    "echo step\n".repeat(60)
+                ),
                 1,
             ),
             (2, "docs/figure#.png", "\0PNG".repeat(4000), 0),
-            (1, "Dockerfile", "FROM golang:1.22 AS build\nRUN make\nFROM scratch\nCOPY --from=build /a /a\n".into(), 1),
-            (1, "chart/Chart.yaml", format!("apiVersion: v2\nname: s{n}\nversion: 0.1.0\nappVersion: 1.{n}.0\n"), 0),
+            (
+                1,
+                "Dockerfile",
+                "FROM golang:1.22 AS build\nRUN make\nFROM scratch\nCOPY --from=build /a /a\n"
+                    .into(),
+                1,
+            ),
+            (
+                1,
+                "chart/Chart.yaml",
+                format!("apiVersion: v2\nname: s{n}\nversion: 0.1.0\nappVersion: 1.{n}.0\n"),
+                0,
+            ),
             (
                 1,
                 "chart/values.yaml",
@@ -53,12 +72,18 @@ pub fn mixed(root: &Path, size: usize) -> io::Result<usize> {
             ),
             (1, "chart/templates/_helpers.tpl", HELPERS.into(), 0),
             (1, "chart/templates/deployment.yaml", TEMPLATE.into(), 0),
-            (3, "chart/templates/rbac#.yaml", role(n).replace("reader", "{{ include \"name\" . }}"), 0),
+            (
+                3,
+                "chart/templates/rbac#.yaml",
+                role(n).replace("reader", "{{ include \"name\" . }}"),
+                0,
+            ),
         ];
         for (count, path, text, each) in kinds {
             for index in 0..count {
-                let path =
-                    path.replace("part#/file", &format!("part{}/file#", index % 8)).replace('#', &index.to_string());
+                let path = path
+                    .replace("part#/file", &format!("part{}/file#", index % 8))
+                    .replace('#', &index.to_string());
                 write(&root.join(format!("service{n}/{path}")), &text)?;
             }
             references += count * each;
@@ -69,19 +94,34 @@ pub fn mixed(root: &Path, size: usize) -> io::Result<usize> {
 
 /// The worst case: every file has to be parsed.
 pub fn manifests(root: &Path, size: usize) -> io::Result<usize> {
-    (0..size).try_for_each(|n| write(&root.join(format!("team{}/app{n}.yaml", n / 50)), &deployment(n)))?;
+    (0..size).try_for_each(|n| {
+        write(
+            &root.join(format!("team{}/app{n}.yaml", n / 50)),
+            &deployment(n),
+        )
+    })?;
     Ok(size * 2)
 }
 
 pub fn one_stream(root: &Path, size: usize) -> io::Result<usize> {
-    write(&root.join("all.yaml"), &(0..size / 2).map(deployment).collect::<Vec<_>>().join("---\n"))?;
+    write(
+        &root.join("all.yaml"),
+        &(0..size / 2)
+            .map(deployment)
+            .collect::<Vec<_>>()
+            .join("---\n"),
+    )?;
     Ok(size)
 }
 
 /// One huge mapping of split references, minified, and not all ASCII.
 pub fn one_line(root: &Path, size: usize) -> io::Result<usize> {
-    let block = |n| format!("\"é{n}\":{{\"image\":{{\"repository\":\"acme/app{n}\",\"tag\":\"v1\"}}}}");
-    write(&root.join("all.json"), &format!("{{{}}}", (0..size).map(block).collect::<Vec<_>>().join(",")))?;
+    let block =
+        |n| format!("\"é{n}\":{{\"image\":{{\"repository\":\"acme/app{n}\",\"tag\":\"v1\"}}}}");
+    write(
+        &root.join("all.json"),
+        &format!("{{{}}}", (0..size).map(block).collect::<Vec<_>>().join(",")),
+    )?;
     Ok(size)
 }
 
@@ -93,17 +133,22 @@ fn write(path: &Path, text: &str) -> io::Result<()> {
 fn source(n: usize) -> String {
     let function = "// Reconcile brings the object to its wanted state.\nfunc (r *R) Reconcile(ctx context.Context) error {\n\t\
         if err := r.client.Get(ctx, r.key, &r.object); err != nil {\n\t\treturn fmt.Errorf(\"get: %w\", err)\n\t}\n\treturn nil\n}\n\n";
-    format!("package part\n\nimport \"example.com/acme/service{n}/image\"\n\n{}", function.repeat(25))
+    format!(
+        "package part\n\nimport \"example.com/acme/service{n}/image\"\n\n{}",
+        function.repeat(25)
+    )
 }
 
 fn prose() -> String {
     let paragraph = "## Setting up\n\nThe controller reads `spec.replicas` and builds an image of the cluster's state: see \
         [the guide](https://example.com/guide).\nIt **retries** until the object is ready.\n\n- one\n- two\n\n";
-    paragraph.repeat(8) + "```sh\nkubectl apply -f deploy/\nkubectl get pods -n kube-system\n```\n\n"
+    paragraph.repeat(8)
+        + "```sh\nkubectl apply -f deploy/\nkubectl get pods -n kube-system\n```\n\n"
 }
 
 fn role(n: usize) -> String {
-    let rule = "  - apiGroups: [\"\"]\n    resources: [pods, nodes]\n    verbs: [get, list, watch]\n";
+    let rule =
+        "  - apiGroups: [\"\"]\n    resources: [pods, nodes]\n    verbs: [get, list, watch]\n";
     format!(
         "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata:\n  name: reader-{n}\nrules:\n{}",
         rule.repeat(8)

@@ -26,7 +26,14 @@ pub struct Cli {
     #[command(flatten)]
     pub options: Options,
     /// text, json, github, sarif or markdown
-    #[arg(long, global = true, value_enum, default_value_t, hide_possible_values = true, help_heading = "Run")]
+    #[arg(
+        long,
+        global = true,
+        value_enum,
+        default_value_t,
+        hide_possible_values = true,
+        help_heading = "Run"
+    )]
     pub format: Format,
     /// Log each request to stderr
     #[arg(short, long, global = true, help_heading = "Run")]
@@ -48,7 +55,9 @@ pub enum Task {
 #[derive(Subcommand)]
 pub enum Command {
     /// List every image reference with its place
-    #[command(after_help = "Examples:\n  tagbuoy list\n  tagbuoy list --all-branches --format json deploy/")]
+    #[command(
+        after_help = "Examples:\n  tagbuoy list\n  tagbuoy list --all-branches --format json deploy/"
+    )]
     List(Paths),
     /// Check that each image can be pulled and is on this branch's line
     #[command(
@@ -63,7 +72,9 @@ pub enum Command {
         references: Vec<String>,
     },
     /// Show the state of each floating tag
-    #[command(after_help = "Examples:\n  tagbuoy audit\n  tagbuoy audit ghcr.io/acme/ccm --all-lines")]
+    #[command(
+        after_help = "Examples:\n  tagbuoy audit\n  tagbuoy audit ghcr.io/acme/ccm --all-lines"
+    )]
     Audit {
         /// Repositories, in place of the own images
         #[arg(value_name = "IMAGE")]
@@ -148,15 +159,22 @@ pub struct Expectation {
 pub fn command_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
     let cli = Cli::command();
     let takes_value = |word: &str| {
-        let mut options = cli.get_arguments().chain(cli.get_subcommands().flat_map(clap::Command::get_arguments));
+        let mut options = cli
+            .get_arguments()
+            .chain(cli.get_subcommands().flat_map(clap::Command::get_arguments));
         word == "-C"
             || options.any(|option| {
-                option.get_long().is_some_and(|long| word.strip_prefix("--") == Some(long))
+                option
+                    .get_long()
+                    .is_some_and(|long| word.strip_prefix("--") == Some(long))
                     && option.get_action().takes_values()
             })
     };
     let mut at = 1;
-    while let Some(word) = arguments.get(at).map(|word| word.to_string_lossy().into_owned()) {
+    while let Some(word) = arguments
+        .get(at)
+        .map(|word| word.to_string_lossy().into_owned())
+    {
         if cli.find_subcommand(&word).is_some() {
             arguments[1..=at].rotate_right(1);
         }

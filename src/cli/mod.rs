@@ -20,11 +20,15 @@ const UNFINISHED: u8 = 3;
 
 /// Runs the program on this process's arguments.
 pub fn main() -> ExitCode {
-    let Cli { task, mut options, format, verbose } =
-        match Cli::try_parse_from(args::command_first(std::env::args_os().collect())) {
-            Ok(cli) => cli,
-            Err(error) => return explain_usage(&error),
-        };
+    let Cli {
+        task,
+        mut options,
+        format,
+        verbose,
+    } = match Cli::try_parse_from(args::command_first(std::env::args_os().collect())) {
+        Ok(cli) => cli,
+        Err(error) => return explain_usage(&error),
+    };
     let command = match task {
         Task::OnProject(command) => command,
         Task::Completions { shell } => {
@@ -37,7 +41,10 @@ pub fn main() -> ExitCode {
     progress.stop_on_interrupt();
     let observer = progress.clone();
     options.observer = Some(Arc::new(move |event| observer.show(event)));
-    let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+    let runtime = match tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+    {
         Ok(runtime) => runtime,
         Err(error) => return fail(&format!("cannot start: {error}"), UNFINISHED, format),
     };
@@ -57,7 +64,10 @@ async fn run(command: Command, mut options: Options) -> Result<Report, Error> {
             (options.render, options.profiles, options.kubernetes) =
                 (given.render, given.profiles.clone(), given.kubernetes);
         }
-        Command::Publish(given) | Command::Release { expectation: given, .. } => {
+        Command::Publish(given)
+        | Command::Release {
+            expectation: given, ..
+        } => {
             (options.expect, options.wait) = (given.expect.clone(), given.wait.unwrap_or_default());
         }
         Command::Audit { repositories } => options.images.extend(repositories.iter().cloned()),
@@ -69,8 +79,20 @@ async fn run(command: Command, mut options: Options) -> Result<Report, Error> {
         Command::Resolve { references } => Project::open(options)?.resolve(&references).await,
         Command::Audit { .. } => Project::open(options)?.audit().await,
         Command::Publish(_) => Project::open(options)?.publish().await,
-        Command::Rewrite { paths, check } => Project::open(Options { check, ..options })?.rewrite(&paths.paths).await,
-        Command::Release { pr, push, .. } => Project::open(Options { pr, push, ..options })?.release().await,
+        Command::Rewrite { paths, check } => {
+            Project::open(Options { check, ..options })?
+                .rewrite(&paths.paths)
+                .await
+        }
+        Command::Release { pr, push, .. } => {
+            Project::open(Options {
+                pr,
+                push,
+                ..options
+            })?
+            .release()
+            .await
+        }
         Command::Preflight(given) => Project::open(options)?.preflight(&given.paths),
         Command::Init => {
             let file = options.config.take();
@@ -82,8 +104,12 @@ async fn run(command: Command, mut options: Options) -> Result<Report, Error> {
 fn print(report: &Report, format: Format) -> io::Result<()> {
     let stdout = io::stdout();
     let colour = anstream::AutoStream::choice(&stdout) != anstream::ColorChoice::Never;
-    let of_terminal = terminal_size::terminal_size().filter(|_| stdout.is_terminal()).map(|(width, _)| width.0.into());
-    let width = variable("COLUMNS").and_then(|columns| columns.parse().ok()).or(of_terminal);
+    let of_terminal = terminal_size::terminal_size()
+        .filter(|_| stdout.is_terminal())
+        .map(|(width, _)| width.0.into());
+    let width = variable("COLUMNS")
+        .and_then(|columns| columns.parse().ok())
+        .or(of_terminal);
     if format == Format::Github {
         write_runner_files(report)?;
     }
@@ -93,15 +119,23 @@ fn print(report: &Report, format: Format) -> io::Result<()> {
 }
 
 fn write_runner_files(report: &Report) -> io::Result<()> {
-    let append = |path: String| std::fs::File::options().append(true).create(true).open(path);
+    let append = |path: String| {
+        std::fs::File::options()
+            .append(true)
+            .create(true)
+            .open(path)
+    };
     if let Some(mut summary) = variable("GITHUB_STEP_SUMMARY").map(append).transpose()? {
         let used = usize::try_from(summary.metadata()?.len()).unwrap_or(usize::MAX);
         summary.write_all(report::step_summary(report, used).as_bytes())?;
     }
     if let Some(mut outputs) = variable("GITHUB_OUTPUT").map(append).transpose()? {
         let folder = variable("RUNNER_TEMP").map_or_else(std::env::temp_dir, Into::into);
-        let (mut file, path) =
-            tempfile::Builder::new().prefix("tagbuoy-").suffix(".json").tempfile_in(folder)?.keep()?;
+        let (mut file, path) = tempfile::Builder::new()
+            .prefix("tagbuoy-")
+            .suffix(".json")
+            .tempfile_in(folder)?
+            .keep()?;
         report.write(Format::Json, &mut file)?;
         outputs.write_all(report::step_outputs(report, path.to_str()).as_bytes())?;
     }
@@ -111,9 +145,11 @@ fn write_runner_files(report: &Report) -> io::Result<()> {
 /// A reader that closes the pipe has seen enough; that is no failure.
 fn finish(printed: io::Result<()>, code: u8, format: Format) -> ExitCode {
     match printed {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            fail(&format!("cannot write the report: {error}"), if code == 0 { UNFINISHED } else { code }, format)
-        }
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => fail(
+            &format!("cannot write the report: {error}"),
+            if code == 0 { UNFINISHED } else { code },
+            format,
+        ),
         _ => code.into(),
     }
 }
@@ -131,7 +167,11 @@ fn fail(message: &str, code: u8, format: Format) -> ExitCode {
 /// Clap quotes the argument that it refuses, which may hold a password or an escape code.
 fn explain_usage(error: &clap::Error) -> ExitCode {
     if error.use_stderr() {
-        let _ = writeln!(io::stderr(), "{}", printable_lines(&crate::config::without_userinfo(&error.to_string())));
+        let _ = writeln!(
+            io::stderr(),
+            "{}",
+            printable_lines(&crate::config::without_userinfo(&error.to_string()))
+        );
         return BAD_USAGE.into();
     }
     finish(error.print(), 0, Format::Text)

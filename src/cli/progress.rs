@@ -20,7 +20,11 @@ impl Progress {
     pub fn new(verbose: bool) -> Self {
         let style = ProgressStyle::with_template("asking registries [{bar:30}] {pos}/{len}")
             .map(|style| style.progress_chars("=> "));
-        Self { bar: ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())), verbose }
+        Self {
+            bar: ProgressBar::new(0)
+                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())),
+            verbose,
+        }
     }
 
     pub fn show(&self, event: Event) {
@@ -28,9 +32,9 @@ impl Progress {
             Event::LookupsStarted(count) => self.bar.inc_length(count as u64),
             Event::LookupDone => self.bar.inc(1),
             Event::Request(_) if !self.verbose => {}
-            Event::Request(line) | Event::Step(line) => {
-                self.bar.suspend(|| drop(writeln!(std::io::stderr(), "{}", printable(line))))
-            }
+            Event::Request(line) | Event::Step(line) => self
+                .bar
+                .suspend(|| drop(writeln!(std::io::stderr(), "{}", printable(line)))),
         }
     }
 
@@ -42,7 +46,12 @@ impl Progress {
     pub fn stop_on_interrupt(&self) {
         let progress = self.clone();
         let watch = move || {
-            let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() else { return };
+            let Ok(runtime) = tokio::runtime::Builder::new_current_thread()
+                .enable_all()
+                .build()
+            else {
+                return;
+            };
             if runtime.block_on(tokio::signal::ctrl_c()).is_ok() {
                 let _no_write_under_way = crate::workspace::hold_writes();
                 progress.clear();

@@ -39,7 +39,10 @@ impl FromStr for Endpoint {
         if host.is_empty() || host.contains('/') {
             return Err(EndpointError::Shape);
         }
-        Ok(Self { host: canonical_host(host), url: url.parse()? })
+        Ok(Self {
+            host: canonical_host(host),
+            url: url.parse()?,
+        })
     }
 }
 
@@ -51,7 +54,10 @@ impl FromStr for EndpointUrl {
 
     fn from_str(text: &str) -> Result<Self, EndpointError> {
         let url = Url::parse(text).map_err(|_| EndpointError::Url)?;
-        if !matches!(url.scheme(), "http" | "https") || url.query().is_some() || url.fragment().is_some() {
+        if !matches!(url.scheme(), "http" | "https")
+            || url.query().is_some()
+            || url.fragment().is_some()
+        {
             return Err(EndpointError::Url);
         }
         if !url.username().is_empty() || url.password().is_some() {

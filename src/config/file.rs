@@ -110,7 +110,9 @@ impl FromStr for OwnName {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        name.parse().map(Self).map_err(|error| format!("`{name}` cannot be an own image: {error}"))
+        name.parse()
+            .map(Self)
+            .map_err(|error| format!("`{name}` cannot be an own image: {error}"))
     }
 }
 

@@ -22,11 +22,17 @@ pub enum ConfigError {
     #[error("{path} is not a text file; save it as UTF-8")]
     Binary { path: String },
     #[error("{path}:{line}: {message}\n  {line} | {excerpt}")]
-    Invalid { path: String, line: usize, message: String, excerpt: String },
+    Invalid {
+        path: String,
+        line: usize,
+        message: String,
+        excerpt: String,
+    },
 }
 
 pub fn parse(path: &str, bytes: &[u8]) -> Result<ConfigFile, ConfigError> {
-    let document = Document::new(&path.into(), bytes).ok_or_else(|| ConfigError::Binary { path: path.into() })?;
+    let document = Document::new(&path.into(), bytes)
+        .ok_or_else(|| ConfigError::Binary { path: path.into() })?;
     toml::from_str(document.text.as_str()).map_err(|error| {
         let place = document.place(error.span().unwrap_or_default());
         ConfigError::Invalid {
@@ -41,7 +47,9 @@ pub fn parse(path: &str, bytes: &[u8]) -> Result<ConfigFile, ConfigError> {
 /// Turns serde's list of every known key into the one that was probably meant.
 fn with_nearest_key(message: &str) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);
-    let unknown = quoted.next().filter(|_| message.starts_with("unknown field"));
+    let unknown = quoted
+        .next()
+        .filter(|_| message.starts_with("unknown field"));
     match unknown.and_then(|key| Some((key, nearest(key, quoted)?))) {
         Some((key, known)) => format!("unknown key `{key}`; the nearest known key is `{known}`"),
         None => message.to_owned(),
@@ -60,7 +68,9 @@ where
     T: std::str::FromStr<Err: std::fmt::Display>,
     D: serde::Deserializer<'de>,
 {
-    <String as serde::Deserialize>::deserialize(from)?.parse().map_err(serde::de::Error::custom)
+    <String as serde::Deserialize>::deserialize(from)?
+        .parse()
+        .map_err(serde::de::Error::custom)
 }
 
 macro_rules! deserialize_from_str {
@@ -92,17 +102,25 @@ mod tests {
 
     #[test]
     fn the_example_config_is_valid() {
-        let file = parse("example", include_bytes!("../../config/tagbuoy.example.toml")).unwrap();
+        let file = parse(
+            "example",
+            include_bytes!("../../config/tagbuoy.example.toml"),
+        )
+        .unwrap();
         assert_eq!(Policy::new(file, &[], None).images.len(), 2);
     }
 
     #[test]
     fn the_schema_matches_the_types() {
-        let schema = serde_json::to_string_pretty(&schemars::schema_for!(ConfigFile)).unwrap() + "\n";
+        let schema =
+            serde_json::to_string_pretty(&schemars::schema_for!(ConfigFile)).unwrap() + "\n";
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/config/tagbuoy.schema.json");
         if std::env::var_os("UPDATE_GENERATED").is_some() {
             std::fs::write(path, &schema).unwrap();
         }
-        assert!(std::fs::read_to_string(path).unwrap() == schema, "run UPDATE_GENERATED=1 cargo test");
+        assert!(
+            std::fs::read_to_string(path).unwrap() == schema,
+            "run UPDATE_GENERATED=1 cargo test"
+        );
     }
 }

@@ -36,7 +36,9 @@ pub enum Effect {
 
 impl Effect {
     pub fn parse(text: &str) -> Option<Self> {
-        [Self::NoSchedule, Self::PreferNoSchedule, Self::NoExecute].into_iter().find(|effect| effect.name() == text)
+        [Self::NoSchedule, Self::PreferNoSchedule, Self::NoExecute]
+            .into_iter()
+            .find(|effect| effect.name() == text)
     }
 
     pub fn name(self) -> &'static str {
@@ -62,15 +64,27 @@ impl FromStr for Taint {
         let taint = text.rsplit_once(':').and_then(|(pair, effect)| {
             let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
             let effect = Effect::parse(effect).filter(|_| !key.is_empty())?;
-            Some(Self { key: key.into(), value: value.into(), effect })
+            Some(Self {
+                key: key.into(),
+                value: value.into(),
+                effect,
+            })
         });
-        taint.ok_or_else(|| format!("`{text}` is not a taint: write key=value:NoSchedule or key:NoExecute"))
+        taint.ok_or_else(|| {
+            format!("`{text}` is not a taint: write key=value:NoSchedule or key:NoExecute")
+        })
     }
 }
 
 impl fmt::Display for Taint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let equals = if self.value.is_empty() { "" } else { "=" };
-        write!(f, "{}{equals}{}:{}", self.key, self.value, self.effect.name())
+        write!(
+            f,
+            "{}{equals}{}:{}",
+            self.key,
+            self.value,
+            self.effect.name()
+        )
     }
 }

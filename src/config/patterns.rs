@@ -15,7 +15,9 @@ pub struct PathPatterns(Option<Gitignore>);
 impl PathPatterns {
     pub fn matches(&self, path: &str) -> bool {
         let path = path.trim_start_matches('/');
-        self.0.as_ref().is_some_and(|set| set.matched_path_or_any_parents(path, false).is_ignore())
+        self.0
+            .as_ref()
+            .is_some_and(|set| set.matched_path_or_any_parents(path, false).is_ignore())
     }
 }
 
@@ -26,7 +28,9 @@ impl TryFrom<Vec<String>> for PathPatterns {
         let mut builder = GitignoreBuilder::new("");
         builder.allow_unclosed_class(false);
         for pattern in &patterns {
-            let anchored = pattern.strip_prefix('.').filter(|rest| rest.starts_with('/'));
+            let anchored = pattern
+                .strip_prefix('.')
+                .filter(|rest| rest.starts_with('/'));
             builder.add_line(None, anchored.unwrap_or(pattern))?;
         }
         Ok(Self(Some(builder.build()?)))
@@ -67,8 +71,11 @@ impl FromStr for Variant {
     type Err = String;
 
     fn from_str(suffix: &str) -> Result<Self, String> {
-        let fits = suffix.len() > 1 && suffix.starts_with(['-', '_']) && format!("v{suffix}").parse::<Tag>().is_ok();
-        let refusal = || format!("`{suffix}` is not a variant: write a tag suffix such as \"-fips\"");
+        let fits = suffix.len() > 1
+            && suffix.starts_with(['-', '_'])
+            && format!("v{suffix}").parse::<Tag>().is_ok();
+        let refusal =
+            || format!("`{suffix}` is not a variant: write a tag suffix such as \"-fips\"");
         fits.then(|| Self(suffix.to_owned())).ok_or_else(refusal)
     }
 }
@@ -96,9 +103,18 @@ impl FromStr for Prefix {
 
     fn from_str(prefix: &str) -> Result<Self, String> {
         let name = format!("{}/a/b", prefix.trim_end_matches('/'));
-        let repository = Repository::written_host(&name).and_then(|_| name.parse::<Repository>().ok());
-        let canonical = repository.as_ref().and_then(|repository| repository.as_str().strip_suffix("/a/b"));
-        let refusal = || format!("`{prefix}` is not a registry: write a host, such as \"k8s.gcr.io\", or host/path");
-        canonical.map(|prefix| Self(prefix.to_owned())).ok_or_else(refusal)
+        let repository =
+            Repository::written_host(&name).and_then(|_| name.parse::<Repository>().ok());
+        let canonical = repository
+            .as_ref()
+            .and_then(|repository| repository.as_str().strip_suffix("/a/b"));
+        let refusal = || {
+            format!(
+                "`{prefix}` is not a registry: write a host, such as \"k8s.gcr.io\", or host/path"
+            )
+        };
+        canonical
+            .map(|prefix| Self(prefix.to_owned()))
+            .ok_or_else(refusal)
     }
 }

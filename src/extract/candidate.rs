@@ -28,11 +28,17 @@ pub struct Candidate {
 impl Candidate {
     /// Text that counts only if it turns out to be a reference.
     pub fn possible(spelling: &Traced) -> Self {
-        Self { spelling: variables::with_defaults(&spelling.trimmed()), ..Self::default() }
+        Self {
+            spelling: variables::with_defaults(&spelling.trimmed()),
+            ..Self::default()
+        }
     }
 
     pub fn certain(spelling: &Traced) -> Self {
-        Self { is_certain: true, ..Self::possible(spelling) }
+        Self {
+            is_certain: true,
+            ..Self::possible(spelling)
+        }
     }
 
     /// `None` for a look-alike.
@@ -43,15 +49,29 @@ impl Candidate {
         documents: &dyn Fn(&str) -> Option<&'a Document>,
     ) -> Option<Occurrence> {
         let value = self.judge(role, own)?;
-        let site = self.site.clone().or_else(|| self.natural_site(documents)).or(self.user.clone())?;
+        let site = self
+            .site
+            .clone()
+            .or_else(|| self.natural_site(documents))
+            .or(self.user.clone())?;
         let spots = self.spelling.spots().chain([&site]).chain(&self.user);
-        let mark = spots.filter_map(|spot| documents(&spot.path)?.mark_at(spot.start)).max();
+        let mark = spots
+            .filter_map(|spot| documents(&spot.path)?.mark_at(spot.start))
+            .max();
         let number = self.number();
         let is_rare = number.is_some() || self.spare_digest.is_some();
         Some(Occurrence {
             place: documents(&site.path)?.place(site.start..site.end),
-            subject: self.subject.or_else(|| self.spelling.spots().next().cloned()),
-            rare: is_rare.then(|| Box::new(Rare { number, spare_digest: self.spare_digest, ..Rare::default() })),
+            subject: self
+                .subject
+                .or_else(|| self.spelling.spots().next().cloned()),
+            rare: is_rare.then(|| {
+                Box::new(Rare {
+                    number,
+                    spare_digest: self.spare_digest,
+                    ..Rare::default()
+                })
+            }),
             spelling: self.spelling.compact(),
             pull_policy: self.pull_policy,
             is_split: self.is_split,
@@ -75,12 +95,15 @@ impl Candidate {
             return None;
         }
         let parsed = text.parse::<ImageRef>();
-        let is_made_up = |image: &ImageRef| placeholder::is_in_docs(image, own.contains(&image.repository));
+        let is_made_up =
+            |image: &ImageRef| placeholder::is_in_docs(image, own.contains(&image.repository));
         match (parsed, self.unresolved) {
             (Ok(image), None) if role == Role::Doc && is_made_up(&image) => None,
             (_, Some(reason)) => Some(Value::Unresolved(reason)),
             (Ok(image), None) => Some(Value::Image(image)),
-            (Err(error), None) => (self.is_certain && role != Role::Doc).then_some(Value::Invalid(error)),
+            (Err(error), None) => {
+                (self.is_certain && role != Role::Doc).then_some(Value::Invalid(error))
+            }
         }
     }
 
@@ -88,14 +111,24 @@ impl Candidate {
     fn natural_site<'a>(&self, documents: &dyn Fn(&str) -> Option<&'a Document>) -> Option<Spot> {
         let first = self.spelling.spots().next()?;
         let layout = Layout::of(self.spelling.as_str());
-        let in_tag = layout.tag.or(layout.digest).and_then(|range| self.spelling.origins(range).next());
+        let in_tag = layout
+            .tag
+            .or(layout.digest)
+            .and_then(|range| self.spelling.origins(range).next());
         let tag = in_tag.as_ref().map_or(first, |(spot, _)| spot);
         let document = documents(&tag.path)?;
         let line = document.line_of(tag.start);
-        let on_line =
-            || self.spelling.spots().filter(|spot| spot.path == tag.path && document.line_of(spot.start) == line);
+        let on_line = || {
+            self.spelling
+                .spots()
+                .filter(|spot| spot.path == tag.path && document.line_of(spot.start) == line)
+        };
         let start = on_line().map(|spot| spot.start).min()?;
-        Some(Spot { path: tag.path.clone(), start, end: on_line().map(|spot| spot.end).max()? })
+        Some(Spot {
+            path: tag.path.clone(),
+            start,
+            end: on_line().map(|spot| spot.end).max()?,
+        })
     }
 
     fn number(&self) -> Option<Number> {
@@ -104,7 +137,10 @@ impl Candidate {
         let plain = tag.pieces().filter(|(_, _, form)| *form == Form::Plain);
         plain.into_iter().find_map(|(written, _, _)| {
             let read_back = Some(number_read_back(written)?).filter(|_| !self.refuses_numbers);
-            Some(Number { written: written.to_owned(), read_back })
+            Some(Number {
+                written: written.to_owned(),
+                read_back,
+            })
         })
     }
 }
@@ -135,7 +171,10 @@ impl<'a> Sink<'a> {
     }
 
     pub fn for_rendered(own: &'a [Repository]) -> Self {
-        Self { allows_repeats: true, ..Self::new(own, Role::Deploy) }
+        Self {
+            allows_repeats: true,
+            ..Self::new(own, Role::Deploy)
+        }
     }
 
     pub fn add(&mut self, candidate: Candidate) {
@@ -151,7 +190,10 @@ impl<'a> Sink<'a> {
     }
 
     pub fn is_claimed(&self, spot: &Spot) -> bool {
-        self.claimed.range(..spot.end).next_back().is_some_and(|(_, end)| *end > spot.start)
+        self.claimed
+            .range(..spot.end)
+            .next_back()
+            .is_some_and(|(_, end)| *end > spot.start)
     }
 
     pub fn claim(&mut self, text: &Traced) {
@@ -165,7 +207,12 @@ impl<'a> Sink<'a> {
     fn claim_spots<'s>(&mut self, spots: impl Iterator<Item = &'s Spot>) {
         for spot in spots {
             let (mut start, mut end) = (spot.start, spot.end);
-            while let Some((&from, &to)) = self.claimed.range(..end).next_back().filter(|(_, to)| **to > start) {
+            while let Some((&from, &to)) = self
+                .claimed
+                .range(..end)
+                .next_back()
+                .filter(|(_, to)| **to > start)
+            {
                 self.claimed.remove(&from);
                 (start, end) = (start.min(from), end.max(to));
             }
@@ -175,23 +222,41 @@ impl<'a> Sink<'a> {
 
     pub fn note_built(&mut self, name: &Traced) {
         self.claim(name);
-        self.built.extend(variables::with_defaults(name).as_str().parse::<ImageRef>().map(|image| image.pulled()));
+        self.built.extend(
+            variables::with_defaults(name)
+                .as_str()
+                .parse::<ImageRef>()
+                .map(|image| image.pulled()),
+        );
     }
 
     pub fn is_own(&self, text: &str) -> bool {
-        !self.own.is_empty() && text[Layout::of(text).name].parse().is_ok_and(|name| self.own.contains(&name))
+        !self.own.is_empty()
+            && text[Layout::of(text).name]
+                .parse()
+                .is_ok_and(|name| self.own.contains(&name))
     }
 
     pub fn finish<'d>(self, documents: &dyn Fn(&str) -> Option<&'d Document>) -> Vec<Occurrence> {
-        let Self { own, role, candidates, built, .. } = self;
-        let finished = candidates.into_iter().filter_map(|candidate| candidate.finish(role, own, documents));
+        let Self {
+            own,
+            role,
+            candidates,
+            built,
+            ..
+        } = self;
+        let finished = candidates
+            .into_iter()
+            .filter_map(|candidate| candidate.finish(role, own, documents));
         // A doc may show how the very image that it deploys is built.
         let is_local = |image: &ImageRef| {
             !built.is_empty()
                 && built.contains(&image.pulled())
                 && !(role == Role::Doc && own.contains(&image.repository) && is_versioned(image))
         };
-        let mut occurrences: Vec<Occurrence> = finished.filter(|found| !found.image().is_some_and(is_local)).collect();
+        let mut occurrences: Vec<Occurrence> = finished
+            .filter(|found| !found.image().is_some_and(is_local))
+            .collect();
         sort_and_merge(&mut occurrences);
         occurrences.shrink_to_fit();
         occurrences
@@ -199,13 +264,21 @@ impl<'a> Sink<'a> {
 }
 
 fn is_versioned(image: &ImageRef) -> bool {
-    image.tag.as_ref().is_some_and(|tag| crate::image::VersionTag::parse(tag.as_str()).is_some())
+    image
+        .tag
+        .as_ref()
+        .is_some_and(|tag| crate::image::VersionTag::parse(tag.as_str()).is_some())
 }
 
 /// Orders by place, and keeps one of those that say the same in the same place.
 pub fn sort_and_merge(occurrences: &mut Vec<Occurrence>) {
     fn key(found: &Occurrence) -> (&str, usize, usize, &str) {
-        (&found.place.path, found.place.line, found.place.column, found.text())
+        (
+            &found.place.path,
+            found.place.line,
+            found.place.column,
+            found.text(),
+        )
     }
     occurrences.sort_by(|a, b| key(a).cmp(&key(b)));
     occurrences.dedup_by(|later, kept| key(later) == key(kept));

@@ -16,7 +16,9 @@ struct Build {
 
 pub fn scan(text: &Traced, sink: &mut Sink) {
     let mut escape = '\\';
-    for (name, value) in lines(text.as_str()).map_while(|(_, line)| line.strip_prefix('#')?.split_once('=')) {
+    for (name, value) in
+        lines(text.as_str()).map_while(|(_, line)| line.strip_prefix('#')?.split_once('='))
+    {
         match name.trim().to_ascii_lowercase().as_str() {
             "syntax" => sink.add(Candidate::certain(&text.part(value))),
             "escape" if value.trim() == "`" => escape = '`',
@@ -26,9 +28,14 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
     let instructions = instructions(text.as_str(), escape);
     let mut build = Build::default();
     // `COPY --from` may name a stage that is defined further down.
-    let all_stages: BTreeSet<String> = instructions.iter().filter_map(|words| stage_name(words)).collect();
+    let all_stages: BTreeSet<String> = instructions
+        .iter()
+        .filter_map(|words| stage_name(words))
+        .collect();
     for words in &instructions {
-        let Some((keyword, rest)) = words.split_first() else { continue };
+        let Some((keyword, rest)) = words.split_first() else {
+            continue;
+        };
         match keyword.to_ascii_uppercase().as_str() {
             "ARG" if !build.has_started => build.define(text, rest),
             "FROM" => {
@@ -39,9 +46,15 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
                 build.stages.extend(stage_name(words));
             }
             "COPY" | "RUN" | "ONBUILD" => {
-                let flags = rest.iter().skip(usize::from(keyword.len() > 4)).take_while(|word| word.starts_with("--"));
-                let options =
-                    flags.flat_map(|flag| flag.trim_start_matches("--mount=").trim_start_matches('-').split(','));
+                let flags = rest
+                    .iter()
+                    .skip(usize::from(keyword.len() > 4))
+                    .take_while(|word| word.starts_with("--"));
+                let options = flags.flat_map(|flag| {
+                    flag.trim_start_matches("--mount=")
+                        .trim_start_matches('-')
+                        .split(',')
+                });
                 for source in options.filter_map(|option| option.strip_prefix("from=")) {
                     // A bare word here can also be a named build context.
                     if source.contains([':', '/', '@', '$']) || super::shape::is_official(source) {
@@ -74,13 +87,17 @@ impl Build {
         let picks_stage = stem.len() < name.len()
             && !stem.is_empty()
             && !stem.contains([':', '/'])
-            && stages.range(stem.to_owned()..).next().is_some_and(|stage| stage.starts_with(stem));
+            && stages
+                .range(stem.to_owned()..)
+                .next()
+                .is_some_and(|stage| stage.starts_with(stem));
         if name == "scratch" || stages.contains(&name) || picks_stage {
             return;
         }
         // An empty default is one that the build is expected to fill in.
-        let is_incomplete =
-            spelling != written && name.parse::<crate::image::ImageRef>().is_err() && !variables::is_present(&name);
+        let is_incomplete = spelling != written
+            && name.parse::<crate::image::ImageRef>().is_err()
+            && !variables::is_present(&name);
         let mut candidate = Candidate::certain(if is_incomplete { &written } else { &spelling });
         candidate.user = written.spots().next().cloned();
         sink.add(candidate);
@@ -89,7 +106,9 @@ impl Build {
 
 fn stage_name(words: &[&str]) -> Option<String> {
     match words {
-        [from, .., as_, name] if from.eq_ignore_ascii_case("from") && as_.eq_ignore_ascii_case("as") => {
+        [from, .., as_, name]
+            if from.eq_ignore_ascii_case("from") && as_.eq_ignore_ascii_case("as") =>
+        {
             Some(name.to_ascii_lowercase())
         }
         _ => None,
@@ -100,7 +119,9 @@ fn stage_name(words: &[&str]) -> Option<String> {
 fn instructions(text: &str, escape: char) -> Vec<Vec<&str>> {
     let mut instructions = Vec::new();
     let mut words: Vec<&str> = Vec::new();
-    let mut rest = lines(text).map(|(_, line)| line.trim()).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let mut rest = lines(text)
+        .map(|(_, line)| line.trim())
+        .filter(|line| !line.is_empty() && !line.starts_with('#'));
     while let Some(line) = rest.next() {
         let content = line.strip_suffix(escape);
         words.extend(split_words(content.unwrap_or(line)).take_while(|word| *word != "#"));
@@ -109,10 +130,17 @@ fn instructions(text: &str, escape: char) -> Vec<Vec<&str>> {
         }
         let mut is_quoted = false;
         for (at, word) in words.iter().enumerate() {
-            if let Some(attached) =
-                word.strip_prefix("<<").filter(|_| !is_quoted).map(|rest| rest.trim_start_matches('-'))
+            if let Some(attached) = word
+                .strip_prefix("<<")
+                .filter(|_| !is_quoted)
+                .map(|rest| rest.trim_start_matches('-'))
             {
-                let delimiter = shell::unquoted(words.get(at + 1).filter(|_| attached.is_empty()).unwrap_or(&attached));
+                let delimiter = shell::unquoted(
+                    words
+                        .get(at + 1)
+                        .filter(|_| attached.is_empty())
+                        .unwrap_or(&attached),
+                );
                 if delimiter.starts_with(|c: char| c.is_ascii_alphabetic()) {
                     rest.find(|line| *line == delimiter);
                 }

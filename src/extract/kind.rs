@@ -42,8 +42,16 @@ pub struct Kind {
     pub dialect: Dialect,
 }
 
-const CI_FOLDERS: [&str; 8] =
-    [".github", ".circleci", ".buildkite", ".woodpecker", ".tekton", ".semaphore", ".prow", ".azure-pipelines"];
+const CI_FOLDERS: [&str; 8] = [
+    ".github",
+    ".circleci",
+    ".buildkite",
+    ".woodpecker",
+    ".tekton",
+    ".semaphore",
+    ".prow",
+    ".azure-pipelines",
+];
 const CI_FILES: [&str; 18] = [
     ".travis",
     ".drone",
@@ -70,31 +78,53 @@ impl Kind {
         let written = path::file_name(path);
         let path = path.to_ascii_lowercase();
         let name = path::file_name(&path);
-        let syntax = if path == crate::STDIN { Syntax::Yaml } else { syntax_of(name) };
+        let syntax = if path == crate::STDIN {
+            Syntax::Yaml
+        } else {
+            syntax_of(name)
+        };
         // The capital tells `Dockerfile.go`, which builds Go, from the source file `dockerfile.go`.
-        let is_capitalised = ["Dockerfile", "Containerfile"].iter().any(|word| written.starts_with(word));
+        let is_capitalised = ["Dockerfile", "Containerfile"]
+            .iter()
+            .any(|word| written.starts_with(word));
         let is_variant = is_capitalised
             && matches!(syntax, Syntax::Text | Syntax::Template)
             && !name.ends_with("ignore")
             && (name.find('.').is_none() || name.contains("file."));
-        let syntax = if is_variant { Syntax::Dockerfile } else { syntax };
-        let dialect = if syntax == Syntax::Yaml { dialect_of(&path, name) } else { Dialect::Generic };
+        let syntax = if is_variant {
+            Syntax::Dockerfile
+        } else {
+            syntax
+        };
+        let dialect = if syntax == Syntax::Yaml {
+            dialect_of(&path, name)
+        } else {
+            Dialect::Generic
+        };
         let role = match (syntax, dialect) {
             (Syntax::Markdown | Syntax::Prose, _) => Role::Doc,
             (Syntax::Text, _) => text_role(name),
             (_, Dialect::Generic | Dialect::Values | Dialect::Compose) => Role::Deploy,
             _ => Role::Script,
         };
-        Self { syntax, role, dialect }
+        Self {
+            syntax,
+            role,
+            dialect,
+        }
     }
 }
 
 fn syntax_of(name: &str) -> Syntax {
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-    let wraps_data = [".yaml", ".yml", ".json"].iter().any(|inner| stem.ends_with(inner));
+    let wraps_data = [".yaml", ".yml", ".json"]
+        .iter()
+        .any(|inner| stem.ends_with(inner));
     let is_build_file = ["dockerfile", "containerfile"].iter().any(|word| {
         extension == *word
-            || name.strip_prefix(word).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '_', '-']))
+            || name
+                .strip_prefix(word)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '_', '-']))
     });
     match extension {
         "yaml" | "yml" => Syntax::Yaml,
@@ -102,8 +132,12 @@ fn syntax_of(name: &str) -> Syntax {
         "md" | "markdown" | "mdx" => Syntax::Markdown,
         "rst" | "adoc" | "asciidoc" => Syntax::Prose,
         "tpl" | "gotmpl" => Syntax::Template,
-        "j2" | "jinja" | "jinja2" | "tmpl" | "template" | "in" | "erb" | "tftpl" if wraps_data => Syntax::Template,
-        "go" | "rs" | "py" | "js" | "ts" | "rb" | "java" | "sh" | "dockerignore" | "html" => Syntax::Text,
+        "j2" | "jinja" | "jinja2" | "tmpl" | "template" | "in" | "erb" | "tftpl" if wraps_data => {
+            Syntax::Template
+        }
+        "go" | "rs" | "py" | "js" | "ts" | "rb" | "java" | "sh" | "dockerignore" | "html" => {
+            Syntax::Text
+        }
         _ if is_build_file => Syntax::Dockerfile,
         "" if name == "kustomization" => Syntax::Yaml,
         _ => Syntax::Text,
@@ -115,14 +149,17 @@ fn dialect_of(path: &str, name: &str) -> Dialect {
     // Every CI folder is hidden, and this runs for every file.
     let has_dot = folders.contains('.');
     let in_folder = |folder: &str| has_dot && folders.split('/').any(|segment| segment == folder);
-    let is_workflow = in_folder("workflows") && [".github", ".gitea", ".forgejo"].into_iter().any(in_folder);
+    let is_workflow =
+        in_folder("workflows") && [".github", ".gitea", ".forgejo"].into_iter().any(in_folder);
     if is_workflow || matches!(name, "action.yml" | "action.yaml") {
         Dialect::Workflow
     } else if name.contains("gitlab-ci") || in_folder(".gitlab") || in_folder(".gitlab-ci") {
         Dialect::GitLab
     } else if name.contains("compose") {
         Dialect::Compose
-    } else if CI_FOLDERS.into_iter().any(in_folder) || CI_FILES.iter().any(|start| name.starts_with(start)) {
+    } else if CI_FOLDERS.into_iter().any(in_folder)
+        || CI_FILES.iter().any(|start| name.starts_with(start))
+    {
         Dialect::OtherCi
     } else if name.contains("values") {
         Dialect::Values
@@ -134,9 +171,8 @@ fn dialect_of(path: &str, name: &str) -> Dialect {
 fn text_role(name: &str) -> Role {
     match name.rsplit_once('.').unwrap_or((name, "")) {
         ("cmakelists", _) => Role::Script,
-        (_, "txt" | "html" | "htm" | "org") | ("readme" | "install" | "changelog" | "changes" | "news", "") => {
-            Role::Doc
-        }
+        (_, "txt" | "html" | "htm" | "org")
+        | ("readme" | "install" | "changelog" | "changes" | "news", "") => Role::Doc,
         _ => Role::Script,
     }
 }

@@ -35,17 +35,27 @@ pub(super) struct Library<'a> {
 
 impl<'a> Library<'a> {
     fn new(files: &'a dyn Files, own: &'a [Repository]) -> Self {
-        Self { files, own, documents: RefCell::default() }
+        Self {
+            files,
+            own,
+            documents: RefCell::default(),
+        }
     }
 
     pub fn document(&self, path: &str) -> Option<Rc<Document>> {
         let load = || Document::new(&path.into(), &self.files.read(path)?).map(Rc::new);
-        self.documents.borrow_mut().entry(path.to_owned()).or_insert_with(load).clone()
+        self.documents
+            .borrow_mut()
+            .entry(path.to_owned())
+            .or_insert_with(load)
+            .clone()
     }
 
     pub fn finish(&self, candidate: Candidate) -> Option<Occurrence> {
         let documents = self.documents.borrow();
-        candidate.finish(Role::Deploy, self.own, &|path| documents.get(path)?.as_deref())
+        candidate.finish(Role::Deploy, self.own, &|path| {
+            documents.get(path)?.as_deref()
+        })
     }
 }
 
@@ -67,35 +77,65 @@ pub(super) fn key(spot: &Spot) -> (Arc<str>, usize) {
 /// Completes `scan`, the first pass over `paths`, which are sorted.
 pub fn link(scan: &mut Scan, paths: &[Arc<str>], files: &dyn Files, own: &[Repository]) -> Project {
     let mut changes = Changes::default();
-    let mut project = Project { charts: helm::charts_of(paths, files), ..Project::default() };
+    let mut project = Project {
+        charts: helm::charts_of(paths, files),
+        ..Project::default()
+    };
     for chart in &project.charts {
         helm::resolve(chart, &Library::new(files, own), &mut changes);
     }
-    let has_yaml = |files: &&[Arc<str>]| files.iter().any(|file| Kind::of(file).syntax == Syntax::Yaml);
-    let neighbours = paths.chunk_by(|a, b| path::parent(a) == path::parent(b)).filter(has_yaml);
+    let has_yaml = |files: &&[Arc<str>]| {
+        files
+            .iter()
+            .any(|file| Kind::of(file).syntax == Syntax::Yaml)
+    };
+    let neighbours = paths
+        .chunk_by(|a, b| path::parent(a) == path::parent(b))
+        .filter(has_yaml);
     let folders: BTreeSet<&str> = neighbours.map(|files| path::parent(&files[0])).collect();
     for folder in &folders {
-        project.kustomizations.extend(kustomize::resolve(folder, &Library::new(files, own), &mut changes));
+        project.kustomizations.extend(kustomize::resolve(
+            folder,
+            &Library::new(files, own),
+            &mut changes,
+        ));
     }
     let is_scanned = |path: &Arc<str>| paths.binary_search(path).is_ok();
     let is_in = |set: &HashSet<(Arc<str>, usize)>, found: &Occurrence| {
-        !set.is_empty() && found.subject.as_ref().is_some_and(|subject| set.contains(&key(subject)))
+        !set.is_empty()
+            && found
+                .subject
+                .as_ref()
+                .is_some_and(|subject| set.contains(&key(subject)))
     };
-    scan.occurrences.retain(|found| !is_in(&changes.removed, found));
-    scan.occurrences.extend(changes.added.into_iter().filter(|found| is_scanned(&found.place.path)));
+    scan.occurrences
+        .retain(|found| !is_in(&changes.removed, found));
+    scan.occurrences.extend(
+        changes
+            .added
+            .into_iter()
+            .filter(|found| is_scanned(&found.place.path)),
+    );
     for found in &mut scan.occurrences {
         found.is_selected = is_in(&changes.selected, found);
         let by_tag = &changes.selected_by_tag;
-        if !by_tag.is_empty() && found.spelling.spots().any(|spot| by_tag.contains(&key(spot))) {
-            found.spelling = std::mem::take(&mut found.spelling).with_form(crate::source::Form::Fixed);
+        if !by_tag.is_empty()
+            && found
+                .spelling
+                .spots()
+                .any(|spot| by_tag.contains(&key(spot)))
+        {
+            found.spelling =
+                std::mem::take(&mut found.spelling).with_form(crate::source::Form::Fixed);
         }
     }
-    scan.findings.extend(
-        changes
-            .findings
-            .into_iter()
-            .filter(|finding| finding.place.as_ref().is_some_and(|place| is_scanned(&place.path))),
-    );
+    scan.findings
+        .extend(changes.findings.into_iter().filter(|finding| {
+            finding
+                .place
+                .as_ref()
+                .is_some_and(|place| is_scanned(&place.path))
+        }));
     local::drop_skaffold_artifacts(scan, paths, files);
     local::drop_compose_builds(scan, paths, files);
     sort_and_merge(&mut scan.occurrences);

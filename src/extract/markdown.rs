@@ -17,25 +17,39 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
     let mut comment: Option<usize> = None;
     let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     for (event, range) in Parser::new_ext(all, options).into_offset_iter() {
-        let Some(raw) = all.get(range.clone()) else { continue };
+        let Some(raw) = all.get(range.clone()) else {
+            continue;
+        };
         match event {
             Event::Start(Tag::CodeBlock(kind)) => {
-                let info = if let CodeBlockKind::Fenced(info) = &kind { info } else { "" };
-                let language =
-                    info.trim_start_matches(['{', '.', ' ']).split(|c: char| !c.is_ascii_alphanumeric()).next();
-                block = Some((language.unwrap_or_default().to_ascii_lowercase(), Traced::default()));
+                let info = if let CodeBlockKind::Fenced(info) = &kind {
+                    info
+                } else {
+                    ""
+                };
+                let language = info
+                    .trim_start_matches(['{', '.', ' '])
+                    .split(|c: char| !c.is_ascii_alphanumeric())
+                    .next();
+                block = Some((
+                    language.unwrap_or_default().to_ascii_lowercase(),
+                    Traced::default(),
+                ));
             }
             Event::Text(content) => match &mut block {
                 Some((_, code)) if raw == &*content => code.push(&text.slice(range)),
                 Some((_, code)) => code.push_str(&content),
                 None => {}
             },
-            Event::End(TagEnd::CodeBlock) => {
-                block.take().into_iter().for_each(|(language, code)| code_block(&code, &language, sink))
-            }
+            Event::End(TagEnd::CodeBlock) => block
+                .take()
+                .into_iter()
+                .for_each(|(language, code)| code_block(&code, &language, sink)),
             Event::Code(_) => inline_code(&text.part(raw.trim_matches('`').trim()), sink),
             Event::End(TagEnd::TableCell) => mention::scan_shapes(text, raw, false, sink),
-            Event::End(TagEnd::HtmlBlock) if !raw.contains("<!--") => html_block(&text.slice(range), sink),
+            Event::End(TagEnd::HtmlBlock) if !raw.contains("<!--") => {
+                html_block(&text.slice(range), sink)
+            }
             Event::Html(_) | Event::InlineHtml(_) => {
                 comment = comment.or(raw.find("<!--").map(|at| range.start + at));
                 if let Some((start, end)) = comment.zip(raw.rfind("-->")) {
@@ -77,16 +91,24 @@ pub fn scan_other_markup(text: &Traced, sink: &mut Sink) {
     let mut is_delimited = false;
     let has_directives = text.as_str().contains("\n.. ");
     for (_, line) in lines(text.as_str()).chain([(0, ".")]) {
-        let is_delimiter = matches!(line.trim_end(), "----" | "...." | "```") || line.starts_with("```");
+        let is_delimiter =
+            matches!(line.trim_end(), "----" | "...." | "```") || line.starts_with("```");
         let follows_title = !is_delimited && line.starts_with("----") && has_directives;
-        if !is_delimiter && line != "." && (is_delimited || line.is_empty() || line.starts_with([' ', '\t'])) {
+        if !is_delimiter
+            && line != "."
+            && (is_delimited || line.is_empty() || line.starts_with([' ', '\t']))
+        {
             code.push(&text.part(line));
             code.push_str("\n");
             continue;
         }
         is_delimited ^= is_delimiter && !follows_title;
         code_block(&std::mem::take(&mut code), "", sink);
-        for span in line.split('`').filter(|span| !span.is_empty()).skip(usize::from(!line.starts_with('`'))).step_by(2)
+        for span in line
+            .split('`')
+            .filter(|span| !span.is_empty())
+            .skip(usize::from(!line.starts_with('`')))
+            .step_by(2)
         {
             inline_code(&text.part(span), sink);
         }
@@ -105,7 +127,8 @@ fn inline_code(code: &Traced, sink: &mut Sink) {
     shell::scan(code, sink);
     // Unlike a block, inline code often shows a name just to talk about it.
     let found = sink.candidates.split_off(before).into_iter();
-    sink.candidates.extend(found.filter(|found| !Layout::of(found.spelling.as_str()).is_bare()));
+    sink.candidates
+        .extend(found.filter(|found| !Layout::of(found.spelling.as_str()).is_bare()));
     if !code.as_str().contains(' ') {
         mention::scan_shapes(code, code.as_str(), false, sink);
     }
@@ -137,9 +160,11 @@ fn without_output(code: &Traced, language: &str, sink: &mut Sink) -> Traced {
             r"|(Pulling|[Pp]ulled|pulling|to pull|Container) image |Pulling from ",
         ))
     });
-    static HEADER: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^\s*(CONTAINER ID|REPOSITORY|NAMES?|NAMESPACE|IMAGE|ID)( {2,}|\t)[A-Z]"));
-    static PROMPT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*([\w.-]+@[\w.:~/-]+ ?[$#]|\$|❯|%) "));
+    static HEADER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"^\s*(CONTAINER ID|REPOSITORY|NAMES?|NAMESPACE|IMAGE|ID)( {2,}|\t)[A-Z]")
+    });
+    static PROMPT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^\s*([\w.-]+@[\w.:~/-]+ ?[$#]|\$|❯|%) "));
     let mut kept = Traced::default();
     let mut is_output = matches!(language, "log" | "logs" | "output");
     let mut shows_file = false;
@@ -147,12 +172,15 @@ fn without_output(code: &Traced, language: &str, sink: &mut Sink) -> Traced {
     for (_, line) in lines(code.as_str()) {
         let has_prompt = PROMPT.is_match(line);
         if has_prompt {
-            shows_file = line.contains("<<") || line.contains(" cat ") || line.matches(['\'', '"']).count() % 2 == 1;
+            shows_file = line.contains("<<")
+                || line.contains(" cat ")
+                || line.matches(['\'', '"']).count() % 2 == 1;
         }
         is_output = (is_output && !line.trim().is_empty()) || HEADER.is_match(line);
         let is_input = has_prompt || continues || shows_file;
-        let is_comment =
-            line.trim_start().starts_with('#') && !line.contains("syntax=") && !line.starts_with("# podman ");
+        let is_comment = line.trim_start().starts_with('#')
+            && !line.contains("syntax=")
+            && !line.starts_with("# podman ");
         let is_diff = matches!(language, "diff" | "patch");
         if is_diff && let Some(changed) = line.strip_prefix(['+', '-']) {
             kept.push_str(" ");

@@ -55,11 +55,17 @@ pub fn scan(document: &Document, own: &[Repository]) -> Scan {
     let is_template = is_chart_template(&document.path, text.as_str());
     let mut findings = Vec::new();
     match kind.syntax {
-        Syntax::Yaml | Syntax::Json | Syntax::Template if is_template => loose::scan(text, &mut sink),
+        Syntax::Yaml | Syntax::Json | Syntax::Template if is_template => {
+            loose::scan(text, &mut sink)
+        }
         Syntax::Template => embedded::scan(text, 0, &mut sink),
         Syntax::Yaml | Syntax::Json => {
             let errors = structured::scan(text, kind.dialect, &mut sink);
-            findings.extend(errors.first().and_then(|error| yaml_finding(document, kind, error)));
+            findings.extend(
+                errors
+                    .first()
+                    .and_then(|error| yaml_finding(document, kind, error)),
+            );
         }
         Syntax::Dockerfile => dockerfile::scan(text, &mut sink),
         Syntax::Markdown => markdown::scan(text, &mut sink),
@@ -68,7 +74,10 @@ pub fn scan(document: &Document, own: &[Repository]) -> Scan {
     }
     mention::scan_own(text, &mut sink);
     let occurrences = sink.finish(&|_| Some(document));
-    Scan { occurrences, findings }
+    Scan {
+        occurrences,
+        findings,
+    }
 }
 
 fn yaml_finding(document: &Document, kind: Kind, error: &YamlError) -> Option<Finding> {
@@ -77,8 +86,11 @@ fn yaml_finding(document: &Document, kind: Kind, error: &YamlError) -> Option<Fi
     };
     // Templates and JSON with comments are not meant to parse.
     let text = document.text.as_str();
-    let is_template = ["{{", "{%", "<%", "%{"].iter().any(|opener| text.contains(opener));
-    let is_expected = is_template || (kind.syntax == Syntax::Json && !text.contains("\"apiVersion\""));
+    let is_template = ["{{", "{%", "<%", "%{"]
+        .iter()
+        .any(|opener| text.contains(opener));
+    let is_expected =
+        is_template || (kind.syntax == Syntax::Json && !text.contains("\"apiVersion\""));
     (!is_expected).then(|| {
         Finding::new(Rule::InvalidYaml, format!("this does not parse: {message}"))
             .at(&document.place(*offset..offset + 1))

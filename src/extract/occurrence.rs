@@ -102,6 +102,12 @@ impl Occurrence {
 
     /// A reference that only a renderer's output shows, reported at `place` in its source.
     pub fn rendered_at(self, place: &Place) -> Self {
-        Self { spelling: self.text().into(), place: place.clone(), subject: None, rare: None, ..self }
+        Self {
+            spelling: self.text().into(),
+            place: place.clone(),
+            subject: None,
+            rare: None,
+            ..self
+        }
     }
 }

@@ -18,9 +18,14 @@ pub fn is_anywhere(text: &str) -> bool {
         ))
     });
     static TAG: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"^v$|^v?[A-Z][A-Z_.-]*$|^v?[xXnN]+\.[xXyYnN]|^v?[0-9.]+\.[xXyYzZN]+$|^(?i-u:v?xx+|todo|tbd)$")
+        pattern(
+            r"^v$|^v?[A-Z][A-Z_.-]*$|^v?[xXnN]+\.[xXyYnN]|^v?[0-9.]+\.[xXyYzZN]+$|^(?i-u:v?xx+|todo|tbd)$",
+        )
     });
-    WORD.is_match(text) || Layout::of(text).tag.is_some_and(|tag| TAG.is_match(&text[tag]))
+    WORD.is_match(text)
+        || Layout::of(text)
+            .tag
+            .is_some_and(|tag| TAG.is_match(&text[tag]))
 }
 
 /// A name that a doc's author made up. In a deploy file it would be a real reference.
@@ -42,12 +47,20 @@ pub fn is_in_docs(image: &ImageRef, is_own: bool) -> bool {
             r"|^(foo|bar|baz|example|user|username|org|organization|owner|repo|repository|image|image-?name|project-id|xxx+)$",
         ))
     });
-    if image.tag.as_ref().is_some_and(|tag| TAG.is_match(tag.as_str())) {
+    if image
+        .tag
+        .as_ref()
+        .is_some_and(|tag| TAG.is_match(tag.as_str()))
+    {
         return true;
     }
     let name = image.repository.familiar();
     let is_unknown_word = !name.contains('/') && !shape::is_official(name);
-    let has_made_up_part =
-        HOST.is_match(image.repository.host()) || image.repository.path().split('/').any(|part| SEGMENT.is_match(part));
+    let has_made_up_part = HOST.is_match(image.repository.host())
+        || image
+            .repository
+            .path()
+            .split('/')
+            .any(|part| SEGMENT.is_match(part));
     !is_own && (is_unknown_word || has_made_up_part)
 }

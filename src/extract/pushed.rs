@@ -6,7 +6,9 @@ use crate::yaml::Node;
 pub fn is_target(node: Node, key: &str, kind: &str) -> bool {
     let is_named_target = |name: &str| {
         let name = name.to_ascii_lowercase();
-        ["output", "destination", "push"].iter().any(|word| name.split(['-', '_']).any(|part| part == *word))
+        ["output", "destination", "push"]
+            .iter()
+            .any(|word| name.split(['-', '_']).any(|part| part == *word))
     };
     match key {
         // OpenShift and Shipwright builds.

@@ -13,7 +13,9 @@ use crate::source::Traced;
 const ENGINES: [&str; 5] = ["docker", "podman", "nerdctl", "crictl", "finch"];
 
 /// Programs whose plain arguments are images, and not URLs, refspecs or packages of the same grammar.
-const IMAGE_TOOLS: [&str; 9] = ["cosign", "crane", "skopeo", "ctr", "regctl", "trivy", "grype", "syft", "dive"];
+const IMAGE_TOOLS: [&str; 9] = [
+    "cosign", "crane", "skopeo", "ctr", "regctl", "trivy", "grype", "syft", "dive",
+];
 
 /// The flags of `run`, `create` and `pull` that take no value.
 const SWITCHES: [&str; 24] = [
@@ -52,23 +54,34 @@ pub fn is_writing_at(line: &str, offset: usize) -> bool {
             r"|(^|[ \t@(|])sed[ \t]+[-'\x22s]|--destination[= ]|make[ \t].*(push|build)|kind[ \t]+load",
         ))
     });
-    let separators =
-        || line.match_indices("&&").chain(line.match_indices("; ")).chain(line.match_indices('`')).map(|(at, _)| at);
+    let separators = || {
+        line.match_indices("&&")
+            .chain(line.match_indices("; "))
+            .chain(line.match_indices('`'))
+            .map(|(at, _)| at)
+    };
     let start = separators().filter(|at| *at < offset).max().unwrap_or(0);
-    let end = separators().filter(|at| *at > offset).min().unwrap_or(line.len());
+    let end = separators()
+        .filter(|at| *at > offset)
+        .min()
+        .unwrap_or(line.len());
     WRITES.is_match(line[start..end].trim_start_matches('`'))
 }
 
 pub fn scan(text: &Traced, sink: &mut Sink) {
     let commands = commands(text.as_str());
-    let is_make_push = |command: &Vec<&str>| command.contains(&"make") && is_writing_at(&(command.join(" ") + " "), 0);
+    let is_make_push = |command: &Vec<&str>| {
+        command.contains(&"make") && is_writing_at(&(command.join(" ") + " "), 0)
+    };
     let pushes_by_make = commands.iter().any(is_make_push);
     for command in commands {
         // `export IMG=…` above `make docker-push`.
-        let exported =
-            command.last().and_then(|word| word.split_once('=')).filter(|(name, _)| shape::names_an_image(name));
-        if let Some((_, target)) =
-            exported.filter(|_| pushes_by_make && (command.len() == 1 || command.contains(&"export")))
+        let exported = command
+            .last()
+            .and_then(|word| word.split_once('='))
+            .filter(|(name, _)| shape::names_an_image(name));
+        if let Some((_, target)) = exported
+            .filter(|_| pushes_by_make && (command.len() == 1 || command.contains(&"export")))
         {
             sink.note_built(&text.part(unquoted(target)));
         }
@@ -77,8 +90,11 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
             note_targets(text, &command, sink);
             continue;
         }
-        let program =
-            |names: &[&str]| command.iter().position(|word| names.contains(&word.rsplit('/').next().unwrap_or(word)));
+        let program = |names: &[&str]| {
+            command
+                .iter()
+                .position(|word| names.contains(&word.rsplit('/').next().unwrap_or(word)))
+        };
         if let Some(at) = program(&ENGINES) {
             engine(text, &command[at + 1..], sink);
         } else if let Some(at) = program(&["kubectl", "oc", "k"]) {
@@ -86,14 +102,24 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
         } else if let Some(at) = program(&["helm"]) {
             helm(text, &command[at + 1..], sink);
         }
-        let takes_images = command.len() == 1 || program(&ENGINES).or(program(&IMAGE_TOOLS)).is_some();
+        let takes_images =
+            command.len() == 1 || program(&ENGINES).or(program(&IMAGE_TOOLS)).is_some();
         if takes_images && command.iter().any(|word| matches!(*word, "copy" | "cp")) {
-            command.last().into_iter().for_each(|target| sink.claim(&text.part(target)));
+            command
+                .last()
+                .into_iter()
+                .for_each(|target| sink.claim(&text.part(target)));
         }
-        for (at, word) in command.iter().enumerate().filter(|(_, word)| word.contains([':', '@'])) {
-            let is_named =
-                command[..at].last().is_some_and(|flag| flag.starts_with('-') && shape::names_an_image(flag));
-            let is_likely = takes_images || is_named || word.contains(['"', '\'']) || shape::has_registry(word);
+        for (at, word) in command
+            .iter()
+            .enumerate()
+            .filter(|(_, word)| word.contains([':', '@']))
+        {
+            let is_named = command[..at]
+                .last()
+                .is_some_and(|flag| flag.starts_with('-') && shape::names_an_image(flag));
+            let is_likely =
+                takes_images || is_named || word.contains(['"', '\'']) || shape::has_registry(word);
             // `redis:7.2` among a command's words is as likely a host, a package or a label.
             if word.contains('=') || (word.contains('/') && is_likely) {
                 mention::scan_shapes(text, word, false, sink);
@@ -110,10 +136,15 @@ fn note_targets(text: &Traced, command: &[&str], sink: &mut Sink) {
     // What is tagged anew or saved was pulled, and has to move with that pull.
     let source = match command {
         [.., "tag", source, _] => Some(source),
-        _ if command.contains(&"save") => command.iter().rfind(|word| shape::is_unmistakable(unquoted(word))),
+        _ if command.contains(&"save") => command
+            .iter()
+            .rfind(|word| shape::is_unmistakable(unquoted(word))),
         _ => None,
     };
-    if let Some(source) = source.map(|word| unquoted(word)).filter(|word| shape::is_unmistakable(word)) {
+    if let Some(source) = source
+        .map(|word| unquoted(word))
+        .filter(|word| shape::is_unmistakable(word))
+    {
         sink.add_unclaimed(Candidate::possible(&text.part(source)));
     }
     for name in built {
@@ -131,10 +162,19 @@ fn engine(text: &Traced, words: &[&str], sink: &mut Sink) {
             || words[*at].starts_with('-')
             || (*at > 0 && is_global(at - 1) && !matches!(words[*at], "run" | "create" | "pull"))
     };
-    let mut words = words[(0..words.len()).take_while(is_before_verb).count()..].iter().copied().peekable();
-    let Some(verb @ ("run" | "create" | "pull")) = words.next() else { return };
+    let mut words = words[(0..words.len()).take_while(is_before_verb).count()..]
+        .iter()
+        .copied()
+        .peekable();
+    let Some(verb @ ("run" | "create" | "pull")) = words.next() else {
+        return;
+    };
     while let Some(word) = words.next() {
-        if word.starts_with('$') && ["ARGS", "OPTS", "FLAGS", "OPTIONS"].iter().any(|name| word.contains(name)) {
+        if word.starts_with('$')
+            && ["ARGS", "OPTS", "FLAGS", "OPTIONS"]
+                .iter()
+                .any(|name| word.contains(name))
+        {
             continue;
         } else if !word.starts_with('-') {
             return sink.add_unclaimed(Candidate::certain(&text.part(unquoted(word))));
@@ -145,7 +185,10 @@ fn engine(text: &Traced, words: &[&str], sink: &mut Sink) {
             None => word[1..].trim_start_matches(|c| letters.contains(c)).len() == 1,
         };
         if let Some(value) = words.next_if(|next| takes_value && !next.starts_with("--"))
-            && matches!(word, "-v" | "--volume" | "-p" | "--publish" | "--link" | "--add-host" | "-u" | "--user")
+            && matches!(
+                word,
+                "-v" | "--volume" | "-p" | "--publish" | "--link" | "--add-host" | "-u" | "--user"
+            )
         {
             sink.claim(&text.part(value));
         }
@@ -155,9 +198,15 @@ fn engine(text: &Traced, words: &[&str], sink: &mut Sink) {
 fn kubectl(text: &Traced, words: &[&str], sink: &mut Sink) {
     let mut images: Vec<&str> = flag_values(words, &["--image"]).collect();
     if words.windows(2).any(|pair| pair == ["set", "image"]) {
-        let assignments =
-            words.iter().filter(|word| !word.starts_with('-')).filter_map(|word| unquoted(word).split_once('='));
-        images.extend(assignments.map(|(_, image)| unquoted(image)).filter(|image| shape::is_plausible(image)));
+        let assignments = words
+            .iter()
+            .filter(|word| !word.starts_with('-'))
+            .filter_map(|word| unquoted(word).split_once('='));
+        images.extend(
+            assignments
+                .map(|(_, image)| unquoted(image))
+                .filter(|image| shape::is_plausible(image)),
+        );
     }
     for image in images {
         sink.add_unclaimed(Candidate::certain(&text.part(image)));
@@ -173,14 +222,26 @@ fn helm(text: &Traced, words: &[&str], sink: &mut Sink) {
         .filter_map(|pair| pair.split_once('='))
         .take(256)
         .collect();
-    let value =
-        |key: String| settings.iter().find(|(name, _)| *name == key).map(|(_, value)| text.part(unquoted(value)));
+    let value = |key: String| {
+        settings
+            .iter()
+            .find(|(name, _)| *name == key)
+            .map(|(_, value)| text.part(unquoted(value)))
+    };
     for (key, tag) in &settings {
-        let Some(block) = key.strip_suffix(".tag").filter(|block| shape::names_an_image(block)) else { continue };
+        let Some(block) = key
+            .strip_suffix(".tag")
+            .filter(|block| shape::names_an_image(block))
+        else {
+            continue;
+        };
         let tag = text.part(unquoted(tag));
-        let name = value(format!("{block}.repository")).filter(|name| Layout::of(name.as_str()).is_bare());
+        let name =
+            value(format!("{block}.repository")).filter(|name| Layout::of(name.as_str()).is_bare());
         sink.add(match (value(format!("{block}.registry")), name) {
-            (Some(registry), Some(name)) => split::joined(&registry.joined("/", &name), Some(&tag), None),
+            (Some(registry), Some(name)) => {
+                split::joined(&registry.joined("/", &name), Some(&tag), None)
+            }
             (None, Some(name)) => split::joined(&name, Some(&tag), None),
             (_, None) => split::lone_tag(&tag),
         });
@@ -189,15 +250,21 @@ fn helm(text: &Traced, words: &[&str], sink: &mut Sink) {
 
 /// The values of `--flag value` and `--flag=value`.
 fn flag_values<'a>(words: &[&'a str], flags: &[&str]) -> impl Iterator<Item = &'a str> {
-    words.iter().enumerate().filter_map(move |(at, word)| match word.split_once('=') {
-        Some((flag, value)) if flags.contains(&flag) => Some(unquoted(value)),
-        None if flags.contains(word) => words.get(at + 1).map(|value| unquoted(value)),
-        _ => None,
-    })
+    words
+        .iter()
+        .enumerate()
+        .filter_map(move |(at, word)| match word.split_once('=') {
+            Some((flag, value)) if flags.contains(&flag) => Some(unquoted(value)),
+            None if flags.contains(word) => words.get(at + 1).map(|value| unquoted(value)),
+            _ => None,
+        })
 }
 
 pub fn unquoted(word: &str) -> &str {
-    ['"', '\''].iter().find_map(|quote| word.strip_prefix(*quote)?.strip_suffix(*quote)).unwrap_or(word)
+    ['"', '\'']
+        .iter()
+        .find_map(|quote| word.strip_prefix(*quote)?.strip_suffix(*quote))
+        .unwrap_or(word)
 }
 
 /// The words of each command, quotes kept. Continuations join lines; comments are left out.
@@ -205,7 +272,8 @@ fn commands(text: &str) -> Vec<Vec<&str>> {
     let mut commands = vec![Vec::new()];
     let mut rest = text;
     while let Some(first) = rest.chars().next() {
-        let line = &rest[..memchr::memchr(b'\n', &rest.as_bytes()[..rest.len().min(64)]).unwrap_or(0)];
+        let line =
+            &rest[..memchr::memchr(b'\n', &rest.as_bytes()[..rest.len().min(64)]).unwrap_or(0)];
         let length = match first {
             '\\' | '`' | '^' if line.trim_end().len() == 1 => line.len() + 1,
             '\n' | ';' | '|' | '&' | '(' | ')' => {
@@ -218,7 +286,10 @@ fn commands(text: &str) -> Vec<Vec<&str>> {
             _ if first.is_whitespace() => first.len_utf8(),
             _ => {
                 let length = word_length(rest).max(first.len_utf8());
-                commands.last_mut().into_iter().for_each(|command| command.push(&rest[..length]));
+                commands
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|command| command.push(&rest[..length]));
                 length
             }
         };
@@ -242,8 +313,13 @@ fn word_length(text: &str) -> usize {
             b'$' => variables::length(&text[at..]),
             b'{' if bytes.get(at + 1) == Some(&b'{') => variables::length(&text[at..]),
             b'"' | b'\'' => {
-                let line = bytes[at + 1..].iter().take(4096).take_while(|byte| **byte != b'\n');
-                line.into_iter().position(|other| *other == byte).map_or(1, |inside| inside + 2)
+                let line = bytes[at + 1..]
+                    .iter()
+                    .take(4096)
+                    .take_while(|byte| **byte != b'\n');
+                line.into_iter()
+                    .position(|other| *other == byte)
+                    .map_or(1, |inside| inside + 2)
             }
             _ => 1,
         };

@@ -10,21 +10,37 @@ use super::{ci, compose, embedded, image_key, kustomize, loose, mention, shape, 
 use crate::source::Traced;
 use crate::yaml::{self, Node, Tree, YamlError};
 
-const PUSH_KEYS: [&str; 7] = ["tag", "tags", "dest", "destination", "target", "to", "output"];
+const PUSH_KEYS: [&str; 7] = [
+    "tag",
+    "tags",
+    "dest",
+    "destination",
+    "target",
+    "to",
+    "output",
+];
 
 /// Scans every document, and returns the errors of those that had to be read line by line.
 pub fn scan(text: &Traced, dialect: Dialect, sink: &mut Sink) -> Vec<YamlError> {
     let mut errors = Vec::new();
-    for range in yaml::documents(text.as_str()).filter(|range| is_worth_parsing(&text.as_str()[range.clone()])) {
+    for range in yaml::documents(text.as_str())
+        .filter(|range| is_worth_parsing(&text.as_str()[range.clone()]))
+    {
         // Schemas are the largest files of many projects.
-        if memchr::memmem::find(text.as_str()[range.clone()].as_bytes(), b"\nkind: CustomResourceDefinition\n")
-            .is_some()
+        if memchr::memmem::find(
+            text.as_str()[range.clone()].as_bytes(),
+            b"\nkind: CustomResourceDefinition\n",
+        )
+        .is_some()
         {
             sink.claim(&text.slice(range));
             continue;
         }
         match Tree::parse(text, range.clone()) {
-            Ok(tree) => tree.root().into_iter().for_each(|root| document(root, dialect, 0, sink)),
+            Ok(tree) => tree
+                .root()
+                .into_iter()
+                .for_each(|root| document(root, dialect, 0, sink)),
             Err(error) => {
                 loose::scan(&text.slice(range), sink);
                 errors.push(error);
@@ -37,12 +53,24 @@ pub fn scan(text: &Traced, dialect: Dialect, sink: &mut Sink) -> Vec<YamlError> 
 
 /// Scans `text` and returns true if all of it is YAML mappings or sequences.
 pub fn scan_embedded(text: &Traced, depth: usize, sink: &mut Sink) -> bool {
-    let trees: Result<Vec<Tree>, _> = yaml::documents(text.as_str()).map(|range| Tree::parse(text, range)).collect();
+    let trees: Result<Vec<Tree>, _> = yaml::documents(text.as_str())
+        .map(|range| Tree::parse(text, range))
+        .collect();
     let Ok(trees) = trees else { return false };
-    let roots = || trees.iter().filter_map(Tree::root).filter(|root| !root.is_null());
+    let roots = || {
+        trees
+            .iter()
+            .filter_map(Tree::root)
+            .filter(|root| !root.is_null())
+    };
     // A shell script can happen to parse, with a command for its first key.
-    let is_data =
-        |root: Node| root.is_sequence() || root.pairs().next().is_some_and(|(key, _)| !key.raw().contains(' '));
+    let is_data = |root: Node| {
+        root.is_sequence()
+            || root
+                .pairs()
+                .next()
+                .is_some_and(|(key, _)| !key.raw().contains(' '))
+    };
     let is_yaml = roots().all(is_data);
     if is_yaml {
         roots().for_each(|root| document(root, Dialect::Generic, depth, sink));
@@ -53,11 +81,16 @@ pub fn scan_embedded(text: &Traced, depth: usize, sink: &mut Sink) -> bool {
 /// Most documents hold no reference, and a search shows that far sooner than a parse.
 fn is_worth_parsing(text: &str) -> bool {
     static SIGNS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"(?-u)[iI]mage|IMAGE|ontainer:|services:|repo(sitory)?:|/[a-z0-9._-]+[:@][A-Za-z0-9$]").ok()
+        Regex::new(
+            r"(?-u)[iI]mage|IMAGE|ontainer:|services:|repo(sitory)?:|/[a-z0-9._-]+[:@][A-Za-z0-9$]",
+        )
+        .ok()
     });
     let bytes = text.as_bytes();
     let may_be_too_deep = || {
-        memchr::memchr2_iter(b'[', b'{', bytes).nth(yaml::MAX_NESTING).is_some()
+        memchr::memchr2_iter(b'[', b'{', bytes)
+            .nth(yaml::MAX_NESTING)
+            .is_some()
             || (bytes.len() > yaml::MAX_NESTING * 2
                 && (text.contains("- - - - ") || text.contains(&" ".repeat(yaml::MAX_NESTING / 2))))
     };
@@ -69,7 +102,9 @@ fn document(root: Node, dialect: Dialect, depth: usize, sink: &mut Sink) {
         Dialect::Workflow => return ci::workflow(root, sink),
         Dialect::GitLab => return ci::gitlab(root, sink),
         // The tests of helm-unittest set made-up images and assert on them.
-        _ if root.list("tests").any(|test| test.get("asserts").is_some()) => return sink.claim_node(root),
+        _ if root.list("tests").any(|test| test.get("asserts").is_some()) => {
+            return sink.claim_node(root);
+        }
         Dialect::Values => {}
         _ if compose::scan(root, sink) => return,
         _ => {}
@@ -81,7 +116,11 @@ fn document(root: Node, dialect: Dialect, depth: usize, sink: &mut Sink) {
         depth,
         ..Context::default()
     };
-    Walker { globals: split::Globals::of(root), sink }.node(root, context);
+    Walker {
+        globals: split::Globals::of(root),
+        sink,
+    }
+    .node(root, context);
 }
 
 #[derive(Clone, Copy, Default)]
@@ -118,27 +157,46 @@ impl Walker<'_, '_> {
             match item.str() {
                 Some(text) if !item.is_alias() => {
                     self.scalar(item, context, follows_image_flag);
-                    follows_image_flag = text.starts_with('-') && !text.contains('=') && shape::names_an_image(text);
+                    follows_image_flag =
+                        text.starts_with('-') && !text.contains('=') && shape::names_an_image(text);
                 }
-                _ => self.node(item, Context { is_item: true, ..context }),
+                _ => self.node(
+                    item,
+                    Context {
+                        is_item: true,
+                        ..context
+                    },
+                ),
             }
         }
     }
 
     fn mapping<'a>(&mut self, node: Node<'a>, mut context: Context<'a>) {
-        if let Some(kind) = node.text("kind").filter(|_| node.get("apiVersion").is_some()) {
+        if let Some(kind) = node
+            .text("kind")
+            .filter(|_| node.get("apiVersion").is_some())
+        {
             // These describe or watch images, and pull none.
             if matches!(kind, "CustomResourceDefinition" | "ImageRepository") {
                 return self.sink.claim_node(node);
             }
             context.kind = kind;
-            context.is_machine = ["Machine", "NodeClass", "InstanceGroup", "Shoot", "CloudProfile"]
-                .iter()
-                .any(|word| kind.contains(word));
+            context.is_machine = [
+                "Machine",
+                "NodeClass",
+                "InstanceGroup",
+                "Shoot",
+                "CloudProfile",
+            ]
+            .iter()
+            .any(|word| kind.contains(word));
         }
         // A schema's examples, and Ceph's disk images.
-        let is_example = context.key == "examples" || (context.key == "example" && !context.is_values);
-        if (is_example && node.text("kind").is_none()) || (context.key == "rbd" && node.get("monitors").is_some()) {
+        let is_example =
+            context.key == "examples" || (context.key == "example" && !context.is_values);
+        if (is_example && node.text("kind").is_none())
+            || (context.key == "rbd" && node.get("monitors").is_some())
+        {
             return self.sink.claim_node(node);
         }
         if super::pushed::is_target(node, context.key, context.kind) {
@@ -149,7 +207,11 @@ impl Walker<'_, '_> {
             return self.sink.claim_node(node);
         }
         if context.key == "artifacts" && context.outer_key == "build" {
-            return node.get("image").and_then(Node::traced).into_iter().for_each(|name| self.sink.claim(&name));
+            return node
+                .get("image")
+                .and_then(Node::traced)
+                .into_iter()
+                .for_each(|name| self.sink.claim(&name));
         }
         if matches!(context.key, "images" | "imageTag") && kustomize::scan_entry(node, self.sink) {
             return;
@@ -157,11 +219,22 @@ impl Walker<'_, '_> {
         let is_split = !context.is_ci && split::scan(node, &self.globals, &context, self.sink);
         for (key, value) in node.pairs() {
             let key = key.str().unwrap_or_default();
-            let is_values = context.is_values || matches!(key, "values" | "valuesObject" | "valuesInline");
-            let inner = Context { key, outer_key: context.key, is_item: false, is_values, ..context };
-            if key == "image" && !is_split && (value.str().is_some() || value.raw().starts_with("{{")) {
+            let is_values =
+                context.is_values || matches!(key, "values" | "valuesObject" | "valuesInline");
+            let inner = Context {
+                key,
+                outer_key: context.key,
+                is_item: false,
+                is_values,
+                ..context
+            };
+            if key == "image"
+                && !is_split
+                && (value.str().is_some() || value.raw().starts_with("{{"))
+            {
                 image_key::scan(node, value, &context, self.sink);
-            } else if context.is_ci && matches!(key, "image_templates" | "name_template" | "images") {
+            } else if context.is_ci && matches!(key, "image_templates" | "name_template" | "images")
+            {
                 self.sink.claim_node(value);
             } else if value.str().is_none() {
                 self.node(value, inner);
@@ -170,7 +243,8 @@ impl Walker<'_, '_> {
                 self.scalar(
                     value,
                     inner,
-                    matches!(key, "value" | "default") && label().is_some_and(shape::names_an_image),
+                    matches!(key, "value" | "default")
+                        && label().is_some_and(shape::names_an_image),
                 );
             }
         }
@@ -178,34 +252,51 @@ impl Walker<'_, '_> {
 
     /// Any other scalar: an argument, a variable's value, or a whole embedded file.
     fn scalar(&mut self, node: Node, context: Context, is_hinted: bool) {
-        let may_hold_one = |text: &&str| !context.is_ci && !node.is_alias() && text.contains([':', '@']);
-        let Some(text) = node.str().filter(may_hold_one) else { return };
+        let may_hold_one =
+            |text: &&str| !context.is_ci && !node.is_alias() && text.contains([':', '@']);
+        let Some(text) = node.str().filter(may_hold_one) else {
+            return;
+        };
         let Some(traced) = node.traced() else { return };
-        if matches!(context.key, "description" | "example" | "kubectl.kubernetes.io/last-applied-configuration") {
+        if matches!(
+            context.key,
+            "description" | "example" | "kubectl.kubernetes.io/last-applied-configuration"
+        ) {
             return self.sink.claim(&traced);
         }
-        let is_file = text.trim_end().contains('\n') || text.contains(": ") || text.starts_with(['{', '[']);
+        let is_file =
+            text.trim_end().contains('\n') || text.contains(": ") || text.starts_with(['{', '[']);
         if is_file && is_worth_parsing(text) {
             embedded::scan(&traced, context.depth, self.sink);
         }
-        let is_named = shape::names_an_image(context.key) || context.outer_key.eq_ignore_ascii_case("images");
+        let is_named =
+            shape::names_an_image(context.key) || context.outer_key.eq_ignore_ascii_case("images");
         let is_hinted = is_hinted || (is_named && !context.is_machine);
         let carries = |key: &str| {
-            matches!(key, "args" | "command" | "value" | "env" | "environment" | "data" | "literals")
-                || key.ends_with("Args")
+            matches!(
+                key,
+                "args" | "command" | "value" | "env" | "environment" | "data" | "literals"
+            ) || key.ends_with("Args")
                 || key.ends_with("Commands")
         };
-        let is_carrier = carries(context.key) || carries(context.outer_key) || context.key.starts_with("--");
+        let is_carrier =
+            carries(context.key) || carries(context.outer_key) || context.key.starts_with("--");
         if is_file && !matches!(context.key, "args" | "command" | "value") {
             return;
         }
-        let is_target =
-            !context.is_values && [context.key, context.outer_key].iter().any(|key| PUSH_KEYS.contains(key));
-        if is_hinted || is_carrier || (is_named && text.contains('/')) || (!is_target && shape::is_beyond_doubt(text)) {
+        let is_target = !context.is_values
+            && [context.key, context.outer_key]
+                .iter()
+                .any(|key| PUSH_KEYS.contains(key));
+        if is_hinted
+            || is_carrier
+            || (is_named && text.contains('/'))
+            || (!is_target && shape::is_beyond_doubt(text))
+        {
             let lines = crate::source::lines(traced.as_str()).map(|(_, line)| line);
-            for line in
-                lines.filter(|line| !line.trim_start().starts_with('#') && !super::shell::is_writing_at(line, 0))
-            {
+            for line in lines.filter(|line| {
+                !line.trim_start().starts_with('#') && !super::shell::is_writing_at(line, 0)
+            }) {
                 mention::scan_shapes(&traced, line, is_hinted && !is_file, self.sink);
             }
         }

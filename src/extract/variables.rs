@@ -13,7 +13,9 @@ const MAX_LENGTH: usize = 4096;
 /// Whether a variable or template has a part in `text`.
 pub fn is_present(text: &str) -> bool {
     static MARKS: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"\$|\{\{|\{%|<%|<<|#\{|\(\(|\[\[|%[({A-Za-z]|@[A-Z_]+@|__[A-Z_]+__|^(ko:/|github\.com)/")
+        pattern(
+            r"\$|\{\{|\{%|<%|<<|#\{|\(\(|\[\[|%[({A-Za-z]|@[A-Z_]+@|__[A-Z_]+__|^(ko:/|github\.com)/",
+        )
     });
     MARKS.is_match(text)
 }
@@ -34,10 +36,16 @@ fn expand_to(text: &Traced, lookup: &dyn Fn(&str) -> Option<Traced>, depth: usiz
         return text.clone();
     }
     let mut result = Traced::default();
-    while let Some(dollar) = rest.find('$').filter(|_| result.as_str().len() < MAX_LENGTH) {
+    while let Some(dollar) = rest
+        .find('$')
+        .filter(|_| result.as_str().len() < MAX_LENGTH)
+    {
         result.push(&text.part(&rest[..dollar]));
         let (written, after) = rest[dollar..].split_at(length(&rest[dollar..]));
-        let body = written[1..].strip_prefix('{').and_then(|body| body.strip_suffix('}')).unwrap_or(&written[1..]);
+        let body = written[1..]
+            .strip_prefix('{')
+            .and_then(|body| body.strip_suffix('}'))
+            .unwrap_or(&written[1..]);
         let (name, modifier) = body.split_at(name_length(body));
         let default = modifier.trim_start_matches(':').strip_prefix(['-', '=']);
         let known = lookup(name).filter(|value| !value.as_str().is_empty() || default.is_none());
@@ -56,7 +64,8 @@ fn expand_to(text: &Traced, lookup: &dyn Fn(&str) -> Option<Traced>, depth: usiz
 }
 
 fn name_length(text: &str) -> usize {
-    text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len())
+    text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .unwrap_or(text.len())
 }
 
 /// The length of the `$NAME`, `${…}`, `$(…)` or `{{…}}` that starts `text`.
@@ -73,6 +82,9 @@ pub fn length(text: &str) -> usize {
         depth = (depth + usize::from(byte == open)).saturating_sub(usize::from(byte == close));
         depth == 0
     };
-    let line = body.bytes().take(MAX_LENGTH).take_while(|byte| *byte != b'\n');
+    let line = body
+        .bytes()
+        .take(MAX_LENGTH)
+        .take_while(|byte| *byte != b'\n');
     sigil + line.into_iter().position(closes).map_or(1, |at| at + 1)
 }

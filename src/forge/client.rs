@@ -34,16 +34,26 @@ pub struct GitHub {
 
 impl GitHub {
     pub fn new(location: Location, timeout: Duration) -> Result<Self, ForgeError> {
-        let unavailable = |error: &dyn std::fmt::Display| ForgeError::Unavailable(error.to_string());
-        let http = reqwest::Client::builder().timeout(timeout).build().map_err(|error| unavailable(&error))?;
-        let builder = Octocrab::builder().base_uri(location.api.as_str()).map_err(|error| unavailable(&error))?;
+        let unavailable =
+            |error: &dyn std::fmt::Display| ForgeError::Unavailable(error.to_string());
+        let http = reqwest::Client::builder()
+            .timeout(timeout)
+            .build()
+            .map_err(|error| unavailable(&error))?;
+        let builder = Octocrab::builder()
+            .base_uri(location.api.as_str())
+            .map_err(|error| unavailable(&error))?;
         // Octocrab's own retries come at once, whatever `retry-after` says.
         let octocrab = builder
             .add_retry_config(RetryConfig::None)
             .personal_token(location.token.clone())
             .build_with_reqwest(http)
             .map_err(|error| unavailable(&error))?;
-        Ok(Self { octocrab, location, long_limit: Mutex::default() })
+        Ok(Self {
+            octocrab,
+            location,
+            long_limit: Mutex::default(),
+        })
     }
 
     pub fn repository(&self) -> String {
@@ -52,7 +62,11 @@ impl GitHub {
 
     pub(super) fn url(&self, route: &str) -> Url {
         let mut url = self.location.api.clone();
-        url.set_path(&format!("{}/repos/{}/{route}", url.path().trim_end_matches('/'), self.repository()));
+        url.set_path(&format!(
+            "{}/repos/{}/{route}",
+            url.path().trim_end_matches('/'),
+            self.repository()
+        ));
         url
     }
 
@@ -63,7 +77,9 @@ impl GitHub {
         url: &Url,
         body: Option<&Value>,
     ) -> Result<(Value, HeaderMap), ForgeError> {
-        if let Some(left) = locked(&self.long_limit).and_then(|(since, length)| length.checked_sub(since.elapsed())) {
+        if let Some(left) =
+            locked(&self.long_limit).and_then(|(since, length)| length.checked_sub(since.elapsed()))
+        {
             return Err(ForgeError::Limited(left));
         }
         let mut problem = String::new();
@@ -77,7 +93,8 @@ impl GitHub {
                             .map(|json| (json, headers))
                             .map_err(|_| ForgeError::Unavailable("its answer is not JSON".into()));
                     }
-                    let message = message_of(&json.unwrap_or_default()).replace(&self.location.token, "***");
+                    let message =
+                        message_of(&json.unwrap_or_default()).replace(&self.location.token, "***");
                     let asked = limit_wait(status, &headers, &message);
                     if asked.is_none() && !status.is_server_error() {
                         return Err(ForgeError::Refused { status, message });
@@ -87,7 +104,9 @@ impl GitHub {
                 }
                 Err(error) => {
                     let chain =
-                        std::iter::successors(Some(&error as &dyn std::error::Error), |error| (*error).source());
+                        std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
+                            (*error).source()
+                        });
                     problem = chain.last().map(ToString::to_string).unwrap_or_default();
                     backoff
                 }
@@ -108,29 +127,61 @@ impl GitHub {
         url: &Url,
         body: Option<&Value>,
     ) -> octocrab::Result<(StatusCode, HeaderMap, String)> {
-        let request = self.octocrab.build_request(http::Request::builder().method(method).uri(url.as_str()), body)?;
+        let request = self.octocrab.build_request(
+            http::Request::builder().method(method).uri(url.as_str()),
+            body,
+        )?;
         let response = self.octocrab.execute(request).await?;
-        Ok((response.status(), response.headers().clone(), self.octocrab.body_to_string(response).await?))
+        Ok((
+            response.status(),
+            response.headers().clone(),
+            self.octocrab.body_to_string(response).await?,
+        ))
     }
 }
 
 fn message_of(error: &Value) -> String {
-    let details = error["errors"].as_array().into_iter().flatten().filter_map(|detail| detail["message"].as_str());
-    error["message"].as_str().into_iter().chain(details).collect::<Vec<_>>().join(": ").chars().take(400).collect()
+    let details = error["errors"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|detail| detail["message"].as_str());
+    error["message"]
+        .as_str()
+        .into_iter()
+        .chain(details)
+        .collect::<Vec<_>>()
+        .join(": ")
+        .chars()
+        .take(400)
+        .collect()
 }
 
 /// How long to wait, if the answer is a rate limit.
 fn limit_wait(status: StatusCode, headers: &HeaderMap, message: &str) -> Option<Duration> {
-    let seconds = |name: &str| headers.get(name)?.to_str().ok()?.trim().parse().ok().map(Duration::from_secs);
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    let seconds = |name: &str| {
+        headers
+            .get(name)?
+            .to_str()
+            .ok()?
+            .trim()
+            .parse()
+            .ok()
+            .map(Duration::from_secs)
+    };
+    let now = SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .unwrap_or_default();
     let reset = seconds("x-ratelimit-reset")
         .filter(|_| seconds("x-ratelimit-remaining") == Some(Duration::ZERO))
         .map(|at| at.saturating_sub(now));
     // GitHub asks for a minute where a secondary limit names no time.
-    let unnamed =
-        (status == StatusCode::TOO_MANY_REQUESTS || message.contains("rate limit")).then_some(Duration::from_secs(60));
-    seconds("retry-after")
-        .or(reset)
-        .or(unnamed)
-        .filter(|_| matches!(status, StatusCode::FORBIDDEN | StatusCode::TOO_MANY_REQUESTS))
+    let unnamed = (status == StatusCode::TOO_MANY_REQUESTS || message.contains("rate limit"))
+        .then_some(Duration::from_secs(60));
+    seconds("retry-after").or(reset).or(unnamed).filter(|_| {
+        matches!(
+            status,
+            StatusCode::FORBIDDEN | StatusCode::TOO_MANY_REQUESTS
+        )
+    })
 }

@@ -28,18 +28,28 @@ impl GitHub {
         let mut pulls = Vec::new();
         for _ in 0..MAX_PAGES {
             let (page, headers) = self.call(Method::GET, &url, None).await?;
-            let page = page
-                .as_array()
-                .ok_or_else(|| ForgeError::Unavailable("its answer is not a list of pull requests".into()))?;
+            let page = page.as_array().ok_or_else(|| {
+                ForgeError::Unavailable("its answer is not a list of pull requests".into())
+            })?;
             pulls.extend(page.iter().filter(is_ours).filter_map(read));
-            let links = headers.get("link").and_then(|value| value.to_str().ok()).unwrap_or_default();
-            let Some((next, _)) =
-                links.split('<').filter_map(|link| link.split_once('>')).find(|(_, rest)| rest.contains("\"next\""))
+            let links = headers
+                .get("link")
+                .and_then(|value| value.to_str().ok())
+                .unwrap_or_default();
+            let Some((next, _)) = links
+                .split('<')
+                .filter_map(|link| link.split_once('>'))
+                .find(|(_, rest)| rest.contains("\"next\""))
             else {
                 return Ok(pulls);
             };
-            let next = url.join(next).ok().filter(|next| next.origin() == url.origin());
-            url = next.ok_or_else(|| ForgeError::Unavailable("its next page is on another host".into()))?;
+            let next = url
+                .join(next)
+                .ok()
+                .filter(|next| next.origin() == url.origin());
+            url = next.ok_or_else(|| {
+                ForgeError::Unavailable("its next page is on another host".into())
+            })?;
         }
         Err(ForgeError::Unavailable("its pages run in a loop".into()))
     }
@@ -52,26 +62,44 @@ impl GitHub {
         draft: bool,
     ) -> Result<PullRequest, ForgeError> {
         let body = json!({"base": base, "head": head, "title": proposal.title, "body": proposal.body, "draft": draft});
-        let (pull, _) = self.call(Method::POST, &self.url("pulls"), Some(&body)).await?;
-        read(&pull).ok_or_else(|| ForgeError::Unavailable("its answer is not a pull request".into()))
+        let (pull, _) = self
+            .call(Method::POST, &self.url("pulls"), Some(&body))
+            .await?;
+        read(&pull)
+            .ok_or_else(|| ForgeError::Unavailable("its answer is not a pull request".into()))
     }
 
     pub async fn update(&self, pull: &PullRequest, proposal: &Proposal) -> Result<(), ForgeError> {
-        self.patch(pull, json!({"title": proposal.title_for(pull), "body": proposal.body})).await
+        self.patch(
+            pull,
+            json!({"title": proposal.title_for(pull), "body": proposal.body}),
+        )
+        .await
     }
 
     pub async fn close(&self, pull: &PullRequest) -> Result<(), ForgeError> {
-        self.patch(pull, json!({"state": "closed", "body": WITHDRAWN})).await
+        self.patch(pull, json!({"state": "closed", "body": WITHDRAWN}))
+            .await
     }
 
     pub async fn label(&self, pull: &PullRequest, labels: &[String]) -> Result<(), ForgeError> {
-        self.call(Method::POST, &self.url(&format!("issues/{}/labels", pull.number)), Some(&json!({"labels": labels})))
-            .await
-            .map(drop)
+        self.call(
+            Method::POST,
+            &self.url(&format!("issues/{}/labels", pull.number)),
+            Some(&json!({"labels": labels})),
+        )
+        .await
+        .map(drop)
     }
 
     async fn patch(&self, pull: &PullRequest, body: Value) -> Result<(), ForgeError> {
-        self.call(Method::PATCH, &self.url(&format!("pulls/{}", pull.number)), Some(&body)).await.map(drop)
+        self.call(
+            Method::PATCH,
+            &self.url(&format!("pulls/{}", pull.number)),
+            Some(&body),
+        )
+        .await
+        .map(drop)
     }
 }
 
@@ -82,7 +110,12 @@ fn read(pull: &Value) -> Option<PullRequest> {
         url: text(&pull["html_url"]),
         title: text(&pull["title"]),
         body: text(&pull["body"]).replace("\r\n", "\n"),
-        labels: pull["labels"].as_array().into_iter().flatten().map(|label| text(&label["name"])).collect(),
+        labels: pull["labels"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|label| text(&label["name"]))
+            .collect(),
         head_commit: text(&pull["head"]["sha"]),
         is_open: pull["state"] == "open",
         is_merged: pull["merged_at"].is_string() || pull["merged"] == true,

@@ -3,16 +3,20 @@
 use std::sync::Arc;
 
 use oci_client::manifest::{
-    IMAGE_MANIFEST_LIST_MEDIA_TYPE, IMAGE_MANIFEST_MEDIA_TYPE, ImageIndexEntry, OCI_IMAGE_INDEX_MEDIA_TYPE,
-    OCI_IMAGE_MEDIA_TYPE, OciDescriptor,
+    IMAGE_MANIFEST_LIST_MEDIA_TYPE, IMAGE_MANIFEST_MEDIA_TYPE, ImageIndexEntry,
+    OCI_IMAGE_INDEX_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE, OciDescriptor,
 };
 use serde::Deserialize;
 
 use super::{Digest, Platform};
 
 /// Without all four in `Accept`, registries answer a false 404 or convert the manifest.
-pub const MANIFEST_TYPES: [&str; 4] =
-    [OCI_IMAGE_INDEX_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE, IMAGE_MANIFEST_LIST_MEDIA_TYPE, IMAGE_MANIFEST_MEDIA_TYPE];
+pub const MANIFEST_TYPES: [&str; 4] = [
+    OCI_IMAGE_INDEX_MEDIA_TYPE,
+    OCI_IMAGE_MEDIA_TYPE,
+    IMAGE_MANIFEST_LIST_MEDIA_TYPE,
+    IMAGE_MANIFEST_MEDIA_TYPE,
+];
 
 #[derive(Clone, Debug)]
 pub struct Manifest {
@@ -49,10 +53,19 @@ impl Manifest {
             (2, None, Some(_)) => OCI_IMAGE_MEDIA_TYPE,
             _ => return None,
         };
-        let served = if MANIFEST_TYPES.contains(&content_type) { content_type } else { implied };
+        let served = if MANIFEST_TYPES.contains(&content_type) {
+            content_type
+        } else {
+            implied
+        };
         Some(Self {
             media_type: body.media_type.unwrap_or_else(|| served.to_owned()),
-            children: body.manifests.iter().flatten().map(child).collect::<Option<_>>()?,
+            children: body
+                .manifests
+                .iter()
+                .flatten()
+                .map(child)
+                .collect::<Option<_>>()?,
             config: body.config.and_then(|config| config.digest.parse().ok()),
             bytes: bytes.into(),
         })

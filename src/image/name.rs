@@ -20,7 +20,9 @@ pub enum NameError {
     TooLong,
     #[error("this must be a repository alone, with no tag or digest")]
     NotARepository,
-    #[error("a tag is 1 to 128 letters, digits, `_`, `.` and `-`, and starts with neither `.` nor `-`")]
+    #[error(
+        "a tag is 1 to 128 letters, digits, `_`, `.` and `-`, and starts with neither `.` nor `-`"
+    )]
     Tag,
     #[error("a digest is `sha256:` and 64 lower-case hex digits (or `sha512:` and 128)")]
     Digest,
@@ -115,9 +117,14 @@ fn is_host(host: &str) -> bool {
         !label.is_empty()
             && !label.starts_with('-')
             && !label.ends_with('-')
-            && label.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-')
+            && label
+                .bytes()
+                .all(|b| b.is_ascii_alphanumeric() || b == b'-')
     };
-    let name_fits = match name.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+    let name_fits = match name
+        .strip_prefix('[')
+        .and_then(|rest| rest.strip_suffix(']'))
+    {
         Some(address) => address.parse::<Ipv6Addr>().is_ok(),
         None => name.split('.').all(is_label),
     };
@@ -128,7 +135,9 @@ fn is_path_segment(segment: &str) -> bool {
     let is_word = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
     segment.starts_with(is_word)
         && segment.ends_with(is_word)
-        && segment.split(is_word).all(|joint| matches!(joint, "." | "_" | "__") || joint.bytes().all(|b| b == b'-'))
+        && segment
+            .split(is_word)
+            .all(|joint| matches!(joint, "." | "_" | "__") || joint.bytes().all(|b| b == b'-'))
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -147,7 +156,9 @@ impl FromStr for Tag {
     fn from_str(tag: &str) -> Result<Self, NameError> {
         let fits = (1..=128).contains(&tag.len())
             && !tag.starts_with(['.', '-'])
-            && tag.bytes().all(|b| b.is_ascii_alphanumeric() || b"_.-".contains(&b));
+            && tag
+                .bytes()
+                .all(|b| b.is_ascii_alphanumeric() || b"_.-".contains(&b));
         fits.then(|| Self(tag.into())).ok_or(NameError::Tag)
     }
 }

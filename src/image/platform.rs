@@ -13,7 +13,10 @@ pub struct PlatformError(String);
 impl Platform {
     /// `None` for the `unknown/unknown` that marks an attestation.
     pub fn new(os: &str, architecture: &str, variant: Option<&str>) -> Option<Self> {
-        if [os, architecture].iter().any(|part| part.is_empty() || *part == "unknown") {
+        if [os, architecture]
+            .iter()
+            .any(|part| part.is_empty() || *part == "unknown")
+        {
             return None;
         }
         let variant = variant.filter(|variant| !variant.is_empty());
@@ -23,7 +26,11 @@ impl Platform {
 
     /// Whether this meets a user's requirement; one with no variant takes any.
     pub fn satisfies(&self, wanted: &Self) -> bool {
-        self.same_as(wanted) || self.0.strip_prefix(wanted.as_str()).is_some_and(|rest| rest.starts_with('/'))
+        self.same_as(wanted)
+            || self
+                .0
+                .strip_prefix(wanted.as_str())
+                .is_some_and(|rest| rest.starts_with('/'))
     }
 
     /// Equality, with an architecture's default variant written or not.
@@ -32,8 +39,13 @@ impl Platform {
     }
 
     fn without_default_variant(&self) -> &str {
-        let defaulted = ["/arm64/v8", "/amd64/v1", "/arm/v7"].iter().any(|end| self.0.ends_with(end));
-        self.0.rsplit_once('/').filter(|_| defaulted).map_or(&self.0, |(rest, _)| rest)
+        let defaulted = ["/arm64/v8", "/amd64/v1", "/arm/v7"]
+            .iter()
+            .any(|end| self.0.ends_with(end));
+        self.0
+            .rsplit_once('/')
+            .filter(|_| defaulted)
+            .map_or(&self.0, |(rest, _)| rest)
     }
 }
 

@@ -18,7 +18,9 @@ impl Layout {
     pub fn of(text: &str) -> Self {
         let end = text.find('@').unwrap_or(text.len());
         let last_segment = text[..end].rfind('/').map_or(0, |slash| slash + 1);
-        let colon = text[last_segment..end].find(':').map(|at| at + last_segment);
+        let colon = text[last_segment..end]
+            .find(':')
+            .map(|at| at + last_segment);
         Self {
             name: 0..colon.unwrap_or(end),
             tag: colon.map(|colon| colon + 1..end),
@@ -41,11 +43,19 @@ pub struct ImageRef {
 
 impl ImageRef {
     pub fn tagged(repository: &Repository, tag: &Tag) -> Self {
-        Self { repository: repository.clone(), tag: Some(tag.clone()), digest: None }
+        Self {
+            repository: repository.clone(),
+            tag: Some(tag.clone()),
+            digest: None,
+        }
     }
 
     pub fn pinned(repository: &Repository, digest: &Digest) -> Self {
-        Self { repository: repository.clone(), tag: None, digest: Some(digest.clone()) }
+        Self {
+            repository: repository.clone(),
+            tag: None,
+            digest: Some(digest.clone()),
+        }
     }
 
     pub fn implies_latest(&self) -> bool {
@@ -64,7 +74,9 @@ impl ImageRef {
     /// The last segment of the manifest's URL.
     pub fn selector(&self) -> &str {
         let digest = self.digest.as_ref().map(Digest::as_str);
-        digest.or(self.tag.as_ref().map(Tag::as_str)).unwrap_or("latest")
+        digest
+            .or(self.tag.as_ref().map(Tag::as_str))
+            .unwrap_or("latest")
     }
 }
 
@@ -112,7 +124,10 @@ mod tests {
         for (text, full) in [
             ("nginx", "docker.io/library/nginx:latest"),
             ("index.docker.io/acme/a__b:1", "docker.io/acme/a__b:1"),
-            ("Registry.Example.com:8443/acme/api", "registry.example.com:8443/acme/api:latest"),
+            (
+                "Registry.Example.com:8443/acme/api",
+                "registry.example.com:8443/acme/api:latest",
+            ),
             ("[::1]:5000/a:b", "[::1]:5000/a:b"),
             ("localhost/a", "localhost/a:latest"),
         ] {
@@ -122,7 +137,18 @@ mod tests {
 
     #[test]
     fn malformed_references_are_refused() {
-        for text in ["", "Foo/bar", "a:é", "a:", "a::b", "a//b", "a@sha256:0", "./a:ro", "a b", "a_.b"] {
+        for text in [
+            "",
+            "Foo/bar",
+            "a:é",
+            "a:",
+            "a::b",
+            "a//b",
+            "a@sha256:0",
+            "./a:ro",
+            "a b",
+            "a_.b",
+        ] {
             assert!(text.parse::<ImageRef>().is_err(), "{text}");
         }
     }

@@ -26,7 +26,13 @@ impl FromStr for Line {
 
     fn from_str(text: &str) -> Result<Self, LineError> {
         match VersionTag::parse(text) {
-            Some(VersionTag { line, patch: None, suffix: "", branch_named: false, .. }) => Ok(line),
+            Some(VersionTag {
+                line,
+                patch: None,
+                suffix: "",
+                branch_named: false,
+                ..
+            }) => Ok(line),
             _ => Err(LineError(text.to_owned())),
         }
     }
@@ -57,20 +63,31 @@ pub struct VersionTag<'a> {
 
 impl<'a> VersionTag<'a> {
     pub fn parse(tag: &'a str) -> Option<Self> {
-        let branch = tag.strip_prefix("release-").or(tag.strip_prefix("release_"));
+        let branch = tag
+            .strip_prefix("release-")
+            .or(tag.strip_prefix("release_"));
         let version = branch.unwrap_or(tag);
         let bare = version.strip_prefix('v');
         let rest = bare.unwrap_or(version);
         let (numbers, suffix) = rest.split_at(rest.find(['-', '_']).unwrap_or(rest.len()));
         let mut parts = numbers.split('.');
-        let line = Line { major: number(parts.next()?)?, minor: number(parts.next()?)? };
+        let line = Line {
+            major: number(parts.next()?)?,
+            minor: number(parts.next()?)?,
+        };
         let patch = match parts.next() {
             None => None,
             Some("x") if branch.is_some() => None,
             Some(patch) => Some(number(patch)?),
         };
         let (has_v, branch_named) = (bare.is_some(), branch.is_some());
-        parts.next().is_none().then_some(Self { line, patch, has_v, branch_named, suffix })
+        parts.next().is_none().then_some(Self {
+            line,
+            patch,
+            has_v,
+            branch_named,
+            suffix,
+        })
     }
 
     pub fn is_floating(&self) -> bool {
@@ -80,7 +97,9 @@ impl<'a> VersionTag<'a> {
     /// Whether the suffix marks a build on the way to a release, not a flavour such as `-debug`.
     pub fn is_prerelease(&self) -> bool {
         static SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(r"^-((rc|alpha|beta|pre|dev|snapshot)[.-]?[0-9.]*|[0-9]+-g[0-9a-f]{6,}(-dirty)?)$")
+            pattern(
+                r"^-((rc|alpha|beta|pre|dev|snapshot)[.-]?[0-9.]*|[0-9]+-g[0-9a-f]{6,}(-dirty)?)$",
+            )
         });
         !self.suffix.is_empty() && SUFFIX.is_match(self.suffix)
     }
@@ -105,10 +124,17 @@ impl Release {
     /// Reads `tag` as a release of `variant`, which is `""` for the plain image.
     pub fn parse(tag: &str, variant: &str) -> Option<Self> {
         let version = VersionTag::parse(tag)?;
-        let patch = version.patch.filter(|_| !version.branch_named && version.suffix == variant)?;
+        let patch = version
+            .patch
+            .filter(|_| !version.branch_named && version.suffix == variant)?;
         let prefix = if version.has_v { "v" } else { "" };
         let floating = format!("{prefix}{}{variant}", version.line).parse().ok()?;
-        Some(Self { line: version.line, patch, tag: tag.parse().ok()?, floating })
+        Some(Self {
+            line: version.line,
+            patch,
+            tag: tag.parse().ok()?,
+            floating,
+        })
     }
 
     pub fn number(&self) -> (Line, u32) {
@@ -148,13 +174,27 @@ mod tests {
         ] {
             assert_eq!(Release::parse(tag, ""), None, "{tag}");
         }
-        assert_eq!(Release::parse("v1.34.11", "").unwrap().floating.as_str(), "v1.34");
-        assert_eq!(Release::parse("7.1.2-slim", "-slim").unwrap().floating.as_str(), "7.1-slim");
+        assert_eq!(
+            Release::parse("v1.34.11", "").unwrap().floating.as_str(),
+            "v1.34"
+        );
+        assert_eq!(
+            Release::parse("7.1.2-slim", "-slim")
+                .unwrap()
+                .floating
+                .as_str(),
+            "7.1-slim"
+        );
     }
 
     #[test]
     fn one_off_builds_are_told_from_releases() {
-        for tag in ["v1.31.6-4-gf2d85f1", "pr-12", "sha-1a2b3c4", "v20260101120000-abc1234"] {
+        for tag in [
+            "v1.31.6-4-gf2d85f1",
+            "pr-12",
+            "sha-1a2b3c4",
+            "v20260101120000-abc1234",
+        ] {
             assert!(is_one_off_build(tag), "{tag}");
         }
         for tag in ["v1.31.6", "release-v1.34", "canary", "latest"] {

@@ -22,7 +22,9 @@ pub fn audit(lines: &Lines, policy: &Policy, snapshot: &Snapshot) -> (Vec<TagRow
                 .map(|digest| contents::platforms(snapshot, &image.repository, digest))
             {
                 Some(Ok(platforms)) => tag.row.platforms = Some(platforms),
-                Some(Err(failure)) if failure != Failure::Missing => findings.push(failure.finding(&tag.name())),
+                Some(Err(failure)) if failure != Failure::Missing => {
+                    findings.push(failure.finding(&tag.name()))
+                }
                 _ => {}
             }
             findings.append(&mut tag.findings);
@@ -30,7 +32,16 @@ pub fn audit(lines: &Lines, policy: &Policy, snapshot: &Snapshot) -> (Vec<TagRow
         }
     }
     // An audit changes nothing, so it refuses nothing, and `[rules]` alone decides.
-    (rows, findings.into_iter().map(|finding| Finding { refuses: false, ..finding }).collect())
+    (
+        rows,
+        findings
+            .into_iter()
+            .map(|finding| Finding {
+                refuses: false,
+                ..finding
+            })
+            .collect(),
+    )
 }
 
 fn fault(tag: &Floating) -> Option<Finding> {

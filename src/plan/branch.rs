@@ -28,26 +28,38 @@ impl BranchLine {
     pub fn of_branch(name: &str, default_branch: Option<&str>, policy: &Policy) -> Self {
         match policy.file.branches.line_of(name) {
             Some(line) => Self::supported(line, policy),
-            None if default_branch.map_or(matches!(name, "main" | "master"), |default| default == name) => {
+            None if default_branch
+                .map_or(matches!(name, "main" | "master"), |default| default == name) =>
+            {
                 Self::Default
             }
-            None => Self::None(format!("`{name}` is neither a release branch nor the default branch")),
+            None => Self::None(format!(
+                "`{name}` is neither a release branch nor the default branch"
+            )),
         }
     }
 
     pub fn of_checkout(checkout: &Checkout, default_branch: Option<&str>, policy: &Policy) -> Self {
-        let newest_line =
-            |tags: &[String]| tags.iter().filter_map(|tag| Release::parse(tag, "")).map(|release| release.line).max();
+        let newest_line = |tags: &[String]| {
+            tags.iter()
+                .filter_map(|tag| Release::parse(tag, ""))
+                .map(|release| release.line)
+                .max()
+        };
         match checkout {
             Checkout::Branch(name) => Self::of_branch(name, default_branch, policy),
             Checkout::NoRepository => Self::None("this is not a git repository".into()),
-            Checkout::Detached { ci_ref: Some(name), .. } if Release::parse(name, "").is_none() => {
+            Checkout::Detached {
+                ci_ref: Some(name), ..
+            } if Release::parse(name, "").is_none() => {
                 Self::of_branch(name, default_branch, policy)
             }
-            Checkout::Detached { ci_ref, tags } => match newest_line(ci_ref.as_slice()).or(newest_line(tags)) {
-                Some(line) => Self::supported(line, policy),
-                None => Self::None("HEAD is detached and has no release tag".into()),
-            },
+            Checkout::Detached { ci_ref, tags } => {
+                match newest_line(ci_ref.as_slice()).or(newest_line(tags)) {
+                    Some(line) => Self::supported(line, policy),
+                    None => Self::None("HEAD is detached and has no release tag".into()),
+                }
+            }
         }
     }
 

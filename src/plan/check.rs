@@ -15,10 +15,16 @@ pub use super::lint::unreferenced;
 /// The rows of `list`. It takes the trees apart, so that a large scan is not held twice.
 pub fn list(trees: Vec<Tree>) -> Vec<ReferenceRow> {
     let mut rows = Vec::with_capacity(trees.iter().map(|tree| tree.occurrences.len()).sum());
-    for Tree { branch, occurrences, .. } in trees {
-        rows.extend(
-            occurrences.into_iter().map(|found| ReferenceRow { branch: branch.clone(), ..unchecked_row(&found) }),
-        );
+    for Tree {
+        branch,
+        occurrences,
+        ..
+    } in trees
+    {
+        rows.extend(occurrences.into_iter().map(|found| ReferenceRow {
+            branch: branch.clone(),
+            ..unchecked_row(&found)
+        }));
     }
     rows
 }
@@ -29,18 +35,39 @@ fn unchecked_row(found: &Occurrence) -> ReferenceRow {
         Value::Unresolved(reason) => (Status::Unresolved, Some(reason)),
         Value::Invalid(_) => (Status::Unchecked, Some("not a valid reference")),
     };
-    ReferenceRow { place: Some(found.place.clone()), status, reason, ..blank_row(found.text(), found.image()) }
+    ReferenceRow {
+        place: Some(found.place.clone()),
+        status,
+        reason,
+        ..blank_row(found.text(), found.image())
+    }
 }
 
-pub fn check(trees: &[Tree], depth: &Depth, policy: &Policy, snapshot: &Snapshot) -> (Vec<ReferenceRow>, Vec<Finding>) {
+pub fn check(
+    trees: &[Tree],
+    depth: &Depth,
+    policy: &Policy,
+    snapshot: &Snapshot,
+) -> (Vec<ReferenceRow>, Vec<Finding>) {
     let catalog = Catalog::new(policy, snapshot);
     let explainer = Explainer::new(&catalog);
     let (mut rows, mut findings) = (Vec::new(), Vec::new());
     for tree in trees {
-        for (found, standing) in tree.occurrences.iter().zip(standings(&tree.occurrences, policy)) {
-            let mut row = ReferenceRow { branch: tree.branch.clone(), ..unchecked_row(found) };
+        for (found, standing) in tree
+            .occurrences
+            .iter()
+            .zip(standings(&tree.occurrences, policy))
+        {
+            let mut row = ReferenceRow {
+                branch: tree.branch.clone(),
+                ..unchecked_row(found)
+            };
             if let Standing::Ignored(reason) = standing {
-                rows.push(ReferenceRow { status: Status::Unchecked, reason: Some(reason), ..row });
+                rows.push(ReferenceRow {
+                    status: Status::Unchecked,
+                    reason: Some(reason),
+                    ..row
+                });
                 continue;
             }
             let mut problems = lint::findings(found, standing, policy);
@@ -66,7 +93,11 @@ pub fn check(trees: &[Tree], depth: &Depth, policy: &Policy, snapshot: &Snapshot
                     }
                 }
             }
-            findings.extend(problems.into_iter().map(|finding| placed(finding, found, standing, tree, policy)));
+            findings.extend(
+                problems
+                    .into_iter()
+                    .map(|finding| placed(finding, found, standing, tree, policy)),
+            );
             rows.push(row);
         }
     }
@@ -74,14 +105,24 @@ pub fn check(trees: &[Tree], depth: &Depth, policy: &Policy, snapshot: &Snapshot
 }
 
 /// Puts a finding at its reference, with the severity and next step that the kind of file calls for.
-fn placed(mut finding: Finding, found: &Occurrence, standing: Standing, tree: &Tree, policy: &Policy) -> Finding {
-    let is_own = found.image().is_some_and(|image| policy.own(&image.repository).is_some());
+fn placed(
+    mut finding: Finding,
+    found: &Occurrence,
+    standing: Standing,
+    tree: &Tree,
+    policy: &Policy,
+) -> Finding {
+    let is_own = found
+        .image()
+        .is_some_and(|image| policy.own(&image.repository).is_some());
     let is_lenient = match standing {
         Standing::Script => true,
         Standing::History(_) => found.role != Role::Deploy,
         _ => found.role == Role::Doc && finding.rule == Rule::Denied && !is_own,
     };
-    finding.related = found.app_version().map(|place| (place.clone(), "`appVersion` supplies the tag"));
+    finding.related = found
+        .app_version()
+        .map(|place| (place.clone(), "`appVersion` supplies the tag"));
     if is_own && matches!(finding.rule, Rule::Missing | Rule::WrongLine) {
         let step = match standing {
             _ if finding.related.is_some() => Some("change `appVersion`; the empty tag follows it"),
@@ -90,11 +131,23 @@ fn placed(mut finding: Finding, found: &Occurrence, standing: Standing, tree: &T
             }
             _ => None,
         };
-        finding.help = Some(finding.help.as_deref().into_iter().chain(step).collect::<Vec<_>>().join("\n"))
-            .filter(|help| !help.is_empty());
+        finding.help = Some(
+            finding
+                .help
+                .as_deref()
+                .into_iter()
+                .chain(step)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )
+        .filter(|help| !help.is_empty());
     }
     finding
-        .at_most(if is_lenient { Severity::Warning } else { Severity::Error })
+        .at_most(if is_lenient {
+            Severity::Warning
+        } else {
+            Severity::Error
+        })
         .at(&found.place)
         .on(tree.branch.as_ref())
 }
@@ -112,15 +165,23 @@ fn line_finding(
     if named.is_none() && *branch == BranchLine::Default {
         return Ok(None);
     }
-    let Some(line) = catalog.line_on(branch, &image.repository)? else { return Ok(None) };
+    let Some(line) = catalog.line_on(branch, &image.repository)? else {
+        return Ok(None);
+    };
     if catalog.newest(&image.repository, line, variant)?.is_none() {
         return Ok(Some(unreleased(&image.repository, Some(line), variant)));
     }
-    let Some(named) = named.map(|version| version.line).filter(|named| exists && *named != line) else {
+    let Some(named) = named
+        .map(|version| version.line)
+        .filter(|named| exists && *named != line)
+    else {
         return Ok(None);
     };
-    let finding =
-        Finding::new(Rule::WrongLine, format!("`{tag}` names line {named}, but this branch has {line}")).about(image);
+    let finding = Finding::new(
+        Rule::WrongLine,
+        format!("`{tag}` names line {named}, but this branch has {line}"),
+    )
+    .about(image);
     Ok(match branch {
         BranchLine::Default => (named < line).then(|| finding.at_most(Severity::Warning)),
         _ => Some(finding),

@@ -38,7 +38,11 @@ impl Floating {
 }
 
 /// Every floating tag of one image, and what is wrong with the image as a whole.
-pub fn survey(repository: &Repository, lines: &Lines, catalog: &Catalog) -> (Vec<Floating>, Vec<Finding>) {
+pub fn survey(
+    repository: &Repository,
+    lines: &Lines,
+    catalog: &Catalog,
+) -> (Vec<Floating>, Vec<Finding>) {
     let chosen = match chosen_lines(repository, lines, catalog) {
         Ok(chosen) => chosen,
         Err(failure) => return (Vec::new(), vec![failure.finding(repository).refusing()]),
@@ -87,7 +91,10 @@ fn chosen_lines(
         LineChoice::Given(given) => given.iter().copied().collect(),
         LineChoice::All => released,
     };
-    Ok(chosen.into_iter().map(|line| (line, of_branches.get(&line).cloned())).collect())
+    Ok(chosen
+        .into_iter()
+        .map(|line| (line, of_branches.get(&line).cloned()))
+        .collect())
 }
 
 fn inspect(
@@ -98,7 +105,14 @@ fn inspect(
     catalog: &Catalog,
 ) -> Floating {
     let releases = catalog.releases(repository, variant).unwrap_or_default();
-    let prefix = if releases.last().is_none_or(|release| release.tag.as_str().starts_with('v')) { "v" } else { "" };
+    let prefix = if releases
+        .last()
+        .is_none_or(|release| release.tag.as_str().starts_with('v'))
+    {
+        "v"
+    } else {
+        ""
+    };
     let row = TagRow {
         repository: repository.clone(),
         tag: format!("{prefix}{line}{variant}"),
@@ -113,10 +127,16 @@ fn inspect(
         applied: false,
         planned: false,
     };
-    let mut floating = Floating { row, release: None, findings: Vec::new() };
+    let mut floating = Floating {
+        row,
+        release: None,
+        findings: Vec::new(),
+    };
     match settle(&mut floating, variant, catalog) {
         Ok(state) => floating.row.state = state,
-        Err(failure) => floating.findings.push(failure.finding(&floating.name()).refusing()),
+        Err(failure) => floating
+            .findings
+            .push(failure.finding(&floating.name()).refusing()),
     }
     floating
 }
@@ -124,25 +144,35 @@ fn inspect(
 fn settle(floating: &mut Floating, variant: &str, catalog: &Catalog) -> Result<TagState, Failure> {
     let (repository, line) = (&floating.row.repository.clone(), floating.row.release_line);
     let Some(release) = catalog.newest(repository, line, variant)? else {
-        floating.findings.push(unreleased(repository, Some(line), variant));
+        floating
+            .findings
+            .push(unreleased(repository, Some(line), variant));
         return Ok(TagState::Unreleased);
     };
-    (floating.row.tag, floating.row.release) = (release.floating.to_string(), Some(release.tag.clone()));
+    (floating.row.tag, floating.row.release) =
+        (release.floating.to_string(), Some(release.tag.clone()));
     floating.release = Some(release.clone());
-    let [target, now] =
-        [&release.tag, &release.floating].map(|tag| catalog.snapshot.digest(&ImageRef::tagged(repository, tag)));
-    let target = floating.row.to.insert(target.map_err(|failure| match failure {
-        Failure::Missing => {
-            Failure::Unknown(format!("the release {} is listed, but its manifest is not served", release.tag))
-        }
-        other => other,
-    })?);
+    let [target, now] = [&release.tag, &release.floating]
+        .map(|tag| catalog.snapshot.digest(&ImageRef::tagged(repository, tag)));
+    let target = floating
+        .row
+        .to
+        .insert(target.map_err(|failure| match failure {
+            Failure::Missing => Failure::Unknown(format!(
+                "the release {} is listed, but its manifest is not served",
+                release.tag
+            )),
+            other => other,
+        })?);
     let now = match now {
         Err(Failure::Missing) => return Ok(TagState::Absent),
         answer => floating.row.from.insert(answer?),
     };
-    let equal =
-        if now == target { Some(release.clone()) } else { release_with(now, repository, line, variant, catalog)? };
+    let equal = if now == target {
+        Some(release.clone())
+    } else {
+        release_with(now, repository, line, variant, catalog)?
+    };
     floating.row.was = equal.as_ref().map(|equal| equal.tag.clone());
     Ok(match equal {
         None => TagState::Diverged,
@@ -155,7 +185,9 @@ fn settle(floating: &mut Floating, variant: &str, catalog: &Catalog) -> Result<T
                 release.tag
             );
             let finding = Finding::new(Rule::LockstepAhead, message).about(&floating.name());
-            floating.findings.push(finding.with_help("it stays; push the missing release of the other images"));
+            floating
+                .findings
+                .push(finding.with_help("it stays; push the missing release of the other images"));
             floating.row.to.clone_from(&floating.row.from);
             TagState::Current
         }
@@ -172,14 +204,28 @@ pub fn release_with(
     catalog: &Catalog,
 ) -> Result<Option<Release>, Failure> {
     let all = catalog.releases(repository, variant)?;
-    let mut releases: Vec<&Release> = all.iter().rev().filter(|release| release.line == line).collect();
+    let mut releases: Vec<&Release> = all
+        .iter()
+        .rev()
+        .filter(|release| release.line == line)
+        .collect();
     releases.sort_by_key(|release| catalog.policy.is_withdrawn(release));
     // The answer is nearly always among the newest, so the rest are asked for only if it is not.
     let (newest, rest) = releases.split_at(releases.len().min(3));
     for batch in [newest, rest] {
-        let answers: Vec<_> =
-            batch.iter().map(|release| catalog.snapshot.digest(&ImageRef::tagged(repository, &release.tag))).collect();
-        for (release, answer) in batch.iter().zip(answers).filter(|(_, answer)| *answer != Err(Failure::Missing)) {
+        let answers: Vec<_> = batch
+            .iter()
+            .map(|release| {
+                catalog
+                    .snapshot
+                    .digest(&ImageRef::tagged(repository, &release.tag))
+            })
+            .collect();
+        for (release, answer) in batch
+            .iter()
+            .zip(answers)
+            .filter(|(_, answer)| *answer != Err(Failure::Missing))
+        {
             if answer? == *digest {
                 return Ok(Some((*release).clone()));
             }
@@ -205,18 +251,35 @@ fn unbuilt(
     let built = catalog.releases(repository, "").unwrap_or_default();
     let next_line = built
         .last()
-        .map(|last| Line { minor: last.line.minor + 1, ..last.line })
+        .map(|last| Line {
+            minor: last.line.minor + 1,
+            ..last.line
+        })
         .filter(|_| !matches!(lines.choice, LineChoice::Given(_)));
-    let newest_tag =
-        |line: Line| lines.git_tags.iter().filter(|tag| tag.line == line && !catalog.policy.is_withdrawn(tag)).max();
-    let tags =
-        chosen.keys().copied().chain(next_line.filter(|line| catalog.policy.supports(*line))).filter_map(newest_tag);
-    let unbuilt =
-        tags.filter(|tag| !built.iter().any(|release| release.line == tag.line && release.patch >= tag.patch));
+    let newest_tag = |line: Line| {
+        lines
+            .git_tags
+            .iter()
+            .filter(|tag| tag.line == line && !catalog.policy.is_withdrawn(tag))
+            .max()
+    };
+    let tags = chosen
+        .keys()
+        .copied()
+        .chain(next_line.filter(|line| catalog.policy.supports(*line)))
+        .filter_map(newest_tag);
+    let unbuilt = tags.filter(|tag| {
+        !built
+            .iter()
+            .any(|release| release.line == tag.line && release.patch >= tag.patch)
+    });
     let finding = |tag: &Release| {
         let finding = Finding::new(
             Rule::UnbuiltRelease,
-            format!("git has the tag {}, but `{repository}` has no such image", tag.tag),
+            format!(
+                "git has the tag {}, but `{repository}` has no such image",
+                tag.tag
+            ),
         );
         finding
             .about(repository)
@@ -233,5 +296,8 @@ pub fn diverged(floating: &Floating) -> Finding {
         format!("`{name}` equals no release of its line, and a move would orphan {orphan}"),
     )
     .about(&name)
-    .with_help(format!("if nothing needs that image, run `tagbuoy publish --line {} --force`", row.release_line))
+    .with_help(format!(
+        "if nothing needs that image, run `tagbuoy publish --line {} --force`",
+        row.release_line
+    ))
 }

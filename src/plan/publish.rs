@@ -32,8 +32,15 @@ pub struct Write {
 }
 
 pub fn plan(request: &Request, policy: &Policy, snapshot: &Snapshot) -> Plan {
-    let (tags, findings) = floating::survey(request.repository, request.lines, &Catalog::new(policy, snapshot));
-    let mut plan = Plan { findings, ..Plan::default() };
+    let (tags, findings) = floating::survey(
+        request.repository,
+        request.lines,
+        &Catalog::new(policy, snapshot),
+    );
+    let mut plan = Plan {
+        findings,
+        ..Plan::default()
+    };
     for mut tag in tags {
         match write(&mut tag, request, snapshot) {
             Ok(write) => {
@@ -48,8 +55,14 @@ pub fn plan(request: &Request, policy: &Policy, snapshot: &Snapshot) -> Plan {
     plan
 }
 
-fn write(tag: &mut Floating, request: &Request, snapshot: &Snapshot) -> Result<Option<Write>, Box<Finding>> {
-    let (Some(release), Some(to)) = (tag.release.clone(), tag.row.to.clone()) else { return Ok(None) };
+fn write(
+    tag: &mut Floating,
+    request: &Request,
+    snapshot: &Snapshot,
+) -> Result<Option<Write>, Box<Finding>> {
+    let (Some(release), Some(to)) = (tag.release.clone(), tag.row.to.clone()) else {
+        return Ok(None);
+    };
     match tag.row.state {
         TagState::Diverged if !request.force => return Err(floating::diverged(tag).into()),
         TagState::Absent | TagState::Stale | TagState::Diverged => {}
@@ -58,30 +71,59 @@ fn write(tag: &mut Floating, request: &Request, snapshot: &Snapshot) -> Result<O
     let (repository, name) = (request.repository, tag.name());
     let source = ImageRef::tagged(repository, &release.tag);
     let unread = |failure: Failure| failure.finding(&source);
-    let depth = Depth { children: true, platforms: request.platforms.to_vec() };
-    let had =
-        tag.row.from.as_ref().filter(|_| !request.force).map(|from| contents::platforms(snapshot, repository, from));
-    let (defect, has) =
-        (contents::defect(snapshot, repository, &to, &depth), contents::platforms(snapshot, repository, &to));
+    let depth = Depth {
+        children: true,
+        platforms: request.platforms.to_vec(),
+    };
+    let had = tag
+        .row
+        .from
+        .as_ref()
+        .filter(|_| !request.force)
+        .map(|from| contents::platforms(snapshot, repository, from));
+    let (defect, has) = (
+        contents::defect(snapshot, repository, &to, &depth),
+        contents::platforms(snapshot, repository, &to),
+    );
     if let Some(defect) = defect.map_err(unread)? {
-        let finding =
-            Finding::new(Rule::Broken, format!("`{name}` was not put on {}: {defect}", release.tag)).about(&source);
-        return Err(finding.with_help("push that release again in full, or add it to `skip-releases`").into());
+        let finding = Finding::new(
+            Rule::Broken,
+            format!("`{name}` was not put on {}: {defect}", release.tag),
+        )
+        .about(&source);
+        return Err(finding
+            .with_help("push that release again in full, or add it to `skip-releases`")
+            .into());
     }
     let has = tag.row.platforms.insert(has.map_err(unread)?);
-    let had = had.transpose().map_err(|failure| failure.finding(&name))?.unwrap_or_default();
-    let lost: Vec<&str> =
-        had.iter().filter(|old| !has.iter().any(|new| new.same_as(old))).map(Platform::as_str).collect();
+    let had = had
+        .transpose()
+        .map_err(|failure| failure.finding(&name))?
+        .unwrap_or_default();
+    let lost: Vec<&str> = had
+        .iter()
+        .filter(|old| !has.iter().any(|new| new.same_as(old)))
+        .map(Platform::as_str)
+        .collect();
     if !lost.is_empty() {
-        let finding =
-            Finding::new(Rule::PlatformLost, format!("`{name}` would lose {} on {}", lost.join(", "), release.tag))
-                .about(&name);
+        let finding = Finding::new(
+            Rule::PlatformLost,
+            format!("`{name}` would lose {} on {}", lost.join(", "), release.tag),
+        )
+        .about(&name);
         return Err(finding
-            .with_help(format!("if that is meant, run `tagbuoy publish --line {} --force`", release.line))
+            .with_help(format!(
+                "if that is meant, run `tagbuoy publish --line {} --force`",
+                release.line
+            ))
             .into());
     }
     let manifest = snapshot.manifest(repository, &to).map_err(unread)?;
-    Ok(Some(Write { release, manifest, from: tag.row.from.clone() }))
+    Ok(Some(Write {
+        release,
+        manifest,
+        from: tag.row.from.clone(),
+    }))
 }
 
 /// The lines that the own images have on a branch, unless `given` leaves the branch out.
@@ -92,15 +134,27 @@ pub fn lines_within(
     snapshot: &Snapshot,
 ) -> Option<BTreeSet<Line>> {
     let catalog = Catalog::new(policy, snapshot);
-    let lines: BTreeSet<Line> =
-        policy.images.iter().filter_map(|image| catalog.line_on(branch, &image.repository).ok()?).collect();
-    (given.is_empty() || (!lines.is_empty() && lines.iter().all(|line| given.contains(line)))).then_some(lines)
+    let lines: BTreeSet<Line> = policy
+        .images
+        .iter()
+        .filter_map(|image| catalog.line_on(branch, &image.repository).ok()?)
+        .collect();
+    (given.is_empty() || (!lines.is_empty() && lines.iter().all(|line| given.contains(line))))
+        .then_some(lines)
 }
 
 /// What is worth saying of the `fixed` images, which get no floating tags.
-pub fn warnings(fixed: &[&OwnImage], lines: &Lines, policy: &Policy, snapshot: &Snapshot) -> Vec<Finding> {
+pub fn warnings(
+    fixed: &[&OwnImage],
+    lines: &Lines,
+    policy: &Policy,
+    snapshot: &Snapshot,
+) -> Vec<Finding> {
     let catalog = Catalog::new(policy, snapshot);
-    fixed.iter().flat_map(|image| floating::unbuilt_releases(&image.repository, lines, &catalog)).collect()
+    fixed
+        .iter()
+        .flat_map(|image| floating::unbuilt_releases(&image.repository, lines, &catalog))
+        .collect()
 }
 
 /// What stands between each own image and the expected release. The tag list decides, so it must show it.
@@ -109,16 +163,27 @@ pub fn awaited(expected: &Release, policy: &Policy, snapshot: &Snapshot) -> Vec<
     let variant = policy.split_variant(expected.tag.as_str()).1;
     let lacking = |repository: &Repository| {
         let listed = catalog.releases(repository, variant).and_then(|releases| {
-            let release =
-                releases.iter().rfind(|release| release.number() == expected.number()).ok_or(Failure::Missing)?;
+            let release = releases
+                .iter()
+                .rfind(|release| release.number() == expected.number())
+                .ok_or(Failure::Missing)?;
             snapshot.digest(&ImageRef::tagged(repository, &release.tag))
         });
-        let finding = listed.err()?.finding(&ImageRef::tagged(repository, &expected.tag)).refusing();
+        let finding = listed
+            .err()?
+            .finding(&ImageRef::tagged(repository, &expected.tag))
+            .refusing();
         Some(if finding.help.is_some() {
             finding
         } else {
-            finding.with_help("nothing was published; look at its build, or give it longer with `--wait`")
+            finding.with_help(
+                "nothing was published; look at its build, or give it longer with `--wait`",
+            )
         })
     };
-    policy.images.iter().filter_map(|image| lacking(&image.repository)).collect()
+    policy
+        .images
+        .iter()
+        .filter_map(|image| lacking(&image.repository))
+        .collect()
 }

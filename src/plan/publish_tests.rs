@@ -52,7 +52,9 @@ prop_compose! {
 }
 
 fn digest((minor, variant): Series, patch: u32) -> Digest {
-    format!("sha256:{minor:020}{:020}{patch:024}", variant.len()).parse().unwrap()
+    format!("sha256:{minor:020}{:020}{patch:024}", variant.len())
+        .parse()
+        .unwrap()
 }
 
 fn manifest(digest: &Digest) -> String {
@@ -61,23 +63,41 @@ fn manifest(digest: &Digest) -> String {
 
 impl World {
     fn tag(&self, (minor, variant): Series, patch: Option<u32>) -> String {
-        format!("{}1.{minor}{}{variant}", self.prefix, patch.map(|patch| format!(".{patch}")).unwrap_or_default())
+        format!(
+            "{}1.{minor}{}{variant}",
+            self.prefix,
+            patch.map(|patch| format!(".{patch}")).unwrap_or_default()
+        )
     }
 
     fn tags(&self, repository: &Repository) -> BTreeMap<String, Digest> {
-        let releases = self.peer.as_ref().filter(|_| repository.as_str().ends_with("peer")).unwrap_or(&self.releases);
-        let releases = releases.iter().map(|&(series, patch)| (self.tag(series, Some(patch)), digest(series, patch)));
-        let floating = self.floating.iter().map(|(&series, &patch)| (self.tag(series, None), digest(series, patch)));
-        let noise = self.noise.iter().map(|&(minor, patch, suffix)| self.tag((minor, suffix), Some(patch)));
-        releases.chain(floating).chain(noise.map(|tag| (tag, digest((0, ""), 0)))).collect()
+        let releases = self
+            .peer
+            .as_ref()
+            .filter(|_| repository.as_str().ends_with("peer"))
+            .unwrap_or(&self.releases);
+        let releases = releases
+            .iter()
+            .map(|&(series, patch)| (self.tag(series, Some(patch)), digest(series, patch)));
+        let floating = self
+            .floating
+            .iter()
+            .map(|(&series, &patch)| (self.tag(series, None), digest(series, patch)));
+        let noise = self
+            .noise
+            .iter()
+            .map(|&(minor, patch, suffix)| self.tag((minor, suffix), Some(patch)));
+        releases
+            .chain(floating)
+            .chain(noise.map(|tag| (tag, digest((0, ""), 0))))
+            .collect()
     }
 
     fn greatest_eligible(&self, series: Series) -> Option<u32> {
         let (minor, variant) = series;
-        let peer = self
-            .peer
-            .as_ref()
-            .filter(|peer| variant.is_empty() || peer.iter().any(|((_, built), _)| *built == variant));
+        let peer = self.peer.as_ref().filter(|peer| {
+            variant.is_empty() || peer.iter().any(|((_, built), _)| *built == variant)
+        });
         let eligible = |patch: &u32| {
             self.releases.contains(&(series, *patch))
                 && !self.withdrawn.contains(&(minor, *patch))
@@ -87,15 +107,30 @@ impl World {
     }
 
     fn plan(&self) -> Plan {
-        let skipped: Vec<_> = self.withdrawn.iter().map(|&(minor, patch)| self.tag((minor, ""), Some(patch))).collect();
+        let skipped: Vec<_> = self
+            .withdrawn
+            .iter()
+            .map(|&(minor, patch)| self.tag((minor, ""), Some(patch)))
+            .collect();
         let config = format!(
             "images = ['a.test/app', 'a.test/peer']\nvariants = ['-fips']\nskip-releases = {skipped:?}\nlockstep = {}",
             self.peer.is_some()
         );
-        let policy = Policy::new(crate::config::parse("tagbuoy.toml", config.as_bytes()).unwrap(), &[], None);
-        let lines = Lines { choice: LineChoice::All, ..Lines::default() };
-        let request =
-            Request { repository: &policy.images[0].repository, lines: &lines, force: self.force, platforms: &[] };
+        let policy = Policy::new(
+            crate::config::parse("tagbuoy.toml", config.as_bytes()).unwrap(),
+            &[],
+            None,
+        );
+        let lines = Lines {
+            choice: LineChoice::All,
+            ..Lines::default()
+        };
+        let request = Request {
+            repository: &policy.images[0].repository,
+            lines: &lines,
+            force: self.force,
+            platforms: &[],
+        };
         let mut snapshot = Snapshot::default();
         loop {
             let plan = plan(&request, &policy, &snapshot);
@@ -103,17 +138,25 @@ impl World {
             if wants.is_empty() {
                 return plan;
             }
-            wants.into_iter().for_each(|want| snapshot.learn(self.answer(want)));
+            wants
+                .into_iter()
+                .for_each(|want| snapshot.learn(self.answer(want)));
         }
     }
 
     fn answer(&self, want: Want) -> Fact {
-        let lookup = |image: &ImageRef| self.tags(&image.repository).remove(image.tag.as_ref()?.as_str());
+        let lookup = |image: &ImageRef| {
+            self.tags(&image.repository)
+                .remove(image.tag.as_ref()?.as_str())
+        };
         match want {
-            Want::Tags(name) => {
-                Fact::Tags(name.clone(), Ok(self.tags(&name).into_keys().collect::<BTreeSet<_>>().into()))
+            Want::Tags(name) => Fact::Tags(
+                name.clone(),
+                Ok(self.tags(&name).into_keys().collect::<BTreeSet<_>>().into()),
+            ),
+            Want::Digest(image) => {
+                Fact::Digest(image.clone(), lookup(&image).ok_or(Failure::Missing))
             }
-            Want::Digest(image) => Fact::Digest(image.clone(), lookup(&image).ok_or(Failure::Missing)),
             Want::Manifest(image) => {
                 let index = manifest(image.digest.as_ref().unwrap()).into_bytes();
                 Fact::Manifest(image, Ok(Manifest::parse(index, "").unwrap()))

@@ -21,15 +21,20 @@ pub fn resolve(
         let mut row = blank_row(text, Some(image));
         findings.extend(look_up(&mut row, image, depth, &explainer, snapshot));
         if let Some(digest) = &row.digest {
-            let (platforms, release) =
-                (contents::platforms(snapshot, &image.repository, digest), equal_release(image, digest, &catalog));
+            let (platforms, release) = (
+                contents::platforms(snapshot, &image.repository, digest),
+                equal_release(image, digest, &catalog),
+            );
             findings.extend(
                 [platforms.as_ref().err(), release.as_ref().err()]
                     .into_iter()
                     .flatten()
                     .map(|failure| second_hand(failure).finding(image)),
             );
-            (row.platforms, row.release) = (platforms.ok(), release.ok().flatten().map(|release| release.tag));
+            (row.platforms, row.release) = (
+                platforms.ok(),
+                release.ok().flatten().map(|release| release.tag),
+            );
         }
         rows.push(row);
     }
@@ -54,7 +59,9 @@ pub(super) fn blank_row(text: &str, image: Option<&ImageRef>) -> ReferenceRow {
 /// A follow-up request that fails does not undo the first answer, that the image is there.
 fn second_hand(failure: &Failure) -> Failure {
     match failure {
-        Failure::Missing => Failure::Unknown("the tag resolves, but a request for its details answered 404".into()),
+        Failure::Missing => {
+            Failure::Unknown("the tag resolves, but a request for its details answered 404".into())
+        }
         Failure::Denied(why) | Failure::Unknown(why) => Failure::Unknown(why.clone()),
     }
 }
@@ -89,16 +96,28 @@ pub(super) fn look_up(
         row.platforms = contents::platforms(snapshot, &image.repository, &digest).ok();
     }
     let drift = |now: String| {
-        let finding = Finding::new(Rule::DigestDrift, format!("the tag of `{image}` {now}")).about(image);
-        finding.with_help("the digest decides what is pulled; update it, or the tag, so that they agree")
+        let finding =
+            Finding::new(Rule::DigestDrift, format!("the tag of `{image}` {now}")).about(image);
+        finding.with_help(
+            "the digest decides what is pulled; update it, or the tag, so that they agree",
+        )
     };
     let (status, finding) = match (defect, by_tag) {
         (Err(failure), _) => (Status::Unknown, Some(second_hand(&failure).finding(image))),
         (Ok(Some(defect)), _) => {
-            let finding = Finding::new(Rule::Broken, format!("`{image}` resolves, but {defect}")).about(image);
-            (Status::Broken, Some(finding.with_help("push the image again with every platform, or name another tag")))
+            let finding = Finding::new(Rule::Broken, format!("`{image}` resolves, but {defect}"))
+                .about(image);
+            (
+                Status::Broken,
+                Some(
+                    finding
+                        .with_help("push the image again with every platform, or name another tag"),
+                ),
+            )
         }
-        (_, Some(Ok(now))) if now != digest => (Status::Found, Some(drift(format!("has moved on to {now}")))),
+        (_, Some(Ok(now))) if now != digest => {
+            (Status::Found, Some(drift(format!("has moved on to {now}"))))
+        }
         (_, Some(Err(Failure::Missing))) => (Status::Found, Some(drift("no longer exists".into()))),
         (_, Some(Err(failure))) => (Status::Found, Some(second_hand(&failure).finding(image))),
         _ => (Status::Found, None),
@@ -107,8 +126,23 @@ pub(super) fn look_up(
     finding
 }
 
-fn equal_release(image: &ImageRef, digest: &Digest, catalog: &Catalog) -> Result<Option<Release>, Failure> {
-    let version = image.tag.as_ref().and_then(|tag| VersionTag::parse(tag.as_str()));
-    let Some(version) = version.filter(VersionTag::is_floating) else { return Ok(None) };
-    super::floating::release_with(digest, &image.repository, version.line, version.suffix, catalog)
+fn equal_release(
+    image: &ImageRef,
+    digest: &Digest,
+    catalog: &Catalog,
+) -> Result<Option<Release>, Failure> {
+    let version = image
+        .tag
+        .as_ref()
+        .and_then(|tag| VersionTag::parse(tag.as_str()));
+    let Some(version) = version.filter(VersionTag::is_floating) else {
+        return Ok(None);
+    };
+    super::floating::release_with(
+        digest,
+        &image.repository,
+        version.line,
+        version.suffix,
+        catalog,
+    )
 }

@@ -42,15 +42,25 @@ struct Change<'a> {
 
 pub fn plan(request: &Request, policy: &Policy, snapshot: &Snapshot) -> Plan {
     let catalog = Catalog::new(policy, snapshot);
-    let Tree { branch, occurrences, .. } = request.tree;
+    let Tree {
+        branch,
+        occurrences,
+        ..
+    } = request.tree;
     let standings = standings(occurrences, policy);
     let (mut plan, mut changes, mut blocked) = (Plan::default(), Vec::new(), BTreeSet::new());
-    for (found, standing) in
-        occurrences.iter().zip(&standings).filter(|(found, _)| (request.is_selected)(&found.place.path))
+    for (found, standing) in occurrences
+        .iter()
+        .zip(&standings)
+        .filter(|(found, _)| (request.is_selected)(&found.place.path))
     {
         let outcome = match found.image() {
             Some(image) => change(found, image, *standing, request, &catalog),
-            None if policy.images.iter().any(|own| found.text().contains(own.repository.familiar())) => {
+            None if policy
+                .images
+                .iter()
+                .any(|own| found.text().contains(own.repository.familiar())) =>
+            {
                 Err(Stay::Left("it is unresolved or invalid"))
             }
             None => Ok(None),
@@ -94,20 +104,42 @@ pub fn plan(request: &Request, policy: &Policy, snapshot: &Snapshot) -> Plan {
             break;
         }
     }
-    plan.findings.extend(changes.iter().filter_map(|change| change.warning.clone()));
+    plan.findings
+        .extend(changes.iter().filter_map(|change| change.warning.clone()));
     let mut listed = BTreeSet::new();
-    plan.rows =
-        changes.iter().filter(|change| listed.insert(&change.edits)).map(|change| row(change, request.tree)).collect();
-    plan.findings = plan.findings.into_iter().map(|finding| finding.on(branch.as_ref())).collect();
+    plan.rows = changes
+        .iter()
+        .filter(|change| listed.insert(&change.edits))
+        .map(|change| row(change, request.tree))
+        .collect();
+    plan.findings = plan
+        .findings
+        .into_iter()
+        .map(|finding| finding.on(branch.as_ref()))
+        .collect();
     plan
 }
 
-fn row(Change { found, edits, digest, .. }: &Change, tree: &Tree) -> EditRow {
+fn row(
+    Change {
+        found,
+        edits,
+        digest,
+        ..
+    }: &Change,
+    tree: &Tree,
+) -> EditRow {
     let mut to = found.spelling.after(edits);
-    if let Some(edit) = edits.iter().find(|edit| Some(&edit.spot) == found.spare_digest()) {
+    if let Some(edit) = edits
+        .iter()
+        .find(|edit| Some(&edit.spot) == found.spare_digest())
+    {
         to = format!("{to}@{}", edit.text);
     }
-    let file = edits.first().map_or(&found.place.path, |edit| &edit.spot.path).clone();
+    let file = edits
+        .first()
+        .map_or(&found.place.path, |edit| &edit.spot.path)
+        .clone();
     EditRow {
         file,
         place: found.place.clone(),
@@ -126,8 +158,13 @@ fn change<'a>(
     request: &Request,
     catalog: &Catalog,
 ) -> Result<Option<Change<'a>>, Stay> {
-    let Catalog { policy, snapshot, .. } = catalog;
-    let moved = policy.moved(&image.repository).map(|repository| ImageRef { repository, ..image.clone() });
+    let Catalog {
+        policy, snapshot, ..
+    } = catalog;
+    let moved = policy.moved(&image.repository).map(|repository| ImageRef {
+        repository,
+        ..image.clone()
+    });
     let relocated = moved.as_ref().unwrap_or(image);
     let own = policy
         .own(&relocated.repository)
@@ -139,9 +176,13 @@ fn change<'a>(
         return Err(Stay::Left(reason));
     }
     let spelled = |wanted: ImageRef| Ok((target::edits(found, image, &wanted)?, wanted));
-    let on_line = own.map(|own| target::on_line(relocated, own.style, &request.tree.line, catalog).and_then(spelled));
+    let on_line = own.map(|own| {
+        target::on_line(relocated, own.style, &request.tree.line, catalog).and_then(spelled)
+    });
     let (mut edits, wanted) = match on_line {
-        Some(Err(Stay::Left(_) | Stay::Waiting(_))) if moved.is_some() => spelled(relocated.clone())?,
+        Some(Err(Stay::Left(_) | Stay::Waiting(_))) if moved.is_some() => {
+            spelled(relocated.clone())?
+        }
         Some(outcome) => outcome?,
         None => spelled(relocated.clone())?,
     };
@@ -149,33 +190,64 @@ fn change<'a>(
         return Ok(None);
     }
     let is_kept = |file: &str| {
-        !(request.is_selected)(file) || policy.file.exclude.matches(file) || policy.file.history.matches(file)
+        !(request.is_selected)(file)
+            || policy.file.exclude.matches(file)
+            || policy.file.history.matches(file)
     };
-    let elsewhere = edits.iter().any(|edit| edit.spot.path != found.place.path && is_kept(&edit.spot.path));
-    let protection = edits.iter().find_map(|edit| (request.is_protected)(&edit.spot.path));
-    if let Some(reason) = protection.or(elsewhere.then_some("its tag is written in a file that is not being rewritten"))
+    let elsewhere = edits
+        .iter()
+        .any(|edit| edit.spot.path != found.place.path && is_kept(&edit.spot.path));
+    let protection = edits
+        .iter()
+        .find_map(|edit| (request.is_protected)(&edit.spot.path));
+    if let Some(reason) = protection
+        .or(elsewhere.then_some("its tag is written in a file that is not being rewritten"))
     {
         return Err(Stay::Left(reason));
     }
-    let name = ImageRef { digest: None, ..wanted.clone() }.to_string();
-    if request.unconfirmed.contains(&name) {
-        let finding =
-            Finding::new(Rule::Unverified, format!("`{name}` was not confirmed, so this image was not rewritten"))
-                .about(&name);
-        return Err(Stay::Blocked(finding.with_help("mend what stopped its publishing, and run again").into()));
+    let name = ImageRef {
+        digest: None,
+        ..wanted.clone()
     }
-    let digest =
-        snapshot.digest(&wanted).map_err(|failure| Stay::Blocked(not_written(failure.finding(&wanted)).into()))?;
-    let warning = if own.is_some() { target::doubt(image, &wanted, &digest, catalog)? } else { None };
+    .to_string();
+    if request.unconfirmed.contains(&name) {
+        let finding = Finding::new(
+            Rule::Unverified,
+            format!("`{name}` was not confirmed, so this image was not rewritten"),
+        )
+        .about(&name);
+        return Err(Stay::Blocked(
+            finding
+                .with_help("mend what stopped its publishing, and run again")
+                .into(),
+        ));
+    }
+    let digest = snapshot
+        .digest(&wanted)
+        .map_err(|failure| Stay::Blocked(not_written(failure.finding(&wanted)).into()))?;
+    let warning = if own.is_some() {
+        target::doubt(image, &wanted, &digest, catalog)?
+    } else {
+        None
+    };
     if let Some(idle) = found.idle_digest().filter(|_| wanted.tag != image.tag) {
         edits.extend(idle.replace(0..idle.as_str().len(), digest.as_str()));
         edits.sort();
     }
-    Ok(Some(Change { found, repository: &image.repository, edits, digest: Some(digest), warning }))
+    Ok(Some(Change {
+        found,
+        repository: &image.repository,
+        edits,
+        digest: Some(digest),
+        warning,
+    }))
 }
 
 fn not_written(finding: Finding) -> Finding {
-    let message = format!("{}, so the edits that lead to it were left out", finding.message);
+    let message = format!(
+        "{}, so the edits that lead to it were left out",
+        finding.message
+    );
     Finding { message, ..finding }
 }
 
@@ -190,7 +262,8 @@ fn objections(
         Finding::new(Rule::RefusedChange, message)
             .with_help("give each image a tag of its own, or edit this one by hand")
     };
-    let collides = |pair: &&[Edit]| pair[0].spot.overlaps(&pair[1].spot) || pair[0].spot == pair[1].spot;
+    let collides =
+        |pair: &&[Edit]| pair[0].spot.overlaps(&pair[1].spot) || pair[0].spot == pair[1].spot;
     let collision = |pair: &[Edit]| {
         let message = format!(
             "in {}, one value would have to become both `{}` and `{}`",
@@ -202,27 +275,55 @@ fn objections(
     if !collisions.is_empty() {
         return collisions;
     }
-    let spoiled = occurrences.iter().zip(standings).filter_map(|(found, standing)| {
-        let text = Some(found.spelling.after(edits)).filter(|text| text != found.text())?;
-        let finding = match (standing, text.parse::<ImageRef>().ok().filter(|_| found.image().is_some())) {
-            _ if found.mark == Some(Mark::Ignore) => {
-                unsafe_edit(format!("an edit would also change `{}`, which a comment protects", found.text()))
-            }
-            (Standing::Ignored(_), _) => return None,
-            (_, None) => unsafe_edit(format!("an edit would also change `{}`, which cannot be verified", found.text())),
-            (_, Some(image)) => {
-                let old = found.image()?;
-                let keeps_old_digest = image.digest.is_some() && image.digest == old.digest && image.tag != old.tag;
-                let by_tag = ImageRef { digest: image.digest.clone().filter(|_| !keeps_old_digest), ..image.clone() };
-                match snapshot.digest(&by_tag) {
-                    Ok(digest) if image.digest.as_ref().is_none_or(|written| *written == digest) => return None,
-                    Ok(_) => unsafe_edit(format!("an edit would change the tag of `{old}` but not its digest")),
-                    Err(failure) => not_written(failure.finding(&image)),
+    let spoiled = occurrences
+        .iter()
+        .zip(standings)
+        .filter_map(|(found, standing)| {
+            let text = Some(found.spelling.after(edits)).filter(|text| text != found.text())?;
+            let finding = match (
+                standing,
+                text.parse::<ImageRef>()
+                    .ok()
+                    .filter(|_| found.image().is_some()),
+            ) {
+                _ if found.mark == Some(Mark::Ignore) => unsafe_edit(format!(
+                    "an edit would also change `{}`, which a comment protects",
+                    found.text()
+                )),
+                (Standing::Ignored(_), _) => return None,
+                (_, None) => unsafe_edit(format!(
+                    "an edit would also change `{}`, which cannot be verified",
+                    found.text()
+                )),
+                (_, Some(image)) => {
+                    let old = found.image()?;
+                    let keeps_old_digest = image.digest.is_some()
+                        && image.digest == old.digest
+                        && image.tag != old.tag;
+                    let by_tag = ImageRef {
+                        digest: image.digest.clone().filter(|_| !keeps_old_digest),
+                        ..image.clone()
+                    };
+                    match snapshot.digest(&by_tag) {
+                        Ok(digest)
+                            if image
+                                .digest
+                                .as_ref()
+                                .is_none_or(|written| *written == digest) =>
+                        {
+                            return None;
+                        }
+                        Ok(_) => unsafe_edit(format!(
+                            "an edit would change the tag of `{old}` but not its digest"
+                        )),
+                        Err(failure) => not_written(failure.finding(&image)),
+                    }
                 }
-            }
-        };
-        let touching = edits.iter().filter(|edit| found.spelling.after(std::slice::from_ref(edit)) != found.text());
-        Some((touching.cloned().collect(), finding.at(&found.place)))
-    });
+            };
+            let touching = edits
+                .iter()
+                .filter(|edit| found.spelling.after(std::slice::from_ref(edit)) != found.text());
+            Some((touching.cloned().collect(), finding.at(&found.place)))
+        });
     spoiled.collect()
 }

@@ -31,10 +31,16 @@ impl Failure {
     pub fn finding(&self, subject: &impl Display) -> Finding {
         let finding = match self {
             Self::Missing => Finding::new(Rule::Missing, format!("`{subject}` does not exist")),
-            Self::Denied(said) => Finding::new(Rule::Denied, format!("`{subject}` is private or gone"))
-                .with_help(format!("{said}\ncheck the name; if it is private, log in with `docker login`")),
-            Self::Unknown(why) => Finding::new(Rule::Unverified, format!("`{subject}` could not be verified: {why}"))
-                .with_help("this says nothing of the image; try again, with `-v` to see each request"),
+            Self::Denied(said) => {
+                Finding::new(Rule::Denied, format!("`{subject}` is private or gone")).with_help(
+                    format!("{said}\ncheck the name; if it is private, log in with `docker login`"),
+                )
+            }
+            Self::Unknown(why) => Finding::new(
+                Rule::Unverified,
+                format!("`{subject}` could not be verified: {why}"),
+            )
+            .with_help("this says nothing of the image; try again, with `-v` to see each request"),
         };
         finding.about(subject)
     }
@@ -54,7 +60,9 @@ impl Want {
     pub fn repository(&self) -> &Repository {
         match self {
             Self::Digest(image) | Self::Manifest(image) => &image.repository,
-            Self::Platform(repository, _) | Self::Tags(repository) | Self::SomeTags(repository) => repository,
+            Self::Platform(repository, _) | Self::Tags(repository) | Self::SomeTags(repository) => {
+                repository
+            }
         }
     }
 }
@@ -98,7 +106,8 @@ impl Snapshot {
 
     /// Forgets what another publisher can change. Content that was fetched by digest stays true.
     pub fn forget_tags_of(&mut self, repository: &Repository) {
-        self.digests.retain(|image, _| image.repository != *repository || image.tag.is_none());
+        self.digests
+            .retain(|image, _| image.repository != *repository || image.tag.is_none());
         self.tags.remove(repository);
     }
 
@@ -108,13 +117,23 @@ impl Snapshot {
     }
 
     pub fn manifest(&self, repository: &Repository, digest: &Digest) -> Result<Manifest, Failure> {
-        self.ask(&self.manifests, ImageRef::pinned(repository, digest), Want::Manifest)
+        self.ask(
+            &self.manifests,
+            ImageRef::pinned(repository, digest),
+            Want::Manifest,
+        )
     }
 
-    pub fn platform(&self, repository: &Repository, config: &Digest) -> Result<Option<Platform>, Failure> {
-        self.ask(&self.platforms, (repository.clone(), config.clone()), |(repository, config)| {
-            Want::Platform(repository, config)
-        })
+    pub fn platform(
+        &self,
+        repository: &Repository,
+        config: &Digest,
+    ) -> Result<Option<Platform>, Failure> {
+        self.ask(
+            &self.platforms,
+            (repository.clone(), config.clone()),
+            |(repository, config)| Want::Platform(repository, config),
+        )
     }
 
     pub fn tags(&self, repository: &Repository) -> Result<Tags, Failure> {
@@ -128,7 +147,12 @@ impl Snapshot {
             .unwrap_or_else(|| self.ask(&self.some_tags, repository.clone(), Want::SomeTags))
     }
 
-    fn ask<K: Eq + Hash, V: Clone>(&self, answers: &Answers<K, V>, key: K, want: fn(K) -> Want) -> Result<V, Failure> {
+    fn ask<K: Eq + Hash, V: Clone>(
+        &self,
+        answers: &Answers<K, V>,
+        key: K,
+        want: fn(K) -> Want,
+    ) -> Result<V, Failure> {
         answers.get(&key).cloned().unwrap_or_else(|| {
             self.wants.borrow_mut().insert(want(key));
             Err(Failure::Unknown(String::new()))

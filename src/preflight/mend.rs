@@ -15,10 +15,15 @@ pub(super) fn advice(workload: &Workload, targets: &[Target], profiles: &[Profil
         for blocker in blockers {
             match blocker {
                 Blocker::Taint(taint) => push_new(&mut taints, *taint),
-                Blocker::Unmet(wanted) if !wanted.seeks_control_plane() => push_new(&mut lines, removal(wanted)),
+                Blocker::Unmet(wanted) if !wanted.seeks_control_plane() => {
+                    push_new(&mut lines, removal(wanted))
+                }
                 Blocker::Unmet(_) if node.control_plane_label().is_some() => misspells_role = true,
                 Blocker::Unmet(_) => lacks_control_plane = true,
-                Blocker::EmptyTerm(_) => push_new(&mut lines, "remove the empty term, or the whole affinity".into()),
+                Blocker::EmptyTerm(_) => push_new(
+                    &mut lines,
+                    "remove the empty term, or the whole affinity".into(),
+                ),
                 Blocker::Unmodelled(_) => {}
             }
         }
@@ -40,9 +45,16 @@ fn tolerate(taints: &[&Taint], workload: &Workload) -> Vec<String> {
     if taints.is_empty() {
         return Vec::new();
     }
-    let mut lines = vec!["add to the pod's spec:".to_owned(), "  tolerations:".to_owned()];
+    let mut lines = vec![
+        "add to the pod's spec:".to_owned(),
+        "  tolerations:".to_owned(),
+    ];
     for taint in taints {
-        let entry = format!("  - key: {}\n    operator: Exists\n    effect: {}", taint.key, taint.effect.name());
+        let entry = format!(
+            "  - key: {}\n    operator: Exists\n    effect: {}",
+            taint.key,
+            taint.effect.name()
+        );
         push_new(&mut lines, entry);
     }
     if !workload.host_network && taints.iter().any(|taint| taint.key == NOT_READY) {
@@ -52,7 +64,10 @@ fn tolerate(taints: &[&Taint], workload: &Workload) -> Vec<String> {
 }
 
 fn prefer_control_plane(workload: &Workload) -> Vec<String> {
-    let all = workload.selector.iter().chain(workload.terms.iter().flat_map(|term| &term.requirements));
+    let all = workload
+        .selector
+        .iter()
+        .chain(workload.terms.iter().flat_map(|term| &term.requirements));
     let mut lines = Vec::new();
     for wanted in all.filter(|wanted| wanted.seeks_control_plane()) {
         push_new(&mut lines, removal(wanted));
@@ -74,15 +89,28 @@ fn prefer_control_plane(workload: &Workload) -> Vec<String> {
 
 /// The label's name and value differ by distribution, so the mend asks only that one of them exists.
 fn require_control_plane(workload: &Workload, profiles: &[Profile]) -> Vec<String> {
-    let in_selector: Vec<&Requirement> = workload.selector.iter().filter(|own| own.seeks_control_plane()).collect();
+    let in_selector: Vec<&Requirement> = workload
+        .selector
+        .iter()
+        .filter(|own| own.seeks_control_plane())
+        .collect();
     let mut labels = vec![CONTROL_PLANE_LABELS[0]];
-    for label in profiles.iter().flat_map(|profile| &profile.nodes).filter_map(Node::control_plane_label) {
+    for label in profiles
+        .iter()
+        .flat_map(|profile| &profile.nodes)
+        .filter_map(Node::control_plane_label)
+    {
         push_new(&mut labels, label);
     }
-    let written = workload.terms.iter().map(|term| term.requirements.as_slice());
+    let written = workload
+        .terms
+        .iter()
+        .map(|term| term.requirements.as_slice());
     let mut terms = Vec::new();
     for requirements in written.chain(workload.terms.is_empty().then_some(&[][..])) {
-        let (roles, others): (Vec<_>, Vec<_>) = requirements.iter().partition(|own| own.seeks_control_plane());
+        let (roles, others): (Vec<_>, Vec<_>) = requirements
+            .iter()
+            .partition(|own| own.seeks_control_plane());
         if roles.is_empty() && in_selector.is_empty() {
             terms.extend((!others.is_empty()).then(|| term_yaml(None, &others)));
             continue;
@@ -114,7 +142,10 @@ fn term_yaml(role: Option<&str>, others: &[&Requirement]) -> String {
             entries.extend([format!("- key: {label}"), "  operator: Exists".into()]);
         }
         for own in others.iter().filter(|own| own.field == field) {
-            entries.extend([format!("- key: {}", own.key), format!("  operator: {}", own.operator.name())]);
+            entries.extend([
+                format!("- key: {}", own.key),
+                format!("  operator: {}", own.operator.name()),
+            ]);
             entries.extend((!own.values.is_empty()).then(|| format!("  values: {:?}", own.values)));
         }
         if !entries.is_empty() {

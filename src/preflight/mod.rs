@@ -57,14 +57,21 @@ impl Object {
     }
 
     fn ignores(&self, finding: &Finding) -> bool {
-        self.ignored.iter().any(|place| finding.location() == Some((&place.path, place.line)))
+        self.ignored
+            .iter()
+            .any(|place| finding.location() == Some((&place.path, place.line)))
     }
 
     /// Every place that a finding may point at.
     fn places_mut(&mut self) -> impl Iterator<Item = &mut Place> {
-        let faults = self.faults.iter_mut().filter_map(|fault| fault.place.as_mut());
+        let faults = self
+            .faults
+            .iter_mut()
+            .filter_map(|fault| fault.place.as_mut());
         let version = self.removal.iter_mut().map(|(_, place)| place);
-        faults.chain(version).chain(self.workload.iter_mut().flat_map(Workload::places_mut))
+        faults
+            .chain(version)
+            .chain(self.workload.iter_mut().flat_map(Workload::places_mut))
     }
 }
 
@@ -79,7 +86,11 @@ impl Objects {
 
     /// Removes and returns the objects of the files that `is_wanted`.
     pub fn take_files(&mut self, is_wanted: impl Fn(&str) -> bool) -> Objects {
-        Objects(self.0.extract_if(.., |object| is_wanted(&object.place.path)).collect())
+        Objects(
+            self.0
+                .extract_if(.., |object| is_wanted(&object.place.path))
+                .collect(),
+        )
     }
 
     /// Notes the objects of `files` whose scheduling one of `patches` may change.
@@ -88,9 +99,17 @@ impl Objects {
         // A `target` can select by label or pattern, so the patch need not name its object.
         let has_target = texts().any(|text| text.contains("target:"));
         let fields = ["tolerations", "nodeSelector", "affinity"];
-        let scheduling: Vec<&str> = texts().filter(|text| fields.iter().any(|field| text.contains(field))).collect();
-        for object in self.0.iter_mut().filter(|object| files.contains(&&*object.place.path)) {
-            object.is_patched |= scheduling.iter().any(|text| has_target || text.contains(&object.name));
+        let scheduling: Vec<&str> = texts()
+            .filter(|text| fields.iter().any(|field| text.contains(field)))
+            .collect();
+        for object in self
+            .0
+            .iter_mut()
+            .filter(|object| files.contains(&&*object.place.path))
+        {
+            object.is_patched |= scheduling
+                .iter()
+                .any(|text| has_target || text.contains(&object.name));
         }
     }
 }
@@ -111,27 +130,46 @@ pub fn judge(objects: &Objects, settings: &Settings) -> (Vec<Finding>, Vec<Place
     ordered.sort_by_key(|object| &object.place);
     for object in ordered {
         let title = object.title();
-        let removed =
-            object.removal.as_ref().and_then(|(removal, place)| removal.finding(&title, place, settings.kubernetes));
+        let removed = object
+            .removal
+            .as_ref()
+            .and_then(|(removal, place)| removal.finding(&title, place, settings.kubernetes));
         let is_served = removed.is_none();
         let mut own: Vec<Finding> = object.faults.iter().cloned().chain(removed).collect();
         if let Some(workload) = &object.workload {
             let is_accepted = is_served && !workload.is_refused;
-            let purpose = workload.purpose.overridden(&object.name, &title, settings.config);
+            let purpose = workload
+                .purpose
+                .overridden(&object.name, &title, settings.config);
             placements.extend(place(object, workload, is_accepted, settings.profiles));
             waiting.note_purpose(purpose);
             if is_accepted {
-                let misfits = unschedulable::findings(&title, workload, purpose, settings.profiles).into_iter();
-                own.extend(misfits.map(|finding| if object.is_patched { unless_patched(finding) } else { finding }));
+                let misfits = unschedulable::findings(&title, workload, purpose, settings.profiles)
+                    .into_iter();
+                own.extend(misfits.map(|finding| {
+                    if object.is_patched {
+                        unless_patched(finding)
+                    } else {
+                        finding
+                    }
+                }));
                 waiting.note_workload(&title, workload, purpose, settings.profiles);
             }
         }
         // A base's fault comes again, under another name, from each overlay that builds on it.
         let is_new = |finding: &Finding| {
-            let is_on_a_line = finding.place.as_ref().is_some_and(|place| !place.excerpt.is_empty());
-            !is_on_a_line || seen.insert((finding.place.clone(), finding.message.replace(&title, "")))
+            let is_on_a_line = finding
+                .place
+                .as_ref()
+                .is_some_and(|place| !place.excerpt.is_empty());
+            !is_on_a_line
+                || seen.insert((finding.place.clone(), finding.message.replace(&title, "")))
         };
-        findings.extend(own.into_iter().filter(|finding| !object.ignores(finding)).filter(is_new));
+        findings.extend(
+            own.into_iter()
+                .filter(|finding| !object.ignores(finding))
+                .filter(is_new),
+        );
     }
     findings.extend(waiting.finding());
     (findings, placements)
@@ -142,8 +180,15 @@ fn unless_patched(finding: Finding) -> Finding {
     finding.with_help(help).at_most(Severity::Note)
 }
 
-fn place(object: &Object, workload: &Workload, is_accepted: bool, profiles: &[Profile]) -> Vec<Placement> {
-    let cases = profiles.iter().flat_map(|profile| STAGES.map(|stage| (profile, stage)));
+fn place(
+    object: &Object,
+    workload: &Workload,
+    is_accepted: bool,
+    profiles: &[Profile],
+) -> Vec<Placement> {
+    let cases = profiles
+        .iter()
+        .flat_map(|profile| STAGES.map(|stage| (profile, stage)));
     cases
         .map(|(profile, stage)| Placement {
             workload: object.title(),

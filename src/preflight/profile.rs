@@ -12,8 +12,11 @@ const CLOUD_TAINT: &str = "node.cloudprovider.kubernetes.io/uninitialized";
 const HOSTNAME: &str = "kubernetes.io/hostname";
 
 /// The labels by which distributions mark a control-plane node, the current one first.
-pub(super) const CONTROL_PLANE_LABELS: [&str; 3] =
-    ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/controlplane", "node-role.kubernetes.io/master"];
+pub(super) const CONTROL_PLANE_LABELS: [&str; 3] = [
+    "node-role.kubernetes.io/control-plane",
+    "node-role.kubernetes.io/controlplane",
+    "node-role.kubernetes.io/master",
+];
 
 const KUBELET_LABELS: [(&str, &str); 4] = [
     ("kubernetes.io/os", "linux"),
@@ -57,19 +60,31 @@ pub enum ProfileError {
 /// The profiles called `names`, else those that the config names, else the default one.
 pub fn profiles(names: &[String], config: &PreflightConfig) -> Result<Vec<Profile>, ProfileError> {
     let default = [DEFAULT_PROFILE.to_owned()];
-    let names = [names, &config.profiles].into_iter().find(|names| !names.is_empty()).unwrap_or(&default);
+    let names = [names, &config.profiles]
+        .into_iter()
+        .find(|names| !names.is_empty())
+        .unwrap_or(&default);
     let mut profiles: Vec<Profile> = Vec::new();
     for name in names {
         let Some(nodes) = config.nodes.get(name).or(BUILT_IN.get(name)) else {
-            let own = config.nodes.keys().filter(|name| !BUILT_IN.contains_key(*name));
+            let own = config
+                .nodes
+                .keys()
+                .filter(|name| !BUILT_IN.contains_key(*name));
             let known = BUILT_IN.keys().chain(own).cloned().collect();
-            return Err(ProfileError::Unknown { name: name.clone(), known });
+            return Err(ProfileError::Unknown {
+                name: name.clone(),
+                known,
+            });
         };
         if nodes.is_empty() {
             return Err(ProfileError::Empty(name.clone()));
         }
         if profiles.iter().all(|profile| profile.name != *name) {
-            profiles.push(Profile { name: name.clone(), nodes: nodes.iter().map(Node::new).collect() });
+            profiles.push(Profile {
+                name: name.clone(),
+                nodes: nodes.iter().map(Node::new).collect(),
+            });
         }
     }
     Ok(profiles)
@@ -85,36 +100,59 @@ impl Profile {
         if is_cloud_label(key) {
             return stage != Stage::Ready;
         }
-        BUILT_IN.values().flatten().any(|node| node.labels.contains_key(key))
+        BUILT_IN
+            .values()
+            .flatten()
+            .any(|node| node.labels.contains_key(key))
     }
 }
 
 impl Node {
     fn new(config: &NodeConfig) -> Self {
-        let taint = |key: &str, value: &str| Taint { key: key.into(), value: value.into(), effect: Effect::NoSchedule };
+        let taint = |key: &str, value: &str| Taint {
+            key: key.into(),
+            value: value.into(),
+            effect: Effect::NoSchedule,
+        };
         Self {
             name: config.name.clone(),
             labels: config.labels.clone(),
             taints: config.taints.clone(),
-            until_cni: config.until_cni.clone().unwrap_or_else(|| vec![taint(NOT_READY, "")]),
-            until_ready: config.until_ready.clone().unwrap_or_else(|| vec![taint(CLOUD_TAINT, "true")]),
+            until_cni: config
+                .until_cni
+                .clone()
+                .unwrap_or_else(|| vec![taint(NOT_READY, "")]),
+            until_ready: config
+                .until_ready
+                .clone()
+                .unwrap_or_else(|| vec![taint(CLOUD_TAINT, "true")]),
         }
     }
 
     pub fn label(&self, key: &str, stage: Stage) -> Option<&str> {
-        let common = KUBELET_LABELS.iter().chain(CLOUD_LABELS.iter().filter(|_| stage == Stage::Ready));
+        let common = KUBELET_LABELS
+            .iter()
+            .chain(CLOUD_LABELS.iter().filter(|_| stage == Stage::Ready));
         let mut implied = common.copied().chain([(HOSTNAME, self.name.as_str())]);
-        self.labels.get(key).map(String::as_str).or_else(|| Some(implied.find(|(name, _)| *name == key)?.1))
+        self.labels
+            .get(key)
+            .map(String::as_str)
+            .or_else(|| Some(implied.find(|(name, _)| *name == key)?.1))
     }
 
     pub fn taints(&self, stage: Stage) -> impl Iterator<Item = &Taint> {
-        let until_ready = self.until_ready.iter().filter(move |_| stage < Stage::Ready);
+        let until_ready = self
+            .until_ready
+            .iter()
+            .filter(move |_| stage < Stage::Ready);
         let until_cni = self.until_cni.iter().filter(move |_| stage < Stage::Cni);
         self.taints.iter().chain(until_ready).chain(until_cni)
     }
 
     pub fn control_plane_label(&self) -> Option<&'static str> {
-        CONTROL_PLANE_LABELS.into_iter().find(|key| self.labels.contains_key(*key))
+        CONTROL_PLANE_LABELS
+            .into_iter()
+            .find(|key| self.labels.contains_key(*key))
     }
 }
 

@@ -11,7 +11,12 @@ pub(super) enum Purpose {
     Other,
 }
 
-const CLOUD_CONTROLLERS: [&str; 4] = ["cloud-controller", "cloud-node-manager", "cloud-provider", "ccm"];
+const CLOUD_CONTROLLERS: [&str; 4] = [
+    "cloud-controller",
+    "cloud-node-manager",
+    "cloud-provider",
+    "ccm",
+];
 
 /// Programs that take `--cloud-provider` too, or that are named after the controller they serve.
 const LOOK_ALIKES: [&str; 19] = [
@@ -58,8 +63,15 @@ impl Purpose {
         }
         let is_look_alike = |container: &Node| has_any(image_name(*container), &LOOK_ALIKES);
         let is_named_so = names_controller(name) && !containers.iter().all(is_look_alike);
-        let mut names = containers.iter().map(|container| image_name(*container)).chain([name]);
-        if is_named_so || containers.iter().any(|container| runs_controller(*container, name)) {
+        let mut names = containers
+            .iter()
+            .map(|container| image_name(*container))
+            .chain([name]);
+        if is_named_so
+            || containers
+                .iter()
+                .any(|container| runs_controller(*container, name))
+        {
             Self::CloudController
         } else if kind == "DaemonSet" && names.any(|name| has_any(name, &NETWORKS)) {
             Self::Network
@@ -70,7 +82,11 @@ impl Purpose {
 
     /// Applies `cloud-controllers`, whose keys are `Kind/name` or a bare name.
     pub fn overridden(self, name: &str, title: &str, config: &PreflightConfig) -> Self {
-        match config.cloud_controllers.get(title).or(config.cloud_controllers.get(name)) {
+        match config
+            .cloud_controllers
+            .get(title)
+            .or(config.cloud_controllers.get(name))
+        {
             Some(true) => Self::CloudController,
             Some(false) if self == Self::CloudController => Self::Other,
             _ => self,
@@ -79,18 +95,33 @@ impl Purpose {
 }
 
 fn runs_controller(container: Node, workload: &str) -> bool {
-    let arguments = container.list("command").chain(container.list("args")).filter_map(Node::str);
-    let words: Vec<&str> = arguments.flat_map(str::split_whitespace).take(1024).collect();
-    let program = words.first().filter(|word| !word.starts_with('-')).map_or("", |word| last_segment(word));
+    let arguments = container
+        .list("command")
+        .chain(container.list("args"))
+        .filter_map(Node::str);
+    let words: Vec<&str> = arguments
+        .flat_map(str::split_whitespace)
+        .take(1024)
+        .collect();
+    let program = words
+        .first()
+        .filter(|word| !word.starts_with('-'))
+        .map_or("", |word| last_segment(word));
     let names = [image_name(container), program];
-    let provider = words.iter().enumerate().find_map(|(at, word)| match word.strip_prefix("--cloud-provider")? {
-        "" => words.get(at + 1).copied(),
-        rest => rest.strip_prefix('='),
+    let provider = words.iter().enumerate().find_map(|(at, word)| {
+        match word.strip_prefix("--cloud-provider")? {
+            "" => words.get(at + 1).copied(),
+            rest => rest.strip_prefix('='),
+        }
     });
     // `external` is how every other component says that it leaves the cloud alone.
     let names_a_cloud = provider.is_some_and(|provider| !matches!(provider, "" | "external"));
     names.into_iter().any(names_controller)
-        || (names_a_cloud && !names.into_iter().chain([workload]).any(|name| has_any(name, &LOOK_ALIKES)))
+        || (names_a_cloud
+            && !names
+                .into_iter()
+                .chain([workload])
+                .any(|name| has_any(name, &LOOK_ALIKES)))
 }
 
 fn names_controller(name: &str) -> bool {

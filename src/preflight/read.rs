@@ -17,8 +17,11 @@ const MAX_CONTAINERS: usize = 64;
 const MAX_NAME: usize = 253;
 
 /// Where the kinds keep their pod template; the first path also serves custom resources.
-const TEMPLATE_PATHS: [&[&str]; 3] =
-    [&["spec", "template"], &["spec", "jobTemplate", "spec", "template"], &["template"]];
+const TEMPLATE_PATHS: [&[&str]; 3] = [
+    &["spec", "template"],
+    &["spec", "jobTemplate", "spec", "template"],
+    &["template"],
+];
 
 /// The whole objects in `document`. Templates, patches and what is not Kubernetes' give none.
 pub fn read(document: &Document) -> Objects {
@@ -53,8 +56,13 @@ pub fn read(document: &Document) -> Objects {
 
 fn past_the_limit(object: Object) -> Object {
     let message = format!("aliases expand this object past the limit of {MAX_EXPANSION} entries");
-    let finding = Finding::new(Rule::Unreadable, message).with_help("it was not judged; add the file to `exclude`");
-    Object { workload: None, faults: vec![finding.at(&object.place)], ..object }
+    let finding = Finding::new(Rule::Unreadable, message)
+        .with_help("it was not judged; add the file to `exclude`");
+    Object {
+        workload: None,
+        faults: vec![finding.at(&object.place)],
+        ..object
+    }
 }
 
 /// Every workload has containers, and every removed API version is a beta.
@@ -67,7 +75,11 @@ fn list_items(root: Node<'_>) -> Vec<Node<'_>> {
     let (mut objects, mut pending) = (Vec::new(), vec![root]);
     while let Some(node) = pending.pop() {
         let is_list = node.text("kind").is_some_and(|kind| kind.ends_with("List"));
-        match node.get("items").filter(|_| is_list).or(node.is_sequence().then_some(node)) {
+        match node
+            .get("items")
+            .filter(|_| is_list)
+            .or(node.is_sequence().then_some(node))
+        {
             Some(items) if !items.is_alias() && !node.is_alias() => pending.extend(items.items()),
             Some(_) => {}
             None => objects.push(node),
@@ -82,22 +94,40 @@ fn object(document: &Document, node: Node, budget: &Cell<usize>) -> Option<Objec
     let (kind, version) = (kind_node.str()?, version_node.str()?);
     let metadata = node.get("metadata")?;
     let name_node = metadata.get("name").or(metadata.get("generateName"))?;
-    let name = name_node.str().filter(|name| name.len() <= MAX_NAME && !template::has_action(name))?;
-    let heading = node.pairs().take(1).map(|(key, _)| key).chain([kind_node, name_node]);
-    if heading.into_iter().any(|part| document.mark_at(part.span().start) == Some(Mark::Ignore)) {
+    let name = name_node
+        .str()
+        .filter(|name| name.len() <= MAX_NAME && !template::has_action(name))?;
+    let heading = node
+        .pairs()
+        .take(1)
+        .map(|(key, _)| key)
+        .chain([kind_node, name_node]);
+    if heading
+        .into_iter()
+        .any(|part| document.mark_at(part.span().start) == Some(Mark::Ignore))
+    {
         return None;
     }
     let mut reader = Reader::new(document, format!("{kind}/{name}"), budget);
     let removal = Removal::of(version, kind).map(|removal| (removal, reader.place(version_node)));
     let mut workload = None;
-    if let Some((key, pod)) = pod_spec(node, kind).filter(|_| !template::is_static_pod(kind, &document.path)) {
+    if let Some((key, pod)) =
+        pod_spec(node, kind).filter(|_| !template::is_static_pod(kind, &document.path))
+    {
         let containers: Vec<Node> = pod.list("containers").take(MAX_CONTAINERS).collect();
-        let mut images = containers.iter().filter_map(|container| container.get("image"));
+        let mut images = containers
+            .iter()
+            .filter_map(|container| container.get("image"));
         let is_template = images.any(|image| template::has_action(image.raw()));
         if is_template || template::is_fragment(node, kind, pod, &containers) {
             return None;
         }
-        workload = Some(reader.workload(key, pod, kind == "DaemonSet", Purpose::of(kind, name, &containers))?);
+        workload = Some(reader.workload(
+            key,
+            pod,
+            kind == "DaemonSet",
+            Purpose::of(kind, name, &containers),
+        )?);
     }
     let (faults, ignored) = reader.finish();
     (workload.is_some() || removal.is_some()).then(|| Object {
@@ -114,6 +144,10 @@ fn object(document: &Document, node: Node, budget: &Cell<usize>) -> Option<Objec
 
 /// The pod's `spec` key and value.
 fn pod_spec<'a>(object: Node<'a>, kind: &str) -> Option<(Node<'a>, Node<'a>)> {
-    let template = if kind == "Pod" { object } else { TEMPLATE_PATHS.iter().find_map(|path| object.at(path))? };
+    let template = if kind == "Pod" {
+        object
+    } else {
+        TEMPLATE_PATHS.iter().find_map(|path| object.at(path))?
+    };
     template.pair("spec")
 }

@@ -8,7 +8,8 @@ use crate::image::Line;
 use crate::report::{Finding, Rule};
 use crate::source::Place;
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| crate::built_in(include_str!("../../config/removed-apis.toml")));
+static TABLE: LazyLock<Table> =
+    LazyLock::new(|| crate::built_in(include_str!("../../config/removed-apis.toml")));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -28,18 +29,38 @@ pub(super) struct Removal {
 
 impl Removal {
     pub fn of(version: &str, kind: &str) -> Option<&'static Self> {
-        let has_kind = |removal: &Self| removal.kinds.as_ref().is_none_or(|kinds| kinds.iter().any(|own| own == kind));
-        TABLE.removed.iter().find(|removal| removal.version == version && has_kind(removal))
+        let has_kind = |removal: &Self| {
+            removal
+                .kinds
+                .as_ref()
+                .is_none_or(|kinds| kinds.iter().any(|own| own == kind))
+        };
+        TABLE
+            .removed
+            .iter()
+            .find(|removal| removal.version == version && has_kind(removal))
     }
 
     /// `None` while `kubernetes` still serves the version.
     pub fn finding(&self, title: &str, place: &Place, kubernetes: Option<Line>) -> Option<Finding> {
-        let Self { gone, version, instead, .. } = self;
+        let Self {
+            gone,
+            version,
+            instead,
+            ..
+        } = self;
         let kubernetes = kubernetes.unwrap_or(TABLE.verified);
-        let fate = if *gone > TABLE.verified { "is marked for removal" } else { "was removed" };
+        let fate = if *gone > TABLE.verified {
+            "is marked for removal"
+        } else {
+            "was removed"
+        };
         (*gone <= kubernetes).then(|| {
-            let message = format!("Kubernetes {kubernetes} refuses {title}: {version} {fate} in {gone}");
-            Finding::new(Rule::RemovedApi, message).with_help(format!("use {instead}")).at(place)
+            let message =
+                format!("Kubernetes {kubernetes} refuses {title}: {version} {fate} in {gone}");
+            Finding::new(Rule::RemovedApi, message)
+                .with_help(format!("use {instead}"))
+                .at(place)
         })
     }
 }

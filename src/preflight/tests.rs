@@ -19,8 +19,14 @@ fn run_at(path: &str, text: &str, profile: &str) -> (Vec<Finding>, Vec<Placement
     let config: PreflightConfig = toml::from_str(NODES).unwrap();
     let objects = read(&Document::new(&path.into(), text.as_bytes()).unwrap());
     let profiles = profiles(&[profile.into()], &config).unwrap();
-    let (mut findings, placements) =
-        judge(&objects, &Settings { profiles: &profiles, kubernetes: None, config: &config });
+    let (mut findings, placements) = judge(
+        &objects,
+        &Settings {
+            profiles: &profiles,
+            kubernetes: None,
+            config: &config,
+        },
+    );
     findings.retain(|finding| finding.rule != Rule::NeedsBootstrap);
     (findings, placements)
 }
@@ -30,7 +36,9 @@ fn run(text: &str, profile: &str) -> (Vec<Finding>, Vec<Placement>) {
 }
 
 fn pod(name: &str, fields: &str) -> String {
-    format!("apiVersion: v1\nkind: Pod\nmetadata: {{name: {name}}}\nspec:\n  containers: [{{image: a}}]\n  {fields}\n")
+    format!(
+        "apiVersion: v1\nkind: Pod\nmetadata: {{name: {name}}}\nspec:\n  containers: [{{image: a}}]\n  {fields}\n"
+    )
 }
 
 fn required(terms: &str) -> String {
@@ -44,36 +52,83 @@ fn expression(text: &str) -> String {
 }
 
 fn verdicts(fields: &str, profile: &str) -> Vec<bool> {
-    run(&pod("app", fields), profile).1.iter().map(|placement| placement.schedulable).collect()
+    run(&pod("app", fields), profile)
+        .1
+        .iter()
+        .map(|placement| placement.schedulable)
+        .collect()
 }
 
 fn severities(name: &str, fields: &str, profile: &str) -> Vec<Severity> {
-    run(&pod(name, fields), profile).0.iter().map(|finding| finding.severity).collect()
+    run(&pod(name, fields), profile)
+        .0
+        .iter()
+        .map(|finding| finding.severity)
+        .collect()
 }
 
 #[test]
 fn affinity_follows_the_scheduler() {
-    let by_name =
-        |operator| format!("{{matchFields: [{{key: metadata.name, operator: {operator}, values: [gpu-1]}}]}}");
+    let by_name = |operator| {
+        format!("{{matchFields: [{{key: metadata.name, operator: {operator}, values: [gpu-1]}}]}}")
+    };
     for (fields, fits) in [
-        (expression("key: generation, operator: Gt, values: ['9']"), true),
-        (expression("key: generation, operator: Gt, values: ['10']"), false),
-        (expression("key: generation, operator: Lt, values: ['11']"), true),
-        (expression("key: generation, operator: Lt, values: ['9']"), false),
-        (expression("key: generation, operator: Gt, values: [nine]"), false),
-        (expression("key: absent, operator: Lt, values: ['9']"), false),
-        (expression("key: absent, operator: NotIn, values: [a]"), true),
-        (expression("key: generation, operator: NotIn, values: ['10']"), false),
+        (
+            expression("key: generation, operator: Gt, values: ['9']"),
+            true,
+        ),
+        (
+            expression("key: generation, operator: Gt, values: ['10']"),
+            false,
+        ),
+        (
+            expression("key: generation, operator: Lt, values: ['11']"),
+            true,
+        ),
+        (
+            expression("key: generation, operator: Lt, values: ['9']"),
+            false,
+        ),
+        (
+            expression("key: generation, operator: Gt, values: [nine]"),
+            false,
+        ),
+        (
+            expression("key: absent, operator: Lt, values: ['9']"),
+            false,
+        ),
+        (
+            expression("key: absent, operator: NotIn, values: [a]"),
+            true,
+        ),
+        (
+            expression("key: generation, operator: NotIn, values: ['10']"),
+            false,
+        ),
         (required(&by_name("In")), true),
         (required(&by_name("NotIn")), false),
         (required("{}"), false),
         (required("{matchExpressions: []}"), false),
         (required(&format!("{{}}, {}", by_name("In"))), true),
-        (format!("nodeSelector: {{absent: ''}}\n  {}", required(&by_name("In"))), false),
-        ("affinity: {nodeAffinity: {}}\n  nodeSelector: {}\n  tolerations:".into(), true),
+        (
+            format!(
+                "nodeSelector: {{absent: ''}}\n  {}",
+                required(&by_name("In"))
+            ),
+            false,
+        ),
+        (
+            "affinity: {nodeAffinity: {}}\n  nodeSelector: {}\n  tolerations:".into(),
+            true,
+        ),
     ] {
         assert_eq!(verdicts(&fields, "lab")[2], fits, "{fields}");
-        assert!(run(&pod("app", &fields), "lab").0.iter().all(|finding| finding.rule == Rule::Unschedulable));
+        assert!(
+            run(&pod("app", &fields), "lab")
+                .0
+                .iter()
+                .all(|finding| finding.rule == Rule::Unschedulable)
+        );
     }
 }
 
@@ -81,15 +136,26 @@ fn affinity_follows_the_scheduler() {
 fn a_node_name_skips_the_scheduler_but_not_eviction() {
     assert_eq!(verdicts("nodeName: cp-1", "kubeadm"), [true; 3]);
     assert_eq!(verdicts("nodeName: cp-1", "rke1"), [false; 3]);
-    assert_eq!(severities("ccm", "nodeName: elsewhere", "kubeadm"), [Severity::Note]);
+    assert_eq!(
+        severities("ccm", "nodeName: elsewhere", "kubeadm"),
+        [Severity::Note]
+    );
 }
 
 #[test]
 fn admission_leaves_a_key_that_the_pod_already_names() {
     assert!(verdicts("", "silent")[2]);
-    assert!(!verdicts("tolerations: [{key: node.kubernetes.io/unreachable, value: x}]", "silent")[2]);
     assert!(
-        verdicts("tolerations: [{key: node.kubernetes.io/unreachable, value: x, effect: NoSchedule}]", "silent")[2]
+        !verdicts(
+            "tolerations: [{key: node.kubernetes.io/unreachable, value: x}]",
+            "silent"
+        )[2]
+    );
+    assert!(
+        verdicts(
+            "tolerations: [{key: node.kubernetes.io/unreachable, value: x, effect: NoSchedule}]",
+            "silent"
+        )[2]
     );
 }
 
@@ -137,24 +203,50 @@ fn what_the_api_server_refuses_is_invalid_and_never_placed() {
         "tolerations: {operator: Exists}".into(),
     ];
     let tolerations = tolerations.map(|text| format!("tolerations: [{{{text}}}]"));
-    for fields in tolerations.into_iter().chain(expressions.map(expression)).chain(others) {
+    for fields in tolerations
+        .into_iter()
+        .chain(expressions.map(expression))
+        .chain(others)
+    {
         let (findings, placements) = run(&pod("app", &fields), "k3s");
-        let found: Vec<_> = findings.iter().map(|finding| (finding.rule, finding.location().unwrap().1)).collect();
+        let found: Vec<_> = findings
+            .iter()
+            .map(|finding| (finding.rule, finding.location().unwrap().1))
+            .collect();
         assert_eq!(found, [(Rule::InvalidWorkload, 6)], "{fields}");
-        assert!(placements.len() == 3 && placements.iter().all(|placement| !placement.schedulable), "{fields}");
+        assert!(
+            placements.len() == 3 && placements.iter().all(|placement| !placement.schedulable),
+            "{fields}"
+        );
     }
 }
 
 #[test]
 fn every_kind_with_a_pod_template_is_judged() {
     let template = "template: {metadata: {labels: {a: b}}, spec: {containers: [{image: a}]} }";
-    let kinds = ["Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "ReplicationController", "Job", "Rollout"];
-    let mut bodies: Vec<_> = kinds.map(|kind| (kind, format!("spec: {{{template} }}"))).into();
-    bodies.push(("CronJob", format!("spec: {{jobTemplate: {{spec: {{{template} }} }} }}")));
+    let kinds = [
+        "Deployment",
+        "DaemonSet",
+        "StatefulSet",
+        "ReplicaSet",
+        "ReplicationController",
+        "Job",
+        "Rollout",
+    ];
+    let mut bodies: Vec<_> = kinds
+        .map(|kind| (kind, format!("spec: {{{template} }}")))
+        .into();
+    bodies.push((
+        "CronJob",
+        format!("spec: {{jobTemplate: {{spec: {{{template} }} }} }}"),
+    ));
     bodies.push(("PodTemplate", template.into()));
     for (kind, body) in bodies {
         let object = format!("{{apiVersion: v1, kind: {kind}, metadata: {{name: a}}, {body} }}");
-        for text in [format!("{{apiVersion: v1, kind: List, items: [{object}]}}"), object] {
+        for text in [
+            format!("{{apiVersion: v1, kind: List, items: [{object}]}}"),
+            object,
+        ] {
             assert_eq!(run(&text, "kubeadm").1[0].workload, format!("{kind}/a"));
         }
     }
@@ -166,38 +258,95 @@ fn cloud_controllers_are_told_from_their_look_alikes() {
         ("nimbus-cloud-controller-manager", "image: a", true),
         ("cloud-node-manager", "image: a", true),
         ("nimbus-ccm", "image: a", true),
-        ("a", "image: 'example.com:5000/cloud-provider-nimbus:v1'", true),
+        (
+            "a",
+            "image: 'example.com:5000/cloud-provider-nimbus:v1'",
+            true,
+        ),
         ("a", "image: a, args: [--cloud-provider=nimbus]", true),
-        ("a", "image: a, command: [sh, -c, 'exec /manager --cloud-provider nimbus']", true),
-        ("a", "image: a, command: [/bin/nimbus-cloud-controller-manager]", true),
-        ("a", "image: example.com/cloud-provider-nimbus/csi-plugin", false),
-        ("a", "image: example.com/cloud-provider-nimbus/backup", false),
-        ("a", "image: cluster-autoscaler, args: [--cloud-provider=aws]", false),
-        ("a", "image: a, command: [kube-controller-manager, --cloud-provider=aws]", false),
+        (
+            "a",
+            "image: a, command: [sh, -c, 'exec /manager --cloud-provider nimbus']",
+            true,
+        ),
+        (
+            "a",
+            "image: a, command: [/bin/nimbus-cloud-controller-manager]",
+            true,
+        ),
+        (
+            "a",
+            "image: example.com/cloud-provider-nimbus/csi-plugin",
+            false,
+        ),
+        (
+            "a",
+            "image: example.com/cloud-provider-nimbus/backup",
+            false,
+        ),
+        (
+            "a",
+            "image: cluster-autoscaler, args: [--cloud-provider=aws]",
+            false,
+        ),
+        (
+            "a",
+            "image: a, command: [kube-controller-manager, --cloud-provider=aws]",
+            false,
+        ),
         ("a", "image: a, args: [--cloud-provider=external]", false),
         ("cloud-controller-manager-operator", "image: a", false),
         ("ibmcloud-controller-manager", "image: a", false),
         ("accman", "image: a", false),
     ] {
         let text = pod(name, "").replace("image: a", container);
-        assert_eq!(run(&text, "kubeadm").0.len(), usize::from(is_controller), "{name} {container}");
+        assert_eq!(
+            run(&text, "kubeadm").0.len(),
+            usize::from(is_controller),
+            "{name} {container}"
+        );
     }
 }
 
 #[test]
 fn what_no_profile_models_is_a_note_that_hides_no_deadlock() {
-    for selector in
-        ["kubernetes.io/os: windows", "kubernetes.io/arch: arm64", "pool: a", "topology.kubernetes.io/zone: b"]
-    {
+    for selector in [
+        "kubernetes.io/os: windows",
+        "kubernetes.io/arch: arm64",
+        "pool: a",
+        "topology.kubernetes.io/zone: b",
+    ] {
         let fields = format!("nodeSelector: {{{selector}}}");
-        assert_eq!(severities("app", &fields, "kubeadm"), [Severity::Note], "{selector}");
-        assert_eq!(severities("ccm", &fields, "kubeadm"), [Severity::Error], "{selector}");
+        assert_eq!(
+            severities("app", &fields, "kubeadm"),
+            [Severity::Note],
+            "{selector}"
+        );
+        assert_eq!(
+            severities("ccm", &fields, "kubeadm"),
+            [Severity::Error],
+            "{selector}"
+        );
     }
-    let zoned = "tolerations: [{operator: Exists}]\n  nodeSelector: {topology.kubernetes.io/zone: zone-a}";
+    let zoned =
+        "tolerations: [{operator: Exists}]\n  nodeSelector: {topology.kubernetes.io/zone: zone-a}";
     assert_eq!(severities("ccm", zoned, "kubeadm"), [Severity::Error]);
-    assert_eq!(severities("ccm", &format!("tolerations: [{CLOUD}]"), "kubeadm"), [Severity::Warning]);
-    assert_eq!(severities("app", "nodeSelector: {generation: '11'}", "lab"), [Severity::Error]);
-    assert_eq!(severities("app", "nodeSelector: {node-role.kubernetes.io/master: ''}", "kubeadm"), [Severity::Error]);
+    assert_eq!(
+        severities("ccm", &format!("tolerations: [{CLOUD}]"), "kubeadm"),
+        [Severity::Warning]
+    );
+    assert_eq!(
+        severities("app", "nodeSelector: {generation: '11'}", "lab"),
+        [Severity::Error]
+    );
+    assert_eq!(
+        severities(
+            "app",
+            "nodeSelector: {node-role.kubernetes.io/master: ''}",
+            "kubeadm"
+        ),
+        [Severity::Error]
+    );
 }
 
 #[test]
@@ -206,19 +355,41 @@ fn templates_patches_and_ignored_objects_are_not_judged() {
     for (path, text) in [
         ("a.yaml", format!("{patch}      - {{name: a, image: b}}\n")),
         ("a.yaml", pod("ccm", "").replace("image: a", "name: a")),
-        ("a.yaml", pod("ccm", "tolerations: {{ toJson .Values.tolerations }}")),
+        (
+            "a.yaml",
+            pod("ccm", "tolerations: {{ toJson .Values.tolerations }}"),
+        ),
         ("a.yaml", pod("ccm", "tolerations: [{key: '${TAINT}'}]")),
-        ("a.yaml", format!("{{{{- if .Values.on }}}}\nx: y\n---\n{}", pod("ccm", ""))),
-        ("a.yaml", pod("ccm", "tolerations: #@ data.values.tolerations")),
-        ("chart/templates/a.yaml", pod("ccm", "serviceAccountName: '{{ .Release.Name }}'")),
+        (
+            "a.yaml",
+            format!("{{{{- if .Values.on }}}}\nx: y\n---\n{}", pod("ccm", "")),
+        ),
+        (
+            "a.yaml",
+            pod("ccm", "tolerations: #@ data.values.tolerations"),
+        ),
+        (
+            "chart/templates/a.yaml",
+            pod("ccm", "serviceAccountName: '{{ .Release.Name }}'"),
+        ),
         ("etc/kubernetes/manifests/a.yaml", pod("ccm", "")),
         ("a.yaml", format!("# tagbuoy: ignore\n{}", pod("ccm", ""))),
     ] {
         let (findings, placements) = run_at(path, &text, "kubeadm");
         assert!(findings.is_empty() && placements.is_empty(), "{text}");
     }
-    assert_eq!(severities("ccm", "subdomain: '{{ not ours }}' # tagbuoy: ignore", "kubeadm"), [Severity::Error]);
-    assert_eq!(severities("ccm", "tolerations: [] # tagbuoy: ignore", "kubeadm"), []);
+    assert_eq!(
+        severities(
+            "ccm",
+            "subdomain: '{{ not ours }}' # tagbuoy: ignore",
+            "kubeadm"
+        ),
+        [Severity::Error]
+    );
+    assert_eq!(
+        severities("ccm", "tolerations: [] # tagbuoy: ignore", "kubeadm"),
+        []
+    );
 }
 
 #[test]
@@ -230,13 +401,24 @@ fn aliases_cannot_multiply_the_work() {
         many("*e")
     );
     let (findings, _) = run(&(anchors + &pod("app", &required(&many("*t")))), "kubeadm");
-    assert_eq!(findings.iter().map(|finding| finding.rule).collect::<Vec<_>>(), [Rule::Unreadable]);
+    assert_eq!(
+        findings
+            .iter()
+            .map(|finding| finding.rule)
+            .collect::<Vec<_>>(),
+        [Rule::Unreadable]
+    );
 }
 
 #[test]
 fn an_unknown_profile_names_the_known_ones() {
-    let error = profiles(&["kind".into()], &toml::from_str(NODES).unwrap()).unwrap_err().to_string();
-    assert!(error.contains("`kind`") && error.contains("kubeadm-1.23") && error.contains("lab"), "{error}");
+    let error = profiles(&["kind".into()], &toml::from_str(NODES).unwrap())
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.contains("`kind`") && error.contains("kubeadm-1.23") && error.contains("lab"),
+        "{error}"
+    );
 }
 
 proptest! {

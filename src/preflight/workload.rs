@@ -22,12 +22,29 @@ pub(super) struct Workload {
 
 impl Workload {
     pub fn places_mut(&mut self) -> impl Iterator<Item = &mut Place> {
-        let terms = self.terms.iter_mut().flat_map(|Term { requirements, place }| {
-            requirements.iter_mut().map(|requirement| &mut requirement.place).chain([place])
-        });
-        let selector = self.selector.iter_mut().map(|requirement| &mut requirement.place);
-        let tolerations = self.tolerations.iter_mut().map(|toleration| &mut toleration.place);
-        std::iter::once(&mut self.tolerations_place).chain(selector).chain(terms).chain(tolerations)
+        let terms = self.terms.iter_mut().flat_map(
+            |Term {
+                 requirements,
+                 place,
+             }| {
+                requirements
+                    .iter_mut()
+                    .map(|requirement| &mut requirement.place)
+                    .chain([place])
+            },
+        );
+        let selector = self
+            .selector
+            .iter_mut()
+            .map(|requirement| &mut requirement.place);
+        let tolerations = self
+            .tolerations
+            .iter_mut()
+            .map(|toleration| &mut toleration.place);
+        std::iter::once(&mut self.tolerations_place)
+            .chain(selector)
+            .chain(terms)
+            .chain(tolerations)
     }
 }
 
@@ -82,7 +99,14 @@ pub(super) enum Operator {
 
 impl Operator {
     pub fn parse(text: &str) -> Option<Self> {
-        let all = [Self::In, Self::NotIn, Self::Exists, Self::DoesNotExist, Self::Gt, Self::Lt];
+        let all = [
+            Self::In,
+            Self::NotIn,
+            Self::Exists,
+            Self::DoesNotExist,
+            Self::Gt,
+            Self::Lt,
+        ];
         all.into_iter().find(|operator| operator.name() == text)
     }
 
@@ -101,8 +125,14 @@ impl Operator {
 impl Requirement {
     /// Whether a node whose label or name is `actual` meets it.
     pub fn accepts(&self, actual: Option<&str>) -> bool {
-        let is_listed = actual.is_some_and(|actual| self.values.iter().any(|value| value == actual));
-        let numbers = || Some((actual?.parse::<i64>().ok()?, self.values.first()?.parse::<i64>().ok()?));
+        let is_listed =
+            actual.is_some_and(|actual| self.values.iter().any(|value| value == actual));
+        let numbers = || {
+            Some((
+                actual?.parse::<i64>().ok()?,
+                self.values.first()?.parse::<i64>().ok()?,
+            ))
+        };
         match self.operator {
             Operator::In => is_listed,
             Operator::NotIn => !is_listed,
@@ -134,10 +164,15 @@ pub(super) struct Toleration {
 impl Toleration {
     /// Whether its key and effect are the taint's, whatever its value.
     pub fn addresses(&self, taint: &Taint) -> bool {
-        (self.key.is_empty() || self.key == taint.key) && self.effect.is_none_or(|effect| effect == taint.effect)
+        (self.key.is_empty() || self.key == taint.key)
+            && self.effect.is_none_or(|effect| effect == taint.effect)
     }
 
     pub fn matches(&self, taint: &Taint) -> bool {
-        self.addresses(taint) && self.value.as_ref().is_none_or(|value| *value == taint.value)
+        self.addresses(taint)
+            && self
+                .value
+                .as_ref()
+                .is_none_or(|value| *value == taint.value)
     }
 }

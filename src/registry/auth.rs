@@ -64,7 +64,11 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(route: &Route, settings: &Settings, notes: Arc<Mutex<BTreeSet<String>>>) -> Result<Self, Failure> {
+    pub fn new(
+        route: &Route,
+        settings: &Settings,
+        notes: Arc<Mutex<BTreeSet<String>>>,
+    ) -> Result<Self, Failure> {
         Ok(Self {
             transport: Transport::new(route, settings)?,
             api: Mutex::new(route.api.clone()),
@@ -89,13 +93,28 @@ impl Session {
     }
 
     /// Sends `request` with the rights it needs. A read that credentials cannot make is tried without.
-    pub async fn send(&self, repository: &str, access: Access, request: &Request) -> Result<Answer, Failure> {
-        let mut scope = Scope { repository: repository.to_owned(), access, is_anonymous: self.is_anonymous };
+    pub async fn send(
+        &self,
+        repository: &str,
+        access: Access,
+        request: &Request,
+    ) -> Result<Answer, Failure> {
+        let mut scope = Scope {
+            repository: repository.to_owned(),
+            access,
+            is_anonymous: self.is_anonymous,
+        };
         let mut outcome = self.send_in(&scope, request).await;
         let is_refused = |outcome: &Result<Answer, Failure>| {
-            outcome.as_ref().map_or_else(|failure| matches!(failure, Failure::Denied(_)), Answer::is_refusal)
+            outcome.as_ref().map_or_else(
+                |failure| matches!(failure, Failure::Denied(_)),
+                Answer::is_refusal,
+            )
         };
-        if access == Access::Pull && is_refused(&outcome) && self.credential.get().is_some_and(Option::is_some) {
+        if access == Access::Pull
+            && is_refused(&outcome)
+            && self.credential.get().is_some_and(Option::is_some)
+        {
             scope.is_anonymous = true;
             let anonymous = self.send_in(&scope, request).await;
             if !is_refused(&anonymous) {
@@ -111,7 +130,11 @@ impl Session {
 
     async fn send_in(&self, scope: &Scope, request: &Request) -> Result<Answer, Failure> {
         if self.has_probe.swap(true, Ordering::Relaxed) {
-            let _ = tokio::time::timeout(PROBE_PATIENCE, self.probed.subscribe().wait_for(|done| *done)).await;
+            let _ = tokio::time::timeout(
+                PROBE_PATIENCE,
+                self.probed.subscribe().wait_for(|done| *done),
+            )
+            .await;
         }
         let mut request = request.clone();
         let (mut rejected, mut renewals) = (None, 1);
@@ -120,9 +143,15 @@ impl Session {
             if self.may_be_tls && request.url.authority() == api.authority() {
                 let _ = request.url.set_scheme(api.scheme());
             }
-            let grant =
-                if request.url.origin() == api.origin() { self.grant(scope, rejected.as_ref()).await } else { None };
-            request.authorization = grant.as_ref().map(|grant| grant.header.clone()).transpose()?;
+            let grant = if request.url.origin() == api.origin() {
+                self.grant(scope, rejected.as_ref()).await
+            } else {
+                None
+            };
+            request.authorization = grant
+                .as_ref()
+                .map(|grant| grant.header.clone())
+                .transpose()?;
             let answer = self.exchange(&request).await?;
             if self.may_be_tls
                 && answer.status == StatusCode::BAD_REQUEST
@@ -140,61 +169,104 @@ impl Session {
                 return Ok(answer);
             };
             if answer.url.origin() != api.origin() {
-                return self.follow_anonymously(scope, &challenge, request, answer).await;
+                return self
+                    .follow_anonymously(scope, &challenge, request, answer)
+                    .await;
             }
             let can_retry = match &grant {
                 None => challenge.realm.is_some() || self.credential(scope).await.is_some(),
                 Some(_) if challenge.realm.is_none() || challenge.lacks_scope => false,
-                Some(grant) => grant.is_proven.load(Ordering::Relaxed) || std::mem::take(&mut renewals) > 0,
+                Some(grant) => {
+                    grant.is_proven.load(Ordering::Relaxed) || std::mem::take(&mut renewals) > 0
+                }
             };
             if !can_retry {
                 return Ok(answer);
             }
             rejected = grant;
         }
-        Err(Failure::Unknown(format!("{} keeps withdrawing its tokens", request.url.authority())))
+        Err(Failure::Unknown(format!(
+            "{} keeps withdrawing its tokens",
+            request.url.authority()
+        )))
     }
 
     async fn exchange(&self, request: &Request) -> Result<Answer, Failure> {
-        let outcome = self.transport.send(request, &mut || self.probed.send_modify(|done| *done = true)).await;
+        let outcome = self
+            .transport
+            .send(request, &mut || {
+                self.probed.send_modify(|done| *done = true)
+            })
+            .await;
         if let Ok(answer) = &outcome {
-            self.is_registry.fetch_or(answer.is_signed_by_registry(), Ordering::Relaxed);
-            if let Some(challenge) = Challenge::of(answer).filter(|_| answer.url.origin() == locked(&self.api).origin())
+            self.is_registry
+                .fetch_or(answer.is_signed_by_registry(), Ordering::Relaxed);
+            if let Some(challenge) =
+                Challenge::of(answer).filter(|_| answer.url.origin() == locked(&self.api).origin())
             {
                 *locked(&self.challenge) = Some(challenge);
             }
-            for warning in answer.all("warning").filter_map(|warning| warning.strip_prefix("299 - ")) {
-                self.note(self.transport.secrets.mask(format!("{} warns: {warning}", answer.url.authority())));
+            for warning in answer
+                .all("warning")
+                .filter_map(|warning| warning.strip_prefix("299 - "))
+            {
+                self.note(
+                    self.transport
+                        .secrets
+                        .mask(format!("{} warns: {warning}", answer.url.authority())),
+                );
             }
         }
-        self.probed.send_if_modified(|done| !std::mem::replace(done, true));
+        self.probed
+            .send_if_modified(|done| !std::mem::replace(done, true));
         outcome
     }
 
     /// The shared authorization for `scope`; whoever comes first fetches it while the others wait.
     async fn grant(&self, scope: &Scope, rejected: Option<&Arc<Grant>>) -> Option<Arc<Grant>> {
         let challenge = locked(&self.challenge).clone()?;
-        let slot = locked(&self.grants).entry(scope.clone()).or_default().clone();
+        let slot = locked(&self.grants)
+            .entry(scope.clone())
+            .or_default()
+            .clone();
         let mut slot = slot.lock().await;
         let is_usable = |grant: &&Arc<Grant>| {
-            grant.expires > Instant::now() && !rejected.is_some_and(|rejected| Arc::ptr_eq(rejected, grant))
+            grant.expires > Instant::now()
+                && !rejected.is_some_and(|rejected| Arc::ptr_eq(rejected, grant))
         };
         if let Some(grant) = slot.as_ref().filter(is_usable) {
             return Some(grant.clone());
         }
         let credential = self.credential(scope).await;
         let issued = match &challenge.realm {
-            None => {
-                Ok(token::Token { scheme: "Basic", value: credential?.basic(), lifetime: Duration::from_secs(86_400) })
-            }
+            None => Ok(token::Token {
+                scheme: "Basic",
+                value: credential?.basic(),
+                lifetime: Duration::from_secs(86_400),
+            }),
             Some(_) => {
-                Box::pin(token::fetch(&self.transport, &challenge, &scope.repository, scope.access, credential)).await
+                Box::pin(token::fetch(
+                    &self.transport,
+                    &challenge,
+                    &scope.repository,
+                    scope.access,
+                    credential,
+                ))
+                .await
             }
         };
-        issued.iter().for_each(|token| self.transport.secrets.add(&token.value));
-        let expires = Instant::now() + issued.as_ref().map_or(Duration::from_secs(300), |token| token.lifetime);
-        let grant =
-            Grant { header: issued.and_then(|token| token.header()), expires, is_proven: AtomicBool::new(false) };
+        issued
+            .iter()
+            .for_each(|token| self.transport.secrets.add(&token.value));
+        let expires = Instant::now()
+            + issued
+                .as_ref()
+                .map_or(Duration::from_secs(300), |token| token.lifetime);
+        let grant = Grant {
+            header: issued.and_then(|token| token.header()),
+            expires,
+            is_proven: AtomicBool::new(false),
+        };
         Some(slot.insert(Arc::new(grant)).clone())
     }
 
@@ -210,8 +282,20 @@ impl Session {
             return Ok(answer);
         }
         let repository = challenge.repository().unwrap_or(&scope.repository);
-        let token = Box::pin(token::fetch(&self.transport, challenge, repository, Access::Pull, None)).await?;
-        Box::pin(self.exchange(&Request { url: answer.url, authorization: Some(token.header()?), ..request })).await
+        let token = Box::pin(token::fetch(
+            &self.transport,
+            challenge,
+            repository,
+            Access::Pull,
+            None,
+        ))
+        .await?;
+        Box::pin(self.exchange(&Request {
+            url: answer.url,
+            authorization: Some(token.header()?),
+            ..request
+        }))
+        .await
     }
 
     async fn credential(&self, scope: &Scope) -> Option<&Credential> {
@@ -219,7 +303,10 @@ impl Session {
             return None;
         }
         let find = || async {
-            let found = Box::pin(credentials::find(&self.url(""), self.timeout, &|note| self.note(note))).await;
+            let found = Box::pin(credentials::find(&self.url(""), self.timeout, &|note| {
+                self.note(note)
+            }))
+            .await;
             if let Some(found) = &found {
                 self.transport.secrets.add(found.secret());
                 self.transport.secrets.add(&found.basic());

@@ -25,27 +25,44 @@ pub enum Credential {
 impl Credential {
     pub fn secret(&self) -> &str {
         match self {
-            Self::Password { password: secret, .. } | Self::IdentityToken(secret) => secret,
+            Self::Password {
+                password: secret, ..
+            }
+            | Self::IdentityToken(secret) => secret,
         }
     }
 
     pub fn basic(&self) -> String {
-        let user = if let Self::Password { user, .. } = self { user } else { "<token>" };
+        let user = if let Self::Password { user, .. } = self {
+            user
+        } else {
+            "<token>"
+        };
         BASE64_STANDARD.encode(format!("{user}:{}", self.secret()))
     }
 }
 
 /// The credential for `api`'s host. A store that cannot be read is reported through `note` and skipped.
-pub async fn find(api: &Url, timeout: Duration, note: &(dyn Fn(String) + Sync)) -> Option<Credential> {
+pub async fn find(
+    api: &Url,
+    timeout: Duration,
+    note: &(dyn Fn(String) + Sync),
+) -> Option<Credential> {
     let host = canonical_host(api.authority());
     if let Some(credential) = from_variables(&host, &variable) {
         return Some(credential);
     }
     for file in files() {
-        let Ok(bytes) = std::fs::read(&file) else { continue };
-        let Some(config) = crate::source::decode(&bytes).and_then(|text| serde_json::from_str::<Value>(&text).ok())
+        let Ok(bytes) = std::fs::read(&file) else {
+            continue;
+        };
+        let Some(config) = crate::source::decode(&bytes)
+            .and_then(|text| serde_json::from_str::<Value>(&text).ok())
         else {
-            note(format!("{} is not JSON, so its credentials were not used", file.display()));
+            note(format!(
+                "{} is not JSON, so its credentials were not used",
+                file.display()
+            ));
             continue;
         };
         let helper = entry(&config["credHelpers"], &host)
@@ -56,9 +73,9 @@ pub async fn find(api: &Url, timeout: Duration, note: &(dyn Fn(String) + Sync)) 
             match ask_helper(name, &host, timeout.min(HELPER_TIMEOUT)).await {
                 Ok(Some(credential)) => return Some(credential),
                 Ok(None) => {}
-                Err(problem) => {
-                    note(format!("the credential helper docker-credential-{name} {problem}, so it was not used"))
-                }
+                Err(problem) => note(format!(
+                    "the credential helper docker-credential-{name} {problem}, so it was not used"
+                )),
             }
         }
         if let Some(credential) = entry(&config["auths"], &host).and_then(from_entry) {
@@ -78,14 +95,23 @@ fn from_variables(host: &str, variable: &dyn Fn(&str) -> Option<String>) -> Opti
 
 /// A token from an Enterprise Server is for that server's registry, not for ghcr.io.
 fn from_github(api: &Url, variable: &dyn Fn(&str) -> Option<String>) -> Option<Credential> {
-    let server = variable("GITHUB_SERVER_URL").map(|url| host_of(&url)).filter(|host| host != "github.com");
-    let registry = server.map_or("ghcr.io".to_owned(), |server| format!("containers.{server}"));
-    let password = variable("GITHUB_TOKEN").filter(|_| api.scheme() == "https" && api.authority() == registry)?;
-    Some(Credential::Password { user: variable("GITHUB_ACTOR").unwrap_or_else(|| "x-access-token".into()), password })
+    let server = variable("GITHUB_SERVER_URL")
+        .map(|url| host_of(&url))
+        .filter(|host| host != "github.com");
+    let registry = server.map_or("ghcr.io".to_owned(), |server| {
+        format!("containers.{server}")
+    });
+    let password = variable("GITHUB_TOKEN")
+        .filter(|_| api.scheme() == "https" && api.authority() == registry)?;
+    Some(Credential::Password {
+        user: variable("GITHUB_ACTOR").unwrap_or_else(|| "x-access-token".into()),
+        password,
+    })
 }
 
 fn files() -> Vec<PathBuf> {
-    let under = |name: &str, rest: &str| variable(name).map(|folder| PathBuf::from(folder).join(rest));
+    let under =
+        |name: &str, rest: &str| variable(name).map(|folder| PathBuf::from(folder).join(rest));
     let home = |rest: &str| under("HOME", rest).or(under("USERPROFILE", rest));
     let files = [
         variable("REGISTRY_AUTH_FILE").map(PathBuf::from),
@@ -104,13 +130,28 @@ fn host_of(key: &str) -> String {
 
 fn entry<'a>(table: &'a Value, host: &str) -> Option<&'a Value> {
     let table = table.as_object()?;
-    table.get(host).or_else(|| table.iter().find(|(key, _)| host_of(key) == host).map(|(_, value)| value))
+    table.get(host).or_else(|| {
+        table
+            .iter()
+            .find(|(key, _)| host_of(key) == host)
+            .map(|(_, value)| value)
+    })
 }
 
 fn from_entry(entry: &Value) -> Option<Credential> {
-    let field = |name: &str| entry[name].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
+    let field = |name: &str| {
+        entry[name]
+            .as_str()
+            .filter(|text| !text.is_empty())
+            .map(str::to_owned)
+    };
     let decoded = field("auth").and_then(|auth| {
-        String::from_utf8(BASE64_STANDARD_NO_PAD.decode(auth.trim().trim_end_matches('=')).ok()?).ok()
+        String::from_utf8(
+            BASE64_STANDARD_NO_PAD
+                .decode(auth.trim().trim_end_matches('='))
+                .ok()?,
+        )
+        .ok()
     });
     let pair = decoded
         .as_deref()
@@ -119,21 +160,44 @@ fn from_entry(entry: &Value) -> Option<Credential> {
     let password = pair
         .or(field("username").zip(field("password")))
         .map(|(user, password)| Credential::Password { user, password });
-    field("identitytoken").map(Credential::IdentityToken).or(password)
+    field("identitytoken")
+        .map(Credential::IdentityToken)
+        .or(password)
 }
 
-async fn ask_helper(name: &str, host: &str, timeout: Duration) -> Result<Option<Credential>, &'static str> {
+async fn ask_helper(
+    name: &str,
+    host: &str,
+    timeout: Duration,
+) -> Result<Option<Credential>, &'static str> {
     let mut command = tokio::process::Command::new(format!("docker-credential-{name}"));
-    command.arg("get").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
+    command
+        .arg("get")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .kill_on_drop(true);
     let mut child = command.spawn().map_err(|_| "could not be started")?;
     let run = async {
         if let Some(mut stdin) = child.stdin.take() {
             // A helper may answer without reading.
-            let _ = stdin.write_all(if host == "docker.io" { HUB_SERVER } else { host }.as_bytes()).await;
+            let _ = stdin
+                .write_all(
+                    if host == "docker.io" {
+                        HUB_SERVER
+                    } else {
+                        host
+                    }
+                    .as_bytes(),
+                )
+                .await;
         }
         child.wait_with_output().await
     };
-    let output = tokio::time::timeout(timeout, run).await.map_err(|_| "timed out")?.map_err(|_| "failed")?;
+    let output = tokio::time::timeout(timeout, run)
+        .await
+        .map_err(|_| "timed out")?
+        .map_err(|_| "failed")?;
     if !output.status.success() {
         return if String::from_utf8_lossy(&output.stdout).contains("credentials not found") {
             Ok(None)
@@ -141,14 +205,18 @@ async fn ask_helper(name: &str, host: &str, timeout: Duration) -> Result<Option<
             Err("failed")
         };
     }
-    let answer: Value = serde_json::from_slice(&output.stdout).map_err(|_| "gave an answer that is not JSON")?;
-    Ok(match (answer["Username"].as_str(), answer["Secret"].as_str()) {
-        (_, None | Some("")) => None,
-        (Some("<token>"), Some(token)) => Some(Credential::IdentityToken(token.into())),
-        (user, Some(password)) => {
-            Some(Credential::Password { user: user.unwrap_or_default().into(), password: password.into() })
-        }
-    })
+    let answer: Value =
+        serde_json::from_slice(&output.stdout).map_err(|_| "gave an answer that is not JSON")?;
+    Ok(
+        match (answer["Username"].as_str(), answer["Secret"].as_str()) {
+            (_, None | Some("")) => None,
+            (Some("<token>"), Some(token)) => Some(Credential::IdentityToken(token.into())),
+            (user, Some(password)) => Some(Credential::Password {
+                user: user.unwrap_or_default().into(),
+                password: password.into(),
+            }),
+        },
+    )
 }
 
 #[cfg(test)]
@@ -158,21 +226,41 @@ mod tests {
     #[test]
     fn the_github_token_goes_to_githubs_registry_alone() {
         let gets_token = |api: &str, server: Option<&str>| {
-            let variable =
-                |name: &str| if name == "GITHUB_SERVER_URL" { server.map(str::to_owned) } else { Some("t".to_owned()) };
+            let variable = |name: &str| {
+                if name == "GITHUB_SERVER_URL" {
+                    server.map(str::to_owned)
+                } else {
+                    Some("t".to_owned())
+                }
+            };
             from_github(&Url::parse(api).unwrap(), &variable).is_some()
         };
         assert!(gets_token("https://ghcr.io/v2/", None));
-        assert!(gets_token("https://containers.git.example.com/v2/", Some("https://git.example.com")));
-        assert!(!gets_token("https://ghcr.io/v2/", Some("https://git.example.com")));
-        assert!(!gets_token("http://ghcr.io/v2/", None) && !gets_token("https://ghcr.io.example.com/v2/", None));
+        assert!(gets_token(
+            "https://containers.git.example.com/v2/",
+            Some("https://git.example.com")
+        ));
+        assert!(!gets_token(
+            "https://ghcr.io/v2/",
+            Some("https://git.example.com")
+        ));
+        assert!(
+            !gets_token("http://ghcr.io/v2/", None)
+                && !gets_token("https://ghcr.io.example.com/v2/", None)
+        );
     }
 
     #[test]
     fn docker_hub_is_found_under_each_alias() {
         for key in [HUB_SERVER, "docker.io", "registry-1.docker.io"] {
             let auths = serde_json::json!({key: {"auth": "dTpwOnE="}});
-            assert_eq!(entry(&auths, "docker.io").and_then(from_entry).unwrap().secret(), "p:q");
+            assert_eq!(
+                entry(&auths, "docker.io")
+                    .and_then(from_entry)
+                    .unwrap()
+                    .secret(),
+                "p:q"
+            );
         }
     }
 }

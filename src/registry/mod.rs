@@ -42,7 +42,11 @@ pub struct Client {
 
 impl Client {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, sessions: Mutex::default(), notes: Arc::default() }
+        Self {
+            settings,
+            sessions: Mutex::default(),
+            notes: Arc::default(),
+        }
     }
 
     /// What the user should hear of, such as stale credentials and a registry's own warnings.
@@ -57,12 +61,20 @@ impl Client {
 
     /// Gives another chance to each host that served some requests before it was given up.
     pub fn revive(&self) {
-        locked(&self.sessions).values().flatten().for_each(|session| session.transport.throttle.revive());
+        locked(&self.sessions)
+            .values()
+            .flatten()
+            .for_each(|session| session.transport.throttle.revive());
     }
 
     fn session(&self, repository: &Repository) -> Result<Arc<Session>, Failure> {
         let route = self.settings.endpoints.route(repository.host())?;
-        let open = |route: &endpoints::Route| Session::new(route, &self.settings, self.notes.clone()).map(Arc::new);
-        locked(&self.sessions).entry(route).or_insert_with_key(open).clone()
+        let open = |route: &endpoints::Route| {
+            Session::new(route, &self.settings, self.notes.clone()).map(Arc::new)
+        };
+        locked(&self.sessions)
+            .entry(route)
+            .or_insert_with_key(open)
+            .clone()
     }
 }

@@ -27,7 +27,11 @@ struct Page {
 
 impl Client {
     /// Every tag, or those on the first `max_pages`. `Missing` means that there is no such repository.
-    pub async fn tags(&self, repository: &Repository, max_pages: usize) -> Result<BTreeSet<String>, Failure> {
+    pub async fn tags(
+        &self,
+        repository: &Repository,
+        max_pages: usize,
+    ) -> Result<BTreeSet<String>, Failure> {
         let session = self.session(repository)?;
         let mut url = session.url(&format!("{}/tags/list", repository.path()));
         url.set_query(Some(&format!("n={PAGE_SIZE}")));
@@ -36,16 +40,24 @@ impl Client {
         let (mut idle_pages, mut is_guess) = (0, false);
         while visited.len() < max_pages {
             if !visited.insert(url.clone()) || idle_pages > MAX_IDLE_PAGES {
-                return Err(Failure::Unknown("the tag list's pages run in a loop".into()));
+                return Err(Failure::Unknown(
+                    "the tag list's pages run in a loop".into(),
+                ));
             }
-            let request =
-                Request { max_mib: MAX_PAGE_MIB, ..Request::new(Method::GET, url.clone(), "application/json") };
+            let request = Request {
+                max_mib: MAX_PAGE_MIB,
+                ..Request::new(Method::GET, url.clone(), "application/json")
+            };
             let answer = match read(&session, repository, &request).await {
                 Ok(answer) => answer,
                 // ECR refuses a tag name as `last`; it would have sent a link had there been more.
-                Err(Failure::Unknown(problem)) if is_guess && problem.contains("answered 405") => break,
+                Err(Failure::Unknown(problem)) if is_guess && problem.contains("answered 405") => {
+                    break;
+                }
                 Err(Failure::Missing) if url != first => {
-                    return Err(Failure::Unknown("a later page of the tag list answered 404".into()));
+                    return Err(Failure::Unknown(
+                        "a later page of the tag list answered 404".into(),
+                    ));
                 }
                 Err(failure) => return Err(failure),
             };
@@ -54,12 +66,20 @@ impl Client {
             let known = tags.len();
             tags.extend(page);
             if tags.len() > MAX_TAGS {
-                return Err(Failure::Unknown("the repository has more than the limit of 1,000,000 tags".into()));
+                return Err(Failure::Unknown(
+                    "the repository has more than the limit of 1,000,000 tags".into(),
+                ));
             }
-            idle_pages = if tags.len() == known { idle_pages + 1 } else { 0 };
+            idle_pages = if tags.len() == known {
+                idle_pages + 1
+            } else {
+                0
+            };
             (url, is_guess) = match (next_link(&answer)?, last_of_full_page) {
                 (Some(next), _) => (next, false),
-                (None, Some(last)) if idle_pages == 0 => (with_query(&first, [("last".to_owned(), last)]), true),
+                (None, Some(last)) if idle_pages == 0 => {
+                    (with_query(&first, [("last".to_owned(), last)]), true)
+                }
                 _ => break,
             };
         }
@@ -69,7 +89,9 @@ impl Client {
 
 fn listed(answer: &Answer) -> Result<Vec<String>, Failure> {
     match serde_json::from_slice(&answer.body) {
-        Ok(Page { tags: Some(tags), .. }) => Ok(tags),
+        Ok(Page {
+            tags: Some(tags), ..
+        }) => Ok(tags),
         Ok(Page { name: Some(_), .. }) => Ok(Vec::new()),
         _ => Err(Failure::Unknown(format!(
             "{} answered 200 with something that is not a tag list",
@@ -79,34 +101,57 @@ fn listed(answer: &Answer) -> Result<Vec<String>, Failure> {
 }
 
 fn next_link(answer: &Answer) -> Result<Option<Url>, Failure> {
-    let mut links =
-        answer.all("link").flat_map(|header| header.split('<').skip(1)).filter_map(|link| link.split_once('>'));
+    let mut links = answer
+        .all("link")
+        .flat_map(|header| header.split('<').skip(1))
+        .filter_map(|link| link.split_once('>'));
     let Some((target, _)) = links.find(|(_, parameters)| is_next(parameters)) else {
-        let is_garbled = answer.all("link").any(|header| header.contains("next") && !header.contains('>'));
+        let is_garbled = answer
+            .all("link")
+            .any(|header| header.contains("next") && !header.contains('>'));
         return if is_garbled {
-            Err(Failure::Unknown("the link to the next page is malformed".into()))
+            Err(Failure::Unknown(
+                "the link to the next page is malformed".into(),
+            ))
         } else {
             Ok(None)
         };
     };
-    let next = answer.url.join(target.trim_end_matches(',')).ok().filter(|next| may_go(&answer.url, next));
-    let next = next.ok_or_else(|| Failure::Unknown("the link to the next page cannot be followed".into()))?;
+    let next = answer
+        .url
+        .join(target.trim_end_matches(','))
+        .ok()
+        .filter(|next| may_go(&answer.url, next));
+    let next = next
+        .ok_or_else(|| Failure::Unknown("the link to the next page cannot be followed".into()))?;
     // Artifactory drops the virtual repository from the path, and GHCR's `n=0` would mean no tags.
     let tail = next
         .path()
         .strip_prefix("/v2")
         .filter(|tail| next.path() != answer.url.path() && answer.url.path().ends_with(tail));
     let is_cut = tail.is_some() && next.origin() == answer.url.origin();
-    if !is_cut && !next.query_pairs().any(|pair| pair == ("n".into(), "0".into())) {
+    if !is_cut
+        && !next
+            .query_pairs()
+            .any(|pair| pair == ("n".into(), "0".into()))
+    {
         return Ok(Some(next));
     }
-    let cursor = next.query_pairs().into_owned().filter(|(name, _)| name != "n");
-    Ok(Some(with_query(if is_cut { &answer.url } else { &next }, cursor)))
+    let cursor = next
+        .query_pairs()
+        .into_owned()
+        .filter(|(name, _)| name != "n");
+    Ok(Some(with_query(
+        if is_cut { &answer.url } else { &next },
+        cursor,
+    )))
 }
 
 /// Whether a link's parameters have a `rel` that lists `next`.
 fn is_next(parameters: &str) -> bool {
-    let pairs = parameters.split(';').filter_map(|parameter| parameter.split_once('='));
+    let pairs = parameters
+        .split(';')
+        .filter_map(|parameter| parameter.split_once('='));
     let relations = pairs.filter(|(name, _)| name.trim().eq_ignore_ascii_case("rel"));
     relations
         .flat_map(|(_, value)| value.split(['"', '\'', ',', ' ', '\t']))
@@ -115,6 +160,9 @@ fn is_next(parameters: &str) -> bool {
 
 fn with_query(url: &Url, cursor: impl IntoIterator<Item = (String, String)>) -> Url {
     let mut url = url.clone();
-    url.query_pairs_mut().clear().append_pair("n", &PAGE_SIZE.to_string()).extend_pairs(cursor);
+    url.query_pairs_mut()
+        .clear()
+        .append_pair("n", &PAGE_SIZE.to_string())
+        .extend_pairs(cursor);
     url
 }

@@ -50,7 +50,12 @@ impl Throttle {
             may_revive: false,
             outage: None,
         };
-        Self { permits: Semaphore::new(maximum), maximum, state: Mutex::new(state), dead: watch::Sender::new(None) }
+        Self {
+            permits: Semaphore::new(maximum),
+            maximum,
+            state: Mutex::new(state),
+            dead: watch::Sender::new(None),
+        }
     }
 
     pub async fn enter(&self) -> Option<SemaphorePermit<'_>> {
@@ -71,7 +76,13 @@ impl Throttle {
 
     /// Resolves once the host is given up.
     pub async fn given_up(&self) -> Failure {
-        let found = self.dead.subscribe().wait_for(Option::is_some).await.ok().and_then(|failure| failure.clone());
+        let found = self
+            .dead
+            .subscribe()
+            .wait_for(Option::is_some)
+            .await
+            .ok()
+            .and_then(|failure| failure.clone());
         found.unwrap_or_else(|| Failure::Unknown("the run ended".into()))
     }
 
@@ -109,7 +120,10 @@ impl Throttle {
     /// only if the host served nothing else in the later half of that time.
     pub fn struck(&self, failure: &Failure, spent: Duration, is_limited: bool) {
         let mut state = locked(&self.state);
-        if state.last_success.is_some_and(|success| success.elapsed() < spent / 2) {
+        if state
+            .last_success
+            .is_some_and(|success| success.elapsed() < spent / 2)
+        {
             return;
         }
         state.strikes += 1;
@@ -120,7 +134,13 @@ impl Throttle {
 
     /// Notes a failed try, and gives the host up once several requests have met nothing else for `patience`.
     /// Retries take turns in the queue, so it can be long before any one request runs out of them.
-    pub fn stumbled(&self, problem: &str, is_first_try: bool, patience: Duration, is_limited: bool) {
+    pub fn stumbled(
+        &self,
+        problem: &str,
+        is_first_try: bool,
+        patience: Duration,
+        is_limited: bool,
+    ) {
         let mut state = locked(&self.state);
         let (since, requests) = state.outage.get_or_insert((Instant::now(), 0));
         *requests += usize::from(is_first_try);

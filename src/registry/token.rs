@@ -25,13 +25,24 @@ pub struct Challenge {
 
 impl Challenge {
     pub fn of(answer: &Answer) -> Option<Self> {
-        let headers = answer.all("www-authenticate").filter(|_| answer.status == StatusCode::UNAUTHORIZED);
-        let offered: Vec<_> =
-            headers.flat_map(|header| http_auth::ChallengeParser::new(header).map_while(Result::ok)).collect();
-        let scheme = |name: &str| offered.iter().find(|challenge| challenge.scheme.eq_ignore_ascii_case(name));
+        let headers = answer
+            .all("www-authenticate")
+            .filter(|_| answer.status == StatusCode::UNAUTHORIZED);
+        let offered: Vec<_> = headers
+            .flat_map(|header| http_auth::ChallengeParser::new(header).map_while(Result::ok))
+            .collect();
+        let scheme = |name: &str| {
+            offered
+                .iter()
+                .find(|challenge| challenge.scheme.eq_ignore_ascii_case(name))
+        };
         let bearer = scheme("bearer");
         let parameter = |name: &str| {
-            bearer?.params.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.to_unescaped())
+            bearer?
+                .params
+                .iter()
+                .find(|(key, _)| key.eq_ignore_ascii_case(name))
+                .map(|(_, value)| value.to_unescaped())
         };
         let realm = parameter("realm").and_then(|realm| answer.url.join(&realm).ok());
         (realm.is_some() || scheme("basic").is_some()).then(|| Self {
@@ -44,7 +55,13 @@ impl Challenge {
     }
 
     pub fn repository(&self) -> Option<&str> {
-        Some(self.scope.as_ref()?.strip_prefix("repository:")?.rsplit_once(':')?.0)
+        Some(
+            self.scope
+                .as_ref()?
+                .strip_prefix("repository:")?
+                .rsplit_once(':')?
+                .0,
+        )
     }
 }
 
@@ -57,7 +74,8 @@ pub struct Token {
 impl Token {
     pub fn header(&self) -> Result<HeaderValue, Failure> {
         let header = HeaderValue::from_str(&format!("{} {}", self.scheme, self.value));
-        let mut header = header.map_err(|_| Failure::Unknown("the token is not fit for a header".into()))?;
+        let mut header =
+            header.map_err(|_| Failure::Unknown("the token is not fit for a header".into()))?;
         header.set_sensitive(true);
         Ok(header)
     }
@@ -70,26 +88,67 @@ pub async fn fetch(
     access: Access,
     credential: Option<&Credential>,
 ) -> Result<Token, Failure> {
-    let refusal =
-        || Failure::Unknown(format!("{} names a token endpoint that is not HTTPS", challenge.issuer.authority()));
-    let realm = challenge.realm.as_ref().filter(|realm| may_go(&challenge.issuer, realm)).ok_or_else(refusal)?;
+    let refusal = || {
+        Failure::Unknown(format!(
+            "{} names a token endpoint that is not HTTPS",
+            challenge.issuer.authority()
+        ))
+    };
+    let realm = challenge
+        .realm
+        .as_ref()
+        .filter(|realm| may_go(&challenge.issuer, realm))
+        .ok_or_else(refusal)?;
     // ECR Public's only scope is `aws`. A repository scope in a challenge may be for another, or a placeholder.
     let scope = match &challenge.scope {
         Some(scope) if !scope.is_empty() && !scope.starts_with("repository:") => scope.clone(),
-        _ => format!("repository:{repository}:{}", if access == Access::Push { "pull,push" } else { "pull" }),
+        _ => format!(
+            "repository:{repository}:{}",
+            if access == Access::Push {
+                "pull,push"
+            } else {
+                "pull"
+            }
+        ),
     };
     let with_query = |mut url: Url, extra: &[(&str, &str)]| {
-        let service = challenge.service.iter().map(|service| ("service", service.as_str()));
-        url.query_pairs_mut().extend_pairs(service).append_pair("scope", &scope).extend_pairs(extra);
+        let service = challenge
+            .service
+            .iter()
+            .map(|service| ("service", service.as_str()));
+        url.query_pairs_mut()
+            .extend_pairs(service)
+            .append_pair("scope", &scope)
+            .extend_pairs(extra);
         url
     };
-    let mut request = Request::new(Method::GET, with_query(realm.clone(), &[]), "application/json");
+    let mut request = Request::new(
+        Method::GET,
+        with_query(realm.clone(), &[]),
+        "application/json",
+    );
     if let Some(Credential::IdentityToken(token)) = credential {
-        let fields = [("grant_type", "refresh_token"), ("client_id", "tagbuoy"), ("refresh_token", token)];
-        let form = with_query(realm.clone(), &fields).query().unwrap_or_default().as_bytes().to_vec();
+        let fields = [
+            ("grant_type", "refresh_token"),
+            ("client_id", "tagbuoy"),
+            ("refresh_token", token),
+        ];
+        let form = with_query(realm.clone(), &fields)
+            .query()
+            .unwrap_or_default()
+            .as_bytes()
+            .to_vec();
         let body = Some(("application/x-www-form-urlencoded".to_owned(), form));
         let answer = transport
-            .send(&Request { method: Method::POST, url: realm.clone(), body, ..request.clone() }, &mut || ())
+            .send(
+                &Request {
+                    method: Method::POST,
+                    url: realm.clone(),
+                    body,
+                    ..request.clone()
+                },
+                &mut || (),
+            )
             .await?;
         match answer.status {
             StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED => {}
@@ -98,8 +157,11 @@ pub async fn fetch(
             _ => return read(&answer),
         }
     }
-    let basic =
-        credential.map(|credential| Token { scheme: "Basic", value: credential.basic(), lifetime: Duration::ZERO });
+    let basic = credential.map(|credential| Token {
+        scheme: "Basic",
+        value: credential.basic(),
+        lifetime: Duration::ZERO,
+    });
     request.authorization = basic.map(|basic| basic.header()).transpose()?;
     read(&transport.send(&request, &mut || ()).await?)
 }
@@ -109,10 +171,23 @@ fn read(answer: &Answer) -> Result<Token, Failure> {
         return Err(answer.failure());
     }
     let body: Value = serde_json::from_slice(&answer.body).unwrap_or_default();
-    let value = ["token", "access_token"].iter().find_map(|key| body[key].as_str().filter(|token| !token.is_empty()));
+    let value = ["token", "access_token"]
+        .iter()
+        .find_map(|key| body[key].as_str().filter(|token| !token.is_empty()));
     let value = value.ok_or_else(|| {
-        Failure::Unknown(format!("{} answered a token request without a token", answer.url.authority()))
+        Failure::Unknown(format!(
+            "{} answered a token request without a token",
+            answer.url.authority()
+        ))
     })?;
-    let seconds = body["expires_in"].as_u64().filter(|seconds| *seconds > 0).unwrap_or(60).min(86_400);
-    Ok(Token { scheme: "Bearer", value: value.to_owned(), lifetime: Duration::from_secs(seconds).mul_f64(0.9) })
+    let seconds = body["expires_in"]
+        .as_u64()
+        .filter(|seconds| *seconds > 0)
+        .unwrap_or(60)
+        .min(86_400);
+    Ok(Token {
+        scheme: "Bearer",
+        value: value.to_owned(),
+        lifetime: Duration::from_secs(seconds).mul_f64(0.9),
+    })
 }

@@ -34,7 +34,14 @@ pub struct Request {
 
 impl Request {
     pub fn new(method: Method, url: Url, accept: &'static str) -> Self {
-        Self { method, url, accept, authorization: None, body: None, max_mib: 4 }
+        Self {
+            method,
+            url,
+            accept,
+            authorization: None,
+            body: None,
+            max_mib: 4,
+        }
     }
 }
 
@@ -58,11 +65,20 @@ impl Transport {
                 .user_agent(concat!("tagbuoy/", env!("CARGO_PKG_VERSION")))
                 .redirect(reqwest::redirect::Policy::none())
         };
-        let extra = || route.certificates.iter().flat_map(|pem| Certificate::from_pem_bundle(pem).unwrap_or_default());
+        let extra = || {
+            route
+                .certificates
+                .iter()
+                .flat_map(|pem| Certificate::from_pem_bundle(pem).unwrap_or_default())
+        };
         // A machine with no system roots can still speak plain HTTP, or trust the ca-file.
-        let http = builder().tls_certs_merge(extra()).build().or_else(|_| builder().tls_certs_only(extra()).build());
-        let http =
-            http.map_err(|error| Failure::Unknown(format!("no HTTP client could be set up: {}", cause(&error))))?;
+        let http = builder()
+            .tls_certs_merge(extra())
+            .build()
+            .or_else(|_| builder().tls_certs_only(extra()).build());
+        let http = http.map_err(|error| {
+            Failure::Unknown(format!("no HTTP client could be set up: {}", cause(&error)))
+        })?;
         Ok(Self {
             http,
             throttle: Throttle::new(settings.concurrency),
@@ -74,7 +90,11 @@ impl Transport {
 
     /// The first answer that is neither a rate limit nor a server error. `on_contact` is called
     /// when the first try has failed, so that requests which wait for this one can go ahead.
-    pub async fn send(&self, request: &Request, on_contact: &mut (dyn FnMut() + Send)) -> Result<Answer, Failure> {
+    pub async fn send(
+        &self,
+        request: &Request,
+        on_contact: &mut (dyn FnMut() + Send),
+    ) -> Result<Answer, Failure> {
         tokio::select! {
             biased;
             failure = self.throttle.given_up() => Err(failure),
@@ -82,7 +102,11 @@ impl Transport {
         }
     }
 
-    async fn retry(&self, request: &Request, on_contact: &mut (dyn FnMut() + Send)) -> Result<Answer, Failure> {
+    async fn retry(
+        &self,
+        request: &Request,
+        on_contact: &mut (dyn FnMut() + Send),
+    ) -> Result<Answer, Failure> {
         // Time spent in the queue is not the request's own. The margin keeps the whole within the timeout.
         let budget = self.timeout - self.timeout / 20;
         let mut left = budget;
@@ -94,10 +118,14 @@ impl Transport {
             drop(permit);
             left = left.saturating_sub(started.elapsed());
             let (problem, asked, is_limited) = match outcome {
-                Ok(answer) if answer.is_rate_limit() => {
-                    (format!("rate limit: {}", answer.describe()), answer.retry_after(), true)
+                Ok(answer) if answer.is_rate_limit() => (
+                    format!("rate limit: {}", answer.describe()),
+                    answer.retry_after(),
+                    true,
+                ),
+                Ok(answer) if is_server_trouble(answer.status) => {
+                    (answer.describe(), answer.retry_after(), false)
                 }
-                Ok(answer) if is_server_trouble(answer.status) => (answer.describe(), answer.retry_after(), false),
                 Ok(answer) => {
                     self.throttle.succeeded();
                     return Ok(answer);
@@ -108,20 +136,27 @@ impl Transport {
             on_contact();
             let (is_first_try, took) = (attempt == 0, started.elapsed());
             // A host that limits us but serves others is making progress, and our turn will come.
-            let is_progressing =
-                is_limited && std::mem::replace(&mut successes, self.throttle.successes()) != successes;
+            let is_progressing = is_limited
+                && std::mem::replace(&mut successes, self.throttle.successes()) != successes;
             attempt += u32::from(!is_progressing);
-            let backoff = (FIRST_BACKOFF * (1 << attempt.saturating_sub(1))).mul_f64(0.5 + fastrand::f64() / 2.0);
+            let backoff = (FIRST_BACKOFF * (1 << attempt.saturating_sub(1)))
+                .mul_f64(0.5 + fastrand::f64() / 2.0);
             let wait = backoff.max(asked.unwrap_or_default());
             if attempt >= ATTEMPTS || wait >= left {
                 let told = asked
                     .filter(|asked| *asked >= left)
                     .map(|asked| format!(", and asked for a wait of {}s", asked.as_secs()));
                 let failure = Failure::Unknown(problem + &told.unwrap_or_default());
-                self.throttle.struck(&failure, budget.saturating_sub(left), is_limited);
+                self.throttle
+                    .struck(&failure, budget.saturating_sub(left), is_limited);
                 return Err(failure);
             }
-            self.throttle.stumbled(&problem, is_first_try, budget.saturating_sub(took + wait), is_limited);
+            self.throttle.stumbled(
+                &problem,
+                is_first_try,
+                budget.saturating_sub(took + wait),
+                is_limited,
+            );
             if is_limited {
                 self.throttle.slow_down(wait);
             }
@@ -133,7 +168,12 @@ impl Transport {
     /// A read that stalls is sent again beside the first, which may be merely slow.
     async fn attempt(&self, request: &Request, left: Duration) -> Result<Answer, Fault> {
         let second = async {
-            sleep(if request.method == Method::PUT { Duration::MAX } else { self.timeout / 3 }).await;
+            sleep(if request.method == Method::PUT {
+                Duration::MAX
+            } else {
+                self.timeout / 3
+            })
+            .await;
             Box::pin(self.follow(request)).await
         };
         let first_to_finish = async {
@@ -143,18 +183,29 @@ impl Transport {
             }
         };
         let late = || {
-            format!("{} did not answer within {}", request.url.authority(), humantime::format_duration(self.timeout))
+            format!(
+                "{} did not answer within {}",
+                request.url.authority(),
+                humantime::format_duration(self.timeout)
+            )
         };
-        timeout(left, first_to_finish).await.unwrap_or_else(|_| Err(Fault::Transient(late())))
+        timeout(left, first_to_finish)
+            .await
+            .unwrap_or_else(|_| Err(Fault::Transient(late())))
     }
 
     async fn follow(&self, request: &Request) -> Result<Answer, Fault> {
         let mut url = request.url.clone();
         for _ in 0..=MAX_REDIRECTS {
             let answer = self.exchange(request, url).await?;
-            let location = answer.header("location").filter(|_| answer.status.is_redirection());
-            let Some(next) = location.and_then(|location| answer.url.join(location).ok()) else { return Ok(answer) };
-            if !may_go(&request.url, &next) || (request.method == Method::POST && next.origin() != request.url.origin())
+            let location = answer
+                .header("location")
+                .filter(|_| answer.status.is_redirection());
+            let Some(next) = location.and_then(|location| answer.url.join(location).ok()) else {
+                return Ok(answer);
+            };
+            if !may_go(&request.url, &next)
+                || (request.method == Method::POST && next.origin() != request.url.origin())
             {
                 return Err(Fault::Lasting(format!(
                     "{} redirected to {}, which is not followed",
@@ -164,25 +215,45 @@ impl Transport {
             }
             url = next;
         }
-        Err(Fault::Lasting(format!("{} redirected more than {MAX_REDIRECTS} times", request.url.authority())))
+        Err(Fault::Lasting(format!(
+            "{} redirected more than {MAX_REDIRECTS} times",
+            request.url.authority()
+        )))
     }
 
     async fn exchange(&self, request: &Request, url: Url) -> Result<Answer, Fault> {
-        let mut builder = self.http.request(request.method.clone(), url.clone()).header(ACCEPT, request.accept);
-        if let Some(authorization) = request.authorization.as_ref().filter(|_| url.origin() == request.url.origin()) {
+        let mut builder = self
+            .http
+            .request(request.method.clone(), url.clone())
+            .header(ACCEPT, request.accept);
+        if let Some(authorization) = request
+            .authorization
+            .as_ref()
+            .filter(|_| url.origin() == request.url.origin())
+        {
             builder = builder.header(AUTHORIZATION, authorization);
         }
         if let Some((content_type, bytes)) = &request.body {
-            builder = builder.header(CONTENT_TYPE, content_type).body(bytes.clone());
+            builder = builder
+                .header(CONTENT_TYPE, content_type)
+                .body(bytes.clone());
         }
         let started = Instant::now();
         let log = |result: &str| {
-            (self.log)(&format!("{} {} {result} ({} ms)", request.method, shown(&url), started.elapsed().as_millis()))
+            (self.log)(&format!(
+                "{} {} {result} ({} ms)",
+                request.method,
+                shown(&url),
+                started.elapsed().as_millis()
+            ))
         };
         let fault = |error: reqwest::Error| {
             let cause = cause(&error.without_url());
             log(&cause);
-            let problem = format!("{} could not be reached: {cause}", url.host_str().map_or("", |_| url.authority()));
+            let problem = format!(
+                "{} could not be reached: {cause}",
+                url.host_str().map_or("", |_| url.authority())
+            );
             if cause.contains("certificate") {
                 Fault::Lasting(problem + "; for a private CA, set `ca-file`")
             } else {
@@ -198,24 +269,34 @@ impl Transport {
                 break;
             }
             if body.len() > request.max_mib << 20 {
-                return Err(Fault::Lasting(format!("the answer is larger than the limit of {} MiB", request.max_mib)));
+                return Err(Fault::Lasting(format!(
+                    "the answer is larger than the limit of {} MiB",
+                    request.max_mib
+                )));
             }
         }
         log(status.as_str());
         if !status.is_success() {
             body = self.secrets.mask_body(&body);
         }
-        Ok(Answer { status, headers: std::mem::take(response.headers_mut()), body, url })
+        Ok(Answer {
+            status,
+            headers: std::mem::take(response.headers_mut()),
+            body,
+            url,
+        })
     }
 }
 
 fn is_server_trouble(status: StatusCode) -> bool {
-    (status.is_server_error() && status != StatusCode::NOT_IMPLEMENTED) || status == StatusCode::REQUEST_TIMEOUT
+    (status.is_server_error() && status != StatusCode::NOT_IMPLEMENTED)
+        || status == StatusCode::REQUEST_TIMEOUT
 }
 
 /// Whether a registry at `from` may send us on to `to`: never from HTTPS down to plain HTTP.
 pub fn may_go(from: &Url, to: &Url) -> bool {
-    let is_plain_allowed = from.scheme() == "http" || (is_loopback(to.authority()) && is_loopback(from.authority()));
+    let is_plain_allowed =
+        from.scheme() == "http" || (is_loopback(to.authority()) && is_loopback(from.authority()));
     to.username().is_empty()
         && to.password().is_none()
         && (to.scheme() == "https" || (to.scheme() == "http" && is_plain_allowed))
@@ -227,5 +308,8 @@ fn shown(url: &Url) -> String {
 }
 
 fn cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| (*error).source()).last().unwrap_or(error).to_string()
+    std::iter::successors(Some(error), |error| (*error).source())
+        .last()
+        .unwrap_or(error)
+        .to_string()
 }

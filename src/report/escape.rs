@@ -1,7 +1,8 @@
 //! Keeps text from files and registries inert wherever it is printed.
 
 fn is_unsafe(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
+    c.is_control()
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
 }
 
 /// One line with no control character, and nothing that an Actions runner obeys.
@@ -61,13 +62,21 @@ pub fn prose(text: &str) -> String {
         }
     }
     // Two spans that touch would fuse their backticks; elsewhere the separator is not needed.
-    result.replace("`\u{200b}`", "` `").replace("`\u{200b}", "`")
+    result
+        .replace("`\u{200b}`", "` `")
+        .replace("`\u{200b}", "`")
 }
 
 /// JSON whose bytes are safe in a terminal or a workflow's log. It parses to the same value.
-pub fn write_json(value: &impl serde::Serialize, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+pub fn write_json(
+    value: &impl serde::Serialize,
+    out: &mut dyn std::io::Write,
+) -> std::io::Result<()> {
     let mut out = std::io::BufWriter::with_capacity(1 << 16, out);
-    value.serialize(&mut serde_json::Serializer::with_formatter(&mut out, Inert::default()))?;
+    value.serialize(&mut serde_json::Serializer::with_formatter(
+        &mut out,
+        Inert::default(),
+    ))?;
     std::io::Write::write_all(&mut out, b"\n")?;
     std::io::Write::flush(&mut out)
 }
@@ -79,7 +88,11 @@ struct Inert {
 }
 
 impl serde_json::ser::Formatter for Inert {
-    fn write_string_fragment<W: ?Sized + std::io::Write>(&mut self, out: &mut W, text: &str) -> std::io::Result<()> {
+    fn write_string_fragment<W: ?Sized + std::io::Write>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> std::io::Result<()> {
         if text.bytes().all(|byte| byte < 0x7f && byte != b'#') {
             return out.write_all(text.as_bytes());
         }
@@ -102,7 +115,11 @@ impl serde_json::ser::Formatter for Inert {
         out.write_all(b"]")
     }
 
-    fn begin_array_value<W: ?Sized + std::io::Write>(&mut self, out: &mut W, first: bool) -> std::io::Result<()> {
+    fn begin_array_value<W: ?Sized + std::io::Write>(
+        &mut self,
+        out: &mut W,
+        first: bool,
+    ) -> std::io::Result<()> {
         let comma = if first { "" } else { "," };
         write!(out, "{comma}{}", if self.depth == 1 { "\n  " } else { "" })
     }

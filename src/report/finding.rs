@@ -73,28 +73,46 @@ impl Finding {
     }
 
     pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
     }
 
     pub(crate) fn about(self, image: &impl Display) -> Self {
-        Self { image: Some(image.to_string()), ..self }
+        Self {
+            image: Some(image.to_string()),
+            ..self
+        }
     }
 
     pub(crate) fn at(self, place: &Place) -> Self {
-        Self { place: Some(place.clone()), ..self }
+        Self {
+            place: Some(place.clone()),
+            ..self
+        }
     }
 
     pub(crate) fn on(self, branch: Option<&Arc<str>>) -> Self {
-        Self { branch: branch.cloned(), ..self }
+        Self {
+            branch: branch.cloned(),
+            ..self
+        }
     }
 
     pub(crate) fn at_most(self, severity: Severity) -> Self {
-        Self { severity: self.severity.min(severity), ..self }
+        Self {
+            severity: self.severity.min(severity),
+            ..self
+        }
     }
 
     /// What could not be verified stays exit 3; only a definite answer refuses.
     pub(crate) fn refusing(self) -> Self {
-        Self { refuses: !self.is_incomplete(), ..self }
+        Self {
+            refuses: !self.is_incomplete(),
+            ..self
+        }
     }
 
     /// Whether it kept some work from being done, by a refusal or for want of an answer.

@@ -18,7 +18,12 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             if index < PER_LEVEL {
                 writeln!(out, "{}", annotation(report, finding))?;
             } else {
-                let line = format!("{}[{}]: {}", finding.severity.name(), finding.rule.id(), placed(report, finding));
+                let line = format!(
+                    "{}[{}]: {}",
+                    finding.severity.name(),
+                    finding.rule.id(),
+                    placed(report, finding)
+                );
                 writeln!(out, "{}", printable(&line))?;
             }
         }
@@ -29,26 +34,50 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 
 fn placed(report: &Report, finding: &Finding) -> String {
     match (&finding.place, finding.branch()) {
-        (Some(place), branch) => format!("{}: {}", report.located(branch, &place.path, place.line), finding.message),
+        (Some(place), branch) => format!(
+            "{}: {}",
+            report.located(branch, &place.path, place.line),
+            finding.message
+        ),
         (None, Some(branch)) => format!("{branch}: {}", finding.message),
         (None, None) => finding.message.clone(),
     }
 }
 
 fn annotation(report: &Report, finding: &Finding) -> String {
-    let level = if finding.severity == Severity::Note { "notice" } else { finding.severity.name() };
+    let level = if finding.severity == Severity::Note {
+        "notice"
+    } else {
+        finding.severity.name()
+    };
     // An annotation can only point into the checked-out tree.
-    let in_checkout = finding.place.as_ref().filter(|place| finding.branch.is_none() && &*place.path != crate::STDIN);
+    let in_checkout = finding
+        .place
+        .as_ref()
+        .filter(|place| finding.branch.is_none() && &*place.path != crate::STDIN);
     let (location, message) = match in_checkout {
         Some(place) => {
             let file = property(&place.path);
-            (format!("file={file},line={},col={},", place.line, place.column), finding.message.clone())
+            (
+                format!("file={file},line={},col={},", place.line, place.column),
+                finding.message.clone(),
+            )
         }
         None => (String::new(), placed(report, finding)),
     };
-    let help = report.full_help(finding).map(|help| format!("\n{help}")).unwrap_or_default();
-    let message: String = printable_lines(&(message + &help)).chars().take(MAX_MESSAGE_CHARS).collect();
-    format!("::{level} {location}title={}::{}", finding.rule.id(), data(&message))
+    let help = report
+        .full_help(finding)
+        .map(|help| format!("\n{help}"))
+        .unwrap_or_default();
+    let message: String = printable_lines(&(message + &help))
+        .chars()
+        .take(MAX_MESSAGE_CHARS)
+        .collect();
+    format!(
+        "::{level} {location}title={}::{}",
+        finding.rule.id(),
+        data(&message)
+    )
 }
 
 /// The annotation of a command that could not run, and so has no report.
@@ -57,11 +86,15 @@ pub fn error_annotation(message: &str) -> String {
 }
 
 fn data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
 }
 
 fn property(text: &str) -> String {
-    printable(&data(text)).replace(':', "%3A").replace(',', "%2C")
+    printable(&data(text))
+        .replace(':', "%3A")
+        .replace(',', "%2C")
 }
 
 /// The Markdown report, cut at a row so that a summary already `used` bytes long is not dropped.
@@ -69,7 +102,12 @@ pub fn step_summary(report: &Report, used: usize) -> String {
     let mut text = markdown::render(report);
     let room = MAX_SUMMARY_BYTES.saturating_sub(used);
     if text.len() > room {
-        text.truncate(text.as_bytes()[..room].iter().rposition(|byte| *byte == b'\n').unwrap_or(0));
+        text.truncate(
+            text.as_bytes()[..room]
+                .iter()
+                .rposition(|byte| *byte == b'\n')
+                .unwrap_or(0),
+        );
         text.push_str("\n\nThe rest did not fit here; the JSON report has every row.\n");
     }
     text
@@ -78,7 +116,9 @@ pub fn step_summary(report: &Report, used: usize) -> String {
 /// `name=value` lines. Lists are JSON, which holds no line break.
 pub fn step_outputs(report: &Report, json_path: Option<&str>) -> String {
     let published = report.tags.iter().filter(|tag| tag.applied);
-    let tags: Vec<String> = published.map(|tag| format!("{}:{}", tag.repository, tag.tag)).collect();
+    let tags: Vec<String> = published
+        .map(|tag| format!("{}:{}", tag.repository, tag.tag))
+        .collect();
     format!(
         "report={}\nchanged={}\ntags={}\npull-requests={}\nexit-code={}\n",
         printable(json_path.unwrap_or_default()),

@@ -41,18 +41,23 @@ struct Reference<'a> {
 
 /// Streamed, since this is the one array that grows with the repository.
 fn references<'a, S: Serializer>(report: &&'a Report, to: S) -> Result<S::Ok, S::Error> {
-    to.collect_seq(report.references.iter().map(|row: &'a ReferenceRow| Reference {
-        image: &row.image,
-        text: &row.text,
-        path: row.place.as_ref().map(|place| report.shown(&place.path)),
-        line: row.place.as_ref().map(|place| place.line),
-        column: row.place.as_ref().map(|place| place.column),
-        branch: row.branch.as_deref(),
-        status: row.status,
-        digest: &row.digest,
-        platforms: &row.platforms,
-        release: &row.release,
-    }))
+    to.collect_seq(
+        report
+            .references
+            .iter()
+            .map(|row: &'a ReferenceRow| Reference {
+                image: &row.image,
+                text: &row.text,
+                path: row.place.as_ref().map(|place| report.shown(&place.path)),
+                line: row.place.as_ref().map(|place| place.line),
+                column: row.place.as_ref().map(|place| place.column),
+                branch: row.branch.as_deref(),
+                status: row.status,
+                digest: &row.digest,
+                platforms: &row.platforms,
+                release: &row.release,
+            }),
+    )
 }
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {

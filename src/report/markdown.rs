@@ -5,7 +5,11 @@ use super::table::{self, Table};
 use super::{CommandName, Report, code_span, printable_lines, summary};
 
 pub(super) fn render(report: &Report) -> String {
-    let mut text = format!("## tagbuoy {}\n\n{}\n", report.command.word(), prose(&summary::line(report)));
+    let mut text = format!(
+        "## tagbuoy {}\n\n{}\n",
+        report.command.word(),
+        prose(&summary::line(report))
+    );
     for note in &report.notes {
         text += &format!("\nNote: {}\n", prose(note));
     }
@@ -22,7 +26,11 @@ pub(super) fn render(report: &Report) -> String {
         let (severity, rule) = (finding.severity.name(), finding.rule.id());
         // A table cell cannot keep the indentation of YAML.
         if help.contains("\n  ") {
-            long_help += &format!("\n{rule} at {}:\n{}", code_span(&place), fenced("text", &help));
+            long_help += &format!(
+                "\n{rule} at {}:\n{}",
+                code_span(&place),
+                fenced("text", &help)
+            );
             help = "see below".into();
         }
         text += &format!(
@@ -34,7 +42,11 @@ pub(super) fn render(report: &Report) -> String {
     }
     text += &long_help;
     let references = (report.command == CommandName::Check).then(|| table::references(report));
-    for table in table::all(report).iter().chain(&references).filter(|table| !table.rows.is_empty()) {
+    for table in table::all(report)
+        .iter()
+        .chain(&references)
+        .filter(|table| !table.rows.is_empty())
+    {
         text += &grid(table);
     }
     for diff in &report.diffs {

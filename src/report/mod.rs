@@ -75,11 +75,15 @@ impl Report {
 
     /// Whether a tag, file, branch or pull request was written.
     pub fn changed(&self) -> bool {
-        let mut actions =
-            self.branches.iter().map(|row| row.action).chain(self.pull_requests.iter().map(|row| row.action));
+        let mut actions = self
+            .branches
+            .iter()
+            .map(|row| row.action)
+            .chain(self.pull_requests.iter().map(|row| row.action));
         self.tags.iter().any(|tag| tag.applied)
             || (self.command == CommandName::Rewrite && self.edits.iter().any(|edit| edit.applied))
-            || actions.any(|action| matches!(action, Action::Created | Action::Updated | Action::Closed))
+            || actions
+                .any(|action| matches!(action, Action::Created | Action::Updated | Action::Closed))
     }
 
     /// Writes the report without colour. The JSON holds every row.
@@ -87,7 +91,12 @@ impl Report {
         self.write_for(format, text::Screen::default(), out)
     }
 
-    pub(crate) fn write_for(&self, format: Format, screen: Screen, out: &mut dyn Write) -> io::Result<()> {
+    pub(crate) fn write_for(
+        &self,
+        format: Format,
+        screen: Screen,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
         match format {
             Format::Text => text::write(self, screen, out),
             Format::Json => json::write(self, out),
@@ -131,7 +140,8 @@ impl Report {
             };
             seen.insert(finding.clone())
         });
-        self.findings.sort_by(|a, b| (&a.branch, &a.place).cmp(&(&b.branch, &b.place)));
+        self.findings
+            .sort_by(|a, b| (&a.branch, &a.place).cmp(&(&b.branch, &b.place)));
         let fails = |finding: &Finding| {
             finding.severity == Severity::Error
                 || (strict && finding.severity == Severity::Warning && !finding.is_incomplete())
@@ -155,16 +165,17 @@ impl Report {
 
     /// `path:line`, after `branch:` for a file that was read from git.
     pub(crate) fn located(&self, branch: Option<&str>, path: &str, line: usize) -> String {
-        let branch = branch.map(|branch| format!("{branch}:")).unwrap_or_default();
+        let branch = branch
+            .map(|branch| format!("{branch}:"))
+            .unwrap_or_default();
         format!("{branch}{}:{line}", self.shown(path))
     }
 
     /// The help, and the second place for formats that cannot draw it.
     pub(crate) fn full_help(&self, finding: &Finding) -> Option<String> {
-        let related = finding
-            .related
-            .as_ref()
-            .map(|(place, role)| format!("{}: {role}", self.located(None, &place.path, place.line)));
+        let related = finding.related.as_ref().map(|(place, role)| {
+            format!("{}: {role}", self.located(None, &place.path, place.line))
+        });
         let lines: Vec<String> = finding.help.clone().into_iter().chain(related).collect();
         (!lines.is_empty()).then(|| lines.join("\n"))
     }

@@ -86,10 +86,17 @@ impl FromStr for Rule {
     type Err = String;
 
     fn from_str(id: &str) -> Result<Self, String> {
-        Self::ALL.iter().copied().find(|rule| rule.id() == id).ok_or_else(|| {
-            let nearest = crate::config::nearest(id, Self::ALL.iter().map(|rule| rule.id()));
-            format!("unknown rule `{id}`; the nearest known rule is `{}`", nearest.unwrap_or_default())
-        })
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|rule| rule.id() == id)
+            .ok_or_else(|| {
+                let nearest = crate::config::nearest(id, Self::ALL.iter().map(|rule| rule.id()));
+                format!(
+                    "unknown rule `{id}`; the nearest known rule is `{}`",
+                    nearest.unwrap_or_default()
+                )
+            })
     }
 }
 
@@ -99,13 +106,26 @@ mod tests {
 
     #[test]
     fn every_rule_is_documented_with_both_examples() {
-        let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules.md")).unwrap();
+        let docs =
+            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules.md")).unwrap();
         for rule in Rule::ALL {
             let heading = format!("{}\n", rule.id());
-            let entry =
-                docs.split("\n### ").find(|entry| entry.starts_with(&heading)).unwrap_or_else(|| panic!("{rule:?}"));
-            assert!(entry.contains("# bad") && entry.contains("# good"), "{}", rule.id());
-            assert!(entry.to_lowercase().contains(&format!("\n{}.", rule.severity().name())), "{}", rule.id());
+            let entry = docs
+                .split("\n### ")
+                .find(|entry| entry.starts_with(&heading))
+                .unwrap_or_else(|| panic!("{rule:?}"));
+            assert!(
+                entry.contains("# bad") && entry.contains("# good"),
+                "{}",
+                rule.id()
+            );
+            assert!(
+                entry
+                    .to_lowercase()
+                    .contains(&format!("\n{}.", rule.severity().name())),
+                "{}",
+                rule.id()
+            );
         }
     }
 }

@@ -17,8 +17,11 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut findings: Vec<&Finding> = report.findings.iter().collect();
     findings.sort_by_key(|finding| Reverse(finding.severity));
     let mut repeats = HashMap::new();
-    let results: Vec<Value> =
-        findings.iter().take(MAX_RESULTS).map(|finding| result(report, finding, &mut repeats)).collect();
+    let results: Vec<Value> = findings
+        .iter()
+        .take(MAX_RESULTS)
+        .map(|finding| result(report, finding, &mut repeats))
+        .collect();
     let document = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -50,15 +53,34 @@ fn result(report: &Report, finding: &Finding, repeats: &mut HashMap<Digest, usiz
     // Code scanning drops a result with no file, so one about a registry points at the config.
     let fallback = Place::top(&crate::config::FILE_NAME.into());
     let place = finding.place.as_ref().unwrap_or(&fallback);
-    let branch = finding.branch.as_ref().map(|branch| format!("On {branch}: ")).unwrap_or_default();
-    let help = report.full_help(finding).map(|help| format!("\n{help}")).unwrap_or_default();
+    let branch = finding
+        .branch
+        .as_ref()
+        .map(|branch| format!("On {branch}: "))
+        .unwrap_or_default();
+    let help = report
+        .full_help(finding)
+        .map(|help| format!("\n{help}"))
+        .unwrap_or_default();
     // Square brackets would form a link.
-    let text = format!("{branch}{}{help}", finding.message).replace('[', "\\[").replace(']', "\\]");
+    let text = format!("{branch}{}{help}", finding.message)
+        .replace('[', "\\[")
+        .replace(']', "\\]");
     // No line number goes in, so that an alert survives edits above it.
     let subject = finding.image.as_deref().unwrap_or(&finding.message);
-    let identity = Digest::of([finding.rule.id(), &branch, &place.path, subject].join("\0").as_bytes());
-    let repeat = repeats.entry(identity.clone()).and_modify(|count| *count += 1).or_insert(1);
-    let width = place.excerpt.get(place.underline.0..place.underline.1).map_or(0, |text| text.chars().count());
+    let identity = Digest::of(
+        [finding.rule.id(), &branch, &place.path, subject]
+            .join("\0")
+            .as_bytes(),
+    );
+    let repeat = repeats
+        .entry(identity.clone())
+        .and_modify(|count| *count += 1)
+        .or_insert(1);
+    let width = place
+        .excerpt
+        .get(place.underline.0..place.underline.1)
+        .map_or(0, |text| text.chars().count());
     json!({
         "ruleId": finding.rule.id(),
         "ruleIndex": finding.rule as usize,

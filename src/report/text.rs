@@ -21,12 +21,18 @@ pub struct Screen {
 
 impl Screen {
     fn paint(self, style: Style, text: &str) -> String {
-        if self.colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
+        if self.colour {
+            format!("{style}{text}{style:#}")
+        } else {
+            text.to_owned()
+        }
     }
 
     /// Breaks lines between words, for text that follows a label `indent` wide.
     fn wrap(self, text: &str, indent: usize) -> String {
-        let room = self.width.map_or(usize::MAX, |width| width.saturating_sub(indent).max(30));
+        let room = self
+            .width
+            .map_or(usize::MAX, |width| width.saturating_sub(indent).max(30));
         let mut lines = Vec::new();
         for line in text.lines() {
             let margin = &line[..line.len() - line.trim_start_matches(' ').len()];
@@ -36,7 +42,9 @@ impl Screen {
             for word in line.split_inclusive(' ') {
                 let may_break = !is_yaml && !current.trim().is_empty();
                 if may_break && current.chars().count() + word.trim_end().chars().count() > room {
-                    lines.push(printable(std::mem::replace(&mut current, margin.repeat(2)).trim_end()));
+                    lines.push(printable(
+                        std::mem::replace(&mut current, margin.repeat(2)).trim_end(),
+                    ));
                 }
                 current.push_str(word);
             }
@@ -47,19 +55,33 @@ impl Screen {
 }
 
 pub(super) fn write(report: &Report, screen: Screen, out: &mut dyn Write) -> io::Result<()> {
-    let renderer = if screen.colour { Renderer::styled() } else { Renderer::plain() };
+    let renderer = if screen.colour {
+        Renderer::styled()
+    } else {
+        Renderer::plain()
+    };
     let renderer = renderer.term_width(screen.width.unwrap_or(1000));
     let mut repeats = std::collections::HashMap::new();
     for finding in &report.findings {
         // A dead host gives each reference its own message, for one cause.
         let subject = (finding.rule != super::Rule::Unverified).then_some(&finding.message);
-        let seen = repeats.entry((finding.rule, subject)).and_modify(|count| *count += 1).or_insert(1);
+        let seen = repeats
+            .entry((finding.rule, subject))
+            .and_modify(|count| *count += 1)
+            .or_insert(1);
         let brief = *seen > FULL_REPEATS && finding.place.is_some();
-        let text = renderer.clone().short_message(brief).render(&[diagnostic(report, finding, screen)]);
+        let text = renderer
+            .clone()
+            .short_message(brief)
+            .render(&[diagnostic(report, finding, screen)]);
         writeln!(out, "{text}{}", if brief { "" } else { "\n" })?;
     }
     write_rows(report, screen, out)?;
-    writeln!(out, "{}", screen.paint(Style::new().bold(), &screen.wrap(&summary::line(report), 0)))
+    writeln!(
+        out,
+        "{}",
+        screen.paint(Style::new().bold(), &screen.wrap(&summary::line(report), 0))
+    )
 }
 
 fn diagnostic<'a>(report: &Report, finding: &'a Finding, screen: Screen) -> Group<'a> {
@@ -71,16 +93,29 @@ fn diagnostic<'a>(report: &Report, finding: &'a Finding, screen: Screen) -> Grou
     let label_width = finding.severity.name().len() + finding.rule.id().len() + 4;
     let title = screen.wrap(&printable(&finding.message), label_width);
     let mut group = Group::with_title(level.primary_title(title).id(finding.rule.id()));
-    let branch = finding.branch.as_ref().map(|branch| format!("{branch}:")).unwrap_or_default();
+    let branch = finding
+        .branch
+        .as_ref()
+        .map(|branch| format!("{branch}:"))
+        .unwrap_or_default();
     let path = |place: &Place| printable(&format!("{branch}{}", report.shown(&place.path)));
     match (&finding.place, &finding.branch) {
-        (Some(place), _) if place.excerpt.is_empty() => group = group.element(Origin::path(path(place))),
-        (Some(place), _) => group = group.element(snippet(place, path(place), AnnotationKind::Primary, None)),
+        (Some(place), _) if place.excerpt.is_empty() => {
+            group = group.element(Origin::path(path(place)))
+        }
+        (Some(place), _) => {
+            group = group.element(snippet(place, path(place), AnnotationKind::Primary, None))
+        }
         (None, Some(branch)) => group = group.element(Origin::path(printable(branch))),
         (None, None) => {}
     }
     if let Some((place, role)) = &finding.related {
-        group = group.element(snippet(place, path(place), AnnotationKind::Context, Some(role)));
+        group = group.element(snippet(
+            place,
+            path(place),
+            AnnotationKind::Context,
+            Some(role),
+        ));
     }
     match &finding.help {
         Some(help) => group.element(Level::HELP.message(screen.wrap(help, 13))),
@@ -134,8 +169,15 @@ fn write_list(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for row in &report.references {
         let Some(place) = &row.place else { continue };
         let located = report.located(row.branch.as_deref(), &place.path, place.line);
-        let reason = row.reason.map(|reason| format!("  ({reason})")).unwrap_or_default();
-        writeln!(out, "{}", printable(&format!("{located}:{}  {}{reason}", place.column, row.text)))?;
+        let reason = row
+            .reason
+            .map(|reason| format!("  ({reason})"))
+            .unwrap_or_default();
+        writeln!(
+            out,
+            "{}",
+            printable(&format!("{located}:{}  {}{reason}", place.column, row.text))
+        )?;
     }
     Ok(())
 }
@@ -145,7 +187,11 @@ fn write_resolved(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{}  {}", printable(&row.text), row.status.word())?;
         if let Some(digest) = &row.digest {
             writeln!(out, "  digest {digest}")?;
-            writeln!(out, "  platforms {}", printable(&table::platform_list(row.platforms.as_deref())))?;
+            writeln!(
+                out,
+                "  platforms {}",
+                printable(&table::platform_list(row.platforms.as_deref()))
+            )?;
         }
         if let Some(release) = &row.release {
             writeln!(out, "  release {release}")?;
@@ -167,12 +213,18 @@ fn write_edits(report: &Report, screen: Screen, out: &mut dyn Write) -> io::Resu
     }
     for edit in report.edits.iter().filter(|_| report.diffs.is_empty()) {
         let place = report.located(edit.branch.as_deref(), &edit.place.path, edit.place.line);
-        let verb = if edit.applied { "rewrote" } else { "did not rewrite" };
+        let verb = if edit.applied {
+            "rewrote"
+        } else {
+            "did not rewrite"
+        };
         let (from, to) = changed_part(&edit.from, &edit.to);
         writeln!(
             out,
             "{}",
-            screen.wrap(&printable(&format!("{verb} {place}: {from} -> {to}")), 2).replace('\n', "\n  ")
+            screen
+                .wrap(&printable(&format!("{verb} {place}: {from} -> {to}")), 2)
+                .replace('\n', "\n  ")
         )?;
     }
     for left in &report.left {
@@ -180,7 +232,9 @@ fn write_edits(report: &Report, screen: Screen, out: &mut dyn Write) -> io::Resu
         writeln!(
             out,
             "{}",
-            screen.wrap(&printable(&format!("left {place}: {}", left.reason)), 2).replace('\n', "\n  ")
+            screen
+                .wrap(&printable(&format!("left {place}: {}", left.reason)), 2)
+                .replace('\n', "\n  ")
         )?;
     }
     if !report.edits.is_empty() || !report.left.is_empty() {
@@ -204,16 +258,31 @@ fn write_table(table: &Table, screen: Screen, out: &mut dyn Write) -> io::Result
         .chain(&table.rows)
         .map(|row| row.iter().map(|cell| printable(cell)).collect())
         .collect();
-    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
-    let widths: Vec<usize> = (0..table.header.len()).map(|column| width(column).unwrap_or(0)).collect();
+    let width = |column: usize| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| cell.chars().count())
+            .max()
+    };
+    let widths: Vec<usize> = (0..table.header.len())
+        .map(|column| width(column).unwrap_or(0))
+        .collect();
     if !table.title.is_empty() {
-        writeln!(out, "{}", screen.paint(Style::new().bold(), &printable(&table.title)))?;
+        writeln!(
+            out,
+            "{}",
+            screen.paint(Style::new().bold(), &printable(&table.title))
+        )?;
     }
     for (index, row) in rows.iter().enumerate() {
         let mut line = String::new();
         let mut padding = 0;
         for (cell, width) in row.iter().zip(&widths) {
-            let style = if index == 0 { Style::new().dimmed() } else { cell_style(cell) };
+            let style = if index == 0 {
+                Style::new().dimmed()
+            } else {
+                cell_style(cell)
+            };
             line += &format!("{:padding$}  {}", "", screen.paint(style, cell));
             padding = width - cell.chars().count();
         }

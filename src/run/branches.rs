@@ -35,11 +35,17 @@ pub enum AskRemote {
 impl Branches {
     /// The files of each branch, in the order of `list`.
     pub fn trees<'a>(&self, git: &Git, objects: &'a Objects) -> Result<Vec<GitTree<'a>>, GitError> {
-        self.list.iter().map(|branch| GitTree::open(git, objects, &branch.commit)).collect()
+        self.list
+            .iter()
+            .map(|branch| GitTree::open(git, objects, &branch.commit))
+            .collect()
     }
 
     pub fn release_count(&self) -> usize {
-        self.list.iter().filter(|branch| branch.line != BranchLine::Default).count()
+        self.list
+            .iter()
+            .filter(|branch| branch.line != BranchLine::Default)
+            .count()
     }
 }
 
@@ -49,7 +55,11 @@ impl Project {
     }
 
     pub(super) fn require_git(&self, what: &str) -> Result<&Git, Cause> {
-        self.git.as_ref().ok_or_else(|| usage(format!("{what} needs a git repository; run it in one, or pass -C DIR")))
+        self.git.as_ref().ok_or_else(|| {
+            usage(format!(
+                "{what} needs a git repository; run it in one, or pass -C DIR"
+            ))
+        })
     }
 
     pub(super) fn branches(&self, git: &Git, ask: AskRemote) -> Result<Branches, Cause> {
@@ -57,7 +67,9 @@ impl Project {
         let (local, tracked) = git.known_refs(remote)?;
         let has_remote = git.remote_url(remote).is_some();
         if !has_remote && self.options.remote.is_some() && tracked.branches.is_empty() {
-            return Err(usage(format!("there is no remote `{remote}`; `git remote` lists them")));
+            return Err(usage(format!(
+                "there is no remote `{remote}`; `git remote` lists them"
+            )));
         }
         let sees_releases = local
             .branches
@@ -68,7 +80,10 @@ impl Project {
             && ask != AskRemote::Never
             && (ask == AskRemote::Always || !sees_releases || git.is_partial(remote))
         {
-            true => git.remote_refs(remote).map_err(|source| Cause::Remote { remote: remote.into(), source })?,
+            true => git.remote_refs(remote).map_err(|source| Cause::Remote {
+                remote: remote.into(),
+                source,
+            })?,
             false => tracked.clone(),
         };
         let default = self.default_branch(&[&upstream, &tracked, &local]);
@@ -77,40 +92,88 @@ impl Project {
             .iter()
             .filter(|(name, _)| !upstream.branches.contains_key(*name))
             .map(|entry| (entry, false));
-        let mut list: Vec<Branch> = (upstream.branches.iter().map(|entry| (entry, has_remote)).chain(local_only))
-            .map(|((name, commit), is_on_remote)| {
-                let line = BranchLine::of_branch(name, default.as_deref(), &self.policy);
-                Branch { name: name.as_str().into(), commit: commit.clone(), line, is_on_remote }
-            })
-            .filter(|branch| !matches!(branch.line, BranchLine::None(_)))
-            .collect();
-        if let Some(name) =
-            self.options.default_branch.as_ref().filter(|name| !list.iter().any(|branch| *branch.name == ***name))
+        let mut list: Vec<Branch> = (upstream
+            .branches
+            .iter()
+            .map(|entry| (entry, has_remote))
+            .chain(local_only))
+        .map(|((name, commit), is_on_remote)| {
+            let line = BranchLine::of_branch(name, default.as_deref(), &self.policy);
+            Branch {
+                name: name.as_str().into(),
+                commit: commit.clone(),
+                line,
+                is_on_remote,
+            }
+        })
+        .filter(|branch| !matches!(branch.line, BranchLine::None(_)))
+        .collect();
+        if let Some(name) = self
+            .options
+            .default_branch
+            .as_ref()
+            .filter(|name| !list.iter().any(|branch| *branch.name == ***name))
         {
-            return Err(usage(format!("there is no branch `{name}`; check --default-branch")));
+            return Err(usage(format!(
+                "there is no branch `{name}`; check --default-branch"
+            )));
         }
-        list.sort_by_key(
-            |branch| if let BranchLine::Release(line) = branch.line { (false, Some(line)) } else { (true, None) },
-        );
-        Ok(Branches { list, local, remote: has_remote.then_some(upstream) })
+        list.sort_by_key(|branch| {
+            if let BranchLine::Release(line) = branch.line {
+                (false, Some(line))
+            } else {
+                (true, None)
+            }
+        });
+        Ok(Branches {
+            list,
+            local,
+            remote: has_remote.then_some(upstream),
+        })
     }
 
     /// Makes sure that these branches' commits are in this clone.
-    pub(super) fn fetch_tips<'a>(&self, git: &Git, commits: impl Iterator<Item = &'a str>) -> Result<(), Cause> {
+    pub(super) fn fetch_tips<'a>(
+        &self,
+        git: &Git,
+        commits: impl Iterator<Item = &'a str>,
+    ) -> Result<(), Cause> {
         git.fetch(self.remote(), &commits.collect::<Vec<_>>())
-            .map_err(|source| Cause::Remote { remote: self.remote().into(), source })
+            .map_err(|source| Cause::Remote {
+                remote: self.remote().into(),
+                source,
+            })
     }
 
     fn default_branch(&self, known: &[&Refs]) -> Option<String> {
         let exists = |name: &str| known.iter().any(|refs| refs.branches.contains_key(name));
-        let of_remote = || known.iter().find_map(|refs| refs.default_branch.clone()).filter(|name| exists(name));
-        let usual = || ["main", "master"].into_iter().find(|name| exists(name)).map(str::to_owned);
-        self.options.default_branch.clone().or_else(of_remote).or_else(usual)
+        let of_remote = || {
+            known
+                .iter()
+                .find_map(|refs| refs.default_branch.clone())
+                .filter(|name| exists(name))
+        };
+        let usual = || {
+            ["main", "master"]
+                .into_iter()
+                .find(|name| exists(name))
+                .map(str::to_owned)
+        };
+        self.options
+            .default_branch
+            .clone()
+            .or_else(of_remote)
+            .or_else(usual)
     }
 
     /// The line of the working tree.
     pub(super) fn current_line(&self) -> Result<BranchLine, Cause> {
-        let known = self.git.as_ref().map(|git| git.known_refs(self.remote())).transpose()?.unwrap_or_default();
+        let known = self
+            .git
+            .as_ref()
+            .map(|git| git.known_refs(self.remote()))
+            .transpose()?
+            .unwrap_or_default();
         let checkout = match (&self.options.branch, &self.git) {
             (Some(name), _) => {
                 let name = name
@@ -122,7 +185,11 @@ impl Project {
             (None, Some(git)) => git.checkout(),
             (None, None) => Checkout::NoRepository,
         };
-        Ok(BranchLine::of_checkout(&checkout, self.default_branch(&[&known.1, &known.0]).as_deref(), &self.policy))
+        Ok(BranchLine::of_checkout(
+            &checkout,
+            self.default_branch(&[&known.1, &known.0]).as_deref(),
+            &self.policy,
+        ))
     }
 
     pub(super) fn lines(&self, branches: &Branches) -> Lines {
@@ -131,10 +198,18 @@ impl Project {
             [] => LineChoice::OfBranches,
             given => LineChoice::Given(given.to_vec()),
         };
-        let tags = branches.local.tags.iter().chain(branches.remote.iter().flat_map(|refs| &refs.tags));
+        let tags = branches
+            .local
+            .tags
+            .iter()
+            .chain(branches.remote.iter().flat_map(|refs| &refs.tags));
         Lines {
             choice,
-            branches: branches.list.iter().map(|branch| (branch.name.clone(), branch.line.clone())).collect(),
+            branches: branches
+                .list
+                .iter()
+                .map(|branch| (branch.name.clone(), branch.line.clone()))
+                .collect(),
             git_tags: tags.filter_map(|tag| Release::parse(tag, "")).collect(),
         }
     }

@@ -35,10 +35,19 @@ pub enum Cause {
     #[error("{0}")]
     Usage(String),
     #[error("cannot use {}: {source}; check the path", path.display())]
-    Path { path: PathBuf, source: std::io::Error },
+    Path {
+        path: PathBuf,
+        source: std::io::Error,
+    },
     #[error("`{text}` is not {what}: {source}")]
-    Name { text: String, what: &'static str, source: NameError },
-    #[error("there is no own image; pass --image, or run `tagbuoy init` to write a config with `images`")]
+    Name {
+        text: String,
+        what: &'static str,
+        source: NameError,
+    },
+    #[error(
+        "there is no own image; pass --image, or run `tagbuoy init` to write a config with `images`"
+    )]
     NoOwnImage,
     #[error("cannot reach the remote `{remote}`, whose branches are needed: {source}")]
     Remote { remote: String, source: GitError },

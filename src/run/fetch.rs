@@ -15,7 +15,11 @@ const HINT_PAGES: usize = 3;
 
 impl Project {
     /// Plans and fetches in turn, until a plan has all that it asks for.
-    pub(super) async fn settle<T>(&self, snapshot: &mut Snapshot, plan: impl Fn(&Snapshot) -> T) -> T {
+    pub(super) async fn settle<T>(
+        &self,
+        snapshot: &mut Snapshot,
+        plan: impl Fn(&Snapshot) -> T,
+    ) -> T {
         loop {
             self.client.revive();
             let outcome = plan(snapshot);
@@ -28,13 +32,23 @@ impl Project {
             // One queue for each host, so that a dead one holds up no other.
             let mut queues: BTreeMap<String, Vec<Want>> = BTreeMap::new();
             for want in wants {
-                queues.entry(want.repository().host().to_owned()).or_default().push(want);
+                queues
+                    .entry(want.repository().host().to_owned())
+                    .or_default()
+                    .push(want);
             }
             let window = self.options.concurrency.saturating_mul(LOOKAHEAD);
             let drain = |queue| {
-                stream::iter(queue).map(|want| self.fetch(want)).buffer_unordered(window).collect::<Vec<Fact>>()
+                stream::iter(queue)
+                    .map(|want| self.fetch(want))
+                    .buffer_unordered(window)
+                    .collect::<Vec<Fact>>()
             };
-            join_all(queues.into_values().map(drain)).await.into_iter().flatten().for_each(|fact| snapshot.learn(fact));
+            join_all(queues.into_values().map(drain))
+                .await
+                .into_iter()
+                .flatten()
+                .for_each(|fact| snapshot.learn(fact));
         }
     }
 
@@ -43,15 +57,22 @@ impl Project {
         let fact = match want {
             Want::Digest(image) => Fact::Digest(image.clone(), client.digest(&image).await),
             Want::Manifest(image) => Fact::Manifest(image.clone(), client.manifest(&image).await),
-            Want::Platform(repository, config) => {
-                Fact::Platform((repository.clone(), config.clone()), client.platform(&repository, &config).await)
-            }
-            Want::Tags(repository) => {
-                Fact::Tags(repository.clone(), Box::pin(client.tags(&repository, usize::MAX)).await.map(Arc::new))
-            }
-            Want::SomeTags(repository) => {
-                Fact::SomeTags(repository.clone(), Box::pin(client.tags(&repository, HINT_PAGES)).await.map(Arc::new))
-            }
+            Want::Platform(repository, config) => Fact::Platform(
+                (repository.clone(), config.clone()),
+                client.platform(&repository, &config).await,
+            ),
+            Want::Tags(repository) => Fact::Tags(
+                repository.clone(),
+                Box::pin(client.tags(&repository, usize::MAX))
+                    .await
+                    .map(Arc::new),
+            ),
+            Want::SomeTags(repository) => Fact::SomeTags(
+                repository.clone(),
+                Box::pin(client.tags(&repository, HINT_PAGES))
+                    .await
+                    .map(Arc::new),
+            ),
         };
         self.tell(Event::LookupDone);
         fact

@@ -154,7 +154,11 @@ pub enum Event<'a> {
 
 /// Plain seconds, or a time with units.
 pub fn duration(text: &str) -> Result<Duration, String> {
-    let parsed = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text));
+    let parsed = text
+        .parse()
+        .map(Duration::from_secs)
+        .or_else(|_| humantime::parse_duration(text));
     let within_a_week = parsed.ok().filter(|time| time.as_secs() <= 7 * 86_400);
-    within_a_week.ok_or_else(|| "write a time of at most a week, such as 500ms, 30s or 10m".to_owned())
+    within_a_week
+        .ok_or_else(|| "write a time of at most a week, such as 500ms, 30s or 10m".to_owned())
 }

@@ -17,18 +17,26 @@ impl Project {
     pub fn preflight(&self, paths: &[PathBuf]) -> Result<Report, Error> {
         let mut report = self.report(CommandName::Preflight);
         let profiles = self.profiles()?;
-        let extras =
-            Extras { objects: true, line: self.policy.file.preflight.lines_follow_kubernetes, ..Extras::default() };
+        let extras = Extras {
+            objects: true,
+            line: self.policy.file.preflight.lines_follow_kubernetes,
+            ..Extras::default()
+        };
         for mut scanned in self.scan_all(paths, extras, &mut report)? {
             self.render(&mut scanned, extras, &mut report);
             self.judge_workloads(&mut scanned, paths, &profiles, &mut report);
         }
-        report.findings.retain(|finding| finding.rule != Rule::UnusedOverride);
+        report
+            .findings
+            .retain(|finding| finding.rule != Rule::UnusedOverride);
         Ok(self.conclude(report))
     }
 
     pub(super) fn profiles(&self) -> Result<Vec<Profile>, Cause> {
-        Ok(preflight::profiles(&self.options.profiles, &self.policy.file.preflight)?)
+        Ok(preflight::profiles(
+            &self.options.profiles,
+            &self.policy.file.preflight,
+        )?)
     }
 
     pub(super) fn judge_workloads(
@@ -43,19 +51,35 @@ impl Project {
             BranchLine::Release(line) if config.lines_follow_kubernetes => Some(line),
             _ => None,
         };
-        let settings =
-            Settings { profiles, kubernetes: self.options.kubernetes.or(of_branch).or(config.kubernetes), config };
+        let settings = Settings {
+            profiles,
+            kubernetes: self.options.kubernetes.or(of_branch).or(config.kubernetes),
+            config,
+        };
         let starts = self.starts(paths).unwrap_or_default();
-        let history = scanned.objects.take_files(|file| self.is_unnamed_history(file, &starts));
+        let history = scanned
+            .objects
+            .take_files(|file| self.is_unnamed_history(file, &starts));
         let (findings, placements) = preflight::judge(&scanned.objects, &settings);
         let (old_findings, old_placements) = preflight::judge(&history, &settings);
         let branch = &scanned.tree.branch;
-        report.findings.extend(findings.into_iter().map(|finding| finding.on(branch.as_ref())));
+        report.findings.extend(
+            findings
+                .into_iter()
+                .map(|finding| finding.on(branch.as_ref())),
+        );
         let placements = placements.into_iter().chain(old_placements);
-        report.placements.extend(placements.map(|placement| Placement { branch: branch.clone(), ..placement }));
+        report
+            .placements
+            .extend(placements.map(|placement| Placement {
+                branch: branch.clone(),
+                ..placement
+            }));
 
-        let old_alarm =
-            old_findings.iter().filter(|finding| finding.severity > Severity::Note).find_map(Finding::location);
+        let old_alarm = old_findings
+            .iter()
+            .filter(|finding| finding.severity > Severity::Note)
+            .find_map(Finding::location);
         let old_alarm = old_alarm.map(|(file, _)| {
             format!(
                 "preflight left out the findings in history, such as {}; name a path to see them",
@@ -78,14 +102,20 @@ impl Project {
             config.history.matches(file)
                 || (!config.live.matches(file) && history_by_path(file, Role::Deploy).is_some())
         };
-        let names_it =
-            |start: &String| start == file || (path::is_within(file, start) && is_history(&path::join(start, "file")));
+        let names_it = |start: &String| {
+            start == file
+                || (path::is_within(file, start) && is_history(&path::join(start, "file")))
+        };
         is_history(file) && !starts.iter().any(names_it)
     }
 }
 
 /// Drops the files that are patches, and marks the objects that their own kustomization may mend.
-pub(super) fn apply_kustomizations(objects: &mut Objects, kustomizations: &[Inputs], files: &dyn Files) {
+pub(super) fn apply_kustomizations(
+    objects: &mut Objects,
+    kustomizations: &[Inputs],
+    files: &dyn Files,
+) {
     for inputs in kustomizations {
         if objects.is_empty() {
             return;
@@ -102,35 +132,71 @@ pub(super) fn read_rendered(
     project: &extract::Project,
     files: &dyn Files,
 ) -> (Objects, Vec<String>) {
-    let Some(inputs) = project.kustomizations.iter().find(|inputs| inputs.file == *file) else {
+    let Some(inputs) = project
+        .kustomizations
+        .iter()
+        .find(|inputs| inputs.file == *file)
+    else {
         let folder = path::parent(file);
-        let templates = files.list(folder).into_iter().filter(|file| file.contains("templates/"));
+        let templates = files
+            .list(folder)
+            .into_iter()
+            .filter(|file| file.contains("templates/"));
         let objects = preflight::from_chart(output, folder, |file| load(file, files));
         return (objects, templates.map(|file| file.to_string()).collect());
     };
-    let resources: Vec<Document> = inputs.resources.iter().filter_map(|file| load(file, files)).collect();
-    let objects = preflight::from_kustomization(output, file, &resources, &patch_documents(inputs, files));
-    (objects, own_resources(inputs).into_iter().map(String::from).collect())
+    let resources: Vec<Document> = inputs
+        .resources
+        .iter()
+        .filter_map(|file| load(file, files))
+        .collect();
+    let objects =
+        preflight::from_kustomization(output, file, &resources, &patch_documents(inputs, files));
+    (
+        objects,
+        own_resources(inputs)
+            .into_iter()
+            .map(String::from)
+            .collect(),
+    )
 }
 
 /// The resources that are applied only through this kustomization: a base is also used by itself.
 fn own_resources(inputs: &Inputs) -> Vec<&str> {
     let resources = || inputs.resources.iter().map(String::as_str);
     let folder = path::parent(&inputs.file);
-    let bases: Vec<&str> = resources().filter(|file| is_kustomization(file)).map(path::parent).collect();
-    let in_base = |file: &str| bases.iter().any(|base| path::is_within(base, folder) && path::is_within(file, base));
-    resources().filter(|file| path::is_within(file, folder) && !in_base(file)).collect()
+    let bases: Vec<&str> = resources()
+        .filter(|file| is_kustomization(file))
+        .map(path::parent)
+        .collect();
+    let in_base = |file: &str| {
+        bases
+            .iter()
+            .any(|base| path::is_within(base, folder) && path::is_within(file, base))
+    };
+    resources()
+        .filter(|file| path::is_within(file, folder) && !in_base(file))
+        .collect()
 }
 
 /// The patch files, after the kustomizations, which may hold patches inline.
 fn patch_documents(inputs: &Inputs, files: &dyn Files) -> Vec<Document> {
-    let nested = inputs.resources.iter().filter(|file| is_kustomization(file));
-    let paths = nested.map(String::as_str).chain([&*inputs.file]).chain(inputs.patches.iter().map(String::as_str));
+    let nested = inputs
+        .resources
+        .iter()
+        .filter(|file| is_kustomization(file));
+    let paths = nested
+        .map(String::as_str)
+        .chain([&*inputs.file])
+        .chain(inputs.patches.iter().map(String::as_str));
     paths.filter_map(|file| load(file, files)).collect()
 }
 
 fn is_kustomization(file: &str) -> bool {
-    path::file_name(file).split('.').next().is_some_and(|stem| stem.eq_ignore_ascii_case("kustomization"))
+    path::file_name(file)
+        .split('.')
+        .next()
+        .is_some_and(|stem| stem.eq_ignore_ascii_case("kustomization"))
 }
 
 fn load(file: &str, files: &dyn Files) -> Option<Document> {

@@ -25,7 +25,12 @@ impl Project {
         let branches = self.branches_for_lines(&mut report)?;
         self.require_range(&branches)?;
         if self.await_release(&mut report).await? {
-            self.publish_images(|image| !image.never_floats, &self.lines(&branches), &mut report).await;
+            self.publish_images(
+                |image| !image.never_floats,
+                &self.lines(&branches),
+                &mut report,
+            )
+            .await;
         }
         Ok(self.conclude(report))
     }
@@ -33,30 +38,44 @@ impl Project {
     /// The branches; none need be found where the command line gives the lines.
     pub(super) fn branches_for_lines(&self, report: &mut Report) -> Result<Branches, Cause> {
         if self.options.all_lines || !self.options.lines.is_empty() {
-            return self.git.as_ref().map_or(Ok(Branches::default()), |git| self.branches(git, AskRemote::Never));
+            return self.git.as_ref().map_or(Ok(Branches::default()), |git| {
+                self.branches(git, AskRemote::Never)
+            });
         }
-        let branches =
-            self.git.as_ref().map(|git| self.branches(git, AskRemote::IfNeeded)).transpose()?.unwrap_or_default();
+        let branches = self
+            .git
+            .as_ref()
+            .map(|git| self.branches(git, AskRemote::IfNeeded))
+            .transpose()?
+            .unwrap_or_default();
         Self::require_lines(&branches, report)?;
         Ok(branches)
     }
 
     pub(super) fn require_lines(branches: &Branches, report: &mut Report) -> Result<(), Cause> {
         if branches.list.is_empty() {
-            return Err(usage("no release branch or default branch gives a line; pass --line X.Y or --all-lines"));
+            return Err(usage(
+                "no release branch or default branch gives a line; pass --line X.Y or --all-lines",
+            ));
         } else if branches.release_count() == 0 {
-            let finding =
-                Finding::new(Rule::NoReleaseBranch, "no release branch was found, so only the default branch counts");
-            report.findings.push(
-                finding.with_help("check `branches` and `lines` in the config; if there are none, turn this rule off"),
+            let finding = Finding::new(
+                Rule::NoReleaseBranch,
+                "no release branch was found, so only the default branch counts",
             );
+            report.findings.push(finding.with_help(
+                "check `branches` and `lines` in the config; if there are none, turn this rule off",
+            ));
         }
         Ok(())
     }
 
     pub(super) fn require_range(&self, branches: &Branches) -> Result<(), Cause> {
         let count = branches.release_count();
-        match branches.list.get(count.saturating_sub(SUGGESTED_LINES)).map(|branch| &branch.line) {
+        match branches
+            .list
+            .get(count.saturating_sub(SUGGESTED_LINES))
+            .map(|branch| &branch.line)
+        {
             Some(BranchLine::Release(oldest))
                 if count > MAX_UNRANGED_BRANCHES
                     && self.policy.file.lines.is_none()
@@ -72,14 +91,21 @@ impl Project {
 
     /// Whether every own image has the release that `--expect` names, if it names one.
     pub(super) async fn await_release(&self, report: &mut Report) -> Result<bool, Cause> {
-        let Some(tag) = &self.options.expect else { return Ok(true) };
+        let Some(tag) = &self.options.expect else {
+            return Ok(true);
+        };
         let expected = Release::parse(tag, self.policy.split_variant(tag).1);
-        let expected =
-            expected.ok_or_else(|| usage(format!("--expect takes a stable release such as v1.34.12, not `{tag}`")))?;
+        let expected = expected.ok_or_else(|| {
+            usage(format!(
+                "--expect takes a stable release such as v1.34.12, not `{tag}`"
+            ))
+        })?;
         let (started, mut pause) = (Instant::now(), Duration::from_millis(250));
         loop {
             let lacking = self
-                .settle(&mut Snapshot::default(), |snapshot| publish::awaited(&expected, &self.policy, snapshot))
+                .settle(&mut Snapshot::default(), |snapshot| {
+                    publish::awaited(&expected, &self.policy, snapshot)
+                })
                 .await;
             let left = self.options.wait.saturating_sub(started.elapsed());
             if lacking.is_empty() || left.is_zero() {
@@ -87,22 +113,42 @@ impl Project {
                 report.findings.extend(lacking);
                 return Ok(has_arrived);
             }
-            self.tell(Event::Step(&format!("waiting for {tag}, for {}s more at most", left.as_secs())));
+            self.tell(Event::Step(&format!(
+                "waiting for {tag}, for {}s more at most",
+                left.as_secs()
+            )));
             tokio::time::sleep(pause.min(left)).await;
             pause = (pause * 2).min(MAX_POLL);
             self.client.reset();
         }
     }
 
-    pub(super) async fn publish_images(&self, floats: impl Fn(&OwnImage) -> bool, lines: &Lines, report: &mut Report) {
+    pub(super) async fn publish_images(
+        &self,
+        floats: impl Fn(&OwnImage) -> bool,
+        lines: &Lines,
+        report: &mut Report,
+    ) {
         let (floating, fixed): (Vec<&OwnImage>, Vec<&OwnImage>) =
             self.policy.images.iter().partition(|image| floats(image));
-        report.notes.extend(
-            fixed.iter().map(|image| format!("{} gets no floating tags, because of its style", image.repository)),
-        );
-        let warnings = |snapshot: &Snapshot| publish::warnings(&fixed, lines, &self.policy, snapshot);
-        report.findings.extend(self.settle(&mut Snapshot::default(), warnings).await);
-        for (rows, findings) in join_all(floating.iter().map(|image| self.converge(&image.repository, lines))).await {
+        report.notes.extend(fixed.iter().map(|image| {
+            format!(
+                "{} gets no floating tags, because of its style",
+                image.repository
+            )
+        }));
+        let warnings =
+            |snapshot: &Snapshot| publish::warnings(&fixed, lines, &self.policy, snapshot);
+        report
+            .findings
+            .extend(self.settle(&mut Snapshot::default(), warnings).await);
+        for (rows, findings) in join_all(
+            floating
+                .iter()
+                .map(|image| self.converge(&image.repository, lines)),
+        )
+        .await
+        {
             report.tags.extend(rows);
             report.findings.extend(findings);
         }

@@ -26,12 +26,25 @@ struct Progress {
 impl Progress {
     fn wrote(&mut self, row: &TagRow) {
         let first = self.written.get(&row.tag).unwrap_or(row).clone();
-        let row = TagRow { state: first.state, was: first.was, from: first.from, applied: true, ..row.clone() };
+        let row = TagRow {
+            state: first.state,
+            was: first.was,
+            from: first.from,
+            applied: true,
+            ..row.clone()
+        };
         self.written.insert(row.tag.clone(), row);
     }
 
     /// Lays the writes over the last look at the registry.
-    fn finish(self, Plan { mut rows, mut findings, .. }: Plan) -> (Vec<TagRow>, Vec<Finding>) {
+    fn finish(
+        self,
+        Plan {
+            mut rows,
+            mut findings,
+            ..
+        }: Plan,
+    ) -> (Vec<TagRow>, Vec<Finding>) {
         findings.extend(self.failed.into_values());
         rows.retain(|row| !self.written.contains_key(&row.tag));
         rows.extend(self.written.into_values());
@@ -42,19 +55,40 @@ impl Progress {
 
 impl Project {
     /// Registries have no conditional PUT, so each round of writes is followed by a fresh look.
-    pub(super) async fn converge(&self, repository: &Repository, lines: &Lines) -> (Vec<TagRow>, Vec<Finding>) {
+    pub(super) async fn converge(
+        &self,
+        repository: &Repository,
+        lines: &Lines,
+    ) -> (Vec<TagRow>, Vec<Finding>) {
         let (mut snapshot, mut progress, mut round) = (Snapshot::default(), Progress::default(), 0);
         loop {
             // `--force` covers the tag as the user saw it, not one that changed since.
             let force = self.options.force && round == 0;
-            let request = Request { repository, lines, force, platforms: &self.depth.platforms };
-            let mut plan = self.settle(&mut snapshot, |snapshot| publish::plan(&request, &self.policy, snapshot)).await;
-            plan.writes.retain(|write| !progress.failed.contains_key(write.release.floating.as_str()));
+            let request = Request {
+                repository,
+                lines,
+                force,
+                platforms: &self.depth.platforms,
+            };
+            let mut plan = self
+                .settle(&mut snapshot, |snapshot| {
+                    publish::plan(&request, &self.policy, snapshot)
+                })
+                .await;
+            plan.writes.retain(|write| {
+                !progress
+                    .failed
+                    .contains_key(write.release.floating.as_str())
+            });
             if self.options.dry_run || plan.writes.is_empty() {
                 return progress.finish(plan);
             }
             for row in &plan.rows {
-                let Some(write) = plan.writes.iter().find(|write| write.release.floating.as_str() == row.tag) else {
+                let Some(write) = plan
+                    .writes
+                    .iter()
+                    .find(|write| write.release.floating.as_str() == row.tag)
+                else {
                     continue;
                 };
                 let tag = ImageRef::tagged(repository, &write.release.floating);
@@ -65,10 +99,14 @@ impl Project {
                 match outcome {
                     Ok(true) => progress.wrote(row),
                     Ok(false) => {}
-                    Err(finding) => drop(progress.failed.insert(row.tag.clone(), finding.refusing())),
+                    Err(finding) => {
+                        drop(progress.failed.insert(row.tag.clone(), finding.refusing()))
+                    }
                 }
             }
-            self.policy.peers().for_each(|peer| snapshot.forget_tags_of(peer));
+            self.policy
+                .peers()
+                .for_each(|peer| snapshot.forget_tags_of(peer));
             round += 1;
         }
     }
@@ -78,10 +116,20 @@ impl Project {
         if self.digest_now(tag).await? != write.from {
             return Ok(false);
         }
-        let sent = self.client.put(&tag.repository, &write.release.floating, &write.manifest).await;
+        let sent = self
+            .client
+            .put(&tag.repository, &write.release.floating, &write.manifest)
+            .await;
         sent.map_err(|error| not_written(tag, error))?;
-        let was = write.from.as_ref().map(|digest| format!("; it was {digest}")).unwrap_or_default();
-        self.tell(Event::Step(&format!("put {tag} on {}{was}", write.release.tag)));
+        let was = write
+            .from
+            .as_ref()
+            .map(|digest| format!("; it was {digest}"))
+            .unwrap_or_default();
+        self.tell(Event::Step(&format!(
+            "put {tag} on {}{was}",
+            write.release.tag
+        )));
         for pause in CONFIRM_PAUSES_MS {
             tokio::time::sleep(Duration::from_millis(pause)).await;
             // If it is neither the old image nor ours, another publisher came after us; the next round judges that.
@@ -89,13 +137,18 @@ impl Project {
                 return Ok(true);
             }
         }
-        Err(unsettled(tag, "the registry accepted the write, but does not show it"))
+        Err(unsettled(
+            tag,
+            "the registry accepted the write, but does not show it",
+        ))
     }
 
     async fn digest_now(&self, tag: &ImageRef) -> Result<Option<Digest>, Box<Finding>> {
         match self.client.digest(tag).await {
             Err(Failure::Missing) => Ok(None),
-            answer => answer.map(Some).map_err(|failure| failure.finding(tag).into()),
+            answer => answer
+                .map(Some)
+                .map_err(|failure| failure.finding(tag).into()),
         }
     }
 }
@@ -106,18 +159,24 @@ fn unsettled(tag: &ImageRef, why: &str) -> Box<Finding> {
 
 fn not_written(tag: &ImageRef, error: PutError) -> Finding {
     let (rule, said, help) = match error {
-        PutError::Immutable(said) => {
-            (Rule::ImmutableTag, said, "this registry keeps tags immutable; give the image `style = \"patch\"`")
-        }
+        PutError::Immutable(said) => (
+            Rule::ImmutableTag,
+            said,
+            "this registry keeps tags immutable; give the image `style = \"patch\"`",
+        ),
         PutError::Refused(said) => (
             Rule::RefusedChange,
             said,
             "if this registry takes no new or moved tags, give the image `style = \"patch\"`",
         ),
-        PutError::Failed(Failure::Denied(said)) => {
-            (Rule::Denied, said, "log in with push rights; on GHCR that is `packages: write`, granted by the package")
-        }
+        PutError::Failed(Failure::Denied(said)) => (
+            Rule::Denied,
+            said,
+            "log in with push rights; on GHCR that is `packages: write`, granted by the package",
+        ),
         PutError::Failed(failure) => return failure.finding(tag),
     };
-    Finding::new(rule, format!("`{tag}` was not written: {said}")).about(tag).with_help(help)
+    Finding::new(rule, format!("`{tag}` was not written: {said}"))
+        .about(tag)
+        .with_help(help)
 }

@@ -50,15 +50,31 @@ impl Project {
         // Whatever can fail as a whole happens before the first write.
         let objects = Objects::open(git)?;
         let trees = branches.trees(git, &objects)?;
-        self.publish_images(|image| image.style == Style::Floating, &self.lines(&branches), &mut report).await;
+        self.publish_images(
+            |image| image.style == Style::Floating,
+            &self.lines(&branches),
+            &mut report,
+        )
+        .await;
 
         let mut snapshot = Snapshot::default();
         let unconfirmed = self.carry_over_publishing(&report, &mut snapshot);
-        let release = Release { project: self, git, github, branches: &branches, unconfirmed, cache: Cache::default() };
+        let release = Release {
+            project: self,
+            git,
+            github,
+            branches: &branches,
+            unconfirmed,
+            cache: Cache::default(),
+        };
         for (branch, tree) in branches.list.iter().zip(&trees) {
-            release.rewrite(branch, tree, &mut snapshot, &mut report).await;
+            release
+                .rewrite(branch, tree, &mut snapshot, &mut report)
+                .await;
         }
-        report.findings.retain(|finding| finding.rule != Rule::UnusedOverride);
+        report
+            .findings
+            .retain(|finding| finding.rule != Rule::UnusedOverride);
         Ok(self.conclude(report))
     }
 
@@ -71,17 +87,38 @@ impl Project {
         let mut branches = self.branches(git, AskRemote::Always)?;
         let pushes = self.pushes();
         if pushes && branches.remote.is_none() {
-            return Err(usage(format!("there is no remote `{}` to push to; add it, or pass --remote", self.remote())));
+            return Err(usage(format!(
+                "there is no remote `{}` to push to; add it, or pass --remote",
+                self.remote()
+            )));
         }
-        for branch in branches.list.extract_if(.., |branch| pushes && !branch.is_on_remote) {
-            report.notes.push(format!("{} is not on the remote, so it was left out", branch.name));
+        for branch in branches
+            .list
+            .extract_if(.., |branch| pushes && !branch.is_on_remote)
+        {
+            report.notes.push(format!(
+                "{} is not on the remote, so it was left out",
+                branch.name
+            ));
         }
         Self::require_lines(&branches, report)?;
         self.require_range(&branches)?;
-        let head = |branch: &Branch| branches.remote.as_ref().filter(|_| pushes)?.branches.get(&head_of(&branch.name));
+        let head = |branch: &Branch| {
+            branches
+                .remote
+                .as_ref()
+                .filter(|_| pushes)?
+                .branches
+                .get(&head_of(&branch.name))
+        };
         self.fetch_tips(
             git,
-            branches.list.iter().flat_map(|branch| [Some(&branch.commit), head(branch)]).flatten().map(String::as_str),
+            branches
+                .list
+                .iter()
+                .flat_map(|branch| [Some(&branch.commit), head(branch)])
+                .flatten()
+                .map(String::as_str),
         )?;
         Ok(branches)
     }
@@ -93,11 +130,17 @@ impl Project {
         branches: &Branches,
         location: Option<Location>,
     ) -> Result<Option<GitHub>, Cause> {
-        let Some(first) = branches.list.first().filter(|_| !self.options.dry_run && self.pushes()) else {
+        let Some(first) = branches
+            .list
+            .first()
+            .filter(|_| !self.options.dry_run && self.pushes())
+        else {
             return Ok(None);
         };
         let head = head_of(&first.name);
-        let github = location.map(|location| GitHub::new(location, self.options.timeout)).transpose()?;
+        let github = location
+            .map(|location| GitHub::new(location, self.options.timeout))
+            .transpose()?;
         if let Some(github) = &github {
             github.pulls(&first.name, &head).await.map_err(|error| match error {
                 ForgeError::Refused { .. } => usage(format!(
@@ -108,32 +151,60 @@ impl Project {
             })?;
         }
         let refusal = |error| {
-            usage(format!("cannot push to `{}`: {error}; git needs credentials with `contents: write`", self.remote()))
+            usage(format!(
+                "cannot push to `{}`: {error}; git needs credentials with `contents: write`",
+                self.remote()
+            ))
         };
-        git.try_push(self.remote(), &head, &first.commit).map_err(refusal)?;
+        git.try_push(self.remote(), &head, &first.commit)
+            .map_err(refusal)?;
         Ok(github)
     }
 
     /// Tells `snapshot` what publishing could not read or would have written. Returns the tags that are not right.
     fn carry_over_publishing(&self, report: &Report, snapshot: &mut Snapshot) -> Vec<String> {
-        let troubled = report.findings.iter().filter(|finding| finding.holds_back());
-        let mut unconfirmed: Vec<String> = troubled.filter_map(|finding| finding.image.clone()).collect();
-        for repository in self.own().into_iter().filter(|repository| unconfirmed.contains(&repository.to_string())) {
+        let troubled = report
+            .findings
+            .iter()
+            .filter(|finding| finding.holds_back());
+        let mut unconfirmed: Vec<String> = troubled
+            .filter_map(|finding| finding.image.clone())
+            .collect();
+        for repository in self
+            .own()
+            .into_iter()
+            .filter(|repository| unconfirmed.contains(&repository.to_string()))
+        {
             // Should the list answer now, it would vouch for floating tags that nobody has looked at.
             snapshot.learn(Fact::Tags(
                 repository,
-                Err(Failure::Unknown("its tags could not be listed for publishing".into())),
+                Err(Failure::Unknown(
+                    "its tags could not be listed for publishing".into(),
+                )),
             ));
         }
-        let is_right = |row: &TagRow| row.applied || matches!(row.state, TagState::Current | TagState::Unreleased);
+        let is_right = |row: &TagRow| {
+            row.applied || matches!(row.state, TagState::Current | TagState::Unreleased)
+        };
         for row in report.tags.iter().filter(|row| !is_right(row)) {
-            let Ok(tag) = row.tag.parse().map(|tag| ImageRef::tagged(&row.repository, &tag)) else { continue };
-            match row.to.clone().filter(|_| self.options.dry_run && row.planned) {
+            let Ok(tag) = row
+                .tag
+                .parse()
+                .map(|tag| ImageRef::tagged(&row.repository, &tag))
+            else {
+                continue;
+            };
+            match row
+                .to
+                .clone()
+                .filter(|_| self.options.dry_run && row.planned)
+            {
                 Some(to) => snapshot.learn(Fact::Digest(tag, Ok(to))),
                 // Its own finding has said why, and whether that is a refusal.
-                None if row.state == TagState::Absent => {
-                    snapshot.learn(Fact::Digest(tag, Err(Failure::Unknown("publishing it failed".into()))))
-                }
+                None if row.state == TagState::Absent => snapshot.learn(Fact::Digest(
+                    tag,
+                    Err(Failure::Unknown("publishing it failed".into())),
+                )),
                 None => unconfirmed.push(tag.to_string()),
             }
         }
@@ -142,16 +213,33 @@ impl Project {
 }
 
 impl Release<'_> {
-    async fn rewrite(&self, branch: &Branch, tree: &GitTree<'_>, snapshot: &mut Snapshot, report: &mut Report) {
+    async fn rewrite(
+        &self,
+        branch: &Branch,
+        tree: &GitTree<'_>,
+        snapshot: &mut Snapshot,
+        report: &mut Report,
+    ) {
         let (project, policy) = (self.project, &self.project.policy);
-        let lines = |snapshot: &Snapshot| publish::lines_within(&branch.line, &project.options.lines, policy, snapshot);
-        let Some(lines) = project.settle(snapshot, lines).await else { return };
+        let lines = |snapshot: &Snapshot| {
+            publish::lines_within(&branch.line, &project.options.lines, policy, snapshot)
+        };
+        let Some(lines) = project.settle(snapshot, lines).await else {
+            return;
+        };
         let earlier = report.findings.len();
-        let extras = Extras { fingerprints: true, ..Extras::default() };
-        let scanned = project.scan_branch(branch, tree, &[String::new()], extras, &self.cache, report);
+        let extras = Extras {
+            fingerprints: true,
+            ..Extras::default()
+        };
+        let scanned =
+            project.scan_branch(branch, tree, &[String::new()], extras, &self.cache, report);
         let is_protected = |file: &str| {
-            let is_workflow = file.starts_with(".github/workflows/") && !policy.file.pull_request.workflows;
-            is_workflow.then_some("GITHUB_TOKEN may not push workflows; see `workflows` under [pull-request]")
+            let is_workflow =
+                file.starts_with(".github/workflows/") && !policy.file.pull_request.workflows;
+            is_workflow.then_some(
+                "GITHUB_TOKEN may not push workflows; see `workflows` under [pull-request]",
+            )
         };
         let request = Request {
             tree: &scanned.tree,
@@ -159,19 +247,34 @@ impl Release<'_> {
             is_protected: &is_protected,
             unconfirmed: &self.unconfirmed,
         };
-        let mut plan = project.settle(snapshot, |snapshot| rewrite::plan(&request, policy, snapshot)).await;
+        let mut plan = project
+            .settle(snapshot, |snapshot| {
+                rewrite::plan(&request, policy, snapshot)
+            })
+            .await;
         let files = new_files(&mut plan, &scanned, tree, report);
-        let is_held_back = report.findings[earlier..].iter().any(|finding| finding.holds_back());
+        let is_held_back = report.findings[earlier..]
+            .iter()
+            .any(|finding| finding.holds_back());
         let line = lines.last().copied().filter(|_| lines.len() == 1);
         let proposal = Proposal::new(&branch.name, line, &plan.rows, &policy.file.pull_request);
         let is_whole = !is_held_back && policy.left_out.is_empty();
-        let delivery = Delivery { release: self, branch, tree, files: &files, proposal, is_whole };
+        let delivery = Delivery {
+            release: self,
+            branch,
+            tree,
+            files: &files,
+            proposal,
+            is_whole,
+        };
         match delivery.run(report).await {
             // An earlier run made these edits, and reported them.
             Some(Action::Unchanged) => {}
             moved => {
                 let applied = matches!(moved, Some(Action::Created | Action::Updated));
-                report.edits.extend(plan.rows.into_iter().map(|row| EditRow { applied, ..row }));
+                report
+                    .edits
+                    .extend(plan.rows.into_iter().map(|row| EditRow { applied, ..row }));
             }
         }
     }

@@ -35,13 +35,27 @@ impl Delivery<'_> {
     /// Returns what became of the head branch, if it came to that.
     pub async fn run(&self, report: &mut Report) -> Option<Action> {
         if let Err(trouble) = self.deliver(report).await {
-            report.findings.push(self.finding(&trouble).on(Some(&self.branch.name)).refusing());
+            report.findings.push(
+                self.finding(&trouble)
+                    .on(Some(&self.branch.name))
+                    .refusing(),
+            );
         }
-        report.branches.last().filter(|row| row.base == self.branch.name).map(|row| row.action)
+        report
+            .branches
+            .last()
+            .filter(|row| row.base == self.branch.name)
+            .map(|row| row.action)
     }
 
     async fn deliver(&self, report: &mut Report) -> Result<(), Trouble> {
-        let Release { project, git, github, branches, .. } = self.release;
+        let Release {
+            project,
+            git,
+            github,
+            branches,
+            ..
+        } = self.release;
         let (base, head) = (&self.branch.name, self.head());
         if project.options.dry_run {
             if !self.files.is_empty() {
@@ -50,9 +64,20 @@ impl Delivery<'_> {
             }
             return Ok(());
         }
-        let refs = branches.remote.as_ref().filter(|_| project.pushes()).unwrap_or(&branches.local);
-        let old = refs.branches.get(&head).map(|id| git.read_commit(id)).transpose()?;
-        let earlier = match github.as_ref().filter(|_| old.is_some() || !self.files.is_empty()) {
+        let refs = branches
+            .remote
+            .as_ref()
+            .filter(|_| project.pushes())
+            .unwrap_or(&branches.local);
+        let old = refs
+            .branches
+            .get(&head)
+            .map(|id| git.read_commit(id))
+            .transpose()?;
+        let earlier = match github
+            .as_ref()
+            .filter(|_| old.is_some() || !self.files.is_empty())
+        {
             Some(github) => github.pulls(base, &head).await?,
             None => Vec::new(),
         };
@@ -60,7 +85,10 @@ impl Delivery<'_> {
         if self.files.is_empty() {
             return Ok(self.withdraw(open, old.as_ref(), report).await?);
         } else if let Some(pull) = self.proposal.declined(&earlier, self.is_whole) {
-            report.notes.push(format!("{} was closed, so its change to {base} is not proposed again", pull.url));
+            report.notes.push(format!(
+                "{} was closed, so its change to {base} is not proposed again",
+                pull.url
+            ));
             self.note_pull(report, Some(pull), Action::Skipped);
             return Ok(());
         }
@@ -76,10 +104,16 @@ impl Delivery<'_> {
         report: &mut Report,
     ) -> Result<(Option<String>, Action), Trouble> {
         let (git, base, head) = (self.release.git, &self.branch.commit, self.head());
-        let files = self.files.iter().filter_map(|file| Some((self.tree.entry(&file.path)?, &file.after[..])));
+        let files = self
+            .files
+            .iter()
+            .filter_map(|file| Some((self.tree.entry(&file.path)?, &file.after[..])));
         let tree = git.write_tree(base, files)?;
         let is_merged = old.is_some_and(|old| {
-            earlier.iter().any(|pull| pull.is_merged && pull.head_commit == old.id) || git.is_ancestor(&old.id, base)
+            earlier
+                .iter()
+                .any(|pull| pull.is_merged && pull.head_commit == old.id)
+                || git.is_ancestor(&old.id, base)
         });
         let old_id = old.map(|old| old.id.clone());
         let action = match head_state(old, base, &tree, is_merged) {
@@ -87,26 +121,48 @@ impl Delivery<'_> {
             HeadState::Foreign => {
                 let message = format!("someone has committed to {head}, so it was left as it is");
                 let help = "tagbuoy takes it up again once it is merged or deleted";
-                report
-                    .findings
-                    .push(Finding::new(Rule::BranchModified, message).with_help(help).on(Some(&self.branch.name)));
+                report.findings.push(
+                    Finding::new(Rule::BranchModified, message)
+                        .with_help(help)
+                        .on(Some(&self.branch.name)),
+                );
                 return Ok((old_id, Action::Skipped));
             }
             HeadState::Replaceable if !self.is_whole && !is_merged => {
-                report.notes.push(format!("{head} was left as it is: it may hold edits that this run left out"));
+                report.notes.push(format!(
+                    "{head} was left as it is: it may hold edits that this run left out"
+                ));
                 return Ok((old_id, Action::Skipped));
             }
             HeadState::Replaceable => Action::Updated,
             HeadState::Absent => Action::Created,
         };
-        self.commit(&tree, old_id.as_deref(), action).map(|(commit, action)| (Some(commit), action))
+        self.commit(&tree, old_id.as_deref(), action)
+            .map(|(commit, action)| (Some(commit), action))
     }
 
     /// Puts the head on a new commit of `tree`, unless it has moved from `old`.
-    fn commit(&self, tree: &str, old: Option<&str>, action: Action) -> Result<(String, Action), Trouble> {
-        let (Release { project, git, .. }, base, head) = (self.release, &self.branch.commit, self.head());
-        let sign_off = project.policy.file.pull_request.sign_off.then(|| git.identity());
-        let commit = git.commit(tree, base, &self.proposal.commit_message(tree, base, sign_off.as_deref()))?;
+    fn commit(
+        &self,
+        tree: &str,
+        old: Option<&str>,
+        action: Action,
+    ) -> Result<(String, Action), Trouble> {
+        let (Release { project, git, .. }, base, head) =
+            (self.release, &self.branch.commit, self.head());
+        let sign_off = project
+            .policy
+            .file
+            .pull_request
+            .sign_off
+            .then(|| git.identity());
+        let commit = git.commit(
+            tree,
+            base,
+            &self
+                .proposal
+                .commit_message(tree, base, sign_off.as_deref()),
+        )?;
         let moved = match project.pushes() {
             true => git.push(project.remote(), &head, &commit, old),
             false => git.set_branch(&head, &commit, old),
@@ -127,9 +183,15 @@ impl Delivery<'_> {
 
     fn head_now(&self) -> Option<Commit> {
         let (Release { project, git, .. }, remote) = (self.release, self.release.project.remote());
-        let refs = if project.pushes() { git.remote_refs(remote).ok()? } else { git.known_refs(remote).ok()?.0 };
+        let refs = if project.pushes() {
+            git.remote_refs(remote).ok()?
+        } else {
+            git.known_refs(remote).ok()?.0
+        };
         let id = refs.branches.get(&self.head())?;
-        git.fetch(remote, &[id]).and_then(|()| git.read_commit(id)).ok()
+        git.fetch(remote, &[id])
+            .and_then(|()| git.read_commit(id))
+            .ok()
     }
 
     fn finding(&self, trouble: &Trouble) -> Finding {
@@ -138,18 +200,26 @@ impl Delivery<'_> {
             Trouble::Forge(_) if said.contains("not permitted to create") => Some(
                 "turn on \"Allow GitHub Actions to create and approve pull requests\" under Settings, Actions, General",
             ),
-            Trouble::Forge(ForgeError::Refused { status: StatusCode::UNPROCESSABLE_ENTITY, .. }) => {
-                Some("check [pull-request] in the config")
+            Trouble::Forge(ForgeError::Refused {
+                status: StatusCode::UNPROCESSABLE_ENTITY,
+                ..
+            }) => Some("check [pull-request] in the config"),
+            Trouble::Forge(ForgeError::Refused { .. }) => {
+                Some("the token needs `pull-requests: write`")
             }
-            Trouble::Forge(ForgeError::Refused { .. }) => Some("the token needs `pull-requests: write`"),
             Trouble::Git(_) if said.contains("rejected") || said.contains("checked out") => {
                 Some("settle that, and run the command again")
             }
             _ => None,
         };
-        let rule = if refusal.is_some() { Rule::RefusedChange } else { Rule::Unverified };
-        Finding::new(rule, format!("{} was not finished: {said}", self.head()))
-            .with_help(refusal.unwrap_or("run the command again; it carries on where this run stopped"))
+        let rule = if refusal.is_some() {
+            Rule::RefusedChange
+        } else {
+            Rule::Unverified
+        };
+        Finding::new(rule, format!("{} was not finished: {said}", self.head())).with_help(
+            refusal.unwrap_or("run the command again; it carries on where this run stopped"),
+        )
     }
 
     pub(super) fn head(&self) -> String {
@@ -157,6 +227,11 @@ impl Delivery<'_> {
     }
 
     fn note_branch(&self, report: &mut Report, commit: Option<String>, action: Action) {
-        report.branches.push(BranchRow { base: self.branch.name.clone(), head: self.head(), commit, action });
+        report.branches.push(BranchRow {
+            base: self.branch.name.clone(),
+            head: self.head(),
+            commit,
+            action,
+        });
     }
 }

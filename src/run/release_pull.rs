@@ -15,12 +15,24 @@ impl Delivery<'_> {
         pushed: Action,
         report: &mut Report,
     ) -> Result<(), ForgeError> {
-        let Some(github) = self.release.github.as_ref().filter(|_| pushed != Action::Skipped) else {
+        let Some(github) = self
+            .release
+            .github
+            .as_ref()
+            .filter(|_| pushed != Action::Skipped)
+        else {
             self.note_pull(report, open, Action::Skipped);
             return Ok(());
         };
         let (pull, mut action) = match open {
-            Some(pull) => (pull.clone(), if pushed == Action::Unchanged { pushed } else { Action::Updated }),
+            Some(pull) => (
+                pull.clone(),
+                if pushed == Action::Unchanged {
+                    pushed
+                } else {
+                    Action::Updated
+                },
+            ),
             None => self.open(github).await?,
         };
         if action != Action::Created && !self.proposal.is_shown_by(&pull) {
@@ -29,7 +41,12 @@ impl Delivery<'_> {
         }
         self.note_pull(report, Some(&pull), action);
         let labels = &self.release.project.policy.file.pull_request.labels;
-        if labels.iter().any(|label| !pull.labels.iter().any(|has| has.eq_ignore_ascii_case(label))) {
+        if labels.iter().any(|label| {
+            !pull
+                .labels
+                .iter()
+                .any(|has| has.eq_ignore_ascii_case(label))
+        }) {
             github.label(&pull, labels).await?;
         }
         Ok(())
@@ -37,10 +54,27 @@ impl Delivery<'_> {
 
     async fn open(&self, github: &GitHub) -> Result<(PullRequest, Action), ForgeError> {
         let (base, head) = (&self.branch.name, self.head());
-        match github.open(base, &head, &self.proposal, self.release.project.policy.file.pull_request.draft).await {
+        match github
+            .open(
+                base,
+                &head,
+                &self.proposal,
+                self.release.project.policy.file.pull_request.draft,
+            )
+            .await
+        {
             // Another run may have opened it meanwhile.
-            Err(error @ ForgeError::Refused { status: StatusCode::UNPROCESSABLE_ENTITY, .. }) => {
-                let theirs = github.pulls(base, &head).await?.into_iter().find(|pull| pull.is_open);
+            Err(
+                error @ ForgeError::Refused {
+                    status: StatusCode::UNPROCESSABLE_ENTITY,
+                    ..
+                },
+            ) => {
+                let theirs = github
+                    .pulls(base, &head)
+                    .await?
+                    .into_iter()
+                    .find(|pull| pull.is_open);
                 Ok((theirs.ok_or(error)?, Action::Unchanged))
             }
             opened => Ok((opened?, Action::Created)),
@@ -54,19 +88,42 @@ impl Delivery<'_> {
         head: Option<&Commit>,
         report: &mut Report,
     ) -> Result<(), ForgeError> {
-        let (Some(github), Some(pull)) = (&self.release.github, open) else { return Ok(()) };
+        let (Some(github), Some(pull)) = (&self.release.github, open) else {
+            return Ok(());
+        };
         // A commit that came since is a person's, or that of a run that knows of a newer release.
-        let is_unneeded = self.is_whole && head.is_some_and(|head| head.is_ours() && head.id == pull.head_commit);
+        let is_unneeded =
+            self.is_whole && head.is_some_and(|head| head.is_ours() && head.id == pull.head_commit);
         if is_unneeded {
             github.close(pull).await?;
         }
-        self.note_pull(report, Some(pull), if is_unneeded { Action::Closed } else { Action::Skipped });
+        self.note_pull(
+            report,
+            Some(pull),
+            if is_unneeded {
+                Action::Closed
+            } else {
+                Action::Skipped
+            },
+        );
         Ok(())
     }
 
-    pub(super) fn note_pull(&self, report: &mut Report, pull: Option<&PullRequest>, action: Action) {
+    pub(super) fn note_pull(
+        &self,
+        report: &mut Report,
+        pull: Option<&PullRequest>,
+        action: Action,
+    ) {
         let url = pull.map(|pull| pull.url.clone());
-        let row = PullRequestRow { base: self.branch.name.clone(), head: self.head(), url, action };
-        report.pull_requests.extend(self.release.project.options.pr.then_some(row));
+        let row = PullRequestRow {
+            base: self.branch.name.clone(),
+            head: self.head(),
+            url,
+            action,
+        };
+        report
+            .pull_requests
+            .extend(self.release.project.options.pr.then_some(row));
     }
 }

@@ -26,23 +26,40 @@ impl Project {
         let scanned = self.scan_for_rewrite(&starts, &mut report)?;
         let is_selected = |file: &str| starts.iter().any(|start| path::is_within(file, start));
         report.findings.retain(|finding| {
-            finding.rule != Rule::UnusedOverride && finding.place.as_ref().is_none_or(|place| is_selected(&place.path))
+            finding.rule != Rule::UnusedOverride
+                && finding
+                    .place
+                    .as_ref()
+                    .is_none_or(|place| is_selected(&place.path))
         });
-        let request =
-            Request { tree: &scanned.tree, is_selected: &is_selected, is_protected: &|_| None, unconfirmed: &[] };
-        let mut plan =
-            self.settle(&mut Snapshot::default(), |snapshot| rewrite::plan(&request, &self.policy, snapshot)).await;
+        let request = Request {
+            tree: &scanned.tree,
+            is_selected: &is_selected,
+            is_protected: &|_| None,
+            unconfirmed: &[],
+        };
+        let mut plan = self
+            .settle(&mut Snapshot::default(), |snapshot| {
+                rewrite::plan(&request, &self.policy, snapshot)
+            })
+            .await;
         let files = new_files(&mut plan, &scanned, &self.worktree, &mut report);
         if self.options.check {
             let pending = plan.rows.iter().map(|row| {
-                let finding = Finding::new(Rule::PendingEdit, format!("this should be `{}`", row.to)).at(&row.place);
+                let finding =
+                    Finding::new(Rule::PendingEdit, format!("this should be `{}`", row.to))
+                        .at(&row.place);
                 finding.with_help("run `tagbuoy rewrite`").refusing()
             });
             report.findings.extend(pending);
         }
         for file in files.iter().filter(|_| !report.dry_run) {
             match self.worktree.replace(&file.path, &file.before, &file.after) {
-                Ok(()) => plan.rows.iter_mut().filter(|row| row.file == file.path).for_each(|row| row.applied = true),
+                Ok(()) => plan
+                    .rows
+                    .iter_mut()
+                    .filter(|row| row.file == file.path)
+                    .for_each(|row| row.applied = true),
                 Err(error) => report.findings.push(not_written(&file.path, &error)),
             }
         }
@@ -53,8 +70,13 @@ impl Project {
     /// The whole project, whatever is selected: an edit can reach an overlay anywhere.
     fn scan_for_rewrite(&self, starts: &[String], report: &mut Report) -> Result<Scanned, Cause> {
         if self.options.all_branches {
-            return Err(usage("`rewrite` works on the working tree; `tagbuoy release` does every branch"));
-        } else if let Some(start) = starts.iter().find(|start| *start == crate::STDIN || !path::is_within(start, "")) {
+            return Err(usage(
+                "`rewrite` works on the working tree; `tagbuoy release` does every branch",
+            ));
+        } else if let Some(start) = starts
+            .iter()
+            .find(|start| *start == crate::STDIN || !path::is_within(start, ""))
+        {
             return Err(usage(format!(
                 "`rewrite` changes files of this project only, and {start} is not one; use -C to run elsewhere"
             )));
@@ -66,8 +88,15 @@ impl Project {
             .collect::<std::collections::BTreeSet<_>>()
             .into_iter()
             .collect();
-        let scanned =
-            self.scan_worktree(&everything, Extras { line: true, fingerprints: true, objects: false }, report)?;
+        let scanned = self.scan_worktree(
+            &everything,
+            Extras {
+                line: true,
+                fingerprints: true,
+                objects: false,
+            },
+            report,
+        )?;
         let has_moves = || {
             scanned
                 .tree
@@ -77,12 +106,15 @@ impl Project {
                 .any(|image| self.policy.moved(&image.repository).is_some())
         };
         match &scanned.tree.line {
-            _ if self.policy.images.is_empty() && self.policy.file.moved.is_empty() && !has_moves() => {
+            _ if self.policy.images.is_empty()
+                && self.policy.file.moved.is_empty()
+                && !has_moves() =>
+            {
                 Err(Cause::NoOwnImage)
             }
-            BranchLine::None(reason) if !self.policy.images.is_empty() => {
-                Err(usage(format!("{reason}, so it has no line; name one with --branch")))
-            }
+            BranchLine::None(reason) if !self.policy.images.is_empty() => Err(usage(format!(
+                "{reason}, so it has no line; name one with --branch"
+            ))),
             _ => Ok(scanned),
         }
     }
@@ -91,17 +123,34 @@ impl Project {
 /// The new contents of each file that is still what was scanned.
 ///
 /// Moves the plan's findings and, in a dry run, its diffs into the report.
-pub fn new_files(plan: &mut Plan, scanned: &Scanned, source: &dyn Source, report: &mut Report) -> Vec<NewFile> {
+pub fn new_files(
+    plan: &mut Plan,
+    scanned: &Scanned,
+    source: &dyn Source,
+    report: &mut Report,
+) -> Vec<NewFile> {
     report.findings.append(&mut plan.findings);
     report.left.append(&mut plan.left);
     let mut files = Vec::new();
     for edits in plan.edits.chunk_by(|a, b| a.spot.path == b.spot.path) {
-        let Some(path) = edits.first().map(|edit| edit.spot.path.clone()) else { continue };
-        let before =
-            source.load(&path).ok().filter(|bytes| scanned.fingerprints.get(&path) == Some(&fingerprint(bytes)));
-        match before.and_then(|before| Some((splice(&before, &edits.iter().collect::<Vec<_>>())?, before))) {
-            Some((after, before)) => files.push(NewFile { path, before, after }),
-            None => report.findings.push(not_written(&path, &WriteError::Changed).on(scanned.tree.branch.as_ref())),
+        let Some(path) = edits.first().map(|edit| edit.spot.path.clone()) else {
+            continue;
+        };
+        let before = source
+            .load(&path)
+            .ok()
+            .filter(|bytes| scanned.fingerprints.get(&path) == Some(&fingerprint(bytes)));
+        match before
+            .and_then(|before| Some((splice(&before, &edits.iter().collect::<Vec<_>>())?, before)))
+        {
+            Some((after, before)) => files.push(NewFile {
+                path,
+                before,
+                after,
+            }),
+            None => report
+                .findings
+                .push(not_written(&path, &WriteError::Changed).on(scanned.tree.branch.as_ref())),
         }
     }
     if report.dry_run {
@@ -115,12 +164,20 @@ pub fn new_files(plan: &mut Plan, scanned: &Scanned, source: &dyn Source, report
 }
 
 fn hunks(file: &NewFile) -> String {
-    let [before, after] = [&file.before, &file.after].map(|bytes| decode(bytes).unwrap_or_default());
-    similar::TextDiff::from_lines(&before, &after).unified_diff().context_radius(2).to_string()
+    let [before, after] =
+        [&file.before, &file.after].map(|bytes| decode(bytes).unwrap_or_default());
+    similar::TextDiff::from_lines(&before, &after)
+        .unified_diff()
+        .context_radius(2)
+        .to_string()
 }
 
 fn not_written(file: &Arc<str>, error: &WriteError) -> Finding {
-    let rule = if matches!(error, WriteError::Io(_)) { Rule::Unverified } else { Rule::RefusedChange };
+    let rule = if matches!(error, WriteError::Io(_)) {
+        Rule::Unverified
+    } else {
+        Rule::RefusedChange
+    };
     Finding::new(rule, format!("this file was left alone: {error}"))
         .at(&Place::top(file))
         .with_help("run the command again once that is settled")

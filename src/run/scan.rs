@@ -62,11 +62,17 @@ impl Project {
         report: &mut Report,
     ) -> Result<Vec<Scanned>, Cause> {
         if !self.options.all_branches {
-            return Ok(vec![self.scan_worktree(&self.starts(paths)?, extras, report)?]);
+            return Ok(vec![self.scan_worktree(
+                &self.starts(paths)?,
+                extras,
+                report,
+            )?]);
         }
         let git = self.require_git("--all-branches")?;
         if self.options.render || paths.iter().any(|path| path == Path::new(STDIN)) {
-            return Err(usage("--all-branches reads from git, so it takes neither --render nor `-`"));
+            return Err(usage(
+                "--all-branches reads from git, so it takes neither --render nor `-`",
+            ));
         }
         let branches = self.branches(git, AskRemote::IfNeeded)?;
         if branches.release_count() == 0 {
@@ -74,18 +80,31 @@ impl Project {
                 "no release branch was found; check `branches` and `lines` in the config, or leave out --all-branches",
             ));
         }
-        self.fetch_tips(git, branches.list.iter().map(|branch| branch.commit.as_str()))?;
+        self.fetch_tips(
+            git,
+            branches.list.iter().map(|branch| branch.commit.as_str()),
+        )?;
         let from_root = |given: &PathBuf| {
-            path::join("", &self.worktree.relative(&self.worktree.root.join(&self.folder).join(given)))
+            path::join(
+                "",
+                &self
+                    .worktree
+                    .relative(&self.worktree.root.join(&self.folder).join(given)),
+            )
         };
-        let starts: Vec<String> =
-            if paths.is_empty() { vec![self.folder.clone()] } else { paths.iter().map(from_root).collect() };
+        let starts: Vec<String> = if paths.is_empty() {
+            vec![self.folder.clone()]
+        } else {
+            paths.iter().map(from_root).collect()
+        };
         let (objects, cache) = (workspace::Objects::open(git)?, Cache::default());
         let trees = branches.trees(git, &objects)?;
-        if let Some(start) = starts
-            .iter()
-            .find(|start| !start.is_empty() && trees.iter().all(|tree| tree.files(&[(*start).clone()]).is_empty()))
-        {
+        if let Some(start) = starts.iter().find(|start| {
+            !start.is_empty()
+                && trees
+                    .iter()
+                    .all(|tree| tree.files(&[(*start).clone()]).is_empty())
+        }) {
             return Err(usage(format!("no branch has the path {start}; check it")));
         }
         let scan = |(branch, tree): (&super::branches::Branch, &GitTree)| {
@@ -104,7 +123,11 @@ impl Project {
                 self.worktree.relative(&existing(given, &here)?)
             })
         };
-        if paths.is_empty() { Ok(vec![self.folder.clone()]) } else { paths.iter().map(start).collect() }
+        if paths.is_empty() {
+            Ok(vec![self.folder.clone()])
+        } else {
+            paths.iter().map(start).collect()
+        }
     }
 
     pub(super) fn scan_worktree(
@@ -113,11 +136,21 @@ impl Project {
         extras: Extras,
         report: &mut Report,
     ) -> Result<Scanned, Cause> {
-        let (stdin, starts): (Vec<String>, Vec<String>) = starts.iter().cloned().partition(|start| start == STDIN);
-        let walk = self.worktree.walk(&starts, &|file| self.policy.file.exclude.matches(file));
-        let failures =
-            walk.failures.iter().filter(|(folder, _)| !self.policy.file.exclude.matches(&path::join(folder, "file")));
-        report.findings.extend(failures.map(|(folder, cause)| extract::unreadable(folder, cause)));
+        let (stdin, starts): (Vec<String>, Vec<String>) =
+            starts.iter().cloned().partition(|start| start == STDIN);
+        let walk = self
+            .worktree
+            .walk(&starts, &|file| self.policy.file.exclude.matches(file));
+        let failures = walk.failures.iter().filter(|(folder, _)| {
+            !self
+                .policy
+                .file
+                .exclude
+                .matches(&path::join(folder, "file"))
+        });
+        report
+            .findings
+            .extend(failures.map(|(folder, cause)| extract::unreadable(folder, cause)));
         if let Some(first) = walk.outside.first() {
             report.notes.push(format!(
                 "did not follow {} out of the project, such as {}",
@@ -125,10 +158,9 @@ impl Project {
                 report.shown(first)
             ));
         }
-        for start in starts
-            .iter()
-            .filter(|start| Kind::of(start).syntax == Syntax::Text && self.worktree.root.join(start).is_file())
-        {
+        for start in starts.iter().filter(|start| {
+            Kind::of(start).syntax == Syntax::Text && self.worktree.root.join(start).is_file()
+        }) {
             report.notes.push(format!(
                 "{} is not YAML, JSON, a Dockerfile or a doc by its name, so only own images were looked for in it",
                 report.shown(start)
@@ -138,15 +170,28 @@ impl Project {
         if !stdin.is_empty() {
             files.push((
                 STDIN.into(),
-                self.scan_file(&STDIN.into(), workspace::read_limited(std::io::stdin(), 0), &self.own(), extras),
+                self.scan_file(
+                    &STDIN.into(),
+                    workspace::read_limited(std::io::stdin(), 0),
+                    &self.own(),
+                    extras,
+                ),
             ));
         }
-        let line = if extras.line { self.current_line()? } else { BranchLine::None(String::new()) };
+        let line = if extras.line {
+            self.current_line()?
+        } else {
+            BranchLine::None(String::new())
+        };
         Ok(self.assemble(
             files,
             &walk.files,
             &self.worktree,
-            Tree { branch: None, line, occurrences: Vec::new() },
+            Tree {
+                branch: None,
+                line,
+                occurrences: Vec::new(),
+            },
             report,
         ))
     }
@@ -167,13 +212,21 @@ impl Project {
             files,
             &paths,
             tree,
-            Tree { branch: Some(branch.name.clone()), line: branch.line.clone(), occurrences: Vec::new() },
+            Tree {
+                branch: Some(branch.name.clone()),
+                line: branch.line.clone(),
+                occurrences: Vec::new(),
+            },
             report,
         )
     }
 
     pub(super) fn own(&self) -> Vec<Repository> {
-        self.policy.images.iter().map(|image| image.repository.clone()).collect()
+        self.policy
+            .images
+            .iter()
+            .map(|image| image.repository.clone())
+            .collect()
     }
 
     fn scan_files(
@@ -192,17 +245,26 @@ impl Project {
                 {
                     continue;
                 }
-                let key = source.content_id(file).map(|id| (file.clone(), id.to_owned()));
+                let key = source
+                    .content_id(file)
+                    .map(|id| (file.clone(), id.to_owned()));
                 let cached = key.as_ref().and_then(|key| locked(cache).get(key).cloned());
-                let scan = cached.unwrap_or_else(|| self.scan_file(file, source.load(file), &own, extras));
-                key.into_iter().for_each(|key| drop(locked(cache).insert(key, scan.clone())));
+                let scan =
+                    cached.unwrap_or_else(|| self.scan_file(file, source.load(file), &own, extras));
+                key.into_iter()
+                    .for_each(|key| drop(locked(cache).insert(key, scan.clone())));
                 locked(&results).push((file.clone(), scan));
             }
         };
         std::thread::scope(|scope| {
             let cores = std::thread::available_parallelism().map_or(1, usize::from);
             let started = (0..cores)
-                .filter(|_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).is_ok())
+                .filter(|_| {
+                    std::thread::Builder::new()
+                        .stack_size(STACK_BYTES)
+                        .spawn_scoped(scope, work)
+                        .is_ok()
+                })
                 .count();
             if started == 0 {
                 work();
@@ -226,20 +288,27 @@ impl Project {
             Ok(bytes) => {
                 let Some(document) = Document::new(file, &bytes) else {
                     if kind.syntax != Syntax::Text && is_damaged_text(&bytes) {
-                        result.scan.findings.push(extract::unreadable(file, &"it holds NUL bytes"));
+                        result
+                            .scan
+                            .findings
+                            .push(extract::unreadable(file, &"it holds NUL bytes"));
                     }
                     return result;
                 };
                 result.fingerprint = extras.fingerprints.then(|| fingerprint(&bytes));
                 drop(bytes);
                 result.scan = extract::scan(&document, own);
-                if extras.objects && kind.role == Role::Deploy && matches!(kind.syntax, Syntax::Yaml | Syntax::Json) {
+                if extras.objects
+                    && kind.role == Role::Deploy
+                    && matches!(kind.syntax, Syntax::Yaml | Syntax::Json)
+                {
                     result.objects = preflight::read(&document);
                 }
             }
             // A huge or special file of no known syntax is data, not a file that we owe a verdict on.
             Err(ReadError::Io(error))
-                if kind.syntax == Syntax::Text && error.kind() != std::io::ErrorKind::PermissionDenied => {}
+                if kind.syntax == Syntax::Text
+                    && error.kind() != std::io::ErrorKind::PermissionDenied => {}
             Err(ReadError::TooLarge | ReadError::Special) if kind.syntax == Syntax::Text => {}
             Err(error) => result.scan.findings.push(extract::unreadable(file, &error)),
         }
@@ -255,7 +324,12 @@ impl Project {
         report: &mut Report,
     ) -> Scanned {
         let mut all = Scan::default();
-        all.occurrences.reserve(files.iter().map(|(_, file)| file.scan.occurrences.len()).sum());
+        all.occurrences.reserve(
+            files
+                .iter()
+                .map(|(_, file)| file.scan.occurrences.len())
+                .sum(),
+        );
         let (mut objects, mut fingerprints) = (Objects::default(), HashMap::new());
         for (path, file) in files {
             all.occurrences.extend(file.scan.occurrences);
@@ -265,7 +339,19 @@ impl Project {
         }
         let project = extract::link(&mut all, paths, source, &self.own());
         super::preflight::apply_kustomizations(&mut objects, &project.kustomizations, source);
-        report.findings.extend(all.findings.into_iter().map(|finding| finding.on(tree.branch.as_ref())));
-        Scanned { tree: Tree { occurrences: all.occurrences, ..tree }, project, objects, fingerprints }
+        report.findings.extend(
+            all.findings
+                .into_iter()
+                .map(|finding| finding.on(tree.branch.as_ref())),
+        );
+        Scanned {
+            tree: Tree {
+                occurrences: all.occurrences,
+                ..tree
+            },
+            project,
+            objects,
+            fingerprints,
+        }
     }
 }

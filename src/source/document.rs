@@ -24,7 +24,13 @@ pub struct Place {
 impl Place {
     /// The top of a file, for what has no better place.
     pub fn top(path: &Arc<str>) -> Self {
-        Self { path: path.clone(), line: 1, column: 1, excerpt: "".into(), underline: (0, 0) }
+        Self {
+            path: path.clone(),
+            line: 1,
+            column: 1,
+            excerpt: "".into(),
+            underline: (0, 0),
+        }
     }
 }
 
@@ -60,10 +66,16 @@ impl Document {
         let line_start = self.line_starts()[line - 1];
         let next_line = self.line_starts().get(line).copied().unwrap_or(text.len());
         let line_end = start + text[start..next_line].trim_end_matches(['\n', '\r']).len();
-        let end = boundary(text, span.end.min(start + 4 * EXCERPT_MARGIN).clamp(start, line_end));
+        let end = boundary(
+            text,
+            span.end
+                .min(start + 4 * EXCERPT_MARGIN)
+                .clamp(start, line_end),
+        );
         let from = boundary(text, start.saturating_sub(EXCERPT_MARGIN).max(line_start));
         let to = boundary(text, (end + EXCERPT_MARGIN).min(line_end));
-        let near = Some(self.cursor.get()).filter(|(offset, _)| (line_start..=start).contains(offset));
+        let near =
+            Some(self.cursor.get()).filter(|(offset, _)| (line_start..=start).contains(offset));
         let (counted, column) = near.unwrap_or((line_start, 1));
         let column = column + text[counted..start].chars().count();
         self.cursor.set((start, column));
@@ -80,7 +92,13 @@ impl Document {
         let marks = self.marks.get_or_init(|| marks::find(self.text.as_str()));
         let started = &marks[..marks.partition_point(|(range, _)| range.start <= offset)];
         // Few comments can cover one offset, but a fence may hold many that do not.
-        started.iter().rev().take(256).filter(|(range, _)| offset <= range.end).map(|(_, mark)| *mark).max()
+        started
+            .iter()
+            .rev()
+            .take(256)
+            .filter(|(range, _)| offset <= range.end)
+            .map(|(_, mark)| *mark)
+            .max()
     }
 
     fn line_starts(&self) -> &[usize] {
@@ -92,5 +110,8 @@ impl Document {
 }
 
 fn boundary(text: &str, offset: usize) -> usize {
-    (0..=offset.min(text.len())).rev().find(|at| text.is_char_boundary(*at)).unwrap_or(0)
+    (0..=offset.min(text.len()))
+        .rev()
+        .find(|at| text.is_char_boundary(*at))
+        .unwrap_or(0)
 }

@@ -44,7 +44,9 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
     let (encoding, mark) = Encoding::of(bytes);
     let body = &bytes[mark..];
     let text = match encoding {
-        Encoding::Utf8 if memchr::memchr(0, &body[..body.len().min(8000)]).is_some() => return None,
+        Encoding::Utf8 if memchr::memchr(0, &body[..body.len().min(8000)]).is_some() => {
+            return None;
+        }
         Encoding::Utf8 => utf8(body),
         Encoding::Utf16Le => utf16(body, u16::from_le_bytes)?,
         Encoding::Utf16Be => utf16(body, u16::from_be_bytes)?,
@@ -53,13 +55,20 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
     if !memchr::memchr_iter(b'\r', text.as_bytes()).any(is_lone) {
         return Some(text);
     }
-    Some(text.char_indices().map(|(at, c)| if c == '\r' && is_lone(at) { '\n' } else { c }).collect())
+    Some(
+        text.char_indices()
+            .map(|(at, c)| if c == '\r' && is_lone(at) { '\n' } else { c })
+            .collect(),
+    )
 }
 
 /// Whether bytes that [`decode`] calls binary are more likely text: UTF-32, or text but for stray NULs.
 pub fn is_damaged_text(bytes: &[u8]) -> bool {
     let is_utf32 = bytes.starts_with(&[0xFF, 0xFE, 0, 0]) || bytes.starts_with(&[0, 0, 0xFE, 0xFF]);
-    let is_printable = |text: &str| text.chars().all(|c| !c.is_control() || "\0\t\r\n".contains(c));
+    let is_printable = |text: &str| {
+        text.chars()
+            .all(|c| !c.is_control() || "\0\t\r\n".contains(c))
+    };
     is_utf32 || (!bytes.starts_with(&[0]) && std::str::from_utf8(bytes).is_ok_and(is_printable))
 }
 
@@ -89,7 +98,11 @@ mod tests {
         for bytes in [&b"docker run a/b:1\0\n"[..], b"\xff\xfe\0\0a\0\0\0"] {
             assert!(decode(bytes).is_none() && is_damaged_text(bytes));
         }
-        for bytes in [&b"\0\0image: a/b:1"[..], b"\x89PNG\0image: a/b:1", b"image: a/b:1\0\x01\x02"] {
+        for bytes in [
+            &b"\0\0image: a/b:1"[..],
+            b"\x89PNG\0image: a/b:1",
+            b"image: a/b:1\0\x01\x02",
+        ] {
             assert!(decode(bytes).is_none() && !is_damaged_text(bytes));
         }
     }

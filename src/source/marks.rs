@@ -27,24 +27,45 @@ pub(super) fn find(text: &str) -> Vec<(Range<usize>, Mark)> {
     }
     let mut marks = Vec::new();
     for (start, line) in lines(text) {
-        let Some(found) = DIRECTIVE.find(line) else { continue };
+        let Some(found) = DIRECTIVE.find(line) else {
+            continue;
+        };
         let before = &line[..found.start()];
         if !COMMENT_OPENERS.iter().any(|opener| before.contains(opener)) {
             continue;
         }
-        let mark = if found.as_str().ends_with("live") { Mark::Live } else { Mark::Ignore };
+        let mark = if found.as_str().ends_with("live") {
+            Mark::Live
+        } else {
+            Mark::Ignore
+        };
         let end = start + line.len();
-        let text_follows = line.split_once("-->").is_some_and(|(_, rest)| !rest.trim().is_empty());
+        let text_follows = line
+            .split_once("-->")
+            .is_some_and(|(_, rest)| !rest.trim().is_empty());
         let stands_alone = is_comment(before) && !text_follows;
-        marks.push((start..end + if stands_alone { next_item(&text[end..]) } else { 0 }, mark));
+        marks.push((
+            start
+                ..end
+                    + if stands_alone {
+                        next_item(&text[end..])
+                    } else {
+                        0
+                    },
+            mark,
+        ));
     }
     marks
 }
 
 fn is_comment(line: &str) -> bool {
     let line = line.trim_start_matches([' ', '\t', '>']);
-    let line = line.strip_prefix("{{").map_or(line, |rest| rest.trim_start_matches(['-', ' ']));
-    COMMENT_OPENERS.iter().any(|opener| line.starts_with(opener))
+    let line = line
+        .strip_prefix("{{")
+        .map_or(line, |rest| rest.trim_start_matches(['-', ' ']));
+    COMMENT_OPENERS
+        .iter()
+        .any(|opener| line.starts_with(opener))
 }
 
 /// How far into `text` the next line reaches, with its continuations, or the fence that it opens.
@@ -53,15 +74,19 @@ fn next_item(text: &str) -> usize {
         line.trim_start_matches([' ', '\t', '>'])
     }
     let is_gap = |line: &str| content(line).is_empty() || is_comment(line);
-    let mut rest =
-        lines(text).enumerate().skip_while(|(at, (_, line))| *at < MAX_GAP && is_gap(line)).map(|(_, line)| line);
+    let mut rest = lines(text)
+        .enumerate()
+        .skip_while(|(at, (_, line))| *at < MAX_GAP && is_gap(line))
+        .map(|(_, line)| line);
     let Some(first) = rest.next() else { return 0 };
     let opening = content(first.1);
     let fence = &opening[..opening.len() - opening.trim_start_matches(['`', '~']).len()];
     let last = if fence.len() >= 3 {
         rest.find(|(_, line)| content(line).starts_with(fence))
     } else {
-        std::iter::once(first).chain(rest).find(|(_, line)| !line.ends_with('\\'))
+        std::iter::once(first)
+            .chain(rest)
+            .find(|(_, line)| !line.ends_with('\\'))
     };
     last.map_or(text.len(), |(start, line)| start + line.len())
 }

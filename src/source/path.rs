@@ -34,13 +34,23 @@ pub fn is_within(path: &str, folder: &str) -> bool {
     if folder.is_empty() {
         return path != ".." && !path.starts_with("../");
     }
-    path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    path.strip_prefix(folder)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// `path` as seen from `folder`.
 pub fn relative(path: &str, folder: &str) -> String {
-    let from: Vec<&str> = folder.split('/').filter(|segment| !segment.is_empty()).collect();
-    let shared = path.split('/').zip(&from).take_while(|(a, b)| a == *b).count();
+    let from: Vec<&str> = folder
+        .split('/')
+        .filter(|segment| !segment.is_empty())
+        .collect();
+    let shared = path
+        .split('/')
+        .zip(&from)
+        .take_while(|(a, b)| a == *b)
+        .count();
     let up = from[shared..].iter().map(|_| "..");
-    up.chain(path.split('/').skip(shared)).collect::<Vec<_>>().join("/")
+    up.chain(path.split('/').skip(shared))
+        .collect::<Vec<_>>()
+        .join("/")
 }

@@ -51,8 +51,16 @@ impl Link {
         let is_whole = from == self.at && to == self.end();
         Self {
             at: from,
-            spot: Spot { path: self.spot.path.clone(), start, end: start + to.saturating_sub(from) },
-            form: if self.form == Form::Plain && !is_whole { Form::Text } else { self.form },
+            spot: Spot {
+                path: self.spot.path.clone(),
+                start,
+                end: start + to.saturating_sub(from),
+            },
+            form: if self.form == Form::Plain && !is_whole {
+                Form::Text
+            } else {
+                self.form
+            },
         }
     }
 }
@@ -65,14 +73,28 @@ pub struct Traced {
 
 impl From<&str> for Traced {
     fn from(text: &str) -> Self {
-        Self { text: text.to_owned(), links: Vec::new() }
+        Self {
+            text: text.to_owned(),
+            links: Vec::new(),
+        }
     }
 }
 
 impl Traced {
     pub fn of_file(path: &Arc<str>, text: String) -> Self {
-        let spot = Spot { path: path.clone(), start: 0, end: text.len() };
-        Self { text, links: vec![Link { at: 0, spot, form: Form::Text }] }
+        let spot = Spot {
+            path: path.clone(),
+            start: 0,
+            end: text.len(),
+        };
+        Self {
+            text,
+            links: vec![Link {
+                at: 0,
+                spot,
+                form: Form::Text,
+            }],
+        }
     }
 
     pub fn as_str(&self) -> &str {
@@ -81,9 +103,17 @@ impl Traced {
 
     /// Empty if `range` does not fit the text.
     pub fn slice(&self, range: Range<usize>) -> Self {
-        let Some(text) = self.text.get(range.clone()) else { return Self::default() };
-        let rebase = |link: Link| Link { at: link.at - range.start, ..link };
-        Self { text: text.to_owned(), links: self.links_in(range.clone()).map(rebase).collect() }
+        let Some(text) = self.text.get(range.clone()) else {
+            return Self::default();
+        };
+        let rebase = |link: Link| Link {
+            at: link.at - range.start,
+            ..link
+        };
+        Self {
+            text: text.to_owned(),
+            links: self.links_in(range.clone()).map(rebase).collect(),
+        }
     }
 
     /// The slice that `part`, a substring borrowed from this text, covers.
@@ -98,7 +128,10 @@ impl Traced {
 
     pub fn push(&mut self, other: &Self) {
         let offset = self.text.len();
-        self.links.extend(other.links.iter().map(|link| Link { at: link.at + offset, ..link.clone() }));
+        self.links.extend(other.links.iter().map(|link| Link {
+            at: link.at + offset,
+            ..link.clone()
+        }));
         self.text.push_str(&other.text);
     }
 
@@ -120,7 +153,11 @@ impl Traced {
     }
 
     pub fn with_form(mut self, form: Form) -> Self {
-        for link in self.links.iter_mut().filter(|link| link.form != Form::Fixed) {
+        for link in self
+            .links
+            .iter_mut()
+            .filter(|link| link.form != Form::Fixed)
+        {
             link.form = form;
         }
         self
@@ -137,7 +174,9 @@ impl Traced {
 
     /// Each piece of the text that has an origin.
     pub fn pieces(&self) -> impl Iterator<Item = (&str, &Spot, Form)> {
-        self.links.iter().map(|link| (&self.text[link.at..link.end()], &link.spot, link.form))
+        self.links
+            .iter()
+            .map(|link| (&self.text[link.at..link.end()], &link.spot, link.form))
     }
 
     /// The edit that makes `range` read `new`, if changing one piece alone can do it.
@@ -145,16 +184,31 @@ impl Traced {
     /// An empty range inserts after the piece that ends there.
     pub fn replace(&self, range: Range<usize>, new: &str) -> Option<Edit> {
         if range.is_empty() {
-            let link = self.links_in(range.start.checked_sub(1)?..range.start).next()?;
-            let spot = Spot { start: link.spot.end, ..link.spot };
-            return (link.form != Form::Fixed).then(|| Edit { spot, text: new.into(), quoted: false });
+            let link = self
+                .links_in(range.start.checked_sub(1)?..range.start)
+                .next()?;
+            let spot = Spot {
+                start: link.spot.end,
+                ..link.spot
+            };
+            return (link.form != Form::Fixed).then(|| Edit {
+                spot,
+                text: new.into(),
+                quoted: false,
+            });
         }
-        let editable = self.links_in(range.clone()).filter(|link| link.form != Form::Fixed);
+        let editable = self
+            .links_in(range.clone())
+            .filter(|link| link.form != Form::Fixed);
         let fitting = editable.filter_map(|link| {
             let text = new.strip_prefix(self.text.get(range.start..link.at)?)?;
             let text = text.strip_suffix(self.text.get(link.end()..range.end)?)?;
             let quoted = link.form == Form::Plain && text.parse::<f64>().is_ok();
-            (!text.is_empty()).then(|| Edit { spot: link.spot, text: text.into(), quoted })
+            (!text.is_empty()).then(|| Edit {
+                spot: link.spot,
+                text: text.into(),
+                quoted,
+            })
         });
         fitting.max_by_key(|edit| edit.spot.end - edit.spot.start)
     }
@@ -165,9 +219,11 @@ impl Traced {
         let mut copied = 0;
         for link in &self.links {
             let own = &link.spot;
-            let first = edits.partition_point(|edit| (&edit.spot.path, edit.spot.end) < (&own.path, own.start));
-            let near =
-                edits[first..].iter().take_while(|edit| edit.spot.path == own.path && edit.spot.start <= own.end);
+            let first = edits
+                .partition_point(|edit| (&edit.spot.path, edit.spot.end) < (&own.path, own.start));
+            let near = edits[first..]
+                .iter()
+                .take_while(|edit| edit.spot.path == own.path && edit.spot.start <= own.end);
             for edit in near {
                 let appends = edit.spot.start == edit.spot.end && edit.spot.start > own.start;
                 if edit.spot.overlaps(own) || appends {
@@ -184,7 +240,10 @@ impl Traced {
     fn links_in(&self, range: Range<usize>) -> impl Iterator<Item = Link> {
         let first = self.links.partition_point(|link| link.end() <= range.start);
         let end = if range.is_empty() { 0 } else { range.end };
-        self.links[first..].iter().take_while(move |link| link.at < end).map(move |link| link.clip(&range))
+        self.links[first..]
+            .iter()
+            .take_while(move |link| link.at < end)
+            .map(move |link| link.clip(&range))
     }
 }
 
@@ -195,9 +254,19 @@ mod tests {
     #[test]
     fn a_joined_reference_is_edited_in_the_piece_that_holds_the_tag() {
         let file = Traced::of_file(&"values.yaml".into(), "repo: a/b\ntag: 1.29.4\n".into());
-        let image = file.slice(6..9).joined(":v", &file.slice(15..21).with_form(Form::Plain));
+        let image = file
+            .slice(6..9)
+            .joined(":v", &file.slice(15..21).with_form(Form::Plain));
         let edit = image.replace(4..11, "v1.30").unwrap();
-        assert_eq!((edit.spot.start, edit.spot.end, edit.text.as_str(), edit.quoted), (15, 21, "1.30", true));
+        assert_eq!(
+            (
+                edit.spot.start,
+                edit.spot.end,
+                edit.text.as_str(),
+                edit.quoted
+            ),
+            (15, 21, "1.30", true)
+        );
         assert_eq!(image.after(&[edit]), "a/b:v1.30");
         assert_eq!(image.replace(4..11, "1.30"), None);
         assert_eq!(image.with_form(Form::Fixed).replace(4..11, "v1.30"), None);

@@ -15,8 +15,10 @@ impl Git {
         base: &str,
         files: impl Iterator<Item = (&'a Entry, &'a [u8])>,
     ) -> Result<String, GitError> {
-        let scratch =
-            tempfile::tempdir().map_err(|error| GitError { verb: "read-tree".into(), said: error.to_string() })?;
+        let scratch = tempfile::tempdir().map_err(|error| GitError {
+            verb: "read-tree".into(),
+            said: error.to_string(),
+        })?;
         let in_scratch_index = |arguments: &[&str], input: &[u8]| {
             let mut command = self.command(arguments);
             command.env("GIT_INDEX_FILE", scratch.path().join("index"));
@@ -24,7 +26,10 @@ impl Git {
         };
         let mut entries = Vec::new();
         for (Entry { mode, path, .. }, bytes) in files {
-            let blob = finish(self.command(&["hash-object", "-w", "--no-filters", "--stdin"]), bytes)?;
+            let blob = finish(
+                self.command(&["hash-object", "-w", "--no-filters", "--stdin"]),
+                bytes,
+            )?;
             entries.extend([format!("{mode} {blob}\t").as_bytes(), path, b"\0"].concat());
         }
         in_scratch_index(&["read-tree", "--no-sparse-checkout", base], b"")?;
@@ -34,24 +39,32 @@ impl Git {
 
     /// The committer's `Name <address>`.
     pub fn identity(&self) -> String {
-        self.configured_identity("GIT_COMMITTER_IDENT").unwrap_or_else(|| format!("{} <{}>", FALLBACK.0, FALLBACK.1))
+        self.configured_identity("GIT_COMMITTER_IDENT")
+            .unwrap_or_else(|| format!("{} <{}>", FALLBACK.0, FALLBACK.1))
     }
 
     fn configured_identity(&self, role: &str) -> Option<String> {
-        let line = self.run(&["-c", "user.useConfigOnly=true", "var", role]).ok()?;
+        let line = self
+            .run(&["-c", "user.useConfigOnly=true", "var", role])
+            .ok()?;
         line.rfind('>').map(|end| line[..=end].to_owned())
     }
 
     pub fn commit(&self, tree: &str, parent: &str, message: &str) -> Result<String, GitError> {
         let mut command = self.command(&["commit-tree", tree, "-p", parent]);
-        if self.run(&["config", "--type=bool", "commit.gpgSign"]).is_ok_and(|signs| signs == "true") {
+        if self
+            .run(&["config", "--type=bool", "commit.gpgSign"])
+            .is_ok_and(|signs| signs == "true")
+        {
             command.arg("-S");
         }
         for role in ["GIT_AUTHOR", "GIT_COMMITTER"]
             .into_iter()
             .filter(|role| self.configured_identity(&format!("{role}_IDENT")).is_none())
         {
-            command.env(format!("{role}_NAME"), FALLBACK.0).env(format!("{role}_EMAIL"), FALLBACK.1);
+            command
+                .env(format!("{role}_NAME"), FALLBACK.0)
+                .env(format!("{role}_EMAIL"), FALLBACK.1);
         }
         finish(command, message.as_bytes())
     }
@@ -60,8 +73,12 @@ impl Git {
     pub fn read_commit(&self, id: &str) -> Result<Commit, GitError> {
         let raw = self.run(&["cat-file", "commit", id])?;
         let (header, message) = raw.split_once("\n\n").unwrap_or((&raw, ""));
-        let values =
-            |key: &'static str| header.lines().filter_map(move |line| line.strip_prefix(key)).map(str::to_owned);
+        let values = |key: &'static str| {
+            header
+                .lines()
+                .filter_map(move |line| line.strip_prefix(key))
+                .map(str::to_owned)
+        };
         Ok(Commit {
             id: id.to_owned(),
             tree: values("tree ").collect(),
@@ -71,11 +88,17 @@ impl Git {
     }
 
     pub fn is_ancestor(&self, commit: &str, of: &str) -> bool {
-        self.run(&["merge-base", "--is-ancestor", commit, of]).is_ok()
+        self.run(&["merge-base", "--is-ancestor", commit, of])
+            .is_ok()
     }
 
     /// Moves a local branch, unless it is checked out or no longer at `expected`.
-    pub fn set_branch(&self, branch: &str, commit: &str, expected: Option<&str>) -> Result<(), GitError> {
+    pub fn set_branch(
+        &self,
+        branch: &str,
+        commit: &str,
+        expected: Option<&str>,
+    ) -> Result<(), GitError> {
         let name = format!("refs/heads/{branch}");
         if self
             .run(&["worktree", "list", "--porcelain"])?
@@ -87,18 +110,32 @@ impl Git {
                 said: format!("{branch} is checked out; switch to another branch"),
             });
         }
-        self.run(&["update-ref", &name, commit, expected.unwrap_or_default()]).map(drop)
+        self.run(&["update-ref", &name, commit, expected.unwrap_or_default()])
+            .map(drop)
     }
 
     /// Moves a remote branch once, unless it is no longer at `expected`.
-    pub fn push(&self, remote: &str, branch: &str, commit: &str, expected: Option<&str>) -> Result<(), GitError> {
-        let lease = format!("--force-with-lease=refs/heads/{branch}:{}", expected.unwrap_or_default());
+    pub fn push(
+        &self,
+        remote: &str,
+        branch: &str,
+        commit: &str,
+        expected: Option<&str>,
+    ) -> Result<(), GitError> {
+        let lease = format!(
+            "--force-with-lease=refs/heads/{branch}:{}",
+            expected.unwrap_or_default()
+        );
         self.push_with(&lease, remote, &format!("{commit}:refs/heads/{branch}"))
     }
 
     /// Whether the remote lets us push at all. Nothing is sent.
     pub fn try_push(&self, remote: &str, branch: &str, commit: &str) -> Result<(), GitError> {
-        self.push_with("--dry-run", remote, &format!("+{commit}:refs/heads/{branch}"))
+        self.push_with(
+            "--dry-run",
+            remote,
+            &format!("+{commit}:refs/heads/{branch}"),
+        )
     }
 
     fn push_with(&self, option: &str, remote: &str, refspec: &str) -> Result<(), GitError> {

@@ -15,7 +15,10 @@ pub struct Objects(Mutex<(Child, BufReader<ChildStdout>)>);
 
 impl Objects {
     pub fn open(git: &Git) -> Result<Self, GitError> {
-        let failed = |said: String| GitError { verb: "cat-file".into(), said };
+        let failed = |said: String| GitError {
+            verb: "cat-file".into(),
+            said,
+        };
         let spawned = git
             .command(&["cat-file", "--batch"])
             .stdin(Stdio::piped())
@@ -23,17 +26,29 @@ impl Objects {
             .stderr(Stdio::null())
             .spawn();
         let mut child = spawned.map_err(|error| failed(error.to_string()))?;
-        let output = child.stdout.take().ok_or_else(|| failed("it has no output".into()))?;
+        let output = child
+            .stdout
+            .take()
+            .ok_or_else(|| failed("it has no output".into()))?;
         Ok(Self(Mutex::new((child, BufReader::new(output)))))
     }
 
     fn read(&self, id: &str) -> io::Result<Vec<u8>> {
         let (child, output) = &mut *locked(&self.0);
-        child.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write_all(format!("{id}\n").as_bytes())?;
+        child
+            .stdin
+            .as_mut()
+            .ok_or(io::ErrorKind::BrokenPipe)?
+            .write_all(format!("{id}\n").as_bytes())?;
         let mut header = String::new();
         output.read_line(&mut header)?;
-        let size = header.trim_end().rsplit(' ').next().and_then(|size| size.parse::<usize>().ok());
-        let mut bytes = vec![0; size.ok_or_else(|| io::Error::other("git does not have its content"))? + 1];
+        let size = header
+            .trim_end()
+            .rsplit(' ')
+            .next()
+            .and_then(|size| size.parse::<usize>().ok());
+        let mut bytes =
+            vec![0; size.ok_or_else(|| io::Error::other("git does not have its content"))? + 1];
         output.read_exact(&mut bytes)?;
         bytes.pop();
         Ok(bytes)
@@ -64,24 +79,45 @@ pub struct GitTree<'a> {
 
 impl<'a> GitTree<'a> {
     pub fn open(git: &Git, objects: &'a Objects, commit: &str) -> Result<Self, GitError> {
-        let listing = output_of(git.command(&["ls-tree", "-r", "-z", "-l", "--full-tree", commit]), b"")?;
+        let listing = output_of(
+            git.command(&["ls-tree", "-r", "-z", "-l", "--full-tree", commit]),
+            b"",
+        )?;
         let blobs = listing.split(|byte| *byte == 0).filter_map(|record| {
             let tab = memchr::memchr(b'\t', record)?;
             let (details, path) = (str::from_utf8(&record[..tab]).ok()?, &record[tab + 1..]);
-            let [mode, "blob", id, size] = details.split_whitespace().collect::<Vec<_>>()[..] else { return None };
-            let entry = Entry { mode: mode.into(), path: path.into(), id: id.into(), size: size.parse().unwrap_or(0) };
-            mode.starts_with("100").then(|| (String::from_utf8_lossy(path).into(), entry))
+            let [mode, "blob", id, size] = details.split_whitespace().collect::<Vec<_>>()[..]
+            else {
+                return None;
+            };
+            let entry = Entry {
+                mode: mode.into(),
+                path: path.into(),
+                id: id.into(),
+                size: size.parse().unwrap_or(0),
+            };
+            mode.starts_with("100")
+                .then(|| (String::from_utf8_lossy(path).into(), entry))
         });
-        Ok(Self { objects, blobs: blobs.collect() })
+        Ok(Self {
+            objects,
+            blobs: blobs.collect(),
+        })
     }
 
     /// The files under `starts`, sorted, without the folders that a walk skips.
     pub fn files(&self, starts: &[String]) -> Vec<Arc<str>> {
         let is_under = |file: &str, start: &String| {
             path::is_within(file, start)
-                && !path::parent(&file[start.len()..]).split('/').any(|folder| SKIPPED_FOLDERS.contains(&folder))
+                && !path::parent(&file[start.len()..])
+                    .split('/')
+                    .any(|folder| SKIPPED_FOLDERS.contains(&folder))
         };
-        self.blobs.keys().filter(|file| starts.iter().any(|start| is_under(file, start))).cloned().collect()
+        self.blobs
+            .keys()
+            .filter(|file| starts.iter().any(|start| is_under(file, start)))
+            .cloned()
+            .collect()
     }
 
     pub fn entry(&self, file: &str) -> Option<&Entry> {
@@ -91,7 +127,11 @@ impl<'a> GitTree<'a> {
 
 impl Source for GitTree<'_> {
     fn load(&self, file: &str) -> Result<Vec<u8>, ReadError> {
-        match self.blobs.get(file).ok_or(io::Error::from(io::ErrorKind::NotFound))? {
+        match self
+            .blobs
+            .get(file)
+            .ok_or(io::Error::from(io::ErrorKind::NotFound))?
+        {
             blob if blob.size > MAX_FILE_BYTES => Err(ReadError::TooLarge),
             blob => Ok(self.objects.read(&blob.id)?),
         }
@@ -112,7 +152,13 @@ impl Files for GitTree<'_> {
     }
 
     fn list(&self, folder: &str) -> Vec<Arc<str>> {
-        let from = self.blobs.range(Arc::<str>::from(folder)..).map(|(file, _)| file);
-        from.take_while(|file| file.starts_with(folder)).filter(|file| path::is_within(file, folder)).cloned().collect()
+        let from = self
+            .blobs
+            .range(Arc::<str>::from(folder)..)
+            .map(|(file, _)| file);
+        from.take_while(|file| file.starts_with(folder))
+            .filter(|file| path::is_within(file, folder))
+            .cloned()
+            .collect()
     }
 }

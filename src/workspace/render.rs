@@ -28,14 +28,31 @@ pub fn kustomize_build(folder: &Path) -> Result<Vec<u8>, RenderError> {
 
 /// `folder` is absolute, so it cannot pass for a flag.
 fn run(program: &'static str, verb: &str, folder: &Path) -> Result<Vec<u8>, RenderError> {
-    match Command::new(program).arg(verb).arg(folder).stdin(Stdio::null()).output() {
+    match Command::new(program)
+        .arg(verb)
+        .arg(folder)
+        .stdin(Stdio::null())
+        .output()
+    {
         Ok(output) if output.status.success() => Ok(output.stdout),
         Ok(output) => {
             let said = String::from_utf8_lossy(&output.stderr);
-            let line = said.lines().find(|line| line.starts_with("Error")).or(said.lines().next()).unwrap_or_default();
-            Err(RenderError::Failed(program, crate::config::without_userinfo(line).chars().take(400).collect()))
+            let line = said
+                .lines()
+                .find(|line| line.starts_with("Error"))
+                .or(said.lines().next())
+                .unwrap_or_default();
+            Err(RenderError::Failed(
+                program,
+                crate::config::without_userinfo(line)
+                    .chars()
+                    .take(400)
+                    .collect(),
+            ))
         }
-        Err(error) if error.kind() == ErrorKind::NotFound => Err(RenderError::NotInstalled(program)),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            Err(RenderError::NotInstalled(program))
+        }
         Err(error) => Err(RenderError::Failed(program, error.to_string())),
     }
 }

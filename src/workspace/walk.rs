@@ -27,10 +27,20 @@ pub struct Walk {
 impl Worktree {
     /// `path`, which is absolute, from the root and with `/`.
     pub fn relative(&self, path: &Path) -> String {
-        let shared = path.components().zip(self.root.components()).take_while(|(a, b)| a == b).count();
-        let up = self.root.components().skip(shared).map(|_| Component::ParentDir);
-        let segments: Vec<_> =
-            up.chain(path.components().skip(shared)).map(|part| part.as_os_str().to_string_lossy()).collect();
+        let shared = path
+            .components()
+            .zip(self.root.components())
+            .take_while(|(a, b)| a == b)
+            .count();
+        let up = self
+            .root
+            .components()
+            .skip(shared)
+            .map(|_| Component::ParentDir);
+        let segments: Vec<_> = up
+            .chain(path.components().skip(shared))
+            .map(|part| part.as_os_str().to_string_lossy())
+            .collect();
         segments.join("/")
     }
 
@@ -38,21 +48,28 @@ impl Worktree {
     pub fn walk(&self, starts: &[String], is_excluded: &(dyn Fn(&str) -> bool + Sync)) -> Walk {
         let walk = Mutex::new(Walk::default());
         let mut builder = WalkBuilder::from_iter(starts.iter().map(|start| self.root.join(start)));
-        builder.hidden(false).ignore(false).require_git(false).build_parallel().run(|| {
-            Box::new(|entry| match entry {
-                Ok(entry) => self.visit(&entry, is_excluded, &walk),
-                Err(error) => {
-                    if let ignore::Error::WithPath { path, err } =
-                        innermost(&error).filter(|_| error.is_io()).unwrap_or(&error)
-                    {
-                        locked(&walk)
-                            .failures
-                            .extend(err.is_io().then(|| (self.relative(path).into(), err.to_string())));
+        builder
+            .hidden(false)
+            .ignore(false)
+            .require_git(false)
+            .build_parallel()
+            .run(|| {
+                Box::new(|entry| match entry {
+                    Ok(entry) => self.visit(&entry, is_excluded, &walk),
+                    Err(error) => {
+                        if let ignore::Error::WithPath { path, err } = innermost(&error)
+                            .filter(|_| error.is_io())
+                            .unwrap_or(&error)
+                        {
+                            locked(&walk).failures.extend(
+                                err.is_io()
+                                    .then(|| (self.relative(path).into(), err.to_string())),
+                            );
+                        }
+                        WalkState::Continue
                     }
-                    WalkState::Continue
-                }
-            })
-        });
+                })
+            });
         let mut walk = std::mem::take(&mut *locked(&walk));
         walk.files.sort();
         walk.files.dedup();
@@ -60,14 +77,23 @@ impl Worktree {
         walk
     }
 
-    fn visit(&self, entry: &DirEntry, is_excluded: &dyn Fn(&str) -> bool, walk: &Mutex<Walk>) -> WalkState {
+    fn visit(
+        &self,
+        entry: &DirEntry,
+        is_excluded: &dyn Fn(&str) -> bool,
+        walk: &Mutex<Walk>,
+    ) -> WalkState {
         let path = crate::source::path::join("", &self.relative(entry.path()));
         let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
         let is_skipped = || {
-            SKIPPED_FOLDERS.iter().any(|name| entry.file_name() == *name)
+            SKIPPED_FOLDERS
+                .iter()
+                .any(|name| entry.file_name() == *name)
                 || (is_folder && entry.path().join(".git").exists())
         };
-        if (entry.depth() > 0 && is_skipped()) || (!path.is_empty() && !is_folder && is_excluded(&path)) {
+        if (entry.depth() > 0 && is_skipped())
+            || (!path.is_empty() && !is_folder && is_excluded(&path))
+        {
             return WalkState::Skip;
         }
         match entry.path_is_symlink().then(|| entry.path().canonicalize()) {
@@ -90,7 +116,11 @@ fn innermost(error: &ignore::Error) -> Option<&ignore::Error> {
 pub fn read_limited(reader: impl Read, expected: u64) -> Result<Vec<u8>, ReadError> {
     let mut bytes = Vec::with_capacity(usize::try_from(expected + 1).unwrap_or(0));
     reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_FILE_BYTES { Err(ReadError::TooLarge) } else { Ok(bytes) }
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        Err(ReadError::TooLarge)
+    } else {
+        Ok(bytes)
+    }
 }
 
 impl Source for Worktree {
@@ -107,7 +137,12 @@ impl Source for Worktree {
 
 impl Files for Worktree {
     fn read(&self, path: &str) -> Option<Vec<u8>> {
-        let stays_inside = || self.root.join(path).canonicalize().is_ok_and(|target| target.starts_with(&self.root));
+        let stays_inside = || {
+            self.root
+                .join(path)
+                .canonicalize()
+                .is_ok_and(|target| target.starts_with(&self.root))
+        };
         (path.starts_with("../") || stays_inside()).then(|| self.load(path).ok())?
     }
 
@@ -116,10 +151,14 @@ impl Files for Worktree {
     }
 
     fn list(&self, folder: &str) -> Vec<Arc<str>> {
-        let entries = WalkBuilder::new(self.root.join(folder)).standard_filters(false).build().flatten();
+        let entries = WalkBuilder::new(self.root.join(folder))
+            .standard_filters(false)
+            .build()
+            .flatten();
         let files = entries.filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
-        let mut files: Vec<Arc<str>> =
-            files.map(|entry| crate::source::path::join("", &self.relative(entry.path())).into()).collect();
+        let mut files: Vec<Arc<str>> = files
+            .map(|entry| crate::source::path::join("", &self.relative(entry.path())).into())
+            .collect();
         files.sort();
         files
     }

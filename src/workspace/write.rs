@@ -33,13 +33,19 @@ impl Worktree {
             .filter(|_| self.relative(&target) == path && target.starts_with(&self.root))
             .ok_or(WriteError::Outside)?;
         let metadata = std::fs::metadata(&target)?;
-        let mut file = tempfile::Builder::new().prefix(".tagbuoy-").tempfile_in(folder)?;
+        let mut file = tempfile::Builder::new()
+            .prefix(".tagbuoy-")
+            .tempfile_in(folder)?;
         file.write_all(after)?;
         #[cfg(unix)]
         {
             use std::os::unix::fs::MetadataExt;
             // Only root can give a file away, and only root would otherwise take it over.
-            let _ = std::os::unix::fs::fchown(file.as_file(), Some(metadata.uid()), Some(metadata.gid()));
+            let _ = std::os::unix::fs::fchown(
+                file.as_file(),
+                Some(metadata.uid()),
+                Some(metadata.gid()),
+            );
         }
         file.as_file().set_permissions(metadata.permissions())?;
         file.as_file().sync_all()?;

@@ -60,13 +60,15 @@ impl<'a> Tree<'a> {
     /// Parses the document that lies at `range` of `source`.
     pub fn parse(source: &'a Traced, range: Range<usize>) -> Result<Self, YamlError> {
         let text = source.as_str().get(range.clone()).unwrap_or_default();
-        let entries = simple::parse(text, range.start).map_or_else(|| full_parse(text, range.start), Ok)?;
+        let entries =
+            simple::parse(text, range.start).map_or_else(|| full_parse(text, range.start), Ok)?;
         Ok(Self { source, entries })
     }
 
     /// Parses the first document of `source` that has content.
     pub fn parse_first(source: &'a Traced) -> Option<Self> {
-        let mut trees = documents(source.as_str()).map_while(|range| Self::parse(source, range).ok());
+        let mut trees =
+            documents(source.as_str()).map_while(|range| Self::parse(source, range).ok());
         trees.find(|tree| tree.root().is_some_and(|root| !root.is_null()))
     }
 
@@ -89,7 +91,10 @@ fn full_parse(text: &str, base: usize) -> Result<Vec<Entry<'_>>, YamlError> {
     for event in Parser::new_from_str_with_options(text, options) {
         let (event, span) = event.map_err(|error| match error.kind() {
             ErrorKind::RecursionLimitExceeded => YamlError::TooDeep,
-            _ => YamlError::Syntax { message: error.info(), offset: offset(error.marker()) },
+            _ => YamlError::Syntax {
+                message: error.info(),
+                offset: offset(error.marker()),
+            },
         })?;
         let id = entries.len();
         let span = offset(&span.start)..offset(&span.end);
@@ -97,7 +102,9 @@ fn full_parse(text: &str, base: usize) -> Result<Vec<Entry<'_>>, YamlError> {
             anchors.insert(anchor, id);
         }
         let content = match event {
-            Event::Scalar { value, style, tag, .. } => Content::Scalar(
+            Event::Scalar {
+                value, style, tag, ..
+            } => Content::Scalar(
                 value,
                 match style {
                     ScalarStyle::Plain { .. } if tag.is_none() => Style::Plain,
@@ -108,7 +115,9 @@ fn full_parse(text: &str, base: usize) -> Result<Vec<Entry<'_>>, YamlError> {
             ),
             Event::SequenceStart { .. } => Content::Sequence,
             Event::MappingStart { .. } => Content::Mapping,
-            Event::Alias { anchor_id, .. } => Content::Alias(anchors.get(&anchor_id).copied().unwrap_or(id)),
+            Event::Alias { anchor_id, .. } => {
+                Content::Alias(anchors.get(&anchor_id).copied().unwrap_or(id))
+            }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
                 if let Some(parent) = open.pop() {
                     entries[parent].next = id;
@@ -124,7 +133,11 @@ fn full_parse(text: &str, base: usize) -> Result<Vec<Entry<'_>>, YamlError> {
         if open.len() > MAX_NESTING {
             return Err(YamlError::TooDeep);
         }
-        entries.push(Entry { content, span, next: id + 1 });
+        entries.push(Entry {
+            content,
+            span,
+            next: id + 1,
+        });
     }
     Ok(entries)
 }
@@ -132,18 +145,29 @@ fn full_parse(text: &str, base: usize) -> Result<Vec<Entry<'_>>, YamlError> {
 /// The ranges of a stream's documents. Parsed apart, one bad document spoils no other.
 pub fn documents(text: &str) -> impl Iterator<Item = Range<usize>> {
     let markers = |marker: &'static str| {
-        let is_whole = |at: &usize| text.as_bytes().get(at + 4).is_none_or(u8::is_ascii_whitespace);
+        let is_whole = |at: &usize| {
+            text.as_bytes()
+                .get(at + 4)
+                .is_none_or(u8::is_ascii_whitespace)
+        };
         memchr::memmem::find_iter(text.as_bytes(), marker).filter(is_whole)
     };
     let starts = markers("\n---").map(|at| before_directives(text, at + 1));
-    let ends = markers("\n...").map(|at| at + 4).filter(|end| text[*end..].starts_with(['\r', '\n']));
+    let ends = markers("\n...")
+        .map(|at| at + 4)
+        .filter(|end| text[*end..].starts_with(['\r', '\n']));
     let mut cuts: Vec<usize> = starts.chain(ends).chain([text.len()]).collect();
     cuts.sort_unstable();
-    cuts.into_iter().scan(0, |start, end| Some(std::mem::replace(start, end)..end))
+    cuts.into_iter()
+        .scan(0, |start, end| Some(std::mem::replace(start, end)..end))
 }
 
 /// `%YAML` and `%TAG` lines belong to the document that follows them.
 fn before_directives(text: &str, marker: usize) -> usize {
     let lines = text[..marker].split_inclusive('\n').rev();
-    marker - lines.take_while(|line| line.starts_with("%YAML") || line.starts_with("%TAG")).map(str::len).sum::<usize>()
+    marker
+        - lines
+            .take_while(|line| line.starts_with("%YAML") || line.starts_with("%TAG"))
+            .map(str::len)
+            .sum::<usize>()
 }

@@ -39,7 +39,10 @@ impl<'a> Node<'a> {
     }
 
     pub fn is_plain(self) -> bool {
-        matches!(self.target().entry().content, Content::Scalar(_, Style::Plain))
+        matches!(
+            self.target().entry().content,
+            Content::Scalar(_, Style::Plain)
+        )
     }
 
     /// The text of a scalar other than null.
@@ -50,8 +53,11 @@ impl<'a> Node<'a> {
     /// The value of an unquoted boolean, in the YAML 1.1 spellings that Kubernetes tools accept.
     pub fn boolean(self) -> Option<bool> {
         match self.scalar().filter(|_| self.is_plain())? {
-            "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y" => Some(true),
-            "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "n" | "N" => Some(false),
+            "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y" => {
+                Some(true)
+            }
+            "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "n"
+            | "N" => Some(false),
             _ => None,
         }
     }
@@ -59,17 +65,27 @@ impl<'a> Node<'a> {
     /// The text of a scalar other than null, with its origin.
     pub fn traced(self) -> Option<Traced> {
         let entry = self.target().entry();
-        let Content::Scalar(value, style) = &entry.content else { return None };
+        let Content::Scalar(value, style) = &entry.content else {
+            return None;
+        };
         let is_too_long = self.is_alias() && value.len() > MAX_ALIASED_TEXT;
         let traced = (!self.is_null() && !is_too_long)
             .then(|| scalar::trace(self.tree.source, entry.span.clone(), value, *style))?;
         let is_one_piece = traced.spots().count() == 1;
-        Some(if self.is_plain() && is_one_piece { traced.with_form(Form::Plain) } else { traced })
+        Some(if self.is_plain() && is_one_piece {
+            traced.with_form(Form::Plain)
+        } else {
+            traced
+        })
     }
 
     /// The node as it is written: an alias is its `*name`.
     pub fn raw(self) -> &'a str {
-        self.tree.source.as_str().get(self.span()).unwrap_or_default()
+        self.tree
+            .source
+            .as_str()
+            .get(self.span())
+            .unwrap_or_default()
     }
 
     pub fn span(self) -> Range<usize> {
@@ -77,7 +93,11 @@ impl<'a> Node<'a> {
     }
 
     pub fn spot(self) -> Option<Spot> {
-        self.tree.source.origins(self.span()).next().map(|(spot, _)| spot)
+        self.tree
+            .source
+            .origins(self.span())
+            .next()
+            .map(|(spot, _)| spot)
     }
 
     pub fn items(self) -> impl Iterator<Item = Self> {
@@ -120,7 +140,11 @@ impl<'a> Node<'a> {
                 _ => {}
             }
         }
-        merges.then(|| self.merged_pairs().into_iter().find(|(key, _)| key.scalar() == Some(name)))?
+        merges.then(|| {
+            self.merged_pairs()
+                .into_iter()
+                .find(|(key, _)| key.scalar() == Some(name))
+        })?
     }
 
     pub fn get(self, name: &str) -> Option<Self> {
@@ -162,6 +186,8 @@ impl<'a> Node<'a> {
         let parent = self.target();
         let end = if wanted { parent.entry().next } else { 0 };
         let within = move |id: usize| (id < end).then_some(Self { id, ..self });
-        std::iter::successors(within(parent.id + 1), move |child| within(child.entry().next))
+        std::iter::successors(within(parent.id + 1), move |child| {
+            within(child.entry().next)
+        })
     }
 }

@@ -6,10 +6,17 @@ pub fn number_read_back(plain: &str) -> Option<String> {
         return None;
     }
     let digits = plain.replace('_', "");
-    let in_radix = |prefix: &str, radix: u32| u32::from_str_radix(digits.strip_prefix(prefix)?, radix).ok();
-    let value = match in_radix("0x", 16).or(in_radix("0o", 8)).or(in_radix("0", 8)) {
+    let in_radix =
+        |prefix: &str, radix: u32| u32::from_str_radix(digits.strip_prefix(prefix)?, radix).ok();
+    let value = match in_radix("0x", 16)
+        .or(in_radix("0o", 8))
+        .or(in_radix("0", 8))
+    {
         Some(integer) => f64::from(integer),
-        None => digits.parse::<f64>().ok().filter(|value| value.is_finite())?,
+        None => digits
+            .parse::<f64>()
+            .ok()
+            .filter(|value| value.is_finite())?,
     };
     // Helm holds every number as a float, and Go prints a large float with an exponent.
     if value < 1e6 {
@@ -26,9 +33,14 @@ mod tests {
 
     #[test]
     fn numbers_read_back_as_helm_prints_them() {
-        for (plain, printed) in
-            [("1.30", "1.3"), ("1.0", "1"), ("1.29", "1.29"), ("16", "16"), ("010", "8"), ("20240101", "2.0240101e+07")]
-        {
+        for (plain, printed) in [
+            ("1.30", "1.3"),
+            ("1.0", "1"),
+            ("1.29", "1.29"),
+            ("16", "16"),
+            ("010", "8"),
+            ("20240101", "2.0240101e+07"),
+        ] {
             assert_eq!(number_read_back(plain).as_deref(), Some(printed));
         }
         for plain in ["1.2.3", "v1.30", "inf", "1-alpine", ""] {

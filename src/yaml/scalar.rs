@@ -21,7 +21,10 @@ pub(super) fn trace(source: &Traced, span: Range<usize>, value: &str, style: Sty
             Style::SingleQuoted => c == '\'',
             _ => false,
         };
-        let same = raw_rest.chars().zip(rest.chars()).take_while(|(a, b)| a == b && !is_escape(*a));
+        let same = raw_rest
+            .chars()
+            .zip(rest.chars())
+            .take_while(|(a, b)| a == b && !is_escape(*a));
         let shared: usize = same.map(|(c, _)| c.len_utf8()).sum();
         if shared > 0 {
             traced.push(&source.part(&raw_rest[..shared]));
@@ -31,7 +34,9 @@ pub(super) fn trace(source: &Traced, span: Range<usize>, value: &str, style: Sty
         let (skipped, spells_next) = match raw_rest.as_bytes() {
             [b'\\', b'\r' | b'\n', ..] if is_escape('\\') => (2, false),
             [b'\\', b'x', ..] if is_escape('\\') => (4, true),
-            [b'\\', b'u', ..] if is_escape('\\') => (if next.len_utf16() == 2 { 12 } else { 6 }, true),
+            [b'\\', b'u', ..] if is_escape('\\') => {
+                (if next.len_utf16() == 2 { 12 } else { 6 }, true)
+            }
             [b'\\', b'U', ..] if is_escape('\\') => (10, true),
             [first, ..] if is_escape(char::from(*first)) => (2, true),
             [b' ' | b'\t' | b'\r' | b'\n', ..] => (1, false),

@@ -11,13 +11,21 @@ const MAX_KEY: usize = 1000;
 /// The entries of `text`, which starts at `offset` of its source.
 pub(super) fn parse(text: &str, offset: usize) -> Option<Vec<Entry<'_>>> {
     // No early exit, so that the compiler can vectorise it.
-    let is_printable = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~' | b'\n'));
+    let is_printable = text
+        .bytes()
+        .fold(true, |all, byte| all & matches!(byte, b' '..=b'~' | b'\n'));
     let at = if text.starts_with("---\n") { 3 } else { 0 };
     if !is_printable {
         return None;
     }
     let entries = Vec::with_capacity((text.len() / 8).min(4096));
-    let mut reader = Reader { text, offset, at, line_start: 0, entries };
+    let mut reader = Reader {
+        text,
+        offset,
+        at,
+        line_start: 0,
+        entries,
+    };
     reader.skip_to_content();
     reader.block(0)?;
     reader.column().is_none().then_some(reader.entries)
@@ -34,7 +42,11 @@ struct Reader<'a> {
 impl Reader<'_> {
     /// The end of the text reads as the end of a line.
     fn peek(&self, ahead: usize) -> u8 {
-        self.text.as_bytes().get(self.at + ahead).copied().unwrap_or(b'\n')
+        self.text
+            .as_bytes()
+            .get(self.at + ahead)
+            .copied()
+            .unwrap_or(b'\n')
     }
 
     fn column(&self) -> Option<usize> {
@@ -57,7 +69,11 @@ impl Reader<'_> {
             match self.peek(0) {
                 b' ' => self.at += 1,
                 b'\n' => (self.at, self.line_start) = (self.at + 1, self.at + 1),
-                b'#' => self.at = self.text[self.at..].find('\n').map_or(self.text.len(), |end| self.at + end),
+                b'#' => {
+                    self.at = self.text[self.at..]
+                        .find('\n')
+                        .map_or(self.text.len(), |end| self.at + end)
+                }
                 _ => break,
             }
         }
@@ -76,19 +92,35 @@ impl Reader<'_> {
 
     fn open(&mut self, content: Content<'static>, depth: usize) -> Option<usize> {
         let start = self.offset + self.at;
-        self.entries.push(Entry { content, span: start..start, next: 0 });
+        self.entries.push(Entry {
+            content,
+            span: start..start,
+            next: 0,
+        });
         (depth < MAX_DEPTH).then(|| self.entries.len() - 1)
     }
 
     fn close(&mut self, id: usize) {
-        (self.entries[id].next, self.entries[id].span.end) = (self.entries.len(), self.offset + self.at);
+        (self.entries[id].next, self.entries[id].span.end) =
+            (self.entries.len(), self.offset + self.at);
     }
 
     fn block(&mut self, depth: usize) -> Option<()> {
         let (column, is_sequence) = (self.column()?, self.is_at(b'-'));
-        let id = self.open(if is_sequence { Content::Sequence } else { Content::Mapping }, depth)?;
+        let id = self.open(
+            if is_sequence {
+                Content::Sequence
+            } else {
+                Content::Mapping
+            },
+            depth,
+        )?;
         while self.column() == Some(column) && self.is_at(b'-') == is_sequence {
-            if is_sequence { self.item(depth)? } else { self.pair(column, depth)? }
+            if is_sequence {
+                self.item(depth)?
+            } else {
+                self.pair(column, depth)?
+            }
         }
         self.close(id);
         (self.column() <= Some(column)).then_some(())
@@ -156,9 +188,18 @@ impl Reader<'_> {
             quote @ (b'"' | b'\'') => {
                 let length = memchr::memchr3(quote, b'\\', b'\n', &text.as_bytes()[start + 1..])?;
                 (self.peek(length + 1) == quote).then(|| self.at += length + 2)?;
-                (&text[start + 1..self.at - 1], if quote == b'"' { Style::DoubleQuoted } else { Style::SingleQuoted })
+                (
+                    &text[start + 1..self.at - 1],
+                    if quote == b'"' {
+                        Style::DoubleQuoted
+                    } else {
+                        Style::SingleQuoted
+                    },
+                )
             }
-            b'-' if start > self.line_start && (self.peek(1) == b'-' || self.peek(1).is_ascii_alphanumeric()) => {
+            b'-' if start > self.line_start
+                && (self.peek(1) == b'-' || self.peek(1).is_ascii_alphanumeric()) =>
+            {
                 (&text[start..self.plain_end(in_flow)?], Style::Plain)
             }
             b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'/' | b'_' | b'$' => {
@@ -166,8 +207,15 @@ impl Reader<'_> {
             }
             _ => return None,
         };
-        let (span, next) = (self.offset + start..self.offset + self.at, self.entries.len() + 1);
-        self.entries.push(Entry { content: Content::Scalar(value.into(), style), span, next });
+        let (span, next) = (
+            self.offset + start..self.offset + self.at,
+            self.entries.len() + 1,
+        );
+        self.entries.push(Entry {
+            content: Content::Scalar(value.into(), style),
+            span,
+            next,
+        });
         Some(())
     }
 
@@ -211,7 +259,10 @@ mod tests {
 
     #[test]
     fn an_ordinary_manifest_takes_the_fast_path() {
-        assert_eq!(outline(&parse(SAMPLE, 7).unwrap()), outline(&full_parse(SAMPLE, 7).unwrap()));
+        assert_eq!(
+            outline(&parse(SAMPLE, 7).unwrap()),
+            outline(&full_parse(SAMPLE, 7).unwrap())
+        );
     }
 
     proptest! {

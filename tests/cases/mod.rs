@@ -19,7 +19,11 @@ pub fn parse(table: &'static str) -> Vec<Case> {
     let mut cases: Vec<Case> = Vec::new();
     for line in table.lines() {
         if let Some(title) = line.strip_prefix("=== ") {
-            cases.push(Case { title, files: Vec::new(), expected: Vec::new() });
+            cases.push(Case {
+                title,
+                files: Vec::new(),
+                expected: Vec::new(),
+            });
             continue;
         }
         let case = cases.last_mut().expect("a table starts with a title");
@@ -31,7 +35,8 @@ pub fn parse(table: &'static str) -> Vec<Case> {
         let line = line.replace("=DIGEST=", &digest);
         let mut parts = line.split(" <== ").map(str::trim_end);
         text.extend([parts.next().unwrap_or_default(), "\n"]);
-        case.expected.extend(parts.map(|note| format!("{path}:{} {note}", text.lines().count())));
+        case.expected
+            .extend(parts.map(|note| format!("{path}:{} {note}", text.lines().count())));
     }
     cases.iter_mut().for_each(|case| case.expected.sort());
     cases
@@ -48,5 +53,15 @@ pub const BUILDS: &str = include_str!("builds.txt");
 pub const DOCS: &str = include_str!("docs.txt");
 
 pub fn all() -> impl Iterator<Item = Case> {
-    [YAML, VALUES, CHARTS, PARTIAL_CHARTS, KUSTOMIZE, BUILDS, DOCS].into_iter().flat_map(parse)
+    [
+        YAML,
+        VALUES,
+        CHARTS,
+        PARTIAL_CHARTS,
+        KUSTOMIZE,
+        BUILDS,
+        DOCS,
+    ]
+    .into_iter()
+    .flat_map(parse)
 }

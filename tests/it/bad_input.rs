@@ -30,7 +30,10 @@ fn bad_usage_exits_2_and_names_the_mistake() {
     ];
     for (args, named) in mistakes {
         let outcome = project.tagbuoy(args).run();
-        assert!(outcome.code == Some(2) && outcome.stderr.contains(named), "`{args}` gave {outcome}");
+        assert!(
+            outcome.code == Some(2) && outcome.stderr.contains(named),
+            "`{args}` gave {outcome}"
+        );
     }
 }
 
@@ -47,7 +50,9 @@ fn a_bad_config_exits_2_and_shows_its_line() {
     ];
     for (line, named) in mistakes {
         let project = Project::without_git();
-        project.write("pod.yaml", POD).write("tagbuoy.toml", format!("# ours\n{line}\n"));
+        project
+            .write("pod.yaml", POD)
+            .write("tagbuoy.toml", format!("# ours\n{line}\n"));
         project.tagbuoy("check").run().exits(2).says(named);
     }
 }
@@ -55,14 +60,26 @@ fn a_bad_config_exits_2_and_shows_its_line() {
 #[test]
 fn an_invalid_reference_is_an_error_at_its_place_and_is_not_looked_up() {
     let registry = Registry::start();
-    for image in
-        ["ghcr.io/Acme/app:v1", "ghcr.io/acme/app:v1+build", "ghcr.io/acme/app@sha256:abc", "ghcr.io/acme//app:v1"]
-    {
+    for image in [
+        "ghcr.io/Acme/app:v1",
+        "ghcr.io/acme/app:v1+build",
+        "ghcr.io/acme/app@sha256:abc",
+        "ghcr.io/acme//app:v1",
+    ] {
         let project = Project::without_git();
         project.write("pod.yaml", POD.replace("ghcr.io/acme/app:v1.0.0", image));
         let outcome = project.tagbuoy("check").against(&registry).json().exits(1);
-        assert_eq!(outcome.rows("findings", "rule path line"), ["invalid-reference pod.yaml 4"]);
-        project.tagbuoy("resolve").arg(image).against(&registry).run().exits(2).says(image);
+        assert_eq!(
+            outcome.rows("findings", "rule path line"),
+            ["invalid-reference pod.yaml 4"]
+        );
+        project
+            .tagbuoy("resolve")
+            .arg(image)
+            .against(&registry)
+            .run()
+            .exits(2)
+            .says(image);
     }
     assert!(registry.requests().is_empty());
 }
@@ -74,9 +91,17 @@ fn the_exit_code_is_the_same_in_every_format() {
     down.intercept(|_, _| Some(Response::new(503).header("Retry-After", "600")));
     let project = Project::with(&[("pod.yaml", POD)]);
     for format in FORMATS {
-        for (registry, path, code) in [(&has_it, ".", 0), (&lacks_it, ".", 1), (&has_it, "absent", 2), (&down, ".", 3)]
-        {
-            project.tagbuoy(&format!("check {path} --format {format}")).against(registry).run().exits(code);
+        for (registry, path, code) in [
+            (&has_it, ".", 0),
+            (&lacks_it, ".", 1),
+            (&has_it, "absent", 2),
+            (&down, ".", 3),
+        ] {
+            project
+                .tagbuoy(&format!("check {path} --format {format}"))
+                .against(registry)
+                .run()
+                .exits(code);
         }
     }
 }
@@ -85,13 +110,32 @@ fn the_exit_code_is_the_same_in_every_format() {
 fn a_registry_that_is_down_leaves_everything_as_it_was() {
     let registry = Registry::start();
     registry.intercept(|_, _| Some(Response::hang_up()));
-    let project = Project::with(&[("pod.yaml", POD), ("tagbuoy.toml", "images = [\"ghcr.io/acme/app\"]\n")]);
+    let project = Project::with(&[
+        ("pod.yaml", POD),
+        ("tagbuoy.toml", "images = [\"ghcr.io/acme/app\"]\n"),
+    ]);
     project.branches(&["release-v1.0"]);
-    for command in ["check", "audit", "publish", "rewrite", "rewrite --branch release-v1.0", "release"] {
-        project.tagbuoy(command).arg("--timeout=300ms").against(&registry).run().exits(3).says(registry.host());
+    for command in [
+        "check",
+        "audit",
+        "publish",
+        "rewrite",
+        "rewrite --branch release-v1.0",
+        "release",
+    ] {
+        project
+            .tagbuoy(command)
+            .arg("--timeout=300ms")
+            .against(&registry)
+            .run()
+            .exits(3)
+            .says(registry.host());
     }
     assert_eq!(project.git(&["status", "--porcelain"]), "");
-    assert_eq!(project.git(&["branch", "--format=%(refname:short)"]), "main\nrelease-v1.0");
+    assert_eq!(
+        project.git(&["branch", "--format=%(refname:short)"]),
+        "main\nrelease-v1.0"
+    );
 }
 
 #[test]
@@ -99,11 +143,16 @@ fn extreme_limits_do_no_harm() {
     let registry = Registry::start();
     registry.seed("acme/app", ["v1.0.0"]);
     let project = Project::with(&[("pod.yaml", POD)]);
-    for option in
-        ["--timeout=18446744073709551615s", "--timeout=300000000000years", "--concurrency=18446744073709551615"]
-    {
-        let outcome =
-            project.tagbuoy("publish --image ghcr.io/acme/app --line 1.0").arg(option).against(&registry).run();
+    for option in [
+        "--timeout=18446744073709551615s",
+        "--timeout=300000000000years",
+        "--concurrency=18446744073709551615",
+    ] {
+        let outcome = project
+            .tagbuoy("publish --image ghcr.io/acme/app --line 1.0")
+            .arg(option)
+            .against(&registry)
+            .run();
         assert!(matches!(outcome.code, Some(0 | 2)), "{outcome}");
     }
 }

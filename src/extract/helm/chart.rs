@@ -31,7 +31,12 @@ impl Chart {
         Self::load_within(folder, library, MAX_DEPTH, &mut { MAX_SUBCHARTS })
     }
 
-    fn load_within(folder: &str, library: &Library, depth: usize, budget: &mut usize) -> Option<Self> {
+    fn load_within(
+        folder: &str,
+        library: &Library,
+        depth: usize,
+        budget: &mut usize,
+    ) -> Option<Self> {
         *budget = budget.checked_sub(1)?;
         let metadata = library.document(&path::join(folder, "Chart.yaml"))?;
         let tree = Tree::parse_first(&metadata.text)?;
@@ -53,23 +58,32 @@ impl Chart {
                 ["templates", ..] => chart.add_template(library.document(file)),
                 ["charts", _, "Chart.yaml"] => subfolders.push(path::parent(file).to_owned()),
                 [name] | [name @ ("ci" | "values"), _]
-                    if (name == "ci" || name.contains("values")) && Kind::of(file).syntax == Syntax::Yaml =>
+                    if (name == "ci" || name.contains("values"))
+                        && Kind::of(file).syntax == Syntax::Yaml =>
                 {
                     chart.overlays.push(file.clone());
                 }
                 _ => {}
             }
         }
-        let local =
-            root.list("dependencies").filter_map(|dependency| dependency.text("repository")?.strip_prefix("file://"));
+        let local = root
+            .list("dependencies")
+            .filter_map(|dependency| dependency.text("repository")?.strip_prefix("file://"));
         subfolders.extend(local.map(|relative| path::join(folder, relative)));
         subfolders.sort();
         subfolders.dedup();
         for subfolder in subfolders.iter().filter(|_| depth > 0) {
-            let Some(mut subchart) = Self::load_within(subfolder, library, depth - 1, budget) else { continue };
-            let dependency =
-                root.list("dependencies").find(|dependency| dependency.text("name") == Some(&subchart.name));
-            let key = dependency.and_then(|dependency| dependency.text("alias")).unwrap_or(&subchart.name).to_owned();
+            let Some(mut subchart) = Self::load_within(subfolder, library, depth - 1, budget)
+            else {
+                continue;
+            };
+            let dependency = root
+                .list("dependencies")
+                .find(|dependency| dependency.text("name") == Some(&subchart.name));
+            let key = dependency
+                .and_then(|dependency| dependency.text("alias"))
+                .unwrap_or(&subchart.name)
+                .to_owned();
             // All charts share one namespace of helpers, in which the parent's win.
             for (name, body) in subchart.definitions.drain() {
                 chart.definitions.entry(name).or_insert(body);
@@ -92,7 +106,11 @@ impl Chart {
 
     pub fn render(&self, overlay: Option<&Document>) -> Vec<Rendered> {
         let mut outputs = Vec::new();
-        self.render_with(&overlay.map(values_of).unwrap_or_default(), &self.definitions, &mut outputs);
+        self.render_with(
+            &overlay.map(values_of).unwrap_or_default(),
+            &self.definitions,
+            &mut outputs,
+        );
         outputs
     }
 
@@ -106,16 +124,29 @@ impl Chart {
                 given.merge(&own, &|_, _| true);
             }
             given.merge(
-                &Map::from_iter([("global", values.get("global"))].into_iter().filter(|(_, global)| !global.is_nil())),
+                &Map::from_iter(
+                    [("global", values.get("global"))]
+                        .into_iter()
+                        .filter(|(_, global)| !global.is_nil()),
+                ),
                 &|_, _| true,
             );
             subchart.render_with(&given, definitions, outputs);
         }
-        outputs[first..].iter_mut().for_each(|output| output.is_of_subchart = true);
-        let unknown = ["Release", "Capabilities", "Files", "Template", "Subcharts"].map(|name| (name, Value::Unknown));
-        let known = [("Values", Value::Map(values)), ("Chart", Value::Map(self.chart_object()))];
+        outputs[first..]
+            .iter_mut()
+            .for_each(|output| output.is_of_subchart = true);
+        let unknown = ["Release", "Capabilities", "Files", "Template", "Subcharts"]
+            .map(|name| (name, Value::Unknown));
+        let known = [
+            ("Values", Value::Map(values)),
+            ("Chart", Value::Map(self.chart_object())),
+        ];
         let root = Value::Map(known.into_iter().chain(unknown).collect());
-        for (_, body) in self.templates.iter().filter(|(document, _)| !path::file_name(&document.path).starts_with('_'))
+        for (_, body) in self
+            .templates
+            .iter()
+            .filter(|(document, _)| !path::file_name(&document.path).starts_with('_'))
         {
             outputs.extend(render::run(body, &root, definitions));
         }
@@ -124,7 +155,11 @@ impl Chart {
     fn chart_object(&self) -> Map {
         let metadata = values_of(&self.metadata);
         let text = |key: &str| Value::Text(metadata.get(key).text().with_form(Form::Fixed));
-        let fields = [("Name", "name"), ("Version", "version"), ("AppVersion", "appVersion")];
+        let fields = [
+            ("Name", "name"),
+            ("Version", "version"),
+            ("AppVersion", "appVersion"),
+        ];
         fields
             .map(|(field, key)| (field, text(key)))
             .into_iter()
@@ -134,7 +169,11 @@ impl Chart {
 }
 
 fn values_of(document: &Document) -> Map {
-    match Tree::parse_first(&document.text).as_ref().and_then(Tree::root).map(Value::from_yaml) {
+    match Tree::parse_first(&document.text)
+        .as_ref()
+        .and_then(Tree::root)
+        .map(Value::from_yaml)
+    {
         Some(Value::Map(map)) => map,
         _ => Map::default(),
     }

@@ -23,36 +23,63 @@ use render::Rendered;
 use value::UNKNOWN;
 
 pub fn is_chart_template(file: &str, text: &str) -> bool {
-    path::parent(file).split('/').any(|folder| folder == "templates") && text.contains("{{")
+    path::parent(file)
+        .split('/')
+        .any(|folder| folder == "templates")
+        && text.contains("{{")
 }
 
 /// The folders of the charts that any of `paths` belongs to.
 pub fn charts_of(paths: &[Arc<str>], files: &dyn Files) -> BTreeSet<String> {
-    let may_belong =
-        |file: &&Arc<str>| file.ends_with("Chart.yaml") || file.contains("values") || file.contains("templates/");
+    let may_belong = |file: &&Arc<str>| {
+        file.ends_with("Chart.yaml") || file.contains("values") || file.contains("templates/")
+    };
     let mut is_chart: HashMap<&str, bool> = HashMap::new();
     let mut charts = BTreeSet::new();
     for file in paths.iter().filter(may_belong) {
-        let nearest = path::ancestors(file)
-            .find(|folder| *is_chart.entry(folder).or_insert_with(|| files.exists(&path::join(folder, "Chart.yaml"))));
+        let nearest = path::ancestors(file).find(|folder| {
+            *is_chart
+                .entry(folder)
+                .or_insert_with(|| files.exists(&path::join(folder, "Chart.yaml")))
+        });
         charts.extend(nearest.map(str::to_owned));
     }
     charts
 }
 
 pub(super) fn resolve(folder: &str, library: &Library, changes: &mut Changes) {
-    let Some(chart) = Chart::load(folder, library) else { return };
+    let Some(chart) = Chart::load(folder, library) else {
+        return;
+    };
     for template in chart.own_templates() {
         // The render speaks for the template's own lines; only what it spells out in full stays.
         let found = super::scan(template, library.own).occurrences.into_iter();
         let templated = found.filter(|found| matches!(found.value, Value::Unresolved(_)));
-        changes.removed.extend(templated.filter_map(|found| found.subject.as_ref().map(key)));
+        changes
+            .removed
+            .extend(templated.filter_map(|found| found.subject.as_ref().map(key)));
     }
     let defaults = library.document(&path::join(folder, "values.yaml"));
-    Pass { chart: &chart, library, values: defaults.as_deref(), is_overlay: false }.run(changes);
-    for overlay in chart.overlays.iter().filter_map(|file| library.document(file)) {
+    Pass {
+        chart: &chart,
+        library,
+        values: defaults.as_deref(),
+        is_overlay: false,
+    }
+    .run(changes);
+    for overlay in chart
+        .overlays
+        .iter()
+        .filter_map(|file| library.document(file))
+    {
         if overlay.text.as_str().contains("mage") || overlay.text.as_str().contains("tag") {
-            Pass { chart: &chart, library, values: Some(&overlay), is_overlay: true }.run(changes);
+            Pass {
+                chart: &chart,
+                library,
+                values: Some(&overlay),
+                is_overlay: true,
+            }
+            .run(changes);
         }
     }
 }
@@ -67,23 +94,47 @@ struct Pass<'a> {
 
 impl Pass<'_> {
     fn run(&self, changes: &mut Changes) {
-        let literal = self.values.map(|values| super::scan(values, self.library.own).occurrences).unwrap_or_default();
+        let literal = self
+            .values
+            .map(|values| super::scan(values, self.library.own).occurrences)
+            .unwrap_or_default();
         let mut blocks: HashMap<(Arc<str>, usize), &Occurrence> = HashMap::new();
-        blocks.extend(literal.iter().filter_map(|found| Some((key(found.subject.as_ref()?), found))));
+        blocks.extend(
+            literal
+                .iter()
+                .filter_map(|found| Some((key(found.subject.as_ref()?), found))),
+        );
         let mut rendered_blocks = HashSet::new();
         let mut outputs = self.chart.render(self.values.filter(|_| self.is_overlay));
         outputs.sort_by_key(|output| output.is_optional);
-        for Rendered { text, is_optional, is_of_subchart } in outputs {
+        for Rendered {
+            text,
+            is_optional,
+            is_of_subchart,
+        } in outputs
+        {
             for candidate in self.candidates(&text, self.is_overlay || is_of_subchart) {
-                let block = candidate.spelling.spots().filter_map(|spot| blocks.get(&key(spot)).copied()).last();
+                let block = candidate
+                    .spelling
+                    .spots()
+                    .filter_map(|spot| blocks.get(&key(spot)).copied())
+                    .last();
                 let subject = block.and_then(|block| block.subject.as_ref()).map(key);
-                if is_optional && subject.as_ref().is_some_and(|subject| rendered_blocks.contains(subject)) {
+                if is_optional
+                    && subject
+                        .as_ref()
+                        .is_some_and(|subject| rendered_blocks.contains(subject))
+                {
                     continue;
                 }
-                let Some(found) = self.finish(candidate, block) else { continue };
+                let Some(found) = self.finish(candidate, block) else {
+                    continue;
+                };
                 let is_resolved = found.image().is_some();
                 // A literal block stands, unless the template shows that its repository is a mere part.
-                let stands = block.map_or(is_optional, |block| !extends_name(found.text(), block.text()));
+                let stands = block.map_or(is_optional, |block| {
+                    !extends_name(found.text(), block.text())
+                });
                 if !is_resolved && (stands || (is_optional && !found.text().contains(UNKNOWN))) {
                     continue;
                 }
@@ -99,7 +150,13 @@ impl Pass<'_> {
         let mut sink = Sink::for_rendered(self.library.own);
         loose::scan(text, &mut sink);
         let mut all = sink.candidates;
-        all.retain(|candidate| !only_changed || candidate.spelling.spots().any(|spot| self.is_in_values(spot)));
+        all.retain(|candidate| {
+            !only_changed
+                || candidate
+                    .spelling
+                    .spots()
+                    .any(|spot| self.is_in_values(spot))
+        });
         all
     }
 
@@ -122,19 +179,33 @@ impl Pass<'_> {
             .map(|(spot, _)| spot)
             .collect();
         let app_version = tag.iter().find(|spot| spot.path.ends_with("Chart.yaml"));
-        let number = Layout::of(text).tag.map_or("", |tag| text[tag].trim_start_matches('v'));
+        let number = Layout::of(text)
+            .tag
+            .map_or("", |tag| text[tag].trim_start_matches('v'));
         if app_version.is_some() && number.starts_with("0.0.0") {
             candidate.unresolved = Some("`appVersion` is a stand-in until the chart is packaged");
         }
         let in_values = tag.iter().find(|spot| self.is_in_values(spot));
         let is_whole = candidate.spelling.spots().count() == 1;
         if !is_whole {
-            let elsewhere = || candidate.spelling.spots().filter(|spot| self.is_in_values(spot)).last();
-            candidate.site = in_values.or_else(elsewhere).or(app_version.and(candidate.user.as_ref())).cloned();
+            let elsewhere = || {
+                candidate
+                    .spelling
+                    .spots()
+                    .filter(|spot| self.is_in_values(spot))
+                    .last()
+            };
+            candidate.site = in_values
+                .or_else(elsewhere)
+                .or(app_version.and(candidate.user.as_ref()))
+                .cloned();
         }
         // A template that prefers the digest drops the tag, which must still move with it.
-        if let Some(block) = block.filter(|block| block.image().is_some_and(|image| Ok(image.pulled()) == text.parse()))
-        {
+        if let Some(block) = block.filter(|block| {
+            block
+                .image()
+                .is_some_and(|image| Ok(image.pulled()) == text.parse())
+        }) {
             return Some(block.clone());
         }
         candidate.is_split = !is_whole || block.is_some_and(|block| block.is_split);
@@ -148,13 +219,20 @@ impl Pass<'_> {
                 found.pull_policy = block.pull_policy;
             }
             found.mark = found.mark.max(block.mark);
-            let is_idle = block.text().strip_prefix(found.text()).is_some_and(|rest| rest.starts_with('@'));
+            let is_idle = block
+                .text()
+                .strip_prefix(found.text())
+                .is_some_and(|rest| rest.starts_with('@'));
             let rare = found.rare.get_or_insert_default();
             rare.spare_digest = block.spare_digest().cloned();
-            rare.idle_digest =
-                Layout::of(block.text()).digest.filter(|_| is_idle).map(|range| block.spelling.slice(range));
+            rare.idle_digest = Layout::of(block.text())
+                .digest
+                .filter(|_| is_idle)
+                .map(|range| block.spelling.slice(range));
         }
-        if let Some((spot, chart)) = app_version.and_then(|spot| Some((spot, self.library.document(&spot.path)?))) {
+        if let Some((spot, chart)) =
+            app_version.and_then(|spot| Some((spot, self.library.document(&spot.path)?)))
+        {
             let rare = found.rare.get_or_insert_default();
             rare.app_version = Some(chart.place(spot.start..spot.end));
             rare.number = unquoted_number(&chart, spot);
@@ -167,13 +245,20 @@ impl Pass<'_> {
 fn extends_name(rendered: &str, block: &str) -> bool {
     let name = &block[Layout::of(block).name];
     rendered.split_once(name).is_some_and(|(before, after)| {
-        after.starts_with(['/', '-']) || (before.ends_with('/') && Repository::written_host(name).is_none())
+        after.starts_with(['/', '-'])
+            || (before.ends_with('/') && Repository::written_host(name).is_none())
     })
 }
 
 fn unquoted_number(chart: &Document, spot: &Spot) -> Option<Number> {
     let (before, rest) = chart.text.as_str().split_at_checked(spot.start)?;
-    let written = rest.get(..spot.end - spot.start).filter(|_| before.ends_with(' '))?;
-    let read_back = crate::yaml::number_read_back(written).filter(|read_back| read_back != written)?;
-    Some(Number { written: written.to_owned(), read_back: Some(read_back) })
+    let written = rest
+        .get(..spot.end - spot.start)
+        .filter(|_| before.ends_with(' '))?;
+    let read_back =
+        crate::yaml::number_read_back(written).filter(|read_back| read_back != written)?;
+    Some(Number {
+        written: written.to_owned(),
+        read_back: Some(read_back),
+    })
 }

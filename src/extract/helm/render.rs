@@ -28,8 +28,18 @@ pub fn run(body: &[Node], root: &Value, definitions: &Definitions) -> Vec<Render
         depth: 0,
     };
     let text = machine.call(body, root);
-    let aside = machine.aside.into_iter().map(|text| Rendered { text, is_optional: true, is_of_subchart: false });
-    std::iter::once(Rendered { text, is_optional: false, is_of_subchart: false }).chain(aside).collect()
+    let aside = machine.aside.into_iter().map(|text| Rendered {
+        text,
+        is_optional: true,
+        is_of_subchart: false,
+    });
+    std::iter::once(Rendered {
+        text,
+        is_optional: false,
+        is_of_subchart: false,
+    })
+    .chain(aside)
+    .collect()
 }
 
 struct Machine<'a> {
@@ -64,12 +74,16 @@ impl Machine<'_> {
             }
             let text = match node {
                 Node::Text(text) => text.clone(),
-                Node::Action(pipeline) => {
-                    Some(self.bind(pipeline, dot)).filter(|_| pipeline.variables.is_empty()).unwrap_or_default().text()
-                }
-                Node::Block { keyword, subject, body, otherwise } => {
-                    self.block(*keyword, subject, [body, otherwise], dot)
-                }
+                Node::Action(pipeline) => Some(self.bind(pipeline, dot))
+                    .filter(|_| pipeline.variables.is_empty())
+                    .unwrap_or_default()
+                    .text(),
+                Node::Block {
+                    keyword,
+                    subject,
+                    body,
+                    otherwise,
+                } => self.block(*keyword, subject, [body, otherwise], dot),
             };
             self.fuel = self.fuel.saturating_sub(text.as_str().len() / 256);
             output.push(&text);
@@ -79,15 +93,27 @@ impl Machine<'_> {
         output
     }
 
-    fn block(&mut self, keyword: Keyword, subject: &Pipeline, [body, otherwise]: [&[Node]; 2], dot: &Value) -> Traced {
+    fn block(
+        &mut self,
+        keyword: Keyword,
+        subject: &Pipeline,
+        [body, otherwise]: [&[Node]; 2],
+        dot: &Value,
+    ) -> Traced {
         let scope = self.variables.len();
         let value = self.bind(subject, dot);
         let inner = if keyword == Keyword::If { dot } else { &value };
         let output = match value.truth() {
             None => self.either([(body, inner), (otherwise, dot)]),
-            Some(true) if keyword == Keyword::Range => self.repeat(&value, subject.variables.len(), body),
+            Some(true) if keyword == Keyword::Range => {
+                self.repeat(&value, subject.variables.len(), body)
+            }
             Some(taken) => {
-                let output = if taken { self.nodes(body, inner) } else { self.nodes(otherwise, dot) };
+                let output = if taken {
+                    self.nodes(body, inner)
+                } else {
+                    self.nodes(otherwise, dot)
+                };
                 // A component that is off by default has images too; another way to spell this image does not.
                 if keyword == Keyword::If && !output.as_str().contains("image:") {
                     self.trial(if taken { otherwise } else { body }, dot, false);
@@ -102,9 +128,11 @@ impl Machine<'_> {
     fn repeat(&mut self, collection: &Value, variable_count: usize, body: &[Node]) -> Traced {
         let entries: Vec<(String, Value)> = match collection {
             Value::Map(map) => map.pairs(),
-            Value::List(items) => {
-                items.iter().enumerate().map(|(index, item)| (index.to_string(), item.clone())).collect()
-            }
+            Value::List(items) => items
+                .iter()
+                .enumerate()
+                .map(|(index, item)| (index.to_string(), item.clone()))
+                .collect(),
             _ => return UNKNOWN.into(),
         };
         let mut output = Traced::default();
@@ -117,7 +145,13 @@ impl Machine<'_> {
             } else {
                 Value::Text(key.as_str().into())
             };
-            for (variable, value) in self.variables.iter_mut().rev().take(variable_count).zip([item.clone(), key]) {
+            for (variable, value) in self
+                .variables
+                .iter_mut()
+                .rev()
+                .take(variable_count)
+                .zip([item.clone(), key])
+            {
                 variable.1 = value;
             }
             output.push(&self.nodes(body, &item));
@@ -129,7 +163,12 @@ impl Machine<'_> {
     fn either(&mut self, branches: [(&[Node], &Value); 2]) -> Traced {
         let outputs = branches.map(|(body, dot)| self.trial(body, dot, true));
         let is_own_lines = |output: &Traced| {
-            output.as_str().trim_start_matches([' ', '\r']).chars().next().is_none_or(|first| first == '\n')
+            output
+                .as_str()
+                .trim_start_matches([' ', '\r'])
+                .chars()
+                .next()
+                .is_none_or(|first| first == '\n')
         };
         match outputs {
             [first, second] if first.as_str() == second.as_str() => first,
@@ -143,12 +182,23 @@ impl Machine<'_> {
         let output = self.nodes(body, dot);
         for (index, old) in self.assigned.split_off(assigned).into_iter().rev() {
             if let Some(variable) = self.variables.get_mut(index) {
-                variable.1 = if may_happen { Value::Unknown } else { old.clone() };
+                variable.1 = if may_happen {
+                    Value::Unknown
+                } else {
+                    old.clone()
+                };
                 self.assigned.extend(may_happen.then_some((index, old)));
             }
         }
         for (map, key, old) in self.journal.split_off(journal).into_iter().rev() {
-            map.put(&key, if may_happen { Some(Value::Unknown) } else { old.clone() });
+            map.put(
+                &key,
+                if may_happen {
+                    Some(Value::Unknown)
+                } else {
+                    old.clone()
+                },
+            );
             self.journal.extend(may_happen.then_some((map, key, old)));
         }
         if output.as_str().contains("mage") && output.as_str().contains('\n') {
@@ -165,10 +215,16 @@ impl Machine<'_> {
         }
         let value = piped.unwrap_or_default();
         for name in &pipeline.variables {
-            match self.variables.iter().rposition(|(known, _)| known == name).filter(|_| pipeline.reassigns) {
-                Some(index) => {
-                    self.assigned.push((index, std::mem::replace(&mut self.variables[index].1, value.clone())))
-                }
+            match self
+                .variables
+                .iter()
+                .rposition(|(known, _)| known == name)
+                .filter(|_| pipeline.reassigns)
+            {
+                Some(index) => self.assigned.push((
+                    index,
+                    std::mem::replace(&mut self.variables[index].1, value.clone()),
+                )),
                 None => self.variables.push((name.clone(), value.clone())),
             }
         }
@@ -178,7 +234,11 @@ impl Machine<'_> {
     fn command(&mut self, terms: &[Term], piped: Option<Value>, dot: &Value) -> Value {
         match terms {
             [Term::Function(name), rest @ ..] => {
-                let arguments: Vec<Value> = rest.iter().map(|term| self.term(term, dot)).chain(piped).collect();
+                let arguments: Vec<Value> = rest
+                    .iter()
+                    .map(|term| self.term(term, dot))
+                    .chain(piped)
+                    .collect();
                 match self.function(name, &arguments).unwrap_or(Value::Unknown) {
                     Value::Text(text) if text.as_str().len() > MAX_TEXT => Value::Unknown,
                     value => value,
@@ -199,10 +259,16 @@ impl Machine<'_> {
                 .rfind(|(known, _)| known == name)
                 .map_or(Value::Unknown, |(_, value)| value.clone()),
             Term::Function(name) => self.function(name, &[]).unwrap_or(Value::Unknown),
-            Term::Field(base, names) => names.iter().fold(self.term(base, dot), |value, name| value.field(name)),
+            Term::Field(base, names) => names
+                .iter()
+                .fold(self.term(base, dot), |value, name| value.field(name)),
             Term::Group(pipeline) => {
                 self.depth += 1;
-                let value = if self.depth > MAX_DEPTH { Value::Unknown } else { self.bind(pipeline, dot) };
+                let value = if self.depth > MAX_DEPTH {
+                    Value::Unknown
+                } else {
+                    self.bind(pipeline, dot)
+                };
                 self.depth -= 1;
                 value
             }
@@ -215,9 +281,13 @@ impl Machine<'_> {
         match (name, arguments) {
             ("include" | "template", [name, rest @ ..]) => {
                 let body = self.definitions.get(name.known_text()?.as_str())?;
-                Some(Value::Text(self.call(body, rest.first().unwrap_or(&Value::Nil))))
+                Some(Value::Text(
+                    self.call(body, rest.first().unwrap_or(&Value::Nil)),
+                ))
             }
-            ("tpl", [source, _]) if !source.text().as_str().contains("{{") => Some(Value::Text(source.text())),
+            ("tpl", [source, _]) if !source.text().as_str().contains("{{") => {
+                Some(Value::Text(source.text()))
+            }
             ("tpl", [source, dot]) => {
                 let body = syntax::parse(&source.known_text()?, &mut Definitions::new())?;
                 Some(Value::Text(self.call(&body, dot).with_form(Form::Fixed)))
@@ -226,10 +296,21 @@ impl Machine<'_> {
                 self.put(map, key.known_text()?.as_str(), value.first().cloned());
                 Some(Value::Map(map.clone()))
             }
-            ("merge" | "mustMerge" | "mergeOverwrite" | "mustMergeOverwrite", [Value::Map(map), sources @ ..]) => {
+            (
+                "merge" | "mustMerge" | "mergeOverwrite" | "mustMergeOverwrite",
+                [Value::Map(map), sources @ ..],
+            ) => {
                 let merged = functions::merged(map, sources, name.ends_with("Overwrite"));
                 for (key, old) in merged.as_ref().unwrap_or(map).pairs() {
-                    self.put(map, &key, Some(if merged.is_some() { old } else { Value::Unknown }));
+                    self.put(
+                        map,
+                        &key,
+                        Some(if merged.is_some() {
+                            old
+                        } else {
+                            Value::Unknown
+                        }),
+                    );
                 }
                 merged.map(|_| Value::Map(map.clone()))
             }
@@ -239,6 +320,7 @@ impl Machine<'_> {
 
     fn put(&mut self, map: &Map, key: &str, value: Option<Value>) {
         self.fuel = self.fuel.saturating_sub(1);
-        self.journal.push((map.clone(), key.to_owned(), map.put(key, value)));
+        self.journal
+            .push((map.clone(), key.to_owned(), map.put(key, value)));
     }
 }

@@ -15,7 +15,12 @@ pub type Definitions = HashMap<String, Vec<Node>>;
 pub enum Node {
     Text(Traced),
     Action(Pipeline),
-    Block { keyword: Keyword, subject: Pipeline, body: Vec<Node>, otherwise: Vec<Node> },
+    Block {
+        keyword: Keyword,
+        subject: Pipeline,
+        body: Vec<Node>,
+        otherwise: Vec<Node>,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,7 +51,10 @@ type Tokens<'a> = Peekable<IntoIter<Token<'a>>>;
 
 /// The template's body; its `define`s go into `definitions`. `None` if it does not parse.
 pub fn parse(source: &Traced, definitions: &mut Definitions) -> Option<Vec<Node>> {
-    let mut parser = Parser { items: tokens::split(source)?.into_iter(), definitions };
+    let mut parser = Parser {
+        items: tokens::split(source)?.into_iter(),
+        definitions,
+    };
     let (body, ending) = parser.nodes(0)?;
     matches!(ending, Ending::File).then_some(body)
 }
@@ -73,11 +81,15 @@ impl<'a> Parser<'a, '_> {
                 }
                 Item::Action(tokens) => tokens.into_iter().peekable(),
             };
-            match tokens.next_if(|token| matches!(token, Token::Word("end" | "else" | "define" | "block"))) {
+            match tokens
+                .next_if(|token| matches!(token, Token::Word("end" | "else" | "define" | "block")))
+            {
                 Some(Token::Word("end")) => return Some((nodes, Ending::End)),
                 Some(Token::Word("else")) => return Some((nodes, Ending::Else(tokens))),
                 Some(_) => {
-                    let Token::Literal(name) = tokens.next().filter(|_| depth < MAX_DEPTH)? else { return None };
+                    let Token::Literal(name) = tokens.next().filter(|_| depth < MAX_DEPTH)? else {
+                        return None;
+                    };
                     let (body, _) = self.nodes(depth + 1)?;
                     self.definitions.insert(name.as_str().to_owned(), body);
                 }
@@ -103,7 +115,12 @@ impl<'a> Parser<'a, '_> {
             Ending::Else(rest) if rest.len() == 0 => self.nodes(depth + 1)?.0,
             Ending::Else(rest) => vec![self.statement(rest, depth + 1)?],
         };
-        Some(Node::Block { keyword, subject, body, otherwise })
+        Some(Node::Block {
+            keyword,
+            subject,
+            body,
+            otherwise,
+        })
     }
 }
 
@@ -114,10 +131,14 @@ fn pipeline(tokens: &mut Tokens, depth: usize) -> Option<Pipeline> {
     while let Some(token) = tokens.next() {
         match token {
             Token::Sign(")") => break,
-            Token::Sign("(") if depth < MAX_DEPTH => command.push(Term::Group(pipeline(tokens, depth + 1)?)),
+            Token::Sign("(") if depth < MAX_DEPTH => {
+                command.push(Term::Group(pipeline(tokens, depth + 1)?))
+            }
             Token::Sign("|") => result.commands.push(std::mem::take(&mut command)),
             Token::Sign(sign @ (":=" | "=" | ",")) => {
-                let Term::Variable(name) = command.pop()? else { return None };
+                let Term::Variable(name) = command.pop()? else {
+                    return None;
+                };
                 result.variables.push(name);
                 result.reassigns = sign == "=";
             }
@@ -144,5 +165,11 @@ fn pipeline(tokens: &mut Tokens, depth: usize) -> Option<Pipeline> {
 }
 
 fn field(base: Term, path: &str) -> Term {
-    Term::Field(Box::new(base), path.split('.').filter(|name| !name.is_empty()).map(str::to_owned).collect())
+    Term::Field(
+        Box::new(base),
+        path.split('.')
+            .filter(|name| !name.is_empty())
+            .map(str::to_owned)
+            .collect(),
+    )
 }

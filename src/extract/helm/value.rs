@@ -33,7 +33,12 @@ pub struct Map(Rc<RefCell<BTreeMap<String, Value>>>);
 
 impl<K: Into<String>> FromIterator<(K, Value)> for Map {
     fn from_iter<I: IntoIterator<Item = (K, Value)>>(pairs: I) -> Self {
-        Self(Rc::new(RefCell::new(pairs.into_iter().map(|(key, value)| (key.into(), value)).collect())))
+        Self(Rc::new(RefCell::new(
+            pairs
+                .into_iter()
+                .map(|(key, value)| (key.into(), value))
+                .collect(),
+        )))
     }
 }
 
@@ -55,7 +60,11 @@ impl Map {
     }
 
     pub fn pairs(&self) -> Vec<(String, Value)> {
-        self.0.borrow().iter().map(|(key, value)| (key.clone(), value.clone())).collect()
+        self.0
+            .borrow()
+            .iter()
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect()
     }
 
     /// Copies `other` in, deeply. Where both have a key, `replaces(old, new)` decides.
@@ -63,12 +72,20 @@ impl Map {
         self.merge_within(other, replaces, MAX_DEPTH, &mut { MAX_NODES });
     }
 
-    fn merge_within(&self, other: &Self, replaces: &dyn Fn(&Value, &Value) -> bool, depth: usize, budget: &mut usize) {
+    fn merge_within(
+        &self,
+        other: &Self,
+        replaces: &dyn Fn(&Value, &Value) -> bool,
+        depth: usize,
+        budget: &mut usize,
+    ) {
         for (key, new) in other.pairs() {
             *budget = budget.saturating_sub(1);
             match (self.lookup(&key), new) {
                 _ if depth == 0 || *budget == 0 => drop(self.put(&key, Some(Value::Unknown))),
-                (Some(Value::Map(old)), Value::Map(new)) => old.merge_within(&new, replaces, depth - 1, budget),
+                (Some(Value::Map(old)), Value::Map(new)) => {
+                    old.merge_within(&new, replaces, depth - 1, budget)
+                }
                 (Some(old), new) if !replaces(&old, &new) => {}
                 (_, Value::Map(new)) => {
                     let copy = Self::default();
@@ -94,12 +111,18 @@ impl Value {
         let mut convert = |child: Node| Self::from_yaml_within(child, depth - 1, budget);
         if node.is_mapping() {
             let pairs = node.merged_pairs().into_iter().rev();
-            return Self::Map(pairs.filter_map(|(key, value)| Some((key.str()?, convert(value)))).collect());
+            return Self::Map(
+                pairs
+                    .filter_map(|(key, value)| Some((key.str()?, convert(value))))
+                    .collect(),
+            );
         }
         match (node.boolean(), node.traced()) {
             _ if node.is_sequence() => Self::list(node.items().map(convert)),
             (Some(flag), _) => Self::Bool(flag),
-            (_, Some(text)) if node.is_plain() && number_read_back(text.as_str()).is_some() => Self::Number(text),
+            (_, Some(text)) if node.is_plain() && number_read_back(text.as_str()).is_some() => {
+                Self::Number(text)
+            }
             (_, Some(text)) => Self::Text(text),
             (_, None) => Self::Nil,
         }
@@ -147,9 +170,11 @@ impl Value {
     pub fn field(&self, name: &str) -> Self {
         match self {
             Self::Map(map) => map.get(name),
-            Self::List(items) => {
-                name.parse().ok().and_then(|index: usize| items.get(index).cloned()).unwrap_or(Self::Unknown)
-            }
+            Self::List(items) => name
+                .parse()
+                .ok()
+                .and_then(|index: usize| items.get(index).cloned())
+                .unwrap_or(Self::Unknown),
             Self::Nil => Self::Nil,
             _ => Self::Unknown,
         }

@@ -24,16 +24,35 @@ impl Files for Memory {
     }
 
     fn list(&self, folder: &str) -> Vec<Arc<str>> {
-        self.0.keys().filter(|file| path::is_within(file, folder)).cloned().collect()
+        self.0
+            .keys()
+            .filter(|file| path::is_within(file, folder))
+            .cloned()
+            .collect()
     }
 }
 
 fn scan_all(files: &[(&str, impl AsRef<[u8]>)]) -> Scan {
-    let own: Vec<Repository> = cases::OWN.iter().map(|name| name.parse().unwrap()).collect();
-    let memory = Memory(files.iter().map(|(path, bytes)| ((*path).into(), bytes.as_ref().to_vec())).collect());
+    let own: Vec<Repository> = cases::OWN
+        .iter()
+        .map(|name| name.parse().unwrap())
+        .collect();
+    let memory = Memory(
+        files
+            .iter()
+            .map(|(path, bytes)| ((*path).into(), bytes.as_ref().to_vec()))
+            .collect(),
+    );
     let mut all = Scan::default();
-    for document in memory.0.iter().filter_map(|(path, bytes)| Document::new(path, bytes)) {
-        let Scan { occurrences, findings } = scan(&document, &own);
+    for document in memory
+        .0
+        .iter()
+        .filter_map(|(path, bytes)| Document::new(path, bytes))
+    {
+        let Scan {
+            occurrences,
+            findings,
+        } = scan(&document, &own);
         all.occurrences.extend(occurrences);
         all.findings.extend(findings);
     }
@@ -48,9 +67,16 @@ fn notes(scan: &Scan) -> Vec<String> {
         Value::Unresolved(_) => (&found.place, "unresolved".to_owned()),
         Value::Invalid(_) => (&found.place, "invalid".to_owned()),
     });
-    let findings = scan.findings.iter().map(|found| (found.place.as_ref().unwrap(), format!("[{}]", found.rule.id())));
-    let mut notes: Vec<String> =
-        references.chain(findings).map(|(place, note)| format!("{}:{} {note}", place.path, place.line)).collect();
+    let findings = scan.findings.iter().map(|found| {
+        (
+            found.place.as_ref().unwrap(),
+            format!("[{}]", found.rule.id()),
+        )
+    });
+    let mut notes: Vec<String> = references
+        .chain(findings)
+        .map(|(place, note)| format!("{}:{} {note}", place.path, place.line))
+        .collect();
     notes.sort();
     notes
 }
@@ -65,7 +91,11 @@ fn assert_table(table: &'static str) {
                 None => faults.push(format!("{}: missed {note}", case.title)),
             }
         }
-        faults.extend(found.iter().map(|note| format!("{}: surplus {note}", case.title)));
+        faults.extend(
+            found
+                .iter()
+                .map(|note| format!("{}: surplus {note}", case.title)),
+        );
     }
     assert!(faults.is_empty(), "\n{}", faults.join("\n"));
 }

@@ -19,7 +19,8 @@ const SPLINTERS: &[&str] = &[
 ];
 
 fn assert_spans(files: &[(&str, Vec<u8>)]) {
-    let text_of = |path: &str| decode(&files.iter().find(|(name, _)| *name == path).unwrap().1).unwrap();
+    let text_of =
+        |path: &str| decode(&files.iter().find(|(name, _)| *name == path).unwrap().1).unwrap();
     for found in scan_all(files).occurrences {
         for (piece, spot, _) in found.spelling.pieces() {
             assert_eq!(text_of(&spot.path).get(spot.start..spot.end), Some(piece));
@@ -27,7 +28,10 @@ fn assert_spans(files: &[(&str, Vec<u8>)]) {
         let (place, text) = (&found.place, text_of(&found.place.path));
         let line = text.split('\n').nth(place.line - 1).unwrap();
         let from_column: String = line.chars().skip(place.column - 1).collect();
-        assert!(from_column.starts_with(&place.excerpt[place.underline.0..place.underline.1]), "{found:?}");
+        assert!(
+            from_column.starts_with(&place.excerpt[place.underline.0..place.underline.1]),
+            "{found:?}"
+        );
     }
 }
 
@@ -65,14 +69,28 @@ fn files_as_people_save_them_read_like_clean_ones() {
         |text| text.replace(":\n", ":\r\n").into(),
         |text| format!("\u{feff}{text}").into(),
         |text| text.trim_end().into(),
-        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| {
+            format!("\u{feff}{text}")
+                .encode_utf16()
+                .flat_map(u16::to_le_bytes)
+                .collect()
+        },
         |text| [text.as_bytes(), b"# caf\xe9\n"].concat(),
     ];
     for case in CASES.iter() {
         let clean = notes(&scan_all(&case.files));
         for (index, form) in forms.iter().enumerate() {
-            let files: Vec<_> = case.files.iter().map(|(path, text)| (*path, form(text))).collect();
-            assert_eq!(notes(&scan_all(&files)), clean, "{}, form {index}", case.title);
+            let files: Vec<_> = case
+                .files
+                .iter()
+                .map(|(path, text)| (*path, form(text)))
+                .collect();
+            assert_eq!(
+                notes(&scan_all(&files)),
+                clean,
+                "{}, form {index}",
+                case.title
+            );
         }
     }
 }

@@ -26,11 +26,24 @@ pub(super) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(document: &'a Document, title: String, budget: &'a Cell<usize>) -> Self {
-        Self { document, title, budget, faults: Vec::new(), ignored: Vec::new(), met_placeholder: false }
+        Self {
+            document,
+            title,
+            budget,
+            faults: Vec::new(),
+            ignored: Vec::new(),
+            met_placeholder: false,
+        }
     }
 
     /// `None` if a template or a variable decides where the pod goes.
-    pub fn workload(&mut self, key: Node, pod: Node, is_daemon_set: bool, purpose: Purpose) -> Option<Workload> {
+    pub fn workload(
+        &mut self,
+        key: Node,
+        pod: Node,
+        is_daemon_set: bool,
+        purpose: Purpose,
+    ) -> Option<Workload> {
         let mut selector = self.node_selector(pod);
         selector.extend(self.node_name(pod));
         let workload = Workload {
@@ -41,7 +54,10 @@ impl<'a> Reader<'a> {
             terms: self.affinity(pod),
             tolerations: self.tolerations(pod),
             tolerations_place: self.place(pod.pair("tolerations").map_or(key, |(key, _)| key)),
-            is_refused: self.faults.iter().any(|fault| fault.severity == Severity::Error),
+            is_refused: self
+                .faults
+                .iter()
+                .any(|fault| fault.severity == Severity::Error),
         };
         (!self.met_placeholder).then_some(workload)
     }
@@ -60,9 +76,15 @@ impl<'a> Reader<'a> {
     }
 
     fn host_network(&mut self, pod: Node) -> bool {
-        let Some(value) = self.present(pod, "hostNetwork") else { return false };
+        let Some(value) = self.present(pod, "hostNetwork") else {
+            return false;
+        };
         value.boolean().unwrap_or_else(|| {
-            self.refuse(value, "hostNetwork is not a boolean", "write true or false, without quotes");
+            self.refuse(
+                value,
+                "hostNetwork is not a boolean",
+                "write true or false, without quotes",
+            );
             false
         })
     }
@@ -74,7 +96,10 @@ impl<'a> Reader<'a> {
     }
 
     fn node_selector(&mut self, pod: Node) -> Vec<Requirement> {
-        let pairs = self.mapping(pod, "nodeSelector").map(Node::merged_pairs).unwrap_or_default();
+        let pairs = self
+            .mapping(pod, "nodeSelector")
+            .map(Node::merged_pairs)
+            .unwrap_or_default();
         let mut seen = std::collections::HashSet::new();
         let mut requirements = Vec::new();
         for (key, value) in self.afford(pairs.into_iter()) {
@@ -86,7 +111,9 @@ impl<'a> Reader<'a> {
                 let message = format!("the nodeSelector of {} has no value for {name}", self.title);
                 let help = "`kubectl apply` drops this entry, while `create` and server-side apply store \"\"; \
                             write \"\" or remove it";
-                let finding = Finding::new(Rule::InvalidWorkload, message).with_help(help).at(&self.place(key));
+                let finding = Finding::new(Rule::InvalidWorkload, message)
+                    .with_help(help)
+                    .at(&self.place(key));
                 self.faults.push(finding.at_most(Severity::Warning));
                 continue;
             }
@@ -98,12 +125,20 @@ impl<'a> Reader<'a> {
     }
 
     fn equality(&mut self, field: Field, key: String, value: String, at: Node) -> Requirement {
-        Requirement { field, key, operator: Operator::In, values: vec![value], place: self.place(at) }
+        Requirement {
+            field,
+            key,
+            operator: Operator::In,
+            values: vec![value],
+            place: self.place(at),
+        }
     }
 
     fn refuse(&mut self, node: Node, reason: impl Display, help: impl Into<String>) {
         let message = format!("the API server refuses {}: {reason}", self.title);
-        let finding = Finding::new(Rule::InvalidWorkload, message).with_help(help).at(&self.place(node));
+        let finding = Finding::new(Rule::InvalidWorkload, message)
+            .with_help(help)
+            .at(&self.place(node));
         self.faults.push(finding);
     }
 
@@ -116,7 +151,9 @@ impl<'a> Reader<'a> {
 
     /// The value under `name`, unless it is null, which Kubernetes reads as absent.
     fn present<'n>(&mut self, parent: Node<'n>, name: &str) -> Option<Node<'n>> {
-        let node = (self.budget.get() > 0).then(|| parent.get(name))?.filter(|node| !node.is_null())?;
+        let node = (self.budget.get() > 0)
+            .then(|| parent.get(name))?
+            .filter(|node| !node.is_null())?;
         self.text(node);
         Some(node)
     }
@@ -124,7 +161,11 @@ impl<'a> Reader<'a> {
     /// A scalar's text, cut where no valid key or value reaches. Every node that is read passes here.
     fn text(&mut self, node: Node) -> String {
         let text = node.str().unwrap_or_default();
-        self.budget.set(self.budget.get().saturating_sub(text.len() / syntax::MAX_TEXT));
+        self.budget.set(
+            self.budget
+                .get()
+                .saturating_sub(text.len() / syntax::MAX_TEXT),
+        );
         self.met_placeholder |= self.budget.get() > 0 && template::is_placeholder(node);
         text.chars().take(syntax::MAX_TEXT).collect()
     }
@@ -132,15 +173,25 @@ impl<'a> Reader<'a> {
     fn mapping<'n>(&mut self, parent: Node<'n>, name: &str) -> Option<Node<'n>> {
         let node = self.present(parent, name)?;
         if !node.is_mapping() {
-            self.refuse(node, format_args!("{name} is not a mapping"), "write `key: value` pairs, without `- `");
+            self.refuse(
+                node,
+                format_args!("{name} is not a mapping"),
+                "write `key: value` pairs, without `- `",
+            );
         }
         node.is_mapping().then_some(node)
     }
 
     fn list<'n>(&mut self, parent: Node<'n>, name: &str) -> Vec<Node<'n>> {
-        let Some(node) = self.present(parent, name) else { return Vec::new() };
+        let Some(node) = self.present(parent, name) else {
+            return Vec::new();
+        };
         if !node.is_sequence() {
-            self.refuse(node, format_args!("{name} is not a list"), "start each entry with `- `");
+            self.refuse(
+                node,
+                format_args!("{name} is not a list"),
+                "start each entry with `- `",
+            );
         }
         let items = self.afford(node.items());
         items.iter().for_each(|item| drop(self.text(*item)));
@@ -149,14 +200,26 @@ impl<'a> Reader<'a> {
 
     /// The string under `name`, and where to point for it. An absent one is empty.
     fn field<'n>(&mut self, parent: Node<'n>, name: &str) -> (String, Node<'n>) {
-        self.present(parent, name).map_or((String::new(), parent), |node| (self.string(node), node))
+        self.present(parent, name)
+            .map_or((String::new(), parent), |node| (self.string(node), node))
     }
 
     fn string(&mut self, node: Node) -> String {
         let text = self.text(node);
-        if let Some(kind) = (self.budget.get() > 0).then(|| syntax::type_other_than_string(node)).flatten() {
-            let help = if text.is_empty() { "write a string".into() } else { format!("quote it: \"{text}\"") };
-            self.refuse(node, format_args!("YAML reads this as {kind}, and a string is needed"), help);
+        if let Some(kind) = (self.budget.get() > 0)
+            .then(|| syntax::type_other_than_string(node))
+            .flatten()
+        {
+            let help = if text.is_empty() {
+                "write a string".into()
+            } else {
+                format!("quote it: \"{text}\"")
+            };
+            self.refuse(
+                node,
+                format_args!("YAML reads this as {kind}, and a string is needed"),
+                help,
+            );
         }
         text
     }
@@ -169,24 +232,39 @@ impl<'a> Reader<'a> {
 
     fn check_label_key(&mut self, node: Node, key: &str) {
         if !syntax::is_label_key(key) {
-            let help = format!("write an optional lower-case domain and `/`, then {}", syntax::NAME_RULE);
+            let help = format!(
+                "write an optional lower-case domain and `/`, then {}",
+                syntax::NAME_RULE
+            );
             self.refuse(node, format_args!("`{key}` is not a valid key"), help);
         }
     }
 
     fn check_label_value(&mut self, node: Node, value: &str) {
         if !syntax::is_label_value(value) {
-            self.refuse(node, format_args!("`{value}` is not a valid value"), format!("write {}", syntax::NAME_RULE));
+            self.refuse(
+                node,
+                format_args!("`{value}` is not a valid value"),
+                format!("write {}", syntax::NAME_RULE),
+            );
         }
     }
 
     /// kubectl asks for strict validation, which refuses a misspelt field.
     fn check_fields(&mut self, node: Node, known: &[&str]) {
-        let pairs = if self.budget.get() > 0 { node.merged_pairs() } else { Vec::new() };
+        let pairs = if self.budget.get() > 0 {
+            node.merged_pairs()
+        } else {
+            Vec::new()
+        };
         for (key, _) in self.afford(pairs.into_iter()) {
             let name = self.text(key);
             if !known.contains(&name.as_str()) {
-                self.refuse(key, format_args!("`{name}` is not a field here"), format!("use {}", known.join(", ")));
+                self.refuse(
+                    key,
+                    format_args!("`{name}` is not a field here"),
+                    format!("use {}", known.join(", ")),
+                );
             }
         }
     }

@@ -7,13 +7,16 @@ use regex::Regex;
 use crate::pattern;
 use crate::yaml::Node;
 
-pub const NAME_RULE: &str = "up to 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end";
+pub const NAME_RULE: &str =
+    "up to 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end";
 pub const MAX_TEXT: usize = 512;
 
 /// What YAML 1.1, which kubectl reads, makes of a node that is neither a string nor null.
 pub fn type_other_than_string(node: Node) -> Option<&'static str> {
     static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"^[-+]?(0x[0-9a-fA-F_]+|0o[0-7_]+|0b[01_]+|(\.[0-9]+|[0-9][0-9_]*(\.[0-9_]*)?)([eE][-+]?[0-9]+)?)$")
+        pattern(
+            r"^[-+]?(0x[0-9a-fA-F_]+|0o[0-7_]+|0b[01_]+|(\.[0-9]+|[0-9][0-9_]*(\.[0-9_]*)?)([eE][-+]?[0-9]+)?)$",
+        )
     });
     if node.is_mapping() {
         Some("a mapping")
@@ -38,11 +41,17 @@ pub fn is_label_value(value: &str) -> bool {
 }
 
 fn is_name(text: &str) -> bool {
-    text.len() <= 63 && is_word(text, |c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'))
+    text.len() <= 63
+        && is_word(text, |c| {
+            c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.')
+        })
 }
 
 fn is_domain(text: &str) -> bool {
-    text.len() <= 253 && text.split('.').all(|label| is_word(label, |c| matches!(c, 'a'..='z' | '0'..='9' | '-')))
+    text.len() <= 253
+        && text
+            .split('.')
+            .all(|label| is_word(label, |c| matches!(c, 'a'..='z' | '0'..='9' | '-')))
 }
 
 fn is_word(text: &str, is_allowed: fn(char) -> bool) -> bool {

@@ -6,22 +6,46 @@ const METADATA: &str = "name: a\nappVersion: 1.29.4\n";
 
 #[test]
 fn a_tag_from_app_version_is_checked_and_never_filled_in() {
-    let line = "image: {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}";
-    let scene = Scene::new(&chart(METADATA, "image:\n  repository: API\n  tag: \"\"\n", line));
-    assert_eq!(findings(&scene.run("check").exits(1)), ["chart/values.yaml 3 missing error"]);
-    scene.project.tagbuoy("check").against(&scene.registry).run().says("values.yaml:3").says("Chart.yaml:2");
+    let line =
+        "image: {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}";
+    let scene = Scene::new(&chart(
+        METADATA,
+        "image:\n  repository: API\n  tag: \"\"\n",
+        line,
+    ));
+    assert_eq!(
+        findings(&scene.run("check").exits(1)),
+        ["chart/values.yaml 3 missing error"]
+    );
+    scene
+        .project
+        .tagbuoy("check")
+        .against(&scene.registry)
+        .run()
+        .says("values.yaml:3")
+        .says("Chart.yaml:2");
     scene.run("rewrite").says("appVersion");
     scene.assert_untouched();
 
     let adds_v = line.replace(".Chart.AppVersion", "(printf \"v%s\" .Chart.AppVersion)");
     scene.project.write("chart/templates/pod.yaml", adds_v);
-    assert_eq!(scene.run("check --branch release-v1.29").exits(0).statuses(), ["found"]);
+    assert_eq!(
+        scene
+            .run("check --branch release-v1.29")
+            .exits(0)
+            .statuses(),
+        ["found"]
+    );
 }
 
 #[test]
 fn a_templated_tag_is_never_replaced() {
     let line = "image: {{ .Values.image.repository }}:{{ tpl .Values.image.tag . }}";
-    let scene = Scene::new(&chart(METADATA, "image: {repository: API, tag: 'v{{ .Chart.AppVersion }}'}", line));
+    let scene = Scene::new(&chart(
+        METADATA,
+        "image: {repository: API, tag: 'v{{ .Chart.AppVersion }}'}",
+        line,
+    ));
     assert_eq!(scene.run("check").exits(1).rules(), ["wrong-line"]);
     scene.run("rewrite");
     scene.assert_untouched();
@@ -30,15 +54,21 @@ fn a_templated_tag_is_never_replaced() {
 #[test]
 fn a_v_that_the_template_adds_is_not_written_twice() {
     let line = "image: {{ .Values.image.repository }}:v{{ .Values.image.tag }}";
-    let scene = Scene::new(&chart(METADATA, "image: {repository: API, tag: 1.29.4}", line));
+    let scene = Scene::new(&chart(
+        METADATA,
+        "image: {repository: API, tag: 1.29.4}",
+        line,
+    ));
     scene.rewrite("");
-    assert_eq!(scene.read("chart/values.yaml"), "image: {repository: API, tag: \"1.30\"}");
+    assert_eq!(
+        scene.read("chart/values.yaml"),
+        "image: {repository: API, tag: \"1.30\"}"
+    );
 }
 
 #[test]
 fn a_tag_that_serves_another_repository_moves_only_once_that_is_verified() {
-    let alias =
-        "a:\n  image: {repository: API, tag: &ver v1.29.4}\nb:\n  image: {repository: quay.io/a/b, tag: *ver}\n";
+    let alias = "a:\n  image: {repository: API, tag: &ver v1.29.4}\nb:\n  image: {repository: quay.io/a/b, tag: *ver}\n";
     let lines = "- image: API:{{ .Values.tag }}\n- image: quay.io/a/b:{{ .Values.tag }}\n";
     let overlay = "resources: [../base]\nimages: [{name: API, newName: quay.io/a/b}]";
     let pod = "kind: Pod\nspec: {containers: [{image: 'API:v1.29.4', imagePullPolicy: Always}]}";
@@ -53,7 +83,13 @@ fn a_tag_that_serves_another_repository_moves_only_once_that_is_verified() {
             ],
             0,
         ),
-        (&[("Dockerfile", "ARG V=v1.29.4\nFROM API:$V\nFROM quay.io/a/b:$V\n")], 0),
+        (
+            &[(
+                "Dockerfile",
+                "ARG V=v1.29.4\nFROM API:$V\nFROM quay.io/a/b:$V\n",
+            )],
+            0,
+        ),
     ];
     for (files, edited) in projects {
         let (scene, (path, text)) = (Scene::new(files), files[edited]);
@@ -79,7 +115,12 @@ fn a_selector_is_never_edited() {
 fn a_chart_that_prefers_the_digest_gets_both_moved() {
     let line = "{{ with .Values.image }}\nimage: {{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag }}{{ end }}\n{{ end }}";
     let scene = Scene::new(&chart(METADATA, "", line));
-    let values = |tag: &str| format!("image:\n  repository: {API}\n  tag: {tag}\n  digest: {}\n", scene.digest(tag));
+    let values = |tag: &str| {
+        format!(
+            "image:\n  repository: {API}\n  tag: {tag}\n  digest: {}\n",
+            scene.digest(tag)
+        )
+    };
     scene.project.write("chart/values.yaml", values("v1.29.4"));
     scene.rewrite("--style patch");
     assert_eq!(scene.project.read("chart/values.yaml"), values("v1.30.2"));

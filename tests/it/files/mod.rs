@@ -39,7 +39,8 @@ impl Scene {
     }
 
     fn config(self, more: &str) -> Self {
-        self.project.write("tagbuoy.toml", format!("images = [\"{API}\"]\n{more}"));
+        self.project
+            .write("tagbuoy.toml", format!("images = [\"{API}\"]\n{more}"));
         self
     }
 
@@ -59,13 +60,22 @@ impl Scene {
     #[track_caller]
     fn rewrite(&self, args: &str) -> Outcome {
         let outcome = self.run(&format!("rewrite {args}")).exits(0);
-        assert_eq!(self.run(&format!("rewrite --check {args}")).exits(0).rows("edits", "to"), NONE);
+        assert_eq!(
+            self.run(&format!("rewrite --check {args}"))
+                .exits(0)
+                .rows("edits", "to"),
+            NONE
+        );
         outcome
     }
 
     #[track_caller]
     fn assert_untouched(&self) {
-        assert_eq!(self.project.git(&["status", "--porcelain", "--", ":!tagbuoy.toml"]), "");
+        assert_eq!(
+            self.project
+                .git(&["status", "--porcelain", "--", ":!tagbuoy.toml"]),
+            ""
+        );
     }
 }
 
@@ -82,5 +92,9 @@ fn sorted(mut rows: Vec<String>) -> Vec<String> {
 
 /// A chart at `chart/` whose one container's image is `line`.
 fn chart<'a>(metadata: &'a str, values: &'a str, line: &'a str) -> [(&'a str, &'a str); 3] {
-    [("chart/Chart.yaml", metadata), ("chart/values.yaml", values), ("chart/templates/pod.yaml", line)]
+    [
+        ("chart/Chart.yaml", metadata),
+        ("chart/values.yaml", values),
+        ("chart/templates/pod.yaml", line),
+    ]
 }

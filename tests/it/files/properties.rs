@@ -29,8 +29,14 @@ const MARKDOWN: &[&str] = &[
 ];
 
 fn file(parts: &'static [&str], joint: &'static str) -> impl Strategy<Value = String> {
-    (prop::collection::vec(select(parts), 1..8), select(&["\n", "\r\n"][..]), select(&["", "\u{feff}"][..]))
-        .prop_map(move |(parts, ending, mark)| format!("{mark}{}", parts.join(joint).replace('\n', ending)))
+    (
+        prop::collection::vec(select(parts), 1..8),
+        select(&["\n", "\r\n"][..]),
+        select(&["", "\u{feff}"][..]),
+    )
+        .prop_map(move |(parts, ending, mark)| {
+            format!("{mark}{}", parts.join(joint).replace('\n', ending))
+        })
 }
 
 proptest! {

@@ -5,9 +5,19 @@ use crate::support::{Project, Registry, shared};
 
 /// A copy of the project, and a registry that has each image it names but those that start with `absent`.
 fn healthy(name: &str, absent: &str) -> Option<(Project, Registry)> {
-    let (project, registry) = (Project::copy_of(&shared(&format!("real/{name}"))?), Registry::start());
-    let images = project.tagbuoy("list").json().exits(0).rows("references", "image");
-    for image in images.iter().filter(|image| *image != "null" && !image.starts_with(absent)) {
+    let (project, registry) = (
+        Project::copy_of(&shared(&format!("real/{name}"))?),
+        Registry::start(),
+    );
+    let images = project
+        .tagbuoy("list")
+        .json()
+        .exits(0)
+        .rows("references", "image");
+    for image in images
+        .iter()
+        .filter(|image| *image != "null" && !image.starts_with(absent))
+    {
         registry.seed_reference(image);
     }
     Some((project, registry))
@@ -16,9 +26,14 @@ fn healthy(name: &str, absent: &str) -> Option<(Project, Registry)> {
 #[test]
 fn stackit_has_example_builds_and_cached_floating_tags() {
     let prefix = "ghcr.io/stackitcloud/cloud-provider-stackit";
-    let Some((project, registry)) = healthy("stackit", prefix) else { return };
-    let images = ["cloud-controller-manager", "stackit-csi-plugin"].map(|name| format!("{prefix}/{name}"));
-    images.iter().for_each(|image| registry.seed(image, ["v1.36.3", "v1.36"]));
+    let Some((project, registry)) = healthy("stackit", prefix) else {
+        return;
+    };
+    let images =
+        ["cloud-controller-manager", "stackit-csi-plugin"].map(|name| format!("{prefix}/{name}"));
+    images
+        .iter()
+        .for_each(|image| registry.seed(image, ["v1.36.3", "v1.36"]));
     project.write("tagbuoy.toml", format!("images = {images:?}"));
     let places = [
         "deploy/cloud-controller-manager/deployment.yaml 28",
@@ -30,37 +45,82 @@ fn stackit_has_example_builds_and_cached_floating_tags() {
     let check = || project.tagbuoy("check").against(&registry).json();
     assert_eq!(
         findings(&check().exits(1)),
-        [&places.map(|place| format!("{place} missing error"))[..], &examples].concat()
+        [
+            &places.map(|place| format!("{place} missing error"))[..],
+            &examples
+        ]
+        .concat()
     );
     assert_eq!(
-        sorted(project.tagbuoy("rewrite").against(&registry).json().exits(0).rows("edits", "path line")),
+        sorted(
+            project
+                .tagbuoy("rewrite")
+                .against(&registry)
+                .json()
+                .exits(0)
+                .rows("edits", "path line")
+        ),
         places
     );
     let after = findings(&check().exits(0));
-    assert!(places[..3].iter().all(|place| after.contains(&format!("{place} stale-pull-policy warning"))), "{after:?}");
+    assert!(
+        places[..3]
+            .iter()
+            .all(|place| after.contains(&format!("{place} stale-pull-policy warning"))),
+        "{after:?}"
+    );
     assert!(after.ends_with(&examples));
 }
 
 #[test]
 fn vsphere_moves_its_manifests_and_keeps_its_history() {
-    let Some((project, registry)) = healthy("vsphere", "-") else { return };
+    let Some((project, registry)) = healthy("vsphere", "-") else {
+        return;
+    };
     let image = "registry.k8s.io/cloud-pv-vsphere/cloud-provider-vsphere";
     registry.seed(image, ["v1.36.1"]);
-    project.write("tagbuoy.toml", format!("images = ['{image}']\nstyle = 'patch'"));
-    assert_eq!(findings(&project.tagbuoy("check").against(&registry).json().exits(0)), NONE);
-    let edits = project.tagbuoy("rewrite").against(&registry).json().exits(0).rows("edits", "path to");
-    let manifest =
-        |kind| format!("manifests/controller-manager/vsphere-cloud-controller-manager-{kind}.yaml {image}:v1.36.1");
+    project.write(
+        "tagbuoy.toml",
+        format!("images = ['{image}']\nstyle = 'patch'"),
+    );
+    assert_eq!(
+        findings(&project.tagbuoy("check").against(&registry).json().exits(0)),
+        NONE
+    );
+    let edits = project
+        .tagbuoy("rewrite")
+        .against(&registry)
+        .json()
+        .exits(0)
+        .rows("edits", "path to");
+    let manifest = |kind| {
+        format!(
+            "manifests/controller-manager/vsphere-cloud-controller-manager-{kind}.yaml {image}:v1.36.1"
+        )
+    };
     assert_eq!(sorted(edits), ["ds", "pod"].map(manifest));
 }
 
 #[test]
 fn nfs_is_healthy_and_keeps_its_canary() {
-    let Some((project, registry)) = healthy("nfs", "-") else { return };
+    let Some((project, registry)) = healthy("nfs", "-") else {
+        return;
+    };
     let own = "--image gcr.io/k8s-staging-sig-storage/nfsplugin --image registry.k8s.io/sig-storage/nfsplugin";
-    let outcome = project.tagbuoy(&format!("check {own}")).against(&registry).json().exits(0);
+    let outcome = project
+        .tagbuoy(&format!("check {own}"))
+        .against(&registry)
+        .json()
+        .exits(0);
     assert_eq!(findings(&outcome), NONE);
-    let deployed = outcome.rows("references", "path status").into_iter().filter(|row| row.starts_with("deploy/"));
+    let deployed = outcome
+        .rows("references", "path status")
+        .into_iter()
+        .filter(|row| row.starts_with("deploy/"));
     assert_eq!(deployed.filter(|row| row.ends_with(" found")).count(), 15);
-    project.tagbuoy(&format!("rewrite --check {own}")).against(&registry).json().exits(0);
+    project
+        .tagbuoy(&format!("rewrite --check {own}"))
+        .against(&registry)
+        .json()
+        .exits(0);
 }

@@ -10,7 +10,10 @@ fn history_is_checked_and_never_rewritten() {
     let scene = Scene::new(&[
         ("CHANGELOG.md", GONE),
         ("docs/release-notes/next.md", "`API:v1.29.4`"),
-        ("docs/compatibility.md", "| A | B |\n|-|-|\n| 1 | API:v1.29.4 |\n| 2 | API:v1.30.0 |\n"),
+        (
+            "docs/compatibility.md",
+            "| A | B |\n|-|-|\n| 1 | API:v1.29.4 |\n| 2 | API:v1.30.0 |\n",
+        ),
         ("docs/testing.md", "`API:v1.29.4-4-gf2d85f1`\n`API:pr-12`"),
         ("docs/listed.md", "`API:v1.29.4`"),
         ("deploy/v1.29/a.yaml", OLD),
@@ -27,15 +30,30 @@ fn history_is_checked_and_never_rewritten() {
         ]
     );
     let reasons = scene.rewrite("").rows("left", "reason");
-    assert_eq!(reasons.iter().filter(|reason| reason.starts_with("history")).count(), 9, "{reasons:?}");
+    assert_eq!(
+        reasons
+            .iter()
+            .filter(|reason| reason.starts_with("history"))
+            .count(),
+        9,
+        "{reasons:?}"
+    );
     scene.assert_untouched();
 }
 
 #[test]
 fn what_only_resembles_history_is_live() {
-    let paths = ["api/v1/a.yaml", "deploy/release/a.yaml", "deploy/history.yaml", "k8s/v1beta1/a.yaml"];
+    let paths = [
+        "api/v1/a.yaml",
+        "deploy/release/a.yaml",
+        "deploy/history.yaml",
+        "k8s/v1beta1/a.yaml",
+    ];
     let scene = Scene::new(&paths.map(|path| (path, OLD)));
-    scene.project.write("guide.md", "`ghcr.io/acme/api:v1.29.4` and again `ghcr.io/acme/api:v1.29.4`");
+    scene.project.write(
+        "guide.md",
+        "`ghcr.io/acme/api:v1.29.4` and again `ghcr.io/acme/api:v1.29.4`",
+    );
     assert_eq!(scene.run("check").exits(1).rules(), ["wrong-line"; 6]);
     assert_eq!(scene.rewrite("").array("edits").len(), 6);
 }
@@ -46,13 +64,22 @@ fn scripts_warn_and_are_rewritten_only_when_live() {
         ("Makefile", "IMG ?= API:v1.1.0\n"),
         ("hack/install.sh", "docker run API:v1.1.0\n"),
         ("hack/marked.sh", "docker run API:v1.1.0 # tagbuoy: live\n"),
-        (".github/workflows/ci.yml", "jobs: {a: {container: 'API:v1.1.0'}}\n"),
+        (
+            ".github/workflows/ci.yml",
+            "jobs: {a: {container: 'API:v1.1.0'}}\n",
+        ),
         ("deploy/v1.29/a.yaml", OLD),
     ])
     .config("live = [\"hack/install.sh\", \"deploy/**\"]");
     let edited = sorted(scene.rewrite("").rows("edits", "path"));
-    assert_eq!(edited, ["deploy/v1.29/a.yaml", "hack/install.sh", "hack/marked.sh"]);
-    let warnings = [".github/workflows/ci.yml 1 missing warning", "Makefile 1 missing warning"];
+    assert_eq!(
+        edited,
+        ["deploy/v1.29/a.yaml", "hack/install.sh", "hack/marked.sh"]
+    );
+    let warnings = [
+        ".github/workflows/ci.yml 1 missing warning",
+        "Makefile 1 missing warning",
+    ];
     assert_eq!(findings(&scene.run("check").exits(0)), warnings);
     scene.run("check --strict").exits(1);
 }
@@ -69,6 +96,9 @@ fn ignored_references_are_listed_and_neither_asked_for_nor_edited() {
     assert_eq!(outcome.statuses(), ["unchecked"; 4]);
     assert_eq!(findings(&outcome), NONE);
     scene.rewrite("");
-    assert_eq!(scene.registry.count("HEAD", "/manifests/v1.1") + scene.registry.count("HEAD", "/a/b/"), 0);
+    assert_eq!(
+        scene.registry.count("HEAD", "/manifests/v1.1") + scene.registry.count("HEAD", "/a/b/"),
+        0
+    );
     scene.assert_untouched();
 }

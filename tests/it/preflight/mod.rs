@@ -13,7 +13,10 @@ const IMAGE: &str = "ghcr.io/acme/manager:v1.0.0";
 
 /// A workload whose pod `spec` key is on line 9, with `fields` from line 11 on.
 fn workload(kind: &str, name: &str, fields: &str) -> String {
-    let fields: String = fields.lines().map(|line| format!("      {line}\n")).collect();
+    let fields: String = fields
+        .lines()
+        .map(|line| format!("      {line}\n"))
+        .collect();
     format!(
         "apiVersion: apps/v1
 kind: {kind}
@@ -34,11 +37,15 @@ fn ccm(fields: &str) -> String {
 }
 
 fn tolerating(keys: &[&str]) -> String {
-    keys.iter().fold("tolerations:\n".into(), |text, key| format!("{text}- {{key: {key}, operator: Exists}}\n"))
+    keys.iter().fold("tolerations:\n".into(), |text, key| {
+        format!("{text}- {{key: {key}, operator: Exists}}\n")
+    })
 }
 
 /// The errors and warnings, as `severity rule path line`.
 fn alarms(outcome: &Outcome) -> Vec<String> {
     let rows = outcome.rows("findings", "severity rule path line");
-    rows.into_iter().filter(|row| !row.starts_with("note")).collect()
+    rows.into_iter()
+        .filter(|row| !row.starts_with("note"))
+        .collect()
 }

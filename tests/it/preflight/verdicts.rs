@@ -8,18 +8,28 @@ use crate::support::{Project, shared};
 
 #[test]
 fn every_placement_is_what_a_real_scheduler_answered() {
-    let project = Project::copy_of(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/scheduling"));
+    let project =
+        Project::copy_of(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/scheduling"));
     let verdicts = project.read("verdicts.tsv");
     let (mut profiles, mut expected) = (HashSet::new(), Vec::new());
     for row in verdicts.lines().skip(1) {
-        let [workload, cluster, answer] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
+        let [workload, cluster, answer] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{row}")
+        };
         let (profile, stage) = cluster.split_once('+').unwrap_or((cluster, "fresh"));
         profiles.insert(format!("--profile={profile} "));
-        expected.push(format!("workloads/{workload}.yaml {profile} {stage} {}", answer == "yes"));
+        expected.push(format!(
+            "workloads/{workload}.yaml {profile} {stage} {}",
+            answer == "yes"
+        ));
     }
-    let outcome = project.tagbuoy(&format!("preflight {}", String::from_iter(profiles))).json();
-    let placements: HashSet<String> =
-        outcome.rows("placements", "path profile stage schedulable").into_iter().collect();
+    let outcome = project
+        .tagbuoy(&format!("preflight {}", String::from_iter(profiles)))
+        .json();
+    let placements: HashSet<String> = outcome
+        .rows("placements", "path profile stage schedulable")
+        .into_iter()
+        .collect();
     assert_eq!((expected.len(), placements.len()), (782, 23 * 14 * 3));
     expected.retain(|row| !placements.contains(row));
     assert_eq!(expected, [""; 0]);
@@ -27,11 +37,16 @@ fn every_placement_is_what_a_real_scheduler_answered() {
 
 #[test]
 fn stackit_has_no_error_until_its_toleration_goes() {
-    let Some(folder) = shared("real/stackit") else { return };
+    let Some(folder) = shared("real/stackit") else {
+        return;
+    };
     let project = Project::copy_of(&folder);
     let file = "deploy/cloud-controller-manager/deployment.yaml";
     let outcome = project.tagbuoy("preflight").json().exits(0);
-    assert_eq!(alarms(&outcome), [format!("warning unschedulable {file} 20")]);
+    assert_eq!(
+        alarms(&outcome),
+        [format!("warning unschedulable {file} 20")]
+    );
 
     let text = project.read(file);
     project.write(
@@ -39,13 +54,26 @@ fn stackit_has_no_error_until_its_toleration_goes() {
         text[..text.find("      tolerations:").unwrap()].to_owned()
             + &text[text.find("      serviceAccountName").unwrap()..],
     );
-    let outcome = project.tagbuoy("preflight").json().exits(1).says(CLOUD_TAINT);
+    let outcome = project
+        .tagbuoy("preflight")
+        .json()
+        .exits(1)
+        .says(CLOUD_TAINT);
     assert_eq!(alarms(&outcome), [format!("error unschedulable {file} 19")]);
 }
 
 #[test]
 fn nfs_raises_no_alarm() {
-    let Some(folder) = shared("real/nfs") else { return };
-    let outcome = Project::copy_of(&folder).tagbuoy("preflight --strict").json().exits(0);
-    assert!(outcome.rows("placements", "workload").contains(&"DaemonSet/csi-nfs-node".into()));
+    let Some(folder) = shared("real/nfs") else {
+        return;
+    };
+    let outcome = Project::copy_of(&folder)
+        .tagbuoy("preflight --strict")
+        .json()
+        .exits(0);
+    assert!(
+        outcome
+            .rows("placements", "workload")
+            .contains(&"DaemonSet/csi-nfs-node".into())
+    );
 }

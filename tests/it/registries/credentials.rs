@@ -11,7 +11,10 @@ fn auths(key: &str, password: &str) -> Value {
 /// A project that names the private image, with `config` as Docker's.
 fn private_with(config: &Value) -> Project {
     let project = pod_with([format!("{PRIVATE}:v1")]);
-    project.write(project.home().join(".docker/config.json"), config.to_string());
+    project.write(
+        project.home().join(".docker/config.json"),
+        config.to_string(),
+    );
     project
 }
 
@@ -22,13 +25,23 @@ fn status(run: Run) -> String {
 #[test]
 fn dockers_config_answers_basic_and_bearer_challenges() {
     for auth in [Auth::Basic, Auth::Token] {
-        let registry = registry_with(Behaviour { auth, ..Behaviour::default() });
+        let registry = registry_with(Behaviour {
+            auth,
+            ..Behaviour::default()
+        });
         let (host, url) = (registry.host(), format!("{}/v1/", registry.url()));
         let plain = json!({"auths": {host: {"username": USER, "password": PASSWORD}}});
         for config in [auths(host, PASSWORD), auths(&url, PASSWORD), plain] {
             let project = private_with(&config);
-            assert_eq!(status(project.tagbuoy("check").against(&registry)), "found", "{config}");
-            assert_eq!(status(project.tagbuoy("check --anonymous").against(&registry)), "denied");
+            assert_eq!(
+                status(project.tagbuoy("check").against(&registry)),
+                "found",
+                "{config}"
+            );
+            assert_eq!(
+                status(project.tagbuoy("check --anonymous").against(&registry)),
+                "denied"
+            );
         }
     }
 }
@@ -44,8 +57,14 @@ fn each_place_for_the_file_is_read() {
     ];
     for (variable, value, file) in places {
         let project = pod_with([format!("{PRIVATE}:v1")]);
-        project.write(project.home().join(file), auths(registry.host(), PASSWORD).to_string());
-        let run = project.tagbuoy("check").against(&registry).env(variable, project.home().join(value));
+        project.write(
+            project.home().join(file),
+            auths(registry.host(), PASSWORD).to_string(),
+        );
+        let run = project
+            .tagbuoy("check")
+            .against(&registry)
+            .env(variable, project.home().join(value));
         assert_eq!(status(run), "found", "{variable}");
     }
 }
@@ -54,18 +73,39 @@ fn each_place_for_the_file_is_read() {
 fn the_environment_wins_over_the_file_for_its_host_alone() {
     let (registry, other) = (registry_with(with_tokens()), Registry::start());
     let project = private_with(&auths(registry.host(), "outdated"));
-    assert_eq!(status(project.tagbuoy("check").against(&registry).logged_in(&registry)), "found");
-    assert_eq!(status(project.tagbuoy("check").against(&registry).logged_in(&other)), "denied");
+    assert_eq!(
+        status(
+            project
+                .tagbuoy("check")
+                .against(&registry)
+                .logged_in(&registry)
+        ),
+        "found"
+    );
+    assert_eq!(
+        status(
+            project
+                .tagbuoy("check")
+                .against(&registry)
+                .logged_in(&other)
+        ),
+        "denied"
+    );
 }
 
 #[test]
 fn an_identity_token_is_exchanged_by_post() {
     let registry = registry_with(with_tokens());
-    let entry =
-        json!({"auth": encoded_login("00000000-0000-0000-0000-000000000000", ""), "identitytoken": IDENTITY_TOKEN});
+    let entry = json!({"auth": encoded_login("00000000-0000-0000-0000-000000000000", ""), "identitytoken": IDENTITY_TOKEN});
     let project = private_with(&json!({"auths": {registry.host(): entry}}));
     assert_eq!(status(project.tagbuoy("check").against(&registry)), "found");
-    assert_eq!((registry.count("POST", "/token"), registry.count("GET", "/token")), (1, 0));
+    assert_eq!(
+        (
+            registry.count("POST", "/token"),
+            registry.count("GET", "/token")
+        ),
+        (1, 0)
+    );
 }
 
 #[test]
@@ -73,11 +113,33 @@ fn stale_credentials_fall_back_to_anonymous_for_reads_and_say_so() {
     for behaviour in [hosted::ghcr(), hosted::docker_hub()] {
         let registry = registry_with(behaviour);
         registry.seed(APP, ["v1.0.0"]);
-        let project = pod_with([format!("{APP}:v1"), format!("{APP}:v2"), format!("{PRIVATE}:v1")]);
-        project.write(project.home().join(".docker/config.json"), auths(registry.host(), "outdated").to_string());
-        assert_eq!(project.tagbuoy("check").against(&registry).json().statuses(), ["found", "missing", "denied"]);
-        project.tagbuoy("check").against(&registry).run().says("anonymous");
-        project.tagbuoy(&format!("publish --image {APP} --line 1.0")).against(&registry).run().exits(1);
+        let project = pod_with([
+            format!("{APP}:v1"),
+            format!("{APP}:v2"),
+            format!("{PRIVATE}:v1"),
+        ]);
+        project.write(
+            project.home().join(".docker/config.json"),
+            auths(registry.host(), "outdated").to_string(),
+        );
+        assert_eq!(
+            project
+                .tagbuoy("check")
+                .against(&registry)
+                .json()
+                .statuses(),
+            ["found", "missing", "denied"]
+        );
+        project
+            .tagbuoy("check")
+            .against(&registry)
+            .run()
+            .says("anonymous");
+        project
+            .tagbuoy(&format!("publish --image {APP} --line 1.0"))
+            .against(&registry)
+            .run()
+            .exits(1);
         assert_eq!(registry.digest(APP, "v1.0"), None);
     }
 }
@@ -87,9 +149,24 @@ fn a_damaged_config_is_named_and_passed_over() {
     let registry = registry_with(with_tokens());
     let project = pod_with([format!("{APP}:v1")]);
     let file = project.home().join(".docker/config.json");
-    project.write(&file, "{\"auths\": ").tagbuoy("check").against(&registry).run().exits(0).says("config.json");
-    for odd in [json!([]), json!({"auths": 7, "credsStore": []}), json!({"auths": {registry.host(): {"auth": "%%"}}})] {
-        project.write(&file, odd.to_string()).tagbuoy("check").against(&registry).run().exits(0);
+    project
+        .write(&file, "{\"auths\": ")
+        .tagbuoy("check")
+        .against(&registry)
+        .run()
+        .exits(0)
+        .says("config.json");
+    for odd in [
+        json!([]),
+        json!({"auths": 7, "credsStore": []}),
+        json!({"auths": {registry.host(): {"auth": "%%"}}}),
+    ] {
+        project
+            .write(&file, odd.to_string())
+            .tagbuoy("check")
+            .against(&registry)
+            .run()
+            .exits(0);
     }
 }
 
@@ -105,11 +182,18 @@ mod helpers {
         project.write("get", script).write(bin.join(".keep"), "");
         let _ = symlink("/bin/sh", bin.join("docker-credential-test"));
         let path = format!("{}:{}", bin.display(), std::env::var("PATH").unwrap());
-        project.tagbuoy("check pod.yaml --timeout 2s").against(registry).env("PATH", path).json()
+        project
+            .tagbuoy("check pod.yaml --timeout 2s")
+            .against(registry)
+            .env("PATH", path)
+            .json()
     }
 
     fn answering(user: &str, secret: &str) -> String {
-        format!("cat >> asked; echo '{}'", json!({"Username": user, "Secret": secret}))
+        format!(
+            "cat >> asked; echo '{}'",
+            json!({"Username": user, "Secret": secret})
+        )
     }
 
     #[test]
@@ -117,9 +201,15 @@ mod helpers {
         let registry = registry_with(with_tokens());
         let per_host = json!({"credsStore": "absent", "credHelpers": {registry.host(): "test"}});
         for config in [json!({"credsStore": "test"}), per_host] {
-            for script in [answering(USER, PASSWORD), answering("<token>", IDENTITY_TOKEN)] {
+            for script in [
+                answering(USER, PASSWORD),
+                answering("<token>", IDENTITY_TOKEN),
+            ] {
                 let project = pod_with([format!("{PRIVATE}:v1"), format!("{APP}:v1")]);
-                project.write(project.home().join(".docker/config.json"), config.to_string());
+                project.write(
+                    project.home().join(".docker/config.json"),
+                    config.to_string(),
+                );
                 check_with_helper(&project, &registry, &script).exits(0);
                 assert_eq!(project.read("asked"), registry.host());
             }
@@ -130,12 +220,25 @@ mod helpers {
     fn a_helper_that_fails_or_hangs_leaves_the_run_anonymous() {
         let registry = registry_with(with_tokens());
         let project = pod_with([format!("{APP}:v1")]);
-        project.write(project.home().join(".docker/config.json"), r#"{"credsStore": "test"}"#);
+        project.write(
+            project.home().join(".docker/config.json"),
+            r#"{"credsStore": "test"}"#,
+        );
         let check = |script: &str| check_with_helper(&project, &registry, script).exits(0);
-        check("echo credentials not found in native keychain; exit 1").never_says("docker-credential-test");
+        check("echo credentials not found in native keychain; exit 1")
+            .never_says("docker-credential-test");
         check("exec sleep 600").says("timed out");
-        check("echo leaked-secret; echo leaked-secret >&2; exit 1").says("docker-credential-test").never_says("leaked");
-        check("echo leaked-secret").says("docker-credential-test").never_says("leaked");
-        project.tagbuoy("check").against(&registry).run().exits(0).says("could not be started");
+        check("echo leaked-secret; echo leaked-secret >&2; exit 1")
+            .says("docker-credential-test")
+            .never_says("leaked");
+        check("echo leaked-secret")
+            .says("docker-credential-test")
+            .never_says("leaked");
+        project
+            .tagbuoy("check")
+            .against(&registry)
+            .run()
+            .exits(0)
+            .says("could not be started");
     }
 }

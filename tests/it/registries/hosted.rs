@@ -4,11 +4,20 @@ use super::with_tokens;
 use crate::support::*;
 
 fn pages(default: Option<usize>, most: Option<usize>, link: Link) -> Paging {
-    Paging { default, most, link, ..Paging::default() }
+    Paging {
+        default,
+        most,
+        link,
+        ..Paging::default()
+    }
 }
 
 fn ecr_pages() -> Paging {
-    Paging { refuses_more: true, creation_order: true, ..pages(Some(100), Some(1000), Link::OpaqueLast) }
+    Paging {
+        refuses_more: true,
+        creation_order: true,
+        ..pages(Some(100), Some(1000), Link::OpaqueLast)
+    }
 }
 
 pub fn ghcr() -> Behaviour {
@@ -17,7 +26,10 @@ pub fn ghcr() -> Behaviour {
         hides_absence: true,
         bad_login: Some(403),
         challenge_scope: Some("repository:user/image:pull"),
-        paging: Paging { creation_order: true, ..pages(Some(100), Some(1000), Link::ZeroSize) },
+        paging: Paging {
+            creation_order: true,
+            ..pages(Some(100), Some(1000), Link::ZeroSize)
+        },
         ..with_tokens()
     }
 }
@@ -32,7 +44,11 @@ pub fn docker_hub() -> Behaviour {
 }
 
 pub fn registry_k8s_io() -> Behaviour {
-    Behaviour { redirects: true, read_only: true, ..Behaviour::default() }
+    Behaviour {
+        redirects: true,
+        read_only: true,
+        ..Behaviour::default()
+    }
 }
 
 pub fn quay() -> Behaviour {
@@ -49,20 +65,33 @@ pub fn ecr() -> Behaviour {
         auth: Auth::Basic,
         no_digest_on: &["GET"],
         paging: ecr_pages(),
-        immutable: Some((400, "TAG_INVALID", "the image tag already exists and the repository is immutable")),
+        immutable: Some((
+            400,
+            "TAG_INVALID",
+            "the image tag already exists and the repository is immutable",
+        )),
         ..Behaviour::default()
     }
 }
 
 pub fn ecr_public() -> Behaviour {
-    Behaviour { challenge_scope: Some("aws"), no_digest_on: &["GET"], paging: ecr_pages(), ..with_tokens() }
+    Behaviour {
+        challenge_scope: Some("aws"),
+        no_digest_on: &["GET"],
+        paging: ecr_pages(),
+        ..with_tokens()
+    }
 }
 
 pub fn artifact_registry() -> Behaviour {
     Behaviour {
         denial: Denial::NoToken(403),
         paging: pages(None, None, Link::Unpaged),
-        immutable: Some((400, "MANIFEST_INVALID", "the repository has enabled tag immutability")),
+        immutable: Some((
+            400,
+            "MANIFEST_INVALID",
+            "the repository has enabled tag immutability",
+        )),
         ..with_tokens()
     }
 }
@@ -73,7 +102,11 @@ pub fn acr() -> Behaviour {
         hides_absence: true,
         oauth_field: true,
         paging: pages(Some(100), Some(1000), Link::Last),
-        immutable: Some((405, "REGISTRY_DISALLOWED_OPERATION", "The operation is disallowed on this image.")),
+        immutable: Some((
+            405,
+            "REGISTRY_DISALLOWED_OPERATION",
+            "The operation is disallowed on this image.",
+        )),
         ..with_tokens()
     }
 }

@@ -19,9 +19,13 @@ const PRIVATE: &str = "registry.acme.internal/acme/private";
 
 /// A project whose one file is a pod with these images.
 fn pod_with<T: AsRef<str>>(images: impl IntoIterator<Item = T>) -> Project {
-    let mut pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: app}\nspec:\n  containers:\n".to_owned();
+    let mut pod =
+        "apiVersion: v1\nkind: Pod\nmetadata: {name: app}\nspec:\n  containers:\n".to_owned();
     pod.extend(
-        images.into_iter().enumerate().map(|(n, image)| format!("    - name: c{n}\n      image: {}\n", image.as_ref())),
+        images
+            .into_iter()
+            .enumerate()
+            .map(|(n, image)| format!("    - name: c{n}\n      image: {}\n", image.as_ref())),
     );
     let project = Project::without_git();
     project.write("pod.yaml", pod);
@@ -30,14 +34,20 @@ fn pod_with<T: AsRef<str>>(images: impl IntoIterator<Item = T>) -> Project {
 
 /// Seeds `tags` tags in each of `repositories` repositories, and returns their references.
 fn seed_many(registry: &Registry, repositories: usize, tags: usize) -> Vec<String> {
-    let references: Vec<_> =
-        (0..repositories).flat_map(|r| (0..tags).map(move |t| format!("{APP}{r}:build{t}"))).collect();
-    references.iter().for_each(|reference| registry.seed_reference(reference));
+    let references: Vec<_> = (0..repositories)
+        .flat_map(|r| (0..tags).map(move |t| format!("{APP}{r}:build{t}")))
+        .collect();
+    references
+        .iter()
+        .for_each(|reference| registry.seed_reference(reference));
     references
 }
 
 fn with_tokens() -> Behaviour {
-    Behaviour { auth: Auth::Token, ..Behaviour::default() }
+    Behaviour {
+        auth: Auth::Token,
+        ..Behaviour::default()
+    }
 }
 
 /// A registry with `APP:v1` and `PRIVATE:v1`.
@@ -50,5 +60,8 @@ fn registry_with(behaviour: Behaviour) -> Registry {
 
 /// Checks `repository:v1` alone.
 fn check_v1(repository: &str, registry: &Registry, options: &str) -> Outcome {
-    pod_with([format!("{repository}:v1")]).tagbuoy(&format!("check {options}")).against(registry).json()
+    pod_with([format!("{repository}:v1")])
+        .tagbuoy(&format!("check {options}"))
+        .against(registry)
+        .json()
 }

@@ -19,13 +19,28 @@ fn proxy(answer: Response) -> (Server, Arc<Mutex<Vec<Request>>>) {
 fn proxy_variables_are_honoured() {
     for name in ["HTTP_PROXY", "http_proxy", "ALL_PROXY"] {
         let registry = registry_with(Behaviour::default());
-        let (proxy, seen) = proxy(Response::new(200).header("Docker-Content-Digest", digest_of(b"proxy")));
+        let (proxy, seen) =
+            proxy(Response::new(200).header("Docker-Content-Digest", digest_of(b"proxy")));
         let project = pod_with([format!("{APP}:v1")]);
-        let check = || project.tagbuoy("check").against(&registry).env(name, proxy.url());
-        assert_eq!(check().json().exits(0).rows("references", "digest"), [digest_of(b"proxy")]);
-        assert_eq!(seen.lock().unwrap()[0].target, format!("{}/v2/acme/app/manifests/v1", registry.url()));
+        let check = || {
+            project
+                .tagbuoy("check")
+                .against(&registry)
+                .env(name, proxy.url())
+        };
+        assert_eq!(
+            check().json().exits(0).rows("references", "digest"),
+            [digest_of(b"proxy")]
+        );
+        assert_eq!(
+            seen.lock().unwrap()[0].target,
+            format!("{}/v2/acme/app/manifests/v1", registry.url())
+        );
         let direct = check().env("NO_PROXY", "127.0.0.1").json().exits(0);
-        assert_eq!(direct.rows("references", "digest"), [registry.digest(APP, "v1").unwrap()]);
+        assert_eq!(
+            direct.rows("references", "digest"),
+            [registry.digest(APP, "v1").unwrap()]
+        );
     }
 }
 
@@ -33,34 +48,72 @@ fn proxy_variables_are_honoured() {
 fn a_proxy_that_refuses_the_tunnel_gives_unknown_and_keeps_its_password() {
     let (registry, (proxy, seen)) = (Registry::start(), proxy(Response::new(403)));
     let project = pod_with([format!("{APP}:v1")]);
-    let run = project.tagbuoy("check -v --timeout 1s").endpoint(&format!("https://{}", registry.host()));
-    let outcome = run.env("HTTPS_PROXY", format!("http://user:proxy-secret@{}", proxy.host())).json();
-    assert_eq!(outcome.exits(3).never_says("proxy-secret").statuses(), ["unknown"]);
+    let run = project
+        .tagbuoy("check -v --timeout 1s")
+        .endpoint(&format!("https://{}", registry.host()));
+    let outcome = run
+        .env(
+            "HTTPS_PROXY",
+            format!("http://user:proxy-secret@{}", proxy.host()),
+        )
+        .json();
+    assert_eq!(
+        outcome.exits(3).never_says("proxy-secret").statuses(),
+        ["unknown"]
+    );
     assert!(seen.lock().unwrap()[0].is("CONNECT", registry.host()));
 }
 
 #[test]
 fn a_named_endpoint_wins_over_the_wildcard_and_may_have_a_path() {
-    let (wildcard, (mirror, seen)) =
-        (Registry::start(), proxy(Response::new(200).header("Docker-Content-Digest", digest_of(b""))));
-    let outcome = check_v1(APP, &wildcard, &format!("--endpoint registry.acme.internal={}/mirror/", mirror.url()));
+    let (wildcard, (mirror, seen)) = (
+        Registry::start(),
+        proxy(Response::new(200).header("Docker-Content-Digest", digest_of(b""))),
+    );
+    let outcome = check_v1(
+        APP,
+        &wildcard,
+        &format!("--endpoint registry.acme.internal={}/mirror/", mirror.url()),
+    );
     assert_eq!(outcome.exits(0).statuses(), ["found"]);
-    assert_eq!(seen.lock().unwrap()[0].path, "/mirror/v2/acme/app/manifests/v1");
+    assert_eq!(
+        seen.lock().unwrap()[0].path,
+        "/mirror/v2/acme/app/manifests/v1"
+    );
     assert!(wildcard.requests().is_empty());
 }
 
 #[test]
 fn a_certificate_is_trusted_only_through_the_system_roots_or_the_ca_file() {
-    let Some((registry, authority)) = secured_distribution() else { return };
+    let Some((registry, authority)) = secured_distribution() else {
+        return;
+    };
     registry.seed("app", ["v1"]);
     let project = pod_with([format!("{}/app:v1", registry.host())]);
-    let check = || project.tagbuoy("check").naming_only_loopback_hosts().logged_in(&registry);
-    assert_eq!(check().json().exits(3).says("ca-file").statuses(), ["unknown"]);
+    let check = || {
+        project
+            .tagbuoy("check")
+            .naming_only_loopback_hosts()
+            .logged_in(&registry)
+    };
+    assert_eq!(
+        check().json().exits(3).says("ca-file").statuses(),
+        ["unknown"]
+    );
     project.write("ca.pem", authority);
     if cfg!(target_os = "linux") {
-        check().env("SSL_CERT_FILE", project.path("ca.pem")).run().exits(0);
+        check()
+            .env("SSL_CERT_FILE", project.path("ca.pem"))
+            .run()
+            .exits(0);
     }
-    project.write("tagbuoy.toml", format!("[registries.\"{}\"]\nca-file = \"ca.pem\"\n", registry.host()));
+    project.write(
+        "tagbuoy.toml",
+        format!(
+            "[registries.\"{}\"]\nca-file = \"ca.pem\"\n",
+            registry.host()
+        ),
+    );
     check().run().exits(0);
     assert_eq!(registry.requests().last().unwrap().version, "HTTP/2.0");
     project.write("ca.pem", "not a certificate");

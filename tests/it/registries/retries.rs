@@ -10,7 +10,13 @@ use super::*;
 fn hiccups() -> Vec<Response> {
     let limited = |wait| Response::new(429).header("Retry-After", wait);
     let mut answers = [408, 429, 500, 502, 503, 504].map(Response::new).to_vec();
-    answers.extend([Response::hang_up(), limited("873.5µs"), limited("-1"), limited("soon"), limited("NaN")]);
+    answers.extend([
+        Response::hang_up(),
+        limited("873.5µs"),
+        limited("-1"),
+        limited("soon"),
+        limited("NaN"),
+    ]);
     answers.push(limited("Thu, 01 Jan 1970 00:00:00 GMT"));
     answers
 }
@@ -21,7 +27,11 @@ fn a_hiccup_at_either_endpoint_is_retried() {
         for (method, part) in [("HEAD", "/manifests/"), ("GET", "/token")] {
             let registry = registry_with(with_tokens());
             registry.fail(method, part, 1, answer.clone());
-            assert_eq!(check_v1(APP, &registry, "").statuses(), ["found"], "{part} {answer:?}");
+            assert_eq!(
+                check_v1(APP, &registry, "").statuses(),
+                ["found"],
+                "{part} {answer:?}"
+            );
         }
     }
 }
@@ -30,7 +40,10 @@ fn a_hiccup_at_either_endpoint_is_retried() {
 fn a_stalled_request_is_sent_again() {
     let registry = registry_with(Behaviour::default());
     registry.fail("HEAD", "", 1, Response::stall());
-    assert_eq!(check_v1(APP, &registry, "--timeout 3s").exits(0).statuses(), ["found"]);
+    assert_eq!(
+        check_v1(APP, &registry, "--timeout 3s").exits(0).statuses(),
+        ["found"]
+    );
 }
 
 #[test]
@@ -38,7 +51,10 @@ fn a_body_that_is_cut_short_is_fetched_again() {
     let registry = registry_with(Behaviour::default());
     let manifest = Response::new(200).body(OCI_MANIFEST, registry.manifest(APP, "v1").unwrap());
     registry.fail("GET", "/manifests/", 1, manifest.cut_short());
-    assert_eq!(check_v1(APP, &registry, "--deep").exits(0).statuses(), ["found"]);
+    assert_eq!(
+        check_v1(APP, &registry, "--deep").exits(0).statuses(),
+        ["found"]
+    );
     assert_eq!(registry.count("GET", "/manifests/"), 2);
 }
 
@@ -48,7 +64,11 @@ fn a_write_is_retried() {
         let registry = Registry::start();
         registry.seed(APP, ["v1.0.0"]);
         registry.fail("PUT", "", 1, answer);
-        pod_with([APP]).tagbuoy(&format!("publish --image {APP} --line 1.0")).against(&registry).run().exits(0);
+        pod_with([APP])
+            .tagbuoy(&format!("publish --image {APP} --line 1.0"))
+            .against(&registry)
+            .run()
+            .exits(0);
         assert_eq!(registry.digest(APP, "v1.0"), registry.digest(APP, "v1.0.0"));
     }
 }
@@ -58,7 +78,11 @@ fn retry_after_is_obeyed() {
     let registry = registry_with(Behaviour::default());
     let first = Mutex::new(None);
     registry.intercept(move |_, _| {
-        let waited = first.lock().unwrap().get_or_insert_with(Instant::now).elapsed();
+        let waited = first
+            .lock()
+            .unwrap()
+            .get_or_insert_with(Instant::now)
+            .elapsed();
         (waited < Duration::from_secs(1)).then(|| Response::new(429).header("Retry-After", "1"))
     });
     check_v1(APP, &registry, "").exits(0);
@@ -70,10 +94,24 @@ fn a_long_retry_after_ends_the_hosts_lookups_at_once() {
     for wait in ["3600", "1e30", "Fri, 31 Dec 9999 23:59:59 GMT"] {
         let registry = Registry::start();
         let project = pod_with(seed_many(&registry, 10, 20));
-        registry.fail("HEAD", "", usize::MAX, Response::new(429).header("Retry-After", wait));
-        let outcome = project.tagbuoy("check --concurrency 4").against(&registry).json().exits(3).says("rate limit");
+        registry.fail(
+            "HEAD",
+            "",
+            usize::MAX,
+            Response::new(429).header("Retry-After", wait),
+        );
+        let outcome = project
+            .tagbuoy("check --concurrency 4")
+            .against(&registry)
+            .json()
+            .exits(3)
+            .says("rate limit");
         assert_eq!(outcome.statuses(), ["unknown"; 200]);
-        assert!(registry.requests().len() <= 16, "{wait}: {}", registry.requests().len());
+        assert!(
+            registry.requests().len() <= 16,
+            "{wait}: {}",
+            registry.requests().len()
+        );
     }
 }
 
@@ -90,7 +128,15 @@ fn a_host_that_says_429_gets_fewer_requests_in_flight() {
         refusals.fetch_add(usize::from(is_over), SeqCst);
         is_over.then(|| Response::new(429))
     });
-    assert_eq!(project.tagbuoy("check").against(&registry).json().exits(0).statuses(), ["found"; 200]);
+    assert_eq!(
+        project
+            .tagbuoy("check")
+            .against(&registry)
+            .json()
+            .exits(0)
+            .statuses(),
+        ["found"; 200]
+    );
     // At a steady 32 in flight, seven in eight requests would be refused: about 1,400.
     assert!(refused.load(SeqCst) < 200, "{}", refused.load(SeqCst));
 }
@@ -100,12 +146,29 @@ fn a_dead_host_is_paid_for_once_and_others_are_still_checked() {
     for answer in [Response::stall(), Response::hang_up(), Response::new(503)] {
         let (dead, alive, shown) = (Registry::start(), Registry::start(), format!("{answer:?}"));
         dead.intercept(move |_, _| Some(answer.clone()));
-        let mut images: Vec<_> = (0..600).map(|n| format!("dead.acme.internal/app{n}:v1")).collect();
+        let mut images: Vec<_> = (0..600)
+            .map(|n| format!("dead.acme.internal/app{n}:v1"))
+            .collect();
         images.extend(seed_many(&alive, 2, 5));
-        let args = format!("check --timeout 1s --concurrency 4 --endpoint dead.acme.internal={}", dead.url());
-        let statuses = pod_with(images).tagbuoy(&args).against(&alive).json().exits(3).statuses();
-        assert_eq!(statuses, [["unknown"; 600].as_slice(), &["found"; 10]].concat());
-        assert!(dead.requests().len() < 300, "{} requests after {shown}", dead.requests().len());
+        let args = format!(
+            "check --timeout 1s --concurrency 4 --endpoint dead.acme.internal={}",
+            dead.url()
+        );
+        let statuses = pod_with(images)
+            .tagbuoy(&args)
+            .against(&alive)
+            .json()
+            .exits(3)
+            .statuses();
+        assert_eq!(
+            statuses,
+            [["unknown"; 600].as_slice(), &["found"; 10]].concat()
+        );
+        assert!(
+            dead.requests().len() < 300,
+            "{} requests after {shown}",
+            dead.requests().len()
+        );
     }
 }
 
@@ -113,13 +176,23 @@ fn a_dead_host_is_paid_for_once_and_others_are_still_checked() {
 fn a_host_that_fails_slowly_or_always_limits_is_given_up_within_one_timeout() {
     for (status, latency) in [(429, 0), (504, 200)] {
         let request_latency = Duration::from_millis(latency);
-        let registry = Registry::with(Behaviour { request_latency, ..Behaviour::default() });
+        let registry = Registry::with(Behaviour {
+            request_latency,
+            ..Behaviour::default()
+        });
         let project = pod_with(seed_many(&registry, 10, 20));
         registry.fail("HEAD", "", usize::MAX, Response::new(status));
-        let outcome = project.tagbuoy("check --timeout 1s --concurrency 4").against(&registry).json();
+        let outcome = project
+            .tagbuoy("check --timeout 1s --concurrency 4")
+            .against(&registry)
+            .json();
         assert_eq!(outcome.exits(3).statuses(), ["unknown"; 200]);
         // A second of pauses or of slow answers has room for about 25.
-        assert!(registry.requests().len() < 50, "{status}: {}", registry.requests().len());
+        assert!(
+            registry.requests().len() < 50,
+            "{status}: {}",
+            registry.requests().len()
+        );
     }
 }
 
@@ -129,8 +202,16 @@ fn one_failing_repository_does_not_condemn_its_host() {
         let registry = Registry::start();
         let project = pod_with(seed_many(&registry, 3, 40));
         registry.fail("HEAD", "/app0/", usize::MAX, answer);
-        let statuses = project.tagbuoy("check --deep --timeout 2s").against(&registry).json().exits(3).statuses();
-        assert_eq!(statuses, [["unknown"; 40], ["found"; 40], ["found"; 40]].concat());
+        let statuses = project
+            .tagbuoy("check --deep --timeout 2s")
+            .against(&registry)
+            .json()
+            .exits(3)
+            .statuses();
+        assert_eq!(
+            statuses,
+            [["unknown"; 40], ["found"; 40], ["found"; 40]].concat()
+        );
     }
 }
 
@@ -139,9 +220,18 @@ fn a_closed_port_is_unknown_and_named() {
     // The accepted end of a connection keeps the port ours after its listener has gone.
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap();
-    let _held = (std::net::TcpStream::connect(address).unwrap(), listener.accept().unwrap());
+    let _held = (
+        std::net::TcpStream::connect(address).unwrap(),
+        listener.accept().unwrap(),
+    );
     drop(listener);
     let project = pod_with([format!("{APP}:v1")]);
-    let outcome = project.tagbuoy("check --timeout 1s").endpoint(&format!("http://{address}")).json();
-    assert_eq!(outcome.exits(3).says(&address.to_string()).statuses(), ["unknown"]);
+    let outcome = project
+        .tagbuoy("check --timeout 1s")
+        .endpoint(&format!("http://{address}"))
+        .json();
+    assert_eq!(
+        outcome.exits(3).says(&address.to_string()).statuses(),
+        ["unknown"]
+    );
 }

@@ -29,15 +29,32 @@ modelled!(
 
 #[test]
 fn open_distribution() {
-    let Some(registry) = distribution() else { return };
-    Suite { registry, behaviour: Behaviour::default(), authority: None }.run();
+    let Some(registry) = distribution() else {
+        return;
+    };
+    Suite {
+        registry,
+        behaviour: Behaviour::default(),
+        authority: None,
+    }
+    .run();
 }
 
 #[test]
 fn distribution_with_tls_and_htpasswd() {
-    let Some((registry, authority)) = secured_distribution() else { return };
-    let behaviour = Behaviour { auth: Auth::Basic, ..Behaviour::default() };
-    Suite { registry, behaviour, authority: Some(authority) }.run();
+    let Some((registry, authority)) = secured_distribution() else {
+        return;
+    };
+    let behaviour = Behaviour {
+        auth: Auth::Basic,
+        ..Behaviour::default()
+    };
+    Suite {
+        registry,
+        behaviour,
+        authority: Some(authority),
+    }
+    .run();
 }
 
 struct Suite {
@@ -68,7 +85,12 @@ impl Suite {
         }
         self.registry.forget_requests();
         let run = project.tagbuoy(args).arg("-v").against(&self.registry);
-        let outcome = if logs_in { run.logged_in(&self.registry) } else { run }.json();
+        let outcome = if logs_in {
+            run.logged_in(&self.registry)
+        } else {
+            run
+        }
+        .json();
         outcome.never_says(PASSWORD).never_says(TOKEN_PREFIX)
     }
 
@@ -82,18 +104,32 @@ impl Suite {
     }
 
     fn finds_every_media_type_by_head(&self) {
-        let push = |(n, kind)| self.registry.push(APP, &format!("kind{n}"), &Image::of_type(kind, "app"));
+        let push = |(n, kind)| {
+            self.registry
+                .push(APP, &format!("kind{n}"), &Image::of_type(kind, "app"))
+        };
         let digests: Vec<_> = MEDIA_TYPES.into_iter().enumerate().map(push).collect();
         let images: Vec<_> = (0..4).map(|n| format!("{APP}:kind{n}")).collect();
-        assert_eq!(self.read(&images, "check").exits(0).rows("references", "digest"), digests);
+        assert_eq!(
+            self.read(&images, "check")
+                .exits(0)
+                .rows("references", "digest"),
+            digests
+        );
         assert_eq!(self.registry.count("GET", "/manifests/"), 0);
-        let deep = self.read(&images, "check --deep --platform linux/amd64").exits(0);
+        let deep = self
+            .read(&images, "check --deep --platform linux/amd64")
+            .exits(0);
         assert_eq!(deep.rows("references", "digest"), digests);
     }
 
     fn tells_missing_from_denied(&self) {
         self.registry.seed(PRIVATE, ["v1"]);
-        let images = [format!("{APP}:absent"), format!("{APP}-absent:v1"), format!("{PRIVATE}:v1")];
+        let images = [
+            format!("{APP}:absent"),
+            format!("{APP}-absent:v1"),
+            format!("{PRIVATE}:v1"),
+        ];
         // ECR Public has no private repositories.
         let is_public = self.behaviour.challenge_scope == Some("aws");
         let anonymous = match self.behaviour.auth {
@@ -102,17 +138,33 @@ impl Suite {
             Auth::Token if !is_public => ["missing", "missing", "denied"],
             _ => ["missing", "missing", "found"],
         };
-        assert_eq!(self.tagbuoy(&images, "check --anonymous", true).exits(1).statuses(), anonymous);
-        assert_eq!(self.tagbuoy(&images, "check", true).exits(1).statuses(), ["missing", "missing", "found"]);
+        assert_eq!(
+            self.tagbuoy(&images, "check --anonymous", true)
+                .exits(1)
+                .statuses(),
+            anonymous
+        );
+        assert_eq!(
+            self.tagbuoy(&images, "check", true).exits(1).statuses(),
+            ["missing", "missing", "found"]
+        );
     }
 
     fn reads_a_long_tag_list_to_its_end(&self) {
         let newest = self.registry.push(APP, "v1.2.3", &Image::new("old"));
         (0..1100).for_each(|n| self.registry.tag(APP, &format!("v1.2.3-build{n}"), &newest));
         self.registry.seed(APP, ["v1.2.4"]);
-        let outcome = self.read(&[], &format!("publish --dry-run --image {APP} --line 1.2")).exits(0);
-        assert_eq!(outcome.rows("tags", "tag release applied"), ["v1.2 v1.2.4 false"]);
-        assert_eq!(self.registry.count("GET", "push") + self.registry.count("PUT", ""), 0);
+        let outcome = self
+            .read(&[], &format!("publish --dry-run --image {APP} --line 1.2"))
+            .exits(0);
+        assert_eq!(
+            outcome.rows("tags", "tag release applied"),
+            ["v1.2 v1.2.4 false"]
+        );
+        assert_eq!(
+            self.registry.count("GET", "push") + self.registry.count("PUT", ""),
+            0
+        );
     }
 
     fn publishes_the_same_bytes_once(&self) {
@@ -120,9 +172,16 @@ impl Suite {
             let (image, line) = (Image::of_type(kind, "release"), format!("2.{minor}"));
             self.registry.push(APP, &format!("v{line}.0"), &image);
             self.publish(&line).exits(0);
-            assert_eq!(self.registry.manifest(APP, &format!("v{line}")), Some(image.bytes), "{kind}");
+            assert_eq!(
+                self.registry.manifest(APP, &format!("v{line}")),
+                Some(image.bytes),
+                "{kind}"
+            );
         }
-        assert_eq!(self.publish("2.0").exits(0).rows("tags", "state"), ["current"]);
+        assert_eq!(
+            self.publish("2.0").exits(0).rows("tags", "state"),
+            ["current"]
+        );
         assert_eq!(self.registry.count("PUT", ""), 0);
     }
 
@@ -136,6 +195,9 @@ impl Suite {
             outcome.exits(0);
             "v2.0.1"
         };
-        assert_eq!(self.registry.digest(APP, "v2.0"), self.registry.digest(APP, release));
+        assert_eq!(
+            self.registry.digest(APP, "v2.0"),
+            self.registry.digest(APP, release)
+        );
     }
 }

@@ -20,7 +20,9 @@ const CSI: &str = "registry.acme.internal/acme/csi";
 const BRANCHES: [&str; 2] = ["release-v2.4", "release-v2.5"];
 
 fn pod(reference: &str) -> String {
-    format!("apiVersion: v1\nkind: Pod\nspec:\n  containers:\n    - name: app\n      image: {reference}\n")
+    format!(
+        "apiVersion: v1\nkind: Pod\nspec:\n  containers:\n    - name: app\n      image: {reference}\n"
+    )
 }
 
 fn ccm_pod(tag: &str) -> String {
@@ -34,7 +36,10 @@ fn config(more: &str) -> String {
 
 /// `main` and [`BRANCHES`], all with a pod on `tag`.
 fn project_on(tag: &str, settings: &str) -> Project {
-    let project = Project::with(&[("tagbuoy.toml", &config(settings)), ("deploy/pod.yaml", &ccm_pod(tag))]);
+    let project = Project::with(&[
+        ("tagbuoy.toml", &config(settings)),
+        ("deploy/pod.yaml", &ccm_pod(tag)),
+    ]);
     project.branches(&BRANCHES);
     project
 }
@@ -49,8 +54,14 @@ fn released() -> Registry {
 /// Asserts that `floating` exists and is the same image as `release`.
 #[track_caller]
 fn assert_floats(registry: &Store, repository: &str, floating: &str, release: &str) {
-    let digest = registry.digest(repository, release).expect("the release was seeded");
-    assert_eq!(registry.digest(repository, floating), Some(digest), "{repository}:{floating} should be {release}");
+    let digest = registry
+        .digest(repository, release)
+        .expect("the release was seeded");
+    assert_eq!(
+        registry.digest(repository, floating),
+        Some(digest),
+        "{repository}:{floating} should be {release}"
+    );
 }
 
 /// A hosted project whose three branches all name a tag that was never pushed.
@@ -66,17 +77,28 @@ impl Scene {
     }
 
     fn of(project: Project) -> Self {
-        Self { registry: released(), github: GitHub::hosting(&project), project }
+        Self {
+            registry: released(),
+            github: GitHub::hosting(&project),
+            project,
+        }
     }
 
     fn tagbuoy(&self, args: &str) -> Run {
-        self.project.tagbuoy(args).against(&self.registry).on(&self.github)
+        self.project
+            .tagbuoy(args)
+            .against(&self.registry)
+            .on(&self.github)
     }
 
     /// Runs `release --pr`, which must succeed, and returns each pull request's base and action.
     #[track_caller]
     fn propose(&self) -> Vec<String> {
-        let mut rows = self.tagbuoy("release --pr").json().exits(0).rows("pull_requests", "base action");
+        let mut rows = self
+            .tagbuoy("release --pr")
+            .json()
+            .exits(0)
+            .rows("pull_requests", "base action");
         rows.sort();
         rows
     }
@@ -93,14 +115,21 @@ impl Scene {
         let pull = self.github.open_pull(base);
         assert_eq!(pull.head, format!("tagbuoy/{base}"));
         assert_eq!(self.github.ahead(base, &pull.head), 1);
-        assert_eq!(self.github.file(&pull.head, "deploy/pod.yaml"), ccm_pod(tag).trim_end());
+        assert_eq!(
+            self.github.file(&pull.head, "deploy/pod.yaml"),
+            ccm_pod(tag).trim_end()
+        );
     }
 
     #[track_caller]
     fn assert_converged(&self) {
         assert_floats(&self.registry, CCM, "v2.4", "v2.4.7");
         assert_floats(&self.registry, CCM, "v2.5", "v2.5.1");
-        for (base, tag) in [("main", "v2.5"), ("release-v2.4", "v2.4"), ("release-v2.5", "v2.5")] {
+        for (base, tag) in [
+            ("main", "v2.5"),
+            ("release-v2.4", "v2.4"),
+            ("release-v2.5", "v2.5"),
+        ] {
             self.assert_proposes(base, tag);
         }
     }

@@ -7,42 +7,85 @@ use super::*;
 /// Publishes [`CCM`] outside any repository, with the test login at hand.
 fn publish(registry: &Registry, args: &str) -> Outcome {
     let project = Project::without_git();
-    project.tagbuoy(&format!("publish --image {CCM} {args}")).against(registry).logged_in(registry).json()
+    project
+        .tagbuoy(&format!("publish --image {CCM} {args}"))
+        .against(registry)
+        .logged_in(registry)
+        .json()
 }
 
 #[test]
 fn an_immutable_tag_is_a_refusal_that_suggests_patch_style() {
     for answer in [
-        (400, "TAG_INVALID", "The image tag 'v2.5' already exists and cannot be overwritten because it is immutable."),
-        (412, "PRECONDITION", "Failed to process request due to 'ccm:v2.5' configured as immutable."),
-        (403, "DENIED", "requested access to the resource is denied - tag v2.5 is immutable"),
+        (
+            400,
+            "TAG_INVALID",
+            "The image tag 'v2.5' already exists and cannot be overwritten because it is immutable.",
+        ),
+        (
+            412,
+            "PRECONDITION",
+            "Failed to process request due to 'ccm:v2.5' configured as immutable.",
+        ),
+        (
+            403,
+            "DENIED",
+            "requested access to the resource is denied - tag v2.5 is immutable",
+        ),
     ] {
-        let registry = Registry::with(Behaviour { immutable: Some(answer), ..Behaviour::default() });
+        let registry = Registry::with(Behaviour {
+            immutable: Some(answer),
+            ..Behaviour::default()
+        });
         registry.seed(CCM, ["v2.4.7", "v2.5.0", "v2.5.1"]);
         registry.tag(CCM, "v2.5", "v2.5.0");
-        let outcome = publish(&registry, "--all-lines").exits(1).says(r#"style = \"patch\""#);
-        assert_eq!(sorted(outcome.rows("tags", "tag applied")), ["v2.4 true", "v2.5 false"]);
+        let outcome = publish(&registry, "--all-lines")
+            .exits(1)
+            .says(r#"style = \"patch\""#);
+        assert_eq!(
+            sorted(outcome.rows("tags", "tag applied")),
+            ["v2.4 true", "v2.5 false"]
+        );
         assert_floats(&registry, CCM, "v2.5", "v2.5.0");
     }
 }
 
 #[test]
 fn a_dry_run_asks_for_no_push_rights_and_a_real_one_needs_them() {
-    let registry = Registry::with(Behaviour { auth: Auth::Token, ..Behaviour::default() });
+    let registry = Registry::with(Behaviour {
+        auth: Auth::Token,
+        ..Behaviour::default()
+    });
     registry.seed(CCM, ["v2.5.1"]);
     let planned = publish(&registry, "--line 2.5 --dry-run").exits(0);
-    assert_eq!(planned.rows("tags", "tag release applied"), ["v2.5 v2.5.1 false"]);
-    assert_eq!((registry.count("PUT", ""), registry.count("GET", "push")), (0, 0));
+    assert_eq!(
+        planned.rows("tags", "tag release applied"),
+        ["v2.5 v2.5.1 false"]
+    );
+    assert_eq!(
+        (registry.count("PUT", ""), registry.count("GET", "push")),
+        (0, 0)
+    );
 
-    assert_eq!(publish(&registry, "--line 2.5 --anonymous").exits(1).rows("tags", "applied"), ["false"]);
+    assert_eq!(
+        publish(&registry, "--line 2.5 --anonymous")
+            .exits(1)
+            .rows("tags", "applied"),
+        ["false"]
+    );
     assert_eq!(registry.digest(CCM, "v2.5"), None);
-    publish(&registry, "--line 2.5").exits(0).never_says(PASSWORD);
+    publish(&registry, "--line 2.5")
+        .exits(0)
+        .never_says(PASSWORD);
     assert_floats(&registry, CCM, "v2.5", "v2.5.1");
 }
 
 #[test]
 fn a_list_that_is_cut_short_publishes_nothing_for_that_image_alone() {
-    let registry = Registry::with(Behaviour { paging: Paging::pages_of(1, Link::Cursor), ..Behaviour::default() });
+    let registry = Registry::with(Behaviour {
+        paging: Paging::pages_of(1, Link::Cursor),
+        ..Behaviour::default()
+    });
     registry.seed(CCM, ["v1.2.3", "v1.2.4"]);
     registry.seed(CSI, ["v1.2.3"]);
     registry.intercept(|request, _| {
@@ -64,17 +107,27 @@ fn lockstep_publishes_nothing_while_one_list_is_unknown() {
     let (registry, project) = (released(), project_on("v2.5", "lockstep = true"));
     registry.seed(CSI, ["v2.5.0"]);
     registry.fail("GET", "csi/tags", usize::MAX, Response::new(400));
-    project.tagbuoy(&format!("publish --image {CCM} --image {CSI}")).against(&registry).run().exits(3);
+    project
+        .tagbuoy(&format!("publish --image {CCM} --image {CSI}"))
+        .against(&registry)
+        .run()
+        .exits(3);
     assert_eq!(registry.count("PUT", ""), 0);
 }
 
 #[test]
 fn a_failed_lookup_is_never_taken_for_an_absent_or_diverged_tag() {
-    for (unanswered, force) in [("v2.5", ""), ("v2.5", "--force"), ("v2.5.0", ""), ("v2.5.1", "--force")] {
+    for (unanswered, force) in [
+        ("v2.5", ""),
+        ("v2.5", "--force"),
+        ("v2.5.0", ""),
+        ("v2.5.1", "--force"),
+    ] {
         let registry = released();
         registry.tag(CCM, "v2.5", "v2.5.0");
         let path = format!("/manifests/{unanswered}");
-        registry.intercept(move |request, _| request.path.ends_with(&path).then(|| Response::new(400)));
+        registry
+            .intercept(move |request, _| request.path.ends_with(&path).then(|| Response::new(400)));
         let outcome = publish(&registry, &format!("--line 2.5 {force}")).exits(3);
         assert_eq!(outcome.rules(), ["unverified"], "{unanswered}");
         assert_eq!(registry.count("PUT", ""), 0, "{unanswered}");
@@ -89,7 +142,10 @@ fn a_source_whose_bytes_do_not_match_its_digest_is_not_copied() {
         "GET",
         "/manifests/",
         usize::MAX,
-        other.header("Docker-Content-Digest", registry.digest(CCM, "v2.5.1").unwrap()),
+        other.header(
+            "Docker-Content-Digest",
+            registry.digest(CCM, "v2.5.1").unwrap(),
+        ),
     );
     publish(&registry, "--line 2.5").exits(3);
     assert_eq!(registry.count("PUT", ""), 0);
@@ -99,7 +155,12 @@ fn a_source_whose_bytes_do_not_match_its_digest_is_not_copied() {
 fn a_write_that_the_registry_drops_is_not_reported_as_done() {
     let registry = released();
     registry.fail("PUT", "", usize::MAX, Response::new(201));
-    assert_eq!(publish(&registry, "--line 2.5").exits(3).rows("tags", "applied"), ["false"]);
+    assert_eq!(
+        publish(&registry, "--line 2.5")
+            .exits(3)
+            .rows("tags", "applied"),
+        ["false"]
+    );
 }
 
 #[test]
@@ -114,8 +175,14 @@ fn a_release_that_lands_during_the_write_is_caught_up_with() {
     });
     let outcome = publish(&registry, "--line 2.5").exits(0);
     assert_floats(&registry, CCM, "v2.5", "v2.5.2");
-    assert_eq!(outcome.rows("tags", "state was release applied"), ["stale v2.5.0 v2.5.2 true"]);
-    assert_eq!(outcome.rows("tags", "from"), [registry.digest(CCM, "v2.5.0").unwrap()]);
+    assert_eq!(
+        outcome.rows("tags", "state was release applied"),
+        ["stale v2.5.0 v2.5.2 true"]
+    );
+    assert_eq!(
+        outcome.rows("tags", "from"),
+        [registry.digest(CCM, "v2.5.0").unwrap()]
+    );
 }
 
 #[test]
@@ -130,7 +197,11 @@ fn expect_waits_for_every_image() {
         }
         None
     });
-    publish(&registry, &format!("--image {CSI} --line 2.5 --expect v2.5.2 --wait 1m")).exits(0);
+    publish(
+        &registry,
+        &format!("--image {CSI} --line 2.5 --expect v2.5.2 --wait 1m"),
+    )
+    .exits(0);
     assert_floats(&registry, CCM, "v2.5", "v2.5.2");
     assert_floats(&registry, CSI, "v2.5", "v2.5.2");
     assert_eq!(registry.count("PUT", ""), 2);
@@ -138,10 +209,20 @@ fn expect_waits_for_every_image() {
 
 #[test]
 fn an_expected_release_that_never_arrives_fails() {
-    for args in ["publish --expect v2.5.2", "release --expect v2.5.2 --wait 200ms"] {
+    for args in [
+        "publish --expect v2.5.2",
+        "release --expect v2.5.2 --wait 200ms",
+    ] {
         let registry = released();
-        let outcome = project_on("v2.5", "").tagbuoy(args).against(&registry).json().exits(1);
-        assert!(outcome.finding("missing").to_string().contains("v2.5.2"), "{outcome}");
+        let outcome = project_on("v2.5", "")
+            .tagbuoy(args)
+            .against(&registry)
+            .json()
+            .exits(1);
+        assert!(
+            outcome.finding("missing").to_string().contains("v2.5.2"),
+            "{outcome}"
+        );
     }
     for args in ["--expect soon", "--wait 1s"] {
         publish(&released(), &format!("--line 2.5 {args}")).exits(2);
@@ -163,9 +244,15 @@ fn a_write_that_shows_late_is_sent_once_and_reported() {
     let (registry, looks) = (released(), AtomicUsize::new(0));
     registry.intercept(move |request, store| {
         let is_written = request.path.ends_with("/v2.5") && store.digest(CCM, "v2.5").is_some();
-        (is_written && looks.fetch_add(1, SeqCst) < 2).then(|| error(404, "MANIFEST_UNKNOWN", "not yet"))
+        (is_written && looks.fetch_add(1, SeqCst) < 2)
+            .then(|| error(404, "MANIFEST_UNKNOWN", "not yet"))
     });
-    assert_eq!(publish(&registry, "--line 2.5").exits(0).rows("tags", "state applied"), ["absent true"]);
+    assert_eq!(
+        publish(&registry, "--line 2.5")
+            .exits(0)
+            .rows("tags", "state applied"),
+        ["absent true"]
+    );
     assert_eq!(registry.count("PUT", ""), 1);
 }
 
@@ -179,7 +266,10 @@ fn an_image_pushed_by_hand_during_the_run_is_not_overwritten_even_with_force() {
         }
         None
     });
-    assert_eq!(publish(&registry, "--line 2.5 --force").exits(1).rules(), ["floating-diverged"]);
+    assert_eq!(
+        publish(&registry, "--line 2.5 --force").exits(1).rules(),
+        ["floating-diverged"]
+    );
     assert_eq!(registry.count("PUT", ""), 0);
 }
 
@@ -192,5 +282,8 @@ fn releases_that_never_stop_landing_end_the_run_as_unfinished() {
         }
         None
     });
-    assert_eq!(publish(&registry, "--line 2.5").exits(3).rules(), ["unverified"]);
+    assert_eq!(
+        publish(&registry, "--line 2.5").exits(3).rules(),
+        ["unverified"]
+    );
 }

@@ -20,8 +20,9 @@ enum Write {
 /// Makes write number `nth` of its kind create `reached` and then hang, before or after it takes effect.
 fn hang_at(scene: &Scene, kind: Write, nth: usize, lands: bool, reached: PathBuf) {
     let seen = AtomicUsize::new(0);
-    let is_it =
-        move |request: &Request| !["GET", "HEAD"].contains(&&*request.method) && seen.fetch_add(1, SeqCst) == nth;
+    let is_it = move |request: &Request| {
+        !["GET", "HEAD"].contains(&&*request.method) && seen.fetch_add(1, SeqCst) == nth
+    };
     let script = format!(
         "echo >>tries; [ $(wc -l <tries) -ne {} ] || {{ : >'{1}'; while [ -e '{1}' ]; do sleep 0.01; done; exit 1; }}",
         nth + 1,
@@ -32,7 +33,11 @@ fn hang_at(scene: &Scene, kind: Write, nth: usize, lands: bool, reached: PathBuf
         Write::Tag => scene.registry.intercept(move |request, store| {
             is_it(request).then(|| {
                 if lands {
-                    store.tag(CCM, request.path.rsplit('/').next().unwrap(), &digest_of(&request.body));
+                    store.tag(
+                        CCM,
+                        request.path.rsplit('/').next().unwrap(),
+                        &digest_of(&request.body),
+                    );
                 }
                 hang()
             })
@@ -46,7 +51,9 @@ fn hang_at(scene: &Scene, kind: Write, nth: usize, lands: bool, reached: PathBuf
             }
             hang()
         }),
-        Write::Push => scene.github.hook(if lands { "post-receive" } else { "pre-receive" }, &script),
+        Write::Push => scene
+            .github
+            .hook(if lands { "post-receive" } else { "pre-receive" }, &script),
     }
 }
 
@@ -71,7 +78,15 @@ fn kill_at_each(kind: Write, lands: bool) -> usize {
         eprintln!("killed at {kind:?} {nth}, landed: {lands}");
         scene.propose();
         scene.assert_converged();
-        assert_eq!(scene.github.pulls().into_iter().map(|pull| pull.labels).collect::<Vec<_>>(), [["images"]; 3]);
+        assert_eq!(
+            scene
+                .github
+                .pulls()
+                .into_iter()
+                .map(|pull| pull.labels)
+                .collect::<Vec<_>>(),
+            [["images"]; 3]
+        );
         assert_eq!(scene.github.pushes().len(), 3);
     }
     unreachable!("a run has only so many writes")
@@ -79,17 +94,26 @@ fn kill_at_each(kind: Write, lands: bool) -> usize {
 
 #[test]
 fn a_kill_at_each_tag_write_is_made_good_by_a_rerun() {
-    assert_eq!([false, true].map(|lands| kill_at_each(Write::Tag, lands)), [2, 2]);
+    assert_eq!(
+        [false, true].map(|lands| kill_at_each(Write::Tag, lands)),
+        [2, 2]
+    );
 }
 
 #[test]
 fn a_kill_at_each_push_is_made_good_by_a_rerun() {
-    assert_eq!([false, true].map(|lands| kill_at_each(Write::Push, lands)), [3, 3]);
+    assert_eq!(
+        [false, true].map(|lands| kill_at_each(Write::Push, lands)),
+        [3, 3]
+    );
 }
 
 #[test]
 fn a_kill_at_each_api_write_is_made_good_by_a_rerun() {
-    assert_eq!([false, true].map(|lands| kill_at_each(Write::Api, lands)), [6, 6]);
+    assert_eq!(
+        [false, true].map(|lands| kill_at_each(Write::Api, lands)),
+        [6, 6]
+    );
 }
 
 #[test]
@@ -122,13 +146,22 @@ fn two_releases_at_once_both_succeed_with_one_pull_request_a_branch() {
     let clones = [(); 2].map(|()| scene.github.clone_with(&["--depth=1"]));
     let start = |(clone, date): (&Project, &str)| {
         // Other dates give other commits, as on two machines.
-        let run = clone.tagbuoy("release --pr").env("GIT_COMMITTER_DATE", date);
+        let run = clone
+            .tagbuoy("release --pr")
+            .env("GIT_COMMITTER_DATE", date);
         run.against(&scene.registry).on(&scene.github).spawn()
     };
-    let runs: Vec<_> = clones.iter().zip(["2026-01-01T00:00:00Z", "2026-01-02T00:00:00Z"]).map(start).collect();
+    let runs: Vec<_> = clones
+        .iter()
+        .zip(["2026-01-01T00:00:00Z", "2026-01-02T00:00:00Z"])
+        .map(start)
+        .collect();
     for run in runs {
         Outcome::of(run).exits(0);
     }
     scene.assert_converged();
-    assert_eq!((scene.github.pulls().len(), scene.github.pushes().len()), (3, 3));
+    assert_eq!(
+        (scene.github.pulls().len(), scene.github.pushes().len()),
+        (3, 3)
+    );
 }

@@ -33,14 +33,28 @@ pub fn secured_distribution() -> Option<(Registry, String)> {
     let (program, htpasswd) = (tool("docker-registry")?, tool("htpasswd")?);
     let mut authority = rcgen::CertificateParams::default();
     authority.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
-    authority.distinguished_name.push(rcgen::DnType::CommonName, "test authority");
-    let authority = rcgen::CertifiedIssuer::self_signed(authority, rcgen::KeyPair::generate().unwrap()).unwrap();
+    authority
+        .distinguished_name
+        .push(rcgen::DnType::CommonName, "test authority");
+    let authority =
+        rcgen::CertifiedIssuer::self_signed(authority, rcgen::KeyPair::generate().unwrap())
+            .unwrap();
     let key = rcgen::KeyPair::generate().unwrap();
-    let certificate =
-        rcgen::CertificateParams::new(["127.0.0.1".to_owned()]).unwrap().signed_by(&key, &authority).unwrap();
-    let users = Command::new(htpasswd).args(["-nbB", "-C", "4", USER, PASSWORD]).output().unwrap().stdout;
+    let certificate = rcgen::CertificateParams::new(["127.0.0.1".to_owned()])
+        .unwrap()
+        .signed_by(&key, &authority)
+        .unwrap();
+    let users = Command::new(htpasswd)
+        .args(["-nbB", "-C", "4", USER, PASSWORD])
+        .output()
+        .unwrap()
+        .stdout;
     let registry = launch(&program, "https", |folder| {
-        let file = |name: &str, bytes: &[u8]| fs::write(folder.join(name), bytes).map(|()| folder.join(name)).unwrap();
+        let file = |name: &str, bytes: &[u8]| {
+            fs::write(folder.join(name), bytes)
+                .map(|()| folder.join(name))
+                .unwrap()
+        };
         json!({
             "auth": {"htpasswd": {"realm": "test", "path": file("htpasswd", &users)}},
             "http": {"tls": {
@@ -69,7 +83,11 @@ impl Process {
             if self.child.try_wait().unwrap().is_some() {
                 return false;
             }
-            assert!(started.elapsed() < Duration::from_secs(60), "docker-registry hangs: {}", self.log("stderr"));
+            assert!(
+                started.elapsed() < Duration::from_secs(60),
+                "docker-registry hangs: {}",
+                self.log("stderr")
+            );
             std::thread::sleep(Duration::from_millis(10));
         }
         true
@@ -79,7 +97,10 @@ impl Process {
         let request = |line: &str| {
             let mut words = line.split('"').nth(1)?.split(' ');
             let request = Request::new(words.next()?, words.next()?);
-            Some(Request { version: words.next()?.into(), ..request })
+            Some(Request {
+                version: words.next()?.into(),
+                ..request
+            })
         };
         self.log("stdout").lines().filter_map(request).collect()
     }
@@ -97,7 +118,10 @@ fn launch(program: &Path, scheme: &str, settings: impl Fn(&Path) -> Value) -> Re
     // Another test may take the port between our look and the registry's bind.
     for _ in 0..5 {
         let folder = TempDir::new().unwrap();
-        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        let address = TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap();
         let (root, file) = (folder.path().join("data"), folder.path().join("config.yml"));
         let mut config = settings(folder.path());
         config["version"] = json!("0.1");
@@ -106,11 +130,23 @@ fn launch(program: &Path, scheme: &str, settings: impl Fn(&Path) -> Value) -> Re
         fs::write(&file, config.to_string()).unwrap();
         let log = |name| File::create(folder.path().join(name)).unwrap();
         let mut command = Command::new(program);
-        command.arg("serve").arg(file).env_clear().env("OTEL_TRACES_EXPORTER", "none");
-        let mut process =
-            Process { child: command.stdout(log("stdout")).stderr(log("stderr")).spawn().unwrap(), folder };
+        command
+            .arg("serve")
+            .arg(file)
+            .env_clear()
+            .env("OTEL_TRACES_EXPORTER", "none");
+        let mut process = Process {
+            child: command
+                .stdout(log("stdout"))
+                .stderr(log("stderr"))
+                .spawn()
+                .unwrap(),
+            folder,
+        };
         if process.comes_up() {
-            return Registry::external(format!("{scheme}://{address}"), root, move || process.requests());
+            return Registry::external(format!("{scheme}://{address}"), root, move || {
+                process.requests()
+            });
         }
         complaint = process.log("stderr");
     }

@@ -26,15 +26,27 @@ pub struct Request {
 impl Request {
     pub fn new(method: &str, target: &str) -> Self {
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
-        Self { method: method.into(), target: target.into(), path: path.into(), query: pairs(query), ..Self::default() }
+        Self {
+            method: method.into(),
+            target: target.into(),
+            path: path.into(),
+            query: pairs(query),
+            ..Self::default()
+        }
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(key, _)| key.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn param(&self, name: &str) -> Option<&str> {
-        self.query.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+        self.query
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn form(&self) -> Vec<(String, String)> {
@@ -71,7 +83,12 @@ enum Delivery {
 
 impl Response {
     pub fn new(status: u16) -> Self {
-        Self { status, headers: Vec::new(), body: Vec::new(), delivery: Delivery::Whole }
+        Self {
+            status,
+            headers: Vec::new(),
+            body: Vec::new(),
+            delivery: Delivery::Whole,
+        }
     }
 
     pub fn json(status: u16, body: &serde_json::Value) -> Self {
@@ -80,17 +97,26 @@ impl Response {
 
     /// Closes the connection without an answer.
     pub fn hang_up() -> Self {
-        Self { delivery: Delivery::HangUp, ..Self::new(0) }
+        Self {
+            delivery: Delivery::HangUp,
+            ..Self::new(0)
+        }
     }
 
     /// Says nothing until the client gives up.
     pub fn stall() -> Self {
-        Self { delivery: Delivery::Stall, ..Self::new(0) }
+        Self {
+            delivery: Delivery::Stall,
+            ..Self::new(0)
+        }
     }
 
     /// Closes the connection half way through the body.
     pub fn cut_short(self) -> Self {
-        Self { delivery: Delivery::CutShort, ..self }
+        Self {
+            delivery: Delivery::CutShort,
+            ..self
+        }
     }
 
     pub fn header(mut self, name: &str, value: impl Into<String>) -> Self {
@@ -99,7 +125,11 @@ impl Response {
     }
 
     pub fn body(self, content_type: &str, body: impl Into<Vec<u8>>) -> Self {
-        Self { body: body.into(), ..self }.header("Content-Type", content_type)
+        Self {
+            body: body.into(),
+            ..self
+        }
+        .header("Content-Type", content_type)
     }
 }
 
@@ -116,13 +146,27 @@ impl Server {
     }
 
     /// Each new connection first waits for `handshake`, as TCP and TLS would make it.
-    pub fn with_handshake(handshake: Duration, handler: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
+    pub fn with_handshake(
+        handshake: Duration,
+        handler: impl Fn(&Request) -> Response + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server =
-            Self { address: listener.local_addr().unwrap(), stopped: Arc::default(), connections: Arc::default() };
-        let (stopped, connections, handler) = (server.stopped.clone(), server.connections.clone(), Arc::new(handler));
+        let server = Self {
+            address: listener.local_addr().unwrap(),
+            stopped: Arc::default(),
+            connections: Arc::default(),
+        };
+        let (stopped, connections, handler) = (
+            server.stopped.clone(),
+            server.connections.clone(),
+            Arc::new(handler),
+        );
         thread::spawn(move || {
-            for stream in listener.incoming().flatten().take_while(|_| !stopped.load(SeqCst)) {
+            for stream in listener
+                .incoming()
+                .flatten()
+                .take_while(|_| !stopped.load(SeqCst))
+            {
                 connections.fetch_add(1, SeqCst);
                 let handler = handler.clone();
                 thread::spawn(move || {
@@ -168,8 +212,17 @@ fn serve(mut stream: &TcpStream, handler: &dyn Fn(&Request) -> Response) -> io::
             Delivery::CutShort => &response.body[..response.body.len() / 2],
             Delivery::Whole => &response.body[..],
         };
-        let mut head = format!("HTTP/1.1 {} Status\r\nContent-Length: {}\r\n", response.status, response.body.len());
-        head.extend(response.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")));
+        let mut head = format!(
+            "HTTP/1.1 {} Status\r\nContent-Length: {}\r\n",
+            response.status,
+            response.body.len()
+        );
+        head.extend(
+            response
+                .headers
+                .iter()
+                .map(|(name, value)| format!("{name}: {value}\r\n")),
+        );
         stream.write_all(&[head.as_bytes(), b"\r\n", body].concat())?;
         if response.delivery == Delivery::CutShort {
             break;
@@ -180,19 +233,41 @@ fn serve(mut stream: &TcpStream, handler: &dyn Fn(&Request) -> Response) -> io::
 
 fn read_request(reader: &mut BufReader<&TcpStream>) -> io::Result<Option<Request>> {
     // A client that tries TLS first must be turned away, not waited for.
-    if !reader.fill_buf()?.first().is_some_and(u8::is_ascii_uppercase) {
-        return reader.get_mut().write_all(b"HTTP/1.1 400 Bad Request\r\n\r\n").map(|()| None);
+    if !reader
+        .fill_buf()?
+        .first()
+        .is_some_and(u8::is_ascii_uppercase)
+    {
+        return reader
+            .get_mut()
+            .write_all(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+            .map(|()| None);
     }
     let mut lines = reader.by_ref().lines();
     let first = lines.next().transpose()?.unwrap_or_default();
-    let [method, target, version] = first.split(' ').collect::<Vec<_>>()[..] else { return Ok(None) };
-    let mut request = Request { version: version.into(), ..Request::new(method, target) };
+    let [method, target, version] = first.split(' ').collect::<Vec<_>>()[..] else {
+        return Ok(None);
+    };
+    let mut request = Request {
+        version: version.into(),
+        ..Request::new(method, target)
+    };
     for line in lines {
         let line = line?;
-        let Some((name, value)) = line.split_once(':') else { break };
-        request.headers.push((name.to_ascii_lowercase(), value.trim().into()));
+        let Some((name, value)) = line.split_once(':') else {
+            break;
+        };
+        request
+            .headers
+            .push((name.to_ascii_lowercase(), value.trim().into()));
     }
-    request.body = vec![0; request.header("content-length").and_then(|length| length.parse().ok()).unwrap_or(0)];
+    request.body = vec![
+        0;
+        request
+            .header("content-length")
+            .and_then(|length| length.parse().ok())
+            .unwrap_or(0)
+    ];
     reader.read_exact(&mut request.body)?;
     Ok(Some(request))
 }

@@ -8,7 +8,11 @@
 //!     assert_eq!(outcome.rows("findings", "rule path line"), ["missing pod.yaml 1"]);
 //! });
 //! ```
-#![allow(dead_code, unused_imports, reason = "the demo and the benchmarks use parts that the tests do not")]
+#![allow(
+    dead_code,
+    unused_imports,
+    reason = "the demo and the benchmarks use parts that the tests do not"
+)]
 
 mod distribution;
 pub mod github;

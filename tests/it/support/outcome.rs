@@ -18,7 +18,11 @@ impl Outcome {
     pub fn of(child: Child) -> Self {
         let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        let outcome = Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) };
+        let outcome = Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        };
         assert!(!outcome.stderr.contains("panicked at"), "{outcome}");
         outcome
     }
@@ -32,13 +36,19 @@ impl Outcome {
     /// Asserts that stdout or stderr holds `text`.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "expected `{text}` in {self}");
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "expected `{text}` in {self}"
+        );
         self
     }
 
     #[track_caller]
     pub fn never_says(self, text: &str) -> Self {
-        assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "did not expect `{text}` in {self}");
+        assert!(
+            !self.stdout.contains(text) && !self.stderr.contains(text),
+            "did not expect `{text}` in {self}"
+        );
         self
     }
 
@@ -50,17 +60,29 @@ impl Outcome {
     /// One of the report's arrays.
     #[track_caller]
     pub fn array(&self, name: &str) -> Vec<Value> {
-        self.report()[name].as_array().unwrap_or_else(|| panic!("no `{name}` in {self}")).clone()
+        self.report()[name]
+            .as_array()
+            .unwrap_or_else(|| panic!("no `{name}` in {self}"))
+            .clone()
     }
 
     /// Each row of an array as its `fields`, joined by spaces: `rows("findings", "rule path line")`.
     #[track_caller]
     pub fn rows(&self, array: &str, fields: &str) -> Vec<String> {
-        let cell = |row: &Value, field: &str| match row.get(field).unwrap_or_else(|| panic!("no `{field}` in {row}")) {
+        let cell = |row: &Value, field: &str| match row
+            .get(field)
+            .unwrap_or_else(|| panic!("no `{field}` in {row}"))
+        {
             Value::String(text) => text.clone(),
             other => other.to_string(),
         };
-        let row = |row: &Value| fields.split(' ').map(|field| cell(row, field)).collect::<Vec<_>>().join(" ");
+        let row = |row: &Value| {
+            fields
+                .split(' ')
+                .map(|field| cell(row, field))
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
         self.array(array).iter().map(row).collect()
     }
 
@@ -78,13 +100,20 @@ impl Outcome {
     /// The first finding of `rule`.
     #[track_caller]
     pub fn finding(&self, rule: &str) -> Value {
-        let found = self.array("findings").into_iter().find(|finding| finding["rule"] == rule);
+        let found = self
+            .array("findings")
+            .into_iter()
+            .find(|finding| finding["rule"] == rule);
         found.unwrap_or_else(|| panic!("no `{rule}` in {self}"))
     }
 }
 
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "exit {:?}\n--- stdout\n{}\n--- stderr\n{}", self.code, self.stdout, self.stderr)
+        write!(
+            f,
+            "exit {:?}\n--- stdout\n{}\n--- stderr\n{}",
+            self.code, self.stdout, self.stderr
+        )
     }
 }

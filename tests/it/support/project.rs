@@ -20,7 +20,9 @@ impl Project {
     }
 
     pub fn without_git() -> Self {
-        let project = Self { root: TempDir::new().unwrap() };
+        let project = Self {
+            root: TempDir::new().unwrap(),
+        };
         fs::create_dir(project.dir()).unwrap();
         fs::create_dir(project.home()).unwrap();
         project
@@ -117,20 +119,36 @@ impl Project {
     /// Runs git in the working tree; returns its output without the last newline.
     pub fn git(&self, args: &[&str]) -> String {
         let output = self.command("git").args(args).output().unwrap();
-        assert!(output.status.success(), "git {args:?}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned()
+        assert!(
+            output.status.success(),
+            "git {args:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        String::from_utf8_lossy(&output.stdout)
+            .trim_end_matches('\n')
+            .to_owned()
     }
 
     /// A command in the working tree that inherits no token, proxy or setting of the person who runs it.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.dir()).env_clear().env("HOME", self.home()).env("GIT_CONFIG_NOSYSTEM", "1");
-        command.env("GIT_ALLOW_PROTOCOL", "file").env("GIT_CEILING_DIRECTORIES", self.root.path());
+        command
+            .current_dir(self.dir())
+            .env_clear()
+            .env("HOME", self.home())
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+            .env("GIT_ALLOW_PROTOCOL", "file")
+            .env("GIT_CEILING_DIRECTORIES", self.root.path());
         command.envs(
-            ["PATH", "SYSTEMROOT", "TMPDIR"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))),
+            ["PATH", "SYSTEMROOT", "TMPDIR"]
+                .into_iter()
+                .filter_map(|name| Some((name, std::env::var_os(name)?))),
         );
         for role in ["AUTHOR", "COMMITTER"] {
-            command.env(format!("GIT_{role}_NAME"), "Test").env(format!("GIT_{role}_EMAIL"), "test@example.com");
+            command
+                .env(format!("GIT_{role}_NAME"), "Test")
+                .env(format!("GIT_{role}_EMAIL"), "test@example.com");
         }
         command
     }

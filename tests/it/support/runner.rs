@@ -44,12 +44,18 @@ impl Run {
     /// Reaches every host at a loopback URL.
     pub fn endpoint(self, url: &str) -> Self {
         assert_loopback(url);
-        Self { endpoint: Some(url.into()), ..self }
+        Self {
+            endpoint: Some(url.into()),
+            ..self
+        }
     }
 
     /// Passes no `*` endpoint. Only for a test whose every reference names, or is mapped to, its own server.
     pub fn naming_only_loopback_hosts(self) -> Self {
-        Self { endpoint: None, ..self }
+        Self {
+            endpoint: None,
+            ..self
+        }
     }
 
     /// Gives the test login for `registry` through the environment.
@@ -73,20 +79,33 @@ impl Run {
     }
 
     pub fn env_remove(mut self, name: &str) -> Self {
-        assert_ne!(name, "GITHUB_API_URL", "without it the binary would reach GitHub");
+        assert_ne!(
+            name, "GITHUB_API_URL",
+            "without it the binary would reach GitHub"
+        );
         self.command.env_remove(name);
         self
     }
 
     pub fn stdin(self, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { stdin: bytes.into(), ..self }
+        Self {
+            stdin: bytes.into(),
+            ..self
+        }
     }
 
     /// Starts it with its output piped; `Outcome::of` waits for it.
     pub fn spawn(mut self) -> Child {
-        self.command.args(self.endpoint.map(|url| format!("--endpoint=*={url}"))).args(self.args);
-        let mut child =
-            self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        self.command
+            .args(self.endpoint.map(|url| format!("--endpoint=*={url}")))
+            .args(self.args);
+        let mut child = self
+            .command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut stdin = child.stdin.take().unwrap();
         std::thread::spawn(move || stdin.write_all(&self.stdin));
         child
@@ -103,5 +122,9 @@ impl Run {
 }
 
 fn assert_loopback(url: &str) {
-    assert_eq!(reqwest::Url::parse(url).unwrap().host_str(), Some("127.0.0.1"), "tests stay on loopback");
+    assert_eq!(
+        reqwest::Url::parse(url).unwrap().host_str(),
+        Some("127.0.0.1"),
+        "tests stay on loopback"
+    );
 }

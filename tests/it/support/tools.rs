@@ -5,9 +5,14 @@ use std::path::{Path, PathBuf};
 
 /// Finds a program on PATH. Without it a test is skipped, except in CI, where it fails.
 pub fn tool(name: &str) -> Option<PathBuf> {
-    let found = env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file());
+    let found = env::split_paths(&env::var_os("PATH")?)
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_file());
     if found.is_none() {
-        assert!(env::var_os("CI").is_none(), "`{name}` must be installed in CI");
+        assert!(
+            env::var_os("CI").is_none(),
+            "`{name}` must be installed in CI"
+        );
         eprintln!("skipped: `{name}` is not installed");
     }
     found
@@ -15,7 +20,9 @@ pub fn tool(name: &str) -> Option<PathBuf> {
 
 /// A path in the optional folder of third-party data beside the checkout.
 pub fn shared(path: &str) -> Option<PathBuf> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(path);
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../shared")
+        .join(path);
     if !path.exists() {
         eprintln!("skipped: there is no {}", path.display());
     }

@@ -22,7 +22,10 @@ const PAGE_SIZE: usize = 2;
 
 /// An error in GitHub's form.
 pub fn refusal(status: u16, message: &str) -> Response {
-    Response::json(status, &json!({"message": message, "status": status.to_string()}))
+    Response::json(
+        status,
+        &json!({"message": message, "status": status.to_string()}),
+    )
 }
 
 /// Gets each request, and a function that serves it as usual.
@@ -55,8 +58,13 @@ impl GitHub {
 
     fn under(prefix: &'static str, project: &Project) -> Self {
         let (remote, hook): (_, Hook) = (Remote::of(project), Arc::new(|_, serve| serve()));
-        let state =
-            Arc::new(State { prefix, remote, pulls: Mutex::default(), log: Mutex::default(), hook: hook.into() });
+        let state = Arc::new(State {
+            prefix,
+            remote,
+            pulls: Mutex::default(),
+            log: Mutex::default(),
+            hook: hook.into(),
+        });
         let shared = state.clone();
         let server = Server::start(move |request| {
             shared.log.lock().unwrap().push(request.clone());
@@ -114,11 +122,20 @@ impl GitHub {
 
     /// How many API writes were tried and how many branch updates were accepted.
     pub fn writes(&self) -> (usize, usize) {
-        (self.requests().iter().filter(|request| request.method != "GET").count(), self.pushes().len())
+        (
+            self.requests()
+                .iter()
+                .filter(|request| request.method != "GET")
+                .count(),
+            self.pushes().len(),
+        )
     }
 
     /// Replaces any earlier hook.
-    pub fn intercept(&self, hook: impl Fn(&Request, &dyn Fn() -> Response) -> Response + Send + Sync + 'static) {
+    pub fn intercept(
+        &self,
+        hook: impl Fn(&Request, &dyn Fn() -> Response) -> Response + Send + Sync + 'static,
+    ) {
         *self.state.hook.lock().unwrap() = Arc::new(hook);
     }
 
@@ -126,7 +143,11 @@ impl GitHub {
     pub fn fail(&self, method: &'static str, part: &'static str, times: usize, response: Response) {
         let seen = AtomicUsize::new(0);
         self.intercept(move |request, serve| {
-            if request.is(method, part) && seen.fetch_add(1, SeqCst) < times { response.clone() } else { serve() }
+            if request.is(method, part) && seen.fetch_add(1, SeqCst) < times {
+                response.clone()
+            } else {
+                serve()
+            }
         });
     }
 
@@ -154,15 +175,27 @@ impl State {
         if request.header("user-agent").is_none() {
             return refusal(403, "Please make sure your request has a User-Agent header");
         }
-        if request.header("authorization").and_then(|value| value.split(' ').nth(1)) != Some(GITHUB_TOKEN) {
+        if request
+            .header("authorization")
+            .and_then(|value| value.split(' ').nth(1))
+            != Some(GITHUB_TOKEN)
+        {
             return refusal(401, "Bad credentials");
         }
-        let route = request.path.strip_prefix(&format!("{}/repos/{REPOSITORY}/", self.prefix)).unwrap_or_default();
+        let route = request
+            .path
+            .strip_prefix(&format!("{}/repos/{REPOSITORY}/", self.prefix))
+            .unwrap_or_default();
         let fields = serde_json::from_slice(&request.body).unwrap_or_default();
-        match (request.method.as_str(), &route.split('/').collect::<Vec<_>>()[..]) {
+        match (
+            request.method.as_str(),
+            &route.split('/').collect::<Vec<_>>()[..],
+        ) {
             ("GET", ["pulls"]) => self.pulls().list(request, PAGE_SIZE),
             ("POST", ["pulls"]) => self.pulls().create(request, &fields, &self.remote),
-            ("PATCH", ["pulls", number]) => self.pulls().update(request, number, &fields, &self.remote),
+            ("PATCH", ["pulls", number]) => {
+                self.pulls().update(request, number, &fields, &self.remote)
+            }
             ("POST", ["issues", number, "labels"]) => self.pulls().label(number, &fields),
             _ => refusal(404, "Not Found"),
         }
@@ -172,7 +205,10 @@ impl State {
 impl Run {
     /// Gives the run `github`'s address, repository and token.
     pub fn on(self, github: &GitHub) -> Self {
-        let run = github.variables().into_iter().fold(self, |run, (name, value)| run.env(name, value));
+        let run = github
+            .variables()
+            .into_iter()
+            .fold(self, |run, (name, value)| run.env(name, value));
         run.env("GITHUB_TOKEN", GITHUB_TOKEN)
     }
 }

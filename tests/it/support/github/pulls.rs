@@ -36,7 +36,10 @@ impl Pulls {
     pub fn follow_pushes(&mut self, remote: &Remote) {
         for (branch, commit) in remote.pushes().into_iter().skip(self.pushes_seen) {
             self.pushes_seen += 1;
-            for pull in self.all.iter_mut().filter(|pull| pull.open && pull.head_owner == OWNER && pull.head == branch)
+            for pull in self
+                .all
+                .iter_mut()
+                .filter(|pull| pull.open && pull.head_owner == OWNER && pull.head == branch)
             {
                 pull.open = remote.ahead(&pull.base, &commit) > 0;
                 if pull.open {
@@ -47,7 +50,10 @@ impl Pulls {
     }
 
     pub fn add(&mut self, pull: Pull) -> &Pull {
-        self.all.push(Pull { number: self.all.len() + 1, ..pull });
+        self.all.push(Pull {
+            number: self.all.len() + 1,
+            ..pull
+        });
         self.all.last().unwrap()
     }
 
@@ -64,27 +70,43 @@ impl Pulls {
         if request.param("direction") != Some("asc") {
             matches.reverse();
         }
-        let number = |name, default| request.param(name).map_or(default, |text| text.parse().unwrap());
+        let number = |name, default| {
+            request
+                .param(name)
+                .map_or(default, |text| text.parse().unwrap())
+        };
         let (size, page) = (number("per_page", 30).min(most), number("page", 1));
         let shown = matches.chunks(size).nth(page - 1).unwrap_or_default();
         let response = Response::json(200, &shown.iter().map(|pull| pull.json(request)).collect());
         if page * size >= matches.len() {
             return response;
         }
-        let mut next = reqwest::Url::parse(&format!("{}{}", origin(request), request.path)).unwrap();
+        let mut next =
+            reqwest::Url::parse(&format!("{}{}", origin(request), request.path)).unwrap();
         let kept = request.query.iter().filter(|(name, _)| name != "page");
-        next.query_pairs_mut().extend_pairs(kept).append_pair("page", &(page + 1).to_string());
+        next.query_pairs_mut()
+            .extend_pairs(kept)
+            .append_pair("page", &(page + 1).to_string());
         response.header("Link", format!("<{next}>; rel=\"next\""))
     }
 
     pub fn create(&mut self, request: &Request, fields: &Value, remote: &Remote) -> Response {
         let text = |name: &str| fields[name].as_str().unwrap_or_default().to_owned();
-        let (base, head) = (text("base"), text("head").trim_start_matches(&format!("{OWNER}:")).to_owned());
+        let (base, head) = (
+            text("base"),
+            text("head")
+                .trim_start_matches(&format!("{OWNER}:"))
+                .to_owned(),
+        );
         let (Some(_), Some(commit)) = (remote.tip(&base), remote.tip(&head)) else {
             return invalid("base or head is invalid");
         };
-        if self.all.iter().any(|pull| pull.open && pull.head_owner == OWNER && pull.head == head && pull.base == base) {
-            return invalid(&format!("A pull request already exists for {OWNER}:{head}."));
+        if self.all.iter().any(|pull| {
+            pull.open && pull.head_owner == OWNER && pull.head == head && pull.base == base
+        }) {
+            return invalid(&format!(
+                "A pull request already exists for {OWNER}:{head}."
+            ));
         }
         if remote.ahead(&base, &head) == 0 {
             return invalid(&format!("No commits between {base} and {head}"));
@@ -100,19 +122,33 @@ impl Pulls {
             open: true,
             ..Pull::default()
         };
-        pull.complaint().unwrap_or_else(|| Response::json(201, &self.add(pull).json(request)))
+        pull.complaint()
+            .unwrap_or_else(|| Response::json(201, &self.add(pull).json(request)))
     }
 
-    pub fn update(&mut self, request: &Request, number: &str, fields: &Value, remote: &Remote) -> Response {
-        let Some(pull) = self.numbered(number) else { return refusal(404, "Not Found") };
+    pub fn update(
+        &mut self,
+        request: &Request,
+        number: &str,
+        fields: &Value,
+        remote: &Remote,
+    ) -> Response {
+        let Some(pull) = self.numbered(number) else {
+            return refusal(404, "Not Found");
+        };
         let text = |name: &str, old: &str| fields[name].as_str().unwrap_or(old).to_owned();
         let changed = Pull {
             title: text("title", &pull.title),
             body: text("body", &pull.body),
-            open: fields["state"].as_str().map_or(pull.open, |state| state == "open"),
+            open: fields["state"]
+                .as_str()
+                .map_or(pull.open, |state| state == "open"),
             ..pull.clone()
         };
-        if changed.open && !pull.open && (pull.merged || remote.tip(&pull.head).as_ref() != Some(&pull.commit)) {
+        if changed.open
+            && !pull.open
+            && (pull.merged || remote.tip(&pull.head).as_ref() != Some(&pull.commit))
+        {
             return invalid("state cannot be changed. The branch was force-pushed or recreated.");
         }
         changed.complaint().unwrap_or_else(|| {
@@ -122,17 +158,31 @@ impl Pulls {
     }
 
     pub fn label(&mut self, number: &str, fields: &Value) -> Response {
-        let Some(pull) = self.numbered(number) else { return refusal(404, "Not Found") };
-        let labels = fields.get("labels").unwrap_or(fields).as_array().filter(|labels| !labels.is_empty());
-        let Some(labels) = labels else { return invalid("labels must not be empty") };
-        pull.labels.extend(labels.iter().map(|label| label.as_str().unwrap().to_owned()));
+        let Some(pull) = self.numbered(number) else {
+            return refusal(404, "Not Found");
+        };
+        let labels = fields
+            .get("labels")
+            .unwrap_or(fields)
+            .as_array()
+            .filter(|labels| !labels.is_empty());
+        let Some(labels) = labels else {
+            return invalid("labels must not be empty");
+        };
+        pull.labels.extend(
+            labels
+                .iter()
+                .map(|label| label.as_str().unwrap().to_owned()),
+        );
         pull.labels.sort();
         pull.labels.dedup();
         Response::json(200, &pull.labels_json())
     }
 
     fn numbered(&mut self, number: &str) -> Option<&mut Pull> {
-        self.all.iter_mut().find(|pull| pull.number.to_string() == number)
+        self.all
+            .iter_mut()
+            .find(|pull| pull.number.to_string() == number)
     }
 }
 
@@ -141,11 +191,15 @@ impl Pull {
         if self.body.chars().count() > MAX_BODY_CHARS {
             return Some(invalid("body is too long (maximum is 65536 characters)"));
         }
-        (!(1..=MAX_TITLE_CHARS).contains(&self.title.chars().count())).then(|| invalid("title is missing or too long"))
+        (!(1..=MAX_TITLE_CHARS).contains(&self.title.chars().count()))
+            .then(|| invalid("title is missing or too long"))
     }
 
     fn labels_json(&self) -> Value {
-        self.labels.iter().map(|name| json!({"name": name})).collect()
+        self.labels
+            .iter()
+            .map(|name| json!({"name": name}))
+            .collect()
     }
 
     fn json(&self, request: &Request) -> Value {
@@ -172,5 +226,8 @@ fn origin(request: &Request) -> String {
 
 fn invalid(message: &str) -> Response {
     let errors = [json!({"resource": "PullRequest", "code": "custom", "message": message})];
-    Response::json(422, &json!({"message": "Validation Failed", "errors": errors, "status": "422"}))
+    Response::json(
+        422,
+        &json!({"message": "Validation Failed", "errors": errors, "status": "422"}),
+    )
 }

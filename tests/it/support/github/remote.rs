@@ -26,7 +26,10 @@ pub struct Remote {
 impl Remote {
     /// Becomes `project`'s `origin`.
     pub fn of(project: &Project) -> Self {
-        let remote = Self { path: project.add_remote(), shell: Project::without_git() };
+        let remote = Self {
+            path: project.add_remote(),
+            shell: Project::without_git(),
+        };
         remote.hook("pre-receive", "");
         remote.hook("post-receive", "");
         remote
@@ -50,17 +53,29 @@ impl Remote {
     }
 
     pub fn git(&self, args: &[&str]) -> String {
-        self.shell.git(&[&["-C", self.path.to_str().unwrap()], args].concat())
+        self.shell
+            .git(&[&["-C", self.path.to_str().unwrap()], args].concat())
     }
 
     pub fn tip(&self, branch: &str) -> Option<String> {
-        Some(self.git(&["for-each-ref", "--format=%(objectname)", &format!("refs/heads/{branch}")]))
-            .filter(|commit| !commit.is_empty())
+        Some(self.git(&[
+            "for-each-ref",
+            "--format=%(objectname)",
+            &format!("refs/heads/{branch}"),
+        ]))
+        .filter(|commit| !commit.is_empty())
     }
 
     /// The branches under `tagbuoy/`.
     pub fn proposals(&self) -> Vec<String> {
-        self.git(&["for-each-ref", "--format=%(refname:short)", "refs/heads/tagbuoy"]).lines().map(Into::into).collect()
+        self.git(&[
+            "for-each-ref",
+            "--format=%(refname:short)",
+            "refs/heads/tagbuoy",
+        ])
+        .lines()
+        .map(Into::into)
+        .collect()
     }
 
     /// Without the final newline.
@@ -73,7 +88,9 @@ impl Remote {
         if head.bytes().all(|digit| digit == b'0') {
             return 0;
         }
-        self.git(&["rev-list", "--count", &format!("{base}..{head}")]).parse().unwrap()
+        self.git(&["rev-list", "--count", &format!("{base}..{head}")])
+            .parse()
+            .unwrap()
     }
 
     /// Every accepted update, oldest first, as the branch and its new commit (zeros for a deletion).
@@ -82,14 +99,20 @@ impl Remote {
         let update = |line: &str| {
             let (_, rest) = line.split_once(' ')?;
             let (commit, name) = rest.split_once(' ')?;
-            Some((name.trim_start_matches("refs/heads/").to_owned(), commit.to_owned()))
+            Some((
+                name.trim_start_matches("refs/heads/").to_owned(),
+                commit.to_owned(),
+            ))
         };
         log.lines().filter_map(update).collect()
     }
 
     /// A new clone; `options` are git's, such as `--depth=1`.
     pub fn clone_with(&self, options: &[&str]) -> Project {
-        let (clone, url) = (Project::without_git(), format!("file://{}", self.path.display()));
+        let (clone, url) = (
+            Project::without_git(),
+            format!("file://{}", self.path.display()),
+        );
         clone.git(&[&["clone", "-q", "--template="], options, &[&url, "."]].concat());
         clone
     }
@@ -99,8 +122,16 @@ impl Remote {
         let clone = self.clone_with(&["--branch", branch]);
         work(&clone);
         let mut push = clone.command("git");
-        let pushed = push.args(["push", "-qf", "origin", "HEAD"]).env("PUSHED_BY_A_PERSON", "1").output().unwrap();
-        assert!(pushed.status.success(), "{}", String::from_utf8_lossy(&pushed.stderr));
+        let pushed = push
+            .args(["push", "-qf", "origin", "HEAD"])
+            .env("PUSHED_BY_A_PERSON", "1")
+            .output()
+            .unwrap();
+        assert!(
+            pushed.status.success(),
+            "{}",
+            String::from_utf8_lossy(&pushed.stderr)
+        );
         clone.git(&["rev-parse", "HEAD"])
     }
 

@@ -73,7 +73,12 @@ pub struct Paging {
 
 impl Paging {
     pub fn pages_of(size: usize, link: Link) -> Self {
-        Self { default: Some(size), most: Some(size), link, ..Self::default() }
+        Self {
+            default: Some(size),
+            most: Some(size),
+            link,
+            ..Self::default()
+        }
     }
 }
 

@@ -10,7 +10,11 @@ pub const DOCKER_LIST: &str = "application/vnd.docker.distribution.manifest.list
 pub const MEDIA_TYPES: [&str; 4] = [OCI_MANIFEST, OCI_INDEX, DOCKER_MANIFEST, DOCKER_LIST];
 
 pub fn digest_of(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().fold("sha256:".to_owned(), |text, byte| text + &format!("{byte:02x}"))
+    Sha256::digest(bytes)
+        .iter()
+        .fold("sha256:".to_owned(), |text, byte| {
+            text + &format!("{byte:02x}")
+        })
 }
 
 /// A manifest with all that it points at. Equal labels and platforms give equal digests.
@@ -32,7 +36,9 @@ impl Image {
     /// An image of any media type; an index has linux/amd64 and linux/arm64.
     pub fn of_type(media_type: &'static str, label: &str) -> Self {
         match media_type {
-            OCI_INDEX | DOCKER_LIST => Self::list(media_type, label, &["linux/amd64", "linux/arm64"]),
+            OCI_INDEX | DOCKER_LIST => {
+                Self::list(media_type, label, &["linux/amd64", "linux/arm64"])
+            }
             _ => Self::single(media_type, label, "linux/amd64"),
         }
     }
@@ -52,13 +58,24 @@ impl Image {
             _ => "application/vnd.oci.image.config.v1+json",
         };
         let body = json!({"config": descriptor(config_type, &config), "layers": []});
-        Self { media_type, bytes: manifest(media_type, body), config: Some(config), children: Vec::new() }
+        Self {
+            media_type,
+            bytes: manifest(media_type, body),
+            config: Some(config),
+            children: Vec::new(),
+        }
     }
 
     pub fn list(media_type: &'static str, label: &str, platforms: &[&str]) -> Self {
-        let child_type = if media_type == DOCKER_LIST { DOCKER_MANIFEST } else { OCI_MANIFEST };
-        let children: Vec<_> =
-            platforms.iter().map(|&name| (name.to_owned(), Self::single(child_type, label, name))).collect();
+        let child_type = if media_type == DOCKER_LIST {
+            DOCKER_MANIFEST
+        } else {
+            OCI_MANIFEST
+        };
+        let children: Vec<_> = platforms
+            .iter()
+            .map(|&name| (name.to_owned(), Self::single(child_type, label, name)))
+            .collect();
         let entries = children.iter().map(|(platform, child)| {
             let mut entry = descriptor(child_type, &child.bytes);
             entry["platform"] = platform_fields(platform);
@@ -70,8 +87,16 @@ impl Image {
             }
             entry
         });
-        let bytes = manifest(media_type, json!({"manifests": entries.collect::<Vec<_>>()}));
-        Self { media_type, bytes, config: None, children }
+        let bytes = manifest(
+            media_type,
+            json!({"manifests": entries.collect::<Vec<_>>()}),
+        );
+        Self {
+            media_type,
+            bytes,
+            config: None,
+            children,
+        }
     }
 
     /// The index still lists `platform`, but that child is never pushed.
@@ -86,7 +111,10 @@ impl Image {
 }
 
 fn platform_fields(platform: &str) -> Value {
-    ["os", "architecture", "variant"].into_iter().zip(platform.split('/')).collect()
+    ["os", "architecture", "variant"]
+        .into_iter()
+        .zip(platform.split('/'))
+        .collect()
 }
 
 fn descriptor(media_type: &str, bytes: &[u8]) -> Value {

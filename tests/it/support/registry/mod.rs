@@ -22,7 +22,10 @@ pub use store::Store;
 
 /// An error in the distribution spec's form.
 pub fn error(status: u16, code: &str, message: &str) -> Response {
-    Response::json(status, &serde_json::json!({"errors": [{"code": code, "message": message}]}))
+    Response::json(
+        status,
+        &serde_json::json!({"errors": [{"code": code, "message": message}]}),
+    )
 }
 
 /// Seeded and read through the [`Store`] that it dereferences to. Stops when dropped.
@@ -61,22 +64,47 @@ impl Registry {
             let (store, state) = (store.clone(), state.clone());
             move |request| {
                 state.log.lock().unwrap().push(request.clone());
-                state.most_in_flight.fetch_max(state.in_flight.fetch_add(1, SeqCst) + 1, SeqCst);
+                state
+                    .most_in_flight
+                    .fetch_max(state.in_flight.fetch_add(1, SeqCst) + 1, SeqCst);
                 std::thread::sleep(behaviour.request_latency);
                 let hook = state.hook.lock().unwrap().clone();
-                let api = api::Api { behaviour: &behaviour, tokens: &state.tokens, store: &store };
-                let response = hook.and_then(|hook| hook(request, &store)).unwrap_or_else(|| api.answer(request));
+                let api = api::Api {
+                    behaviour: &behaviour,
+                    tokens: &state.tokens,
+                    store: &store,
+                };
+                let response = hook
+                    .and_then(|hook| hook(request, &store))
+                    .unwrap_or_else(|| api.answer(request));
                 state.in_flight.fetch_sub(1, SeqCst);
                 response
             }
         });
-        Self { url: server.url(), store, backend: Backend::Embedded(server, state), forgotten: AtomicUsize::new(0) }
+        Self {
+            url: server.url(),
+            store,
+            backend: Backend::Embedded(server, state),
+            forgotten: AtomicUsize::new(0),
+        }
     }
 
     /// A real registry that keeps its files under `root`; `log` reads the requests that it has had.
-    pub fn external(url: String, root: PathBuf, log: impl Fn() -> Vec<Request> + Send + Sync + 'static) -> Self {
-        let (store, backend) = (Arc::new(Store::on_disk(root)), Backend::External(Box::new(log)));
-        Self { url, store, backend, forgotten: AtomicUsize::new(0) }
+    pub fn external(
+        url: String,
+        root: PathBuf,
+        log: impl Fn() -> Vec<Request> + Send + Sync + 'static,
+    ) -> Self {
+        let (store, backend) = (
+            Arc::new(Store::on_disk(root)),
+            Backend::External(Box::new(log)),
+        );
+        Self {
+            url,
+            store,
+            backend,
+            forgotten: AtomicUsize::new(0),
+        }
     }
 
     pub fn url(&self) -> &str {
@@ -99,7 +127,10 @@ impl Registry {
 
     /// How many requests had `method`, and `part` in their target.
     pub fn count(&self, method: &str, part: &str) -> usize {
-        self.requests().iter().filter(|request| request.is(method, part)).count()
+        self.requests()
+            .iter()
+            .filter(|request| request.is(method, part))
+            .count()
     }
 
     pub fn forget_requests(&self) {
@@ -107,7 +138,10 @@ impl Registry {
     }
 
     /// Runs `hook` before each request, in place of any earlier hook. Its answer, if it has one, is sent.
-    pub fn intercept(&self, hook: impl Fn(&Request, &Store) -> Option<Response> + Send + Sync + 'static) {
+    pub fn intercept(
+        &self,
+        hook: impl Fn(&Request, &Store) -> Option<Response> + Send + Sync + 'static,
+    ) {
         *self.embedded().1.hook.lock().unwrap() = Some(Arc::new(hook));
     }
 
@@ -115,7 +149,8 @@ impl Registry {
     pub fn fail(&self, method: &'static str, part: &'static str, times: usize, response: Response) {
         let seen = AtomicUsize::new(0);
         self.intercept(move |request, _| {
-            (request.is(method, part) && seen.fetch_add(1, SeqCst) < times).then(|| response.clone())
+            (request.is(method, part) && seen.fetch_add(1, SeqCst) < times)
+                .then(|| response.clone())
         });
     }
 

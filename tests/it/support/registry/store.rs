@@ -22,26 +22,45 @@ enum Files {
 
 impl Store {
     pub(super) fn in_memory() -> Self {
-        Self { files: Files::Memory(Mutex::default()), created: Mutex::default() }
+        Self {
+            files: Files::Memory(Mutex::default()),
+            created: Mutex::default(),
+        }
     }
 
     pub(super) fn on_disk(root: PathBuf) -> Self {
-        Self { files: Files::Disk(root.join("docker/registry/v2")), created: Mutex::default() }
+        Self {
+            files: Files::Disk(root.join("docker/registry/v2")),
+            created: Mutex::default(),
+        }
     }
 
     /// Gives each tag an image of its own.
     pub fn seed<T: AsRef<str>>(&self, repository: &str, tags: impl IntoIterator<Item = T>) {
         for tag in tags {
-            self.push(repository, tag.as_ref(), &Image::new(&format!("{}:{}", path(repository), tag.as_ref())));
+            self.push(
+                repository,
+                tag.as_ref(),
+                &Image::new(&format!("{}:{}", path(repository), tag.as_ref())),
+            );
         }
     }
 
     /// Makes `name[:tag][@digest]` exist under its tag; a bare `nginx` is Docker Hub's. A digest is ignored.
     pub fn seed_reference(&self, reference: &str) {
         let reference = reference.split('@').next().unwrap();
-        let (name, tag) =
-            reference.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((reference, "latest"));
-        self.seed(&if name.contains('/') { name.to_owned() } else { format!("library/{name}") }, [tag]);
+        let (name, tag) = reference
+            .rsplit_once(':')
+            .filter(|(_, tag)| !tag.contains('/'))
+            .unwrap_or((reference, "latest"));
+        self.seed(
+            &if name.contains('/') {
+                name.to_owned()
+            } else {
+                format!("library/{name}")
+            },
+            [tag],
+        );
     }
 
     /// Returns the digest.
@@ -67,11 +86,24 @@ impl Store {
 
     /// Points `tag` at `target`, which is another tag or a digest.
     pub fn tag(&self, repository: &str, tag: &str, target: &str) {
-        let digest = self.digest(repository, target).unwrap_or_else(|| panic!("no {target} in {repository}"));
+        let digest = self
+            .digest(repository, target)
+            .unwrap_or_else(|| panic!("no {target} in {repository}"));
         let new = self.digest(repository, tag).is_none();
-        self.write(format!("repositories/{}/_manifests/tags/{tag}/current/link", path(repository)), digest.as_bytes());
+        self.write(
+            format!(
+                "repositories/{}/_manifests/tags/{tag}/current/link",
+                path(repository)
+            ),
+            digest.as_bytes(),
+        );
         if new {
-            self.created.lock().unwrap().entry(path(repository)).or_default().push(tag.into());
+            self.created
+                .lock()
+                .unwrap()
+                .entry(path(repository))
+                .or_default()
+                .push(tag.into());
         }
     }
 
@@ -80,7 +112,11 @@ impl Store {
             Some((algorithm, hex)) => format!("revisions/{algorithm}/{hex}"),
             None => format!("tags/{tag_or_digest}/current"),
         };
-        String::from_utf8(self.read(&format!("repositories/{}/_manifests/{entry}/link", path(repository)))?).ok()
+        String::from_utf8(self.read(&format!(
+            "repositories/{}/_manifests/{entry}/link",
+            path(repository)
+        ))?)
+        .ok()
     }
 
     pub fn manifest(&self, repository: &str, tag_or_digest: &str) -> Option<Vec<u8>> {
@@ -96,8 +132,14 @@ impl Store {
         let mut tags = match &self.files {
             Files::Memory(_) => self.tags_as_created(repository),
             Files::Disk(root) => {
-                let folders = fs::read_dir(root.join(format!("repositories/{}/_manifests/tags", path(repository))));
-                folders.into_iter().flatten().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
+                let folders = fs::read_dir(
+                    root.join(format!("repositories/{}/_manifests/tags", path(repository))),
+                );
+                folders
+                    .into_iter()
+                    .flatten()
+                    .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+                    .collect()
             }
         };
         tags.sort();
@@ -105,7 +147,12 @@ impl Store {
     }
 
     pub(super) fn tags_as_created(&self, repository: &str) -> Vec<String> {
-        self.created.lock().unwrap().get(&path(repository)).cloned().unwrap_or_default()
+        self.created
+            .lock()
+            .unwrap()
+            .get(&path(repository))
+            .cloned()
+            .unwrap_or_default()
     }
 
     pub(super) fn has_repository(&self, repository: &str) -> bool {
@@ -115,7 +162,11 @@ impl Store {
     fn link(&self, repository: &str, folder: &str, bytes: &[u8]) -> String {
         let digest = digest_of(bytes);
         self.write(blob_file(&digest).unwrap(), bytes);
-        let link = format!("repositories/{}/{folder}/{}/link", path(repository), digest.replace(':', "/"));
+        let link = format!(
+            "repositories/{}/{folder}/{}/link",
+            path(repository),
+            digest.replace(':', "/")
+        );
         self.write(link, digest.as_bytes());
         digest
     }
