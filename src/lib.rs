@@ -41,6 +41,7 @@ mod config;
 mod extract;
 mod forge;
 mod image;
+mod net;
 mod plan;
 mod preflight;
 mod registry;

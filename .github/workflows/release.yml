@@ -38,8 +38,8 @@ jobs:
           sudo apt-get install -qq musl-tools
           echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
       - run: rustup target add "$TARGET"
-      - run: cargo build --locked --release --target "$TARGET"
-      - run: .github/action/pack.sh "target/$TARGET/release" "$GITHUB_REF_NAME" "$TARGET" dist
+      - run: cargo build --locked --profile dist --target "$TARGET"
+      - run: .github/action/pack.sh "target/$TARGET/dist" "$GITHUB_REF_NAME" "$TARGET" dist
       - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}

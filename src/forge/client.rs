@@ -36,7 +36,7 @@ impl GitHub {
     pub fn new(location: Location, timeout: Duration) -> Result<Self, ForgeError> {
         let unavailable =
             |error: &dyn std::fmt::Display| ForgeError::Unavailable(error.to_string());
-        let http = reqwest::Client::builder()
+        let http = crate::net::client_builder()
             .timeout(timeout)
             .build()
             .map_err(|error| unavailable(&error))?;

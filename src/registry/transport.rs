@@ -60,11 +60,7 @@ pub struct Transport {
 
 impl Transport {
     pub fn new(route: &Route, settings: &Settings) -> Result<Self, Failure> {
-        let builder = || {
-            reqwest::Client::builder()
-                .user_agent(concat!("tagbuoy/", env!("CARGO_PKG_VERSION")))
-                .redirect(reqwest::redirect::Policy::none())
-        };
+        let builder = || crate::net::client_builder().redirect(reqwest::redirect::Policy::none());
         let extra = || {
             route
                 .certificates
