@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::heuristics::placeholder;
 use super::occurrence::Rare;
-use super::{Number, Occurrence, PullPolicy, Role, Value, placeholder, variables};
+use super::syntax::variables;
+use super::{Number, Occurrence, PullPolicy, Role, Value};
 use crate::image::{ImageRef, Layout, Repository};
 use crate::source::{Document, Form, Spot, Traced};
 use crate::yaml::{Node, number_read_back};

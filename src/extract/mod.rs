@@ -4,35 +4,21 @@
 //! templates, a kustomization's bases, Skaffold's artifacts.
 
 mod candidate;
-mod ci;
-mod compose;
-mod dockerfile;
-mod embedded;
 mod helm;
-mod image_key;
+mod heuristics;
 mod kind;
-mod kustomize;
 mod link;
-mod local;
-mod loose;
-mod markdown;
-mod mention;
 mod occurrence;
-mod placeholder;
-mod pushed;
-mod shape;
-mod shell;
-mod split;
-mod structured;
+mod schema;
+mod syntax;
 #[cfg(test)]
 mod tests;
-mod variables;
 
 use std::sync::Arc;
 
 pub use helm::is_chart_template;
 pub use kind::{Kind, Role, Syntax};
-pub use kustomize::Inputs;
+pub use link::kustomize::Inputs;
 pub use link::{Files, Project, link};
 pub use occurrence::{Number, Occurrence, PullPolicy, Value};
 
@@ -41,6 +27,8 @@ use crate::report::{Finding, Rule};
 use crate::source::{Document, Place};
 use crate::yaml::YamlError;
 use candidate::Sink;
+use heuristics::mention;
+use syntax::{dockerfile, embedded, loose, markdown, structured};
 
 #[derive(Clone, Debug, Default)]
 pub struct Scan {

@@ -15,7 +15,9 @@ use std::sync::Arc;
 
 use super::candidate::{Candidate, Sink};
 use super::link::{Changes, Files, Library, key};
-use super::{Number, Occurrence, PullPolicy, Value, loose, split};
+use super::schema::split;
+use super::syntax::loose;
+use super::{Number, Occurrence, PullPolicy, Value};
 use crate::image::{Layout, Repository};
 use crate::source::{Document, Spot, Traced, path};
 use chart::Chart;

@@ -5,14 +5,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::variables;
 use crate::config::Effect;
+use crate::extract::syntax::variables;
 use crate::image::{ImageRef, Layout, Repository};
 use crate::pattern;
 
 pub fn is_official(name: &str) -> bool {
     static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| {
-        let lines = include_str!("../../config/official-images.txt").lines();
+        let lines = include_str!("../../../config/official-images.txt").lines();
         lines
             .filter(|line| !line.starts_with('#'))
             .flat_map(str::split_whitespace)

@@ -4,8 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::candidate::{Candidate, Sink};
-use super::{PullPolicy, mention, shape, shell, split, variables};
+use super::{shell, variables};
+use crate::extract::PullPolicy;
+use crate::extract::candidate::{Candidate, Sink};
+use crate::extract::heuristics::{mention, shape};
+use crate::extract::schema::split;
 use crate::image::Layout;
 use crate::pattern;
 use crate::source::{Form, Traced, lines};

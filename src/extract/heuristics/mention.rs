@@ -2,8 +2,10 @@
 
 use memchr::memmem;
 
-use super::candidate::{Candidate, Sink};
-use super::{Role, shape, shell, variables};
+use super::shape;
+use crate::extract::Role;
+use crate::extract::candidate::{Candidate, Sink};
+use crate::extract::syntax::{shell, variables};
 use crate::image::Repository;
 use crate::source::Traced;
 

@@ -1,12 +1,15 @@
 //! The second pass, which settles references that depend on other files.
 
+pub mod kustomize;
+mod local;
+
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::candidate::{Candidate, sort_and_merge};
-use super::{Kind, Occurrence, Role, Scan, Syntax, helm, kustomize, local};
+use super::{Kind, Occurrence, Role, Scan, Syntax, helm};
 use crate::image::Repository;
 use crate::report::Finding;
 use crate::source::{Document, Spot, path};

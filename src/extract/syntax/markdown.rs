@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
-use super::candidate::Sink;
-use super::{dockerfile, embedded, loose, mention, shell};
+use super::{dockerfile, embedded, loose, shell};
+use crate::extract::candidate::Sink;
+use crate::extract::heuristics::mention;
 use crate::image::Layout;
 use crate::pattern;
 use crate::source::{Traced, lines};

@@ -1,8 +1,10 @@
 //! The scalar under an `image:` key, judged by what stands around it.
 
-use super::candidate::{Candidate, Sink};
-use super::structured::Context;
-use super::{PullPolicy, Role, shape, split};
+use super::split;
+use crate::extract::candidate::{Candidate, Sink};
+use crate::extract::heuristics::shape;
+use crate::extract::syntax::structured::Context;
+use crate::extract::{PullPolicy, Role};
 use crate::image::Layout;
 use crate::yaml::Node;
 

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::candidate::Sink;
 use super::{loose, structured};
+use crate::extract::candidate::Sink;
 use crate::pattern;
 use crate::source::{Traced, lines};
 

@@ -4,8 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::candidate::{Candidate, Sink};
-use super::{mention, shape, split, variables};
+use super::variables;
+use crate::extract::candidate::{Candidate, Sink};
+use crate::extract::heuristics::{mention, shape};
+use crate::extract::schema::split;
 use crate::image::Layout;
 use crate::pattern;
 use crate::source::Traced;

@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::link::Files;
-use super::{Kind, Occurrence, Scan, Syntax, shape, variables};
+use super::Files;
+use crate::extract::heuristics::shape;
+use crate::extract::syntax::variables;
+use crate::extract::{Kind, Occurrence, Scan, Syntax};
 use crate::image::Layout;
 use crate::source::{Document, path};
 use crate::yaml::{Node, Tree};

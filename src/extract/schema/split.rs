@@ -1,8 +1,10 @@
 //! References written over several keys, as in Helm values, read without any template.
 
-use super::candidate::{Candidate, Sink};
-use super::structured::Context;
-use super::{PullPolicy, shape, variables};
+use crate::extract::PullPolicy;
+use crate::extract::candidate::{Candidate, Sink};
+use crate::extract::heuristics::shape;
+use crate::extract::syntax::structured::Context;
+use crate::extract::syntax::variables;
 use crate::image::{Layout, Repository};
 use crate::source::{Spot, Traced};
 use crate::yaml::Node;

@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
-use super::candidate::{Candidate, Sink};
-use super::link::{Changes, Library, key};
-use super::{PullPolicy, shape, split};
+use super::{Changes, Library, key};
+use crate::extract::PullPolicy;
+use crate::extract::candidate::{Candidate, Sink};
+use crate::extract::heuristics::shape;
+use crate::extract::schema::split;
 use crate::image::Layout;
 use crate::report::{Finding, Rule};
 use crate::source::{Form, Spot, Traced, path};
-use crate::yaml::{self, Node, Tree};
+use crate::yaml;
+use crate::yaml::{Node, Tree};
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 /// Bounds on one build, against loops and diamonds among bases.

@@ -4,11 +4,15 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::candidate::Sink;
-use super::kind::Dialect;
-use super::{ci, compose, embedded, image_key, kustomize, loose, mention, shape, split};
+use super::{embedded, loose};
+use crate::extract::candidate::Sink;
+use crate::extract::heuristics::{mention, shape};
+use crate::extract::kind::Dialect;
+use crate::extract::link::kustomize;
+use crate::extract::schema::{ci, compose, image_key, split};
 use crate::source::Traced;
-use crate::yaml::{self, Node, Tree, YamlError};
+use crate::yaml;
+use crate::yaml::{Node, Tree, YamlError};
 
 const PUSH_KEYS: [&str; 7] = [
     "tag",
@@ -199,7 +203,7 @@ impl Walker<'_, '_> {
         {
             return self.sink.claim_node(node);
         }
-        if super::pushed::is_target(node, context.key, context.kind) {
+        if crate::extract::schema::pushed::is_target(node, context.key, context.kind) {
             return self.sink.claim_node(node);
         }
         // Cluster API's test configs list the images that a test run builds and loads.

@@ -1,6 +1,6 @@
 //! The images that GitHub workflows and GitLab pipelines run in.
 
-use super::candidate::{Candidate, Sink};
+use crate::extract::candidate::{Candidate, Sink};
 use crate::yaml::Node;
 
 pub fn workflow(root: Node, sink: &mut Sink) {

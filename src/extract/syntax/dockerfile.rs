@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::candidate::{Candidate, Sink};
 use super::{shell, variables};
+use crate::extract::candidate::{Candidate, Sink};
 use crate::source::{Traced, lines};
 
 #[derive(Default)]
@@ -57,7 +57,9 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
                 });
                 for source in options.filter_map(|option| option.strip_prefix("from=")) {
                     // A bare word here can also be a named build context.
-                    if source.contains([':', '/', '@', '$']) || super::shape::is_official(source) {
+                    if source.contains([':', '/', '@', '$'])
+                        || crate::extract::heuristics::shape::is_official(source)
+                    {
                         build.add(text, source, &all_stages, sink);
                     }
                 }

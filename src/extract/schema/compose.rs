@@ -1,7 +1,7 @@
 //! Compose files, known by their shape since their names vary.
 
-use super::candidate::{Candidate, Sink};
-use super::{mention, shape};
+use crate::extract::candidate::{Candidate, Sink};
+use crate::extract::heuristics::{mention, shape};
 use crate::yaml::Node;
 
 const TOP_LEVEL: [&str; 9] = [
