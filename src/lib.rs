@@ -37,24 +37,28 @@
 )]
 
 pub mod cli;
+mod commands;
 mod config;
 mod extract;
+mod finding;
 mod forge;
+mod git;
 mod image;
 mod net;
+mod output;
 mod plan;
 mod preflight;
 mod registry;
 mod report;
-mod run;
 mod source;
-mod workspace;
+mod worktree;
 mod yaml;
 
+pub use commands::{Error, Options, Project};
 pub use config::{Endpoint, EndpointError, Style};
+pub use finding::{Finding, Severity};
 pub use image::{Line, LineError};
-pub use report::{Finding, Format, Report, Severity};
-pub use run::{Error, Options, Project};
+pub use report::{Format, Report};
 
 /// The path under which standard input is reported.
 const STDIN: &str = "-";

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
+use crate::commands::{Options, duration};
 use crate::image::Line;
 use crate::report::Format;
-use crate::run::{Options, duration};
 
 #[derive(Parser)]
 #[command(name = "tagbuoy", bin_name = "tagbuoy", version, about, long_about = None, arg_required_else_help = true, args_override_self = true, max_term_width = 80)]

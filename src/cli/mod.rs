@@ -9,9 +9,10 @@ use std::sync::Arc;
 
 use clap::{CommandFactory, Parser};
 
-use crate::report::{self, Format, Report, Screen, printable_lines};
-use crate::run::{Error, Options, Project};
-use crate::variable;
+use crate::commands::{Error, Options, Project};
+use crate::output::printable_lines;
+use crate::report::{Format, Report, Screen};
+use crate::{report, variable};
 use args::{Cli, Command, Task};
 use progress::Progress;
 

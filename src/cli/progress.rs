@@ -4,8 +4,8 @@ use std::io::Write;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::report::printable;
-use crate::run::Event;
+use crate::commands::Event;
+use crate::output::printable;
 
 const INTERRUPTED: i32 = 130;
 
@@ -53,7 +53,7 @@ impl Progress {
                 return;
             };
             if runtime.block_on(tokio::signal::ctrl_c()).is_ok() {
-                let _no_write_under_way = crate::workspace::hold_writes();
+                let _no_write_under_way = crate::worktree::hold_writes();
                 progress.clear();
                 let _ = writeln!(
                     std::io::stderr(),

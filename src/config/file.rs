@@ -9,8 +9,8 @@ use serde::{Deserialize, Deserializer};
 
 use super::patterns::{NamePatterns, PathPatterns, Prefix, Variant, Withdrawn};
 use super::{BranchPattern, EndpointUrl, LineRange, NodeConfig};
+use crate::finding::Rule;
 use crate::image::{Line, Repository};
-use crate::report::Rule;
 
 /// Settings for tagbuoy. Every key is optional.
 #[derive(Debug, Default, Deserialize)]

@@ -93,7 +93,7 @@ deserialize_from_str!(
     patterns::Variant,
     patterns::Withdrawn,
     crate::image::Line,
-    crate::report::Rule
+    crate::finding::Rule
 );
 
 #[cfg(test)]

@@ -22,8 +22,8 @@ pub use link::kustomize::Inputs;
 pub use link::{Files, Project, link};
 pub use occurrence::{Number, Occurrence, PullPolicy, Value};
 
+use crate::finding::{Finding, Rule};
 use crate::image::Repository;
-use crate::report::{Finding, Rule};
 use crate::source::{Document, Place};
 use crate::yaml::YamlError;
 use candidate::Sink;

@@ -4,7 +4,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::{ForgeError, GitHub};
-use crate::plan::proposal::{Proposal, PullRequest, WITHDRAWN};
+use crate::commands::release::proposal::{Proposal, PullRequest, WITHDRAWN};
 
 const MAX_PAGES: usize = 200;
 

@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use super::{BranchLine, Failure, Snapshot};
 use crate::config::Policy;
+use crate::finding::{Finding, Rule};
 use crate::image::{Line, Release, Repository};
-use crate::report::{Finding, Rule};
 
 type Releases = Result<Rc<[Release]>, Failure>;
 

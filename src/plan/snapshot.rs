@@ -9,8 +9,9 @@ use std::fmt::Display;
 use std::hash::Hash;
 use std::sync::Arc;
 
+use crate::finding::{Finding, Rule};
 use crate::image::{Digest, ImageRef, Manifest, Platform, Repository};
-use crate::report::{Finding, Rule, Status};
+use crate::report::Status;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {

@@ -4,7 +4,9 @@ use super::fit;
 use super::profile::Profile;
 use super::purpose::Purpose;
 use super::workload::Workload;
-use crate::report::{Finding, Rule, Stage, counted};
+use crate::finding::{Finding, Rule};
+use crate::output::counted;
+use crate::report::Stage;
 
 #[derive(Default)]
 pub(super) struct Waiting {

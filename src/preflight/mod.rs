@@ -23,8 +23,9 @@ pub use rendered::{from_chart, from_kustomization};
 use std::collections::HashSet;
 
 use crate::config::PreflightConfig;
+use crate::finding::{Finding, Severity};
 use crate::image::Line;
-use crate::report::{Finding, Placement, Severity, Stage};
+use crate::report::{Placement, Stage};
 use crate::source::{Document, Place};
 use workload::Workload;
 

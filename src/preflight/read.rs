@@ -6,9 +6,10 @@ use super::constraints::Reader;
 use super::purpose::Purpose;
 use super::removed::Removal;
 use super::{Object, Objects, template};
-use crate::report::{Finding, Rule};
+use crate::finding::{Finding, Rule};
 use crate::source::{Document, Mark};
-use crate::yaml::{self, Node, Tree};
+use crate::yaml;
+use crate::yaml::{Node, Tree};
 
 /// How many entries aliases may add to a YAML document, beyond one for each of its bytes.
 const MAX_EXPANSION: usize = 10_000;

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::finding::{Finding, Rule};
 use crate::image::Line;
-use crate::report::{Finding, Rule};
 use crate::source::Place;
 
 static TABLE: LazyLock<Table> =

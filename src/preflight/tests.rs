@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::report::{Rule, Severity};
+use crate::finding::{Rule, Severity};
 use crate::source::Document;
 
 const CLOUD: &str = "{key: node.cloudprovider.kubernetes.io/uninitialized, operator: Exists}";

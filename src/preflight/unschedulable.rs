@@ -1,11 +1,12 @@
 //! The `unschedulable` findings: how much a misfit matters, and what blocks each node.
 
-use super::fit::{self, Blocker};
-use super::mend;
-use super::profile::{self, Node, Profile};
+use super::fit::Blocker;
+use super::profile::{Node, Profile};
 use super::purpose::Purpose;
 use super::workload::{Operator, Requirement, Toleration, Workload};
-use crate::report::{Finding, Rule, Severity, Stage};
+use super::{fit, mend, profile};
+use crate::finding::{Finding, Rule, Severity};
+use crate::report::Stage;
 use crate::source::Place;
 
 /// A profile with no node for the workload at the stage that matters.

@@ -1,28 +1,16 @@
 //! What a command found and did, and the renderers of that one value.
 
-mod escape;
-mod finding;
-mod github;
-mod json;
-mod markdown;
 mod rows;
-mod rule;
-mod sarif;
-mod summary;
-mod table;
-mod text;
 
 use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
 
-pub use escape::{code_span, printable, printable_lines};
-pub use finding::Finding;
-pub use github::{error_annotation, step_outputs, step_summary};
+pub use crate::output::github::{error_annotation, step_outputs, step_summary};
 pub use rows::*;
-pub use rule::{Rule, Severity};
-pub use summary::counted;
 
 use crate::config::Level;
+use crate::finding::{Finding, Rule, Severity};
+use crate::output::{github, json, markdown, sarif, text};
 use crate::source::path;
 
 /// An output format.
@@ -181,4 +169,4 @@ impl Report {
     }
 }
 
-pub use text::Screen;
+pub use crate::output::text::Screen;

@@ -10,8 +10,8 @@ use std::sync::Arc;
 
 use super::candidate::{Candidate, sort_and_merge};
 use super::{Kind, Occurrence, Role, Scan, Syntax, helm};
+use crate::finding::Finding;
 use crate::image::Repository;
-use crate::report::Finding;
 use crate::source::{Document, Spot, path};
 
 /// The files around the scanned ones, by their path from the project's root.

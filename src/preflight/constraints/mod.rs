@@ -10,7 +10,7 @@ use std::fmt::Display;
 use super::purpose::Purpose;
 use super::template;
 use super::workload::{Field, Operator, Requirement, Workload};
-use crate::report::{Finding, Rule, Severity};
+use crate::finding::{Finding, Rule, Severity};
 use crate::source::{Document, Mark, Place};
 use crate::yaml::Node;
 

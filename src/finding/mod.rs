@@ -1,0 +1,128 @@
+//! One problem, as every renderer sees it.
+
+mod rule;
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use crate::source::Place;
+pub use rule::{Rule, Severity};
+
+/// A problem that a command found.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Finding {
+    pub(crate) rule: Rule,
+    pub(crate) severity: Severity,
+    pub(crate) message: String,
+    pub(crate) help: Option<String>,
+    pub(crate) image: Option<String>,
+    pub(crate) place: Option<Place>,
+    /// A second place that has a part in the problem, and what it does.
+    pub(crate) related: Option<(Place, &'static str)>,
+    pub(crate) branch: Option<Arc<str>>,
+    /// It stopped a change, so the run fails however `[rules]` rates it.
+    pub(crate) refuses: bool,
+}
+
+impl Finding {
+    /// The rule's stable id, such as `missing`.
+    pub fn rule(&self) -> &str {
+        self.rule.id()
+    }
+
+    /// The severity, after the config's `[rules]`.
+    pub fn severity(&self) -> Severity {
+        self.severity
+    }
+
+    /// What is wrong.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// What to do about it.
+    pub fn help(&self) -> Option<&str> {
+        self.help.as_deref()
+    }
+
+    /// The image concerned, fully spelled out.
+    pub fn image(&self) -> Option<&str> {
+        self.image.as_deref()
+    }
+
+    /// The path from the project's root, and the line, counted from 1.
+    pub fn location(&self) -> Option<(&str, usize)> {
+        self.place.as_ref().map(|place| (&*place.path, place.line))
+    }
+
+    /// The branch, unless the finding is about the working tree.
+    pub fn branch(&self) -> Option<&str> {
+        self.branch.as_deref()
+    }
+
+    pub(crate) fn new(rule: Rule, message: impl Into<String>) -> Self {
+        Self {
+            rule,
+            severity: rule.severity(),
+            message: message.into(),
+            help: None,
+            image: None,
+            place: None,
+            related: None,
+            branch: None,
+            refuses: false,
+        }
+    }
+
+    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
+    }
+
+    pub(crate) fn about(self, image: &impl Display) -> Self {
+        Self {
+            image: Some(image.to_string()),
+            ..self
+        }
+    }
+
+    pub(crate) fn at(self, place: &Place) -> Self {
+        Self {
+            place: Some(place.clone()),
+            ..self
+        }
+    }
+
+    pub(crate) fn on(self, branch: Option<&Arc<str>>) -> Self {
+        Self {
+            branch: branch.cloned(),
+            ..self
+        }
+    }
+
+    pub(crate) fn at_most(self, severity: Severity) -> Self {
+        Self {
+            severity: self.severity.min(severity),
+            ..self
+        }
+    }
+
+    /// What could not be verified stays exit 3; only a definite answer refuses.
+    pub(crate) fn refusing(self) -> Self {
+        Self {
+            refuses: !self.is_incomplete(),
+            ..self
+        }
+    }
+
+    /// Whether it kept some work from being done, by a refusal or for want of an answer.
+    pub(crate) fn holds_back(&self) -> bool {
+        self.refuses || self.is_incomplete()
+    }
+
+    pub(crate) fn is_incomplete(&self) -> bool {
+        matches!(self.rule, Rule::Unverified | Rule::Unreadable)
+    }
+}

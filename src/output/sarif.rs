@@ -1,0 +1,108 @@
+//! `--format sarif`, within what GitHub's code scanning accepts.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+
+use super::escape::write_json;
+use crate::finding::{Finding, Rule};
+use crate::image::Digest;
+use crate::report::Report;
+use crate::source::Place;
+
+const MAX_RESULTS: usize = 25_000;
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let mut findings: Vec<&Finding> = report.findings.iter().collect();
+    findings.sort_by_key(|finding| Reverse(finding.severity));
+    let mut repeats = HashMap::new();
+    let results: Vec<Value> = findings
+        .iter()
+        .take(MAX_RESULTS)
+        .map(|finding| result(report, finding, &mut repeats))
+        .collect();
+    let document = json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "tagbuoy",
+                "semanticVersion": env!("CARGO_PKG_VERSION"),
+                "rules": Rule::ALL.iter().copied().map(rule).collect::<Vec<_>>(),
+            }},
+            "columnKind": "unicodeCodePoints",
+            "results": results,
+        }],
+    });
+    write_json(&document, out)
+}
+
+fn rule(rule: Rule) -> Value {
+    let sentence = format!("{}.", rule.summary());
+    json!({
+        "id": rule.id(),
+        "shortDescription": {"text": rule.summary()},
+        "fullDescription": {"text": sentence},
+        "help": {"text": format!("{sentence} See `{}` in tagbuoy's docs/rules.md.", rule.id())},
+        "defaultConfiguration": {"level": rule.severity()},
+    })
+}
+
+fn result(report: &Report, finding: &Finding, repeats: &mut HashMap<Digest, usize>) -> Value {
+    // Code scanning drops a result with no file, so one about a registry points at the config.
+    let fallback = Place::top(&crate::config::FILE_NAME.into());
+    let place = finding.place.as_ref().unwrap_or(&fallback);
+    let branch = finding
+        .branch
+        .as_ref()
+        .map(|branch| format!("On {branch}: "))
+        .unwrap_or_default();
+    let help = report
+        .full_help(finding)
+        .map(|help| format!("\n{help}"))
+        .unwrap_or_default();
+    // Square brackets would form a link.
+    let text = format!("{branch}{}{help}", finding.message)
+        .replace('[', "\\[")
+        .replace(']', "\\]");
+    // No line number goes in, so that an alert survives edits above it.
+    let subject = finding.image.as_deref().unwrap_or(&finding.message);
+    let identity = Digest::of(
+        [finding.rule.id(), &branch, &place.path, subject]
+            .join("\0")
+            .as_bytes(),
+    );
+    let repeat = repeats
+        .entry(identity.clone())
+        .and_modify(|count| *count += 1)
+        .or_insert(1);
+    let width = place
+        .excerpt
+        .get(place.underline.0..place.underline.1)
+        .map_or(0, |text| text.chars().count());
+    json!({
+        "ruleId": finding.rule.id(),
+        "ruleIndex": finding.rule as usize,
+        "level": finding.severity,
+        "message": {"text": text},
+        "locations": [{"physicalLocation": {
+            "artifactLocation": {"uri": uri(&place.path)},
+            "region": {
+                "startLine": place.line, "endLine": place.line,
+                "startColumn": place.column, "endColumn": place.column + width.max(1),
+            },
+        }}],
+        "partialFingerprints": {"tagbuoy/v1": format!("{identity}:{repeat}")},
+    })
+}
+
+fn uri(path: &str) -> String {
+    let encode = |byte: u8| match byte {
+        b'/' | b'-' | b'.' | b'_' | b'~' => char::from(byte).to_string(),
+        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    path.bytes().map(encode).collect()
+}

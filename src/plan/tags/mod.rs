@@ -1,0 +1,7 @@
+//! Floating tags: their state, and which to write.
+
+pub mod audit;
+pub mod floating;
+pub mod publish;
+#[cfg(test)]
+mod publish_tests;
