@@ -51,6 +51,7 @@ mod preflight;
 mod registry;
 mod report;
 mod source;
+mod text;
 mod worktree;
 mod yaml;
 

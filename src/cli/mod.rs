@@ -10,8 +10,8 @@ use std::sync::Arc;
 use clap::{CommandFactory, Parser};
 
 use crate::commands::{Error, Options, Project};
-use crate::output::printable_lines;
 use crate::report::{Format, Report, Screen};
+use crate::text::printable_lines;
 use crate::{report, variable};
 use args::{Cli, Command, Task};
 use progress::Progress;
@@ -156,7 +156,7 @@ fn finish(printed: io::Result<()>, code: u8, format: Format) -> ExitCode {
 }
 
 fn fail(message: &str, code: u8, format: Format) -> ExitCode {
-    let message = printable_lines(&crate::config::without_userinfo(message));
+    let message = printable_lines(&crate::text::without_userinfo(message));
     let label = anstyle::AnsiColor::Red.on_default().bold();
     let _ = writeln!(anstream::stderr(), "{label}error{label:#}: {message}");
     if format == Format::Github {
@@ -171,7 +171,7 @@ fn explain_usage(error: &clap::Error) -> ExitCode {
         let _ = writeln!(
             io::stderr(),
             "{}",
-            printable_lines(&crate::config::without_userinfo(&error.to_string()))
+            printable_lines(&crate::text::without_userinfo(&error.to_string()))
         );
         return BAD_USAGE.into();
     }

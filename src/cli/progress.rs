@@ -5,7 +5,7 @@ use std::io::Write;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::commands::Event;
-use crate::output::printable;
+use crate::text::printable;
 
 const INTERRUPTED: i32 = 130;
 

@@ -55,26 +55,47 @@ impl Project {
     async fn fetch(&self, want: Want) -> Fact {
         let client = &self.client;
         let fact = match want {
-            Want::Digest(image) => Fact::Digest(image.clone(), client.digest(&image).await),
-            Want::Manifest(image) => Fact::Manifest(image.clone(), client.manifest(&image).await),
+            Want::Digest(image) => Fact::Digest(
+                image.clone(),
+                client.digest(&image).await.map_err(Into::into),
+            ),
+            Want::Manifest(image) => Fact::Manifest(
+                image.clone(),
+                client.manifest(&image).await.map_err(Into::into),
+            ),
             Want::Platform(repository, config) => Fact::Platform(
                 (repository.clone(), config.clone()),
-                client.platform(&repository, &config).await,
+                client
+                    .platform(&repository, &config)
+                    .await
+                    .map_err(Into::into),
             ),
             Want::Tags(repository) => Fact::Tags(
                 repository.clone(),
                 Box::pin(client.tags(&repository, usize::MAX))
                     .await
+                    .map_err(Into::into)
                     .map(Arc::new),
             ),
             Want::SomeTags(repository) => Fact::SomeTags(
                 repository.clone(),
                 Box::pin(client.tags(&repository, HINT_PAGES))
                     .await
+                    .map_err(Into::into)
                     .map(Arc::new),
             ),
         };
         self.tell(Event::LookupDone);
         fact
+    }
+}
+
+impl From<crate::registry::LookupError> for crate::plan::Failure {
+    fn from(error: crate::registry::LookupError) -> Self {
+        match error {
+            crate::registry::LookupError::NotFound => Self::Missing,
+            crate::registry::LookupError::Denied(said) => Self::Denied(said),
+            crate::registry::LookupError::Unavailable(why) => Self::Unknown(why),
+        }
     }
 }

@@ -3,9 +3,9 @@
 use super::error::{Cause, usage};
 use super::scan::Extras;
 use super::{Error, Project};
-use crate::output::counted;
 use crate::plan::init;
 use crate::report::{CommandName, Diff, Report};
+use crate::text::counted;
 use crate::{config, forge, worktree};
 
 impl Project {

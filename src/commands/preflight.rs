@@ -1,16 +1,16 @@
 //! `preflight`, alone and as a part of `check`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use super::error::Cause;
 use super::scan::{Extras, Scanned};
 use super::{Error, Project};
-use crate::extract::{Files, Inputs, Role};
+use crate::extract::{Files, Kustomization, Role};
 use crate::finding::{Finding, Rule, Severity};
 use crate::plan::{BranchLine, history_by_path};
-use crate::preflight::{Objects, Profile, Settings};
-use crate::report::{CommandName, Placement, Report};
+use crate::preflight::{Objects, Placement, Profile, Settings};
+use crate::report::{CommandName, Report};
+use crate::source::TreePath;
 use crate::source::{Document, path};
 use crate::{extract, preflight};
 
@@ -115,7 +115,7 @@ impl Project {
 /// Drops the files that are patches, and marks the objects that their own kustomization may mend.
 pub(super) fn apply_kustomizations(
     objects: &mut Objects,
-    kustomizations: &[Inputs],
+    kustomizations: &[Kustomization],
     files: &dyn Files,
 ) {
     for inputs in kustomizations {
@@ -130,8 +130,8 @@ pub(super) fn apply_kustomizations(
 /// The objects in a renderer's `output`, and the files whose unrendered objects they stand for.
 pub(super) fn read_rendered(
     output: &Document,
-    file: &Arc<str>,
-    project: &extract::Project,
+    file: &TreePath,
+    project: &extract::Linked,
     files: &dyn Files,
 ) -> (Objects, Vec<String>) {
     let Some(inputs) = project
@@ -164,7 +164,7 @@ pub(super) fn read_rendered(
 }
 
 /// The resources that are applied only through this kustomization: a base is also used by itself.
-fn own_resources(inputs: &Inputs) -> Vec<&str> {
+fn own_resources(inputs: &Kustomization) -> Vec<&str> {
     let resources = || inputs.resources.iter().map(String::as_str);
     let folder = path::parent(&inputs.file);
     let bases: Vec<&str> = resources()
@@ -182,7 +182,7 @@ fn own_resources(inputs: &Inputs) -> Vec<&str> {
 }
 
 /// The patch files, after the kustomizations, which may hold patches inline.
-fn patch_documents(inputs: &Inputs, files: &dyn Files) -> Vec<Document> {
+fn patch_documents(inputs: &Kustomization, files: &dyn Files) -> Vec<Document> {
     let nested = inputs
         .resources
         .iter()

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use super::Project;
 use super::preflight::read_rendered;
 use super::scan::{Extras, Scanned};
-use crate::extract::{Files, Occurrence, Value};
+use crate::extract::{Files, Occurrence, Resolution};
 use crate::finding::{Finding, Rule};
 use crate::image::Layout;
 use crate::preflight::Objects;
 use crate::report::Report;
+use crate::source::TreePath;
 use crate::source::{Document, Place, path};
 use crate::{extract, worktree};
 
@@ -32,15 +33,15 @@ impl Project {
         let charts = charts
             .iter()
             .filter(|chart| !is_subchart(chart))
-            .map(|chart| Arc::from(path::join(chart, "Chart.yaml")));
+            .map(|chart| TreePath::from(path::join(chart, "Chart.yaml")));
         let kustomizations = scanned
             .project
             .kustomizations
             .iter()
             .filter(|inputs| !inputs.is_component)
             .map(|inputs| inputs.file.clone());
-        let sources: Vec<Arc<str>> = charts
-            .filter(|file: &Arc<str>| !is_library(file))
+        let sources: Vec<TreePath> = charts
+            .filter(|file: &TreePath| !is_library(file))
             .chain(kustomizations)
             .collect();
         let mut rendered = Objects::default();
@@ -91,13 +92,13 @@ impl Project {
 }
 
 /// Adds the rendered references that the sources did not show, at the nearest line that can be named.
-fn merge(rendered: Vec<Occurrence>, file: &Arc<str>, known: &mut Vec<Occurrence>) {
+fn merge(rendered: Vec<Occurrence>, file: &TreePath, known: &mut Vec<Occurrence>) {
     let identity = |found: &Occurrence| {
         found
             .image()
             .map_or(found.text().to_owned(), |image| image.pulled().to_string())
     };
-    let is_settled = |found: &&Occurrence| !matches!(found.value, Value::Unresolved(_));
+    let is_settled = |found: &&Occurrence| !matches!(found.resolution, Resolution::Unresolved(_));
     let mut seen: HashSet<String> = known.iter().filter(is_settled).map(identity).collect();
     for found in rendered
         .into_iter()

@@ -1,7 +1,6 @@
 //! `rewrite`, and turning planned edits into new file contents.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use super::error::{Cause, usage};
 use super::scan::{Extras, Scanned, fingerprint};
@@ -10,11 +9,12 @@ use crate::finding::{Finding, Rule};
 use crate::plan::rewrite::{Plan, Request};
 use crate::plan::{BranchLine, Snapshot, rewrite};
 use crate::report::{CommandName, Diff, Report};
+use crate::source::TreePath;
 use crate::source::{Place, decode, path, splice};
 use crate::worktree::{Source, WriteError};
 
 pub struct NewFile {
-    pub path: Arc<str>,
+    pub path: TreePath,
     pub before: Vec<u8>,
     pub after: Vec<u8>,
 }
@@ -141,9 +141,7 @@ pub fn new_files(
             .load(&path)
             .ok()
             .filter(|bytes| scanned.fingerprints.get(&path) == Some(&fingerprint(bytes)));
-        match before
-            .and_then(|before| Some((splice(&before, &edits.iter().collect::<Vec<_>>())?, before)))
-        {
+        match before.and_then(|before| Some((splice(&before, edits)?, before))) {
             Some((after, before)) => files.push(NewFile {
                 path,
                 before,
@@ -173,7 +171,7 @@ fn hunks(file: &NewFile) -> String {
         .to_string()
 }
 
-fn not_written(file: &Arc<str>, error: &WriteError) -> Finding {
+fn not_written(file: &TreePath, error: &WriteError) -> Finding {
     let rule = if matches!(error, WriteError::Io(_)) {
         Rule::Unverified
     } else {

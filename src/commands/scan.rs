@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
 
 use super::branches::AskRemote;
 use super::error::{Cause, usage};
@@ -12,11 +12,12 @@ use super::{Project, existing};
 use crate::extract::{Kind, Role, Scan, Syntax};
 use crate::git::GitTree;
 use crate::image::Repository;
-use crate::output::counted;
 use crate::plan::{BranchLine, Tree};
 use crate::preflight::Objects;
 use crate::report::Report;
-use crate::source::{Document, is_damaged_text, path};
+use crate::source::TreePath;
+use crate::source::{Document, path};
+use crate::text::counted;
 use crate::worktree::{ReadError, Source};
 use crate::{STDIN, extract, locked, preflight, worktree};
 
@@ -33,10 +34,10 @@ pub struct Extras {
 
 pub struct Scanned {
     pub tree: Tree,
-    pub project: extract::Project,
+    pub project: extract::Linked,
     pub objects: Objects,
     /// Of each file's bytes as they were scanned.
-    pub fingerprints: HashMap<Arc<str>, u64>,
+    pub fingerprints: HashMap<TreePath, u64>,
 }
 
 #[derive(Clone, Default)]
@@ -47,7 +48,7 @@ pub struct FileScan {
 }
 
 /// Scans by path and blob, so that what several branches share is scanned once.
-pub type Cache = Mutex<HashMap<(Arc<str>, String), FileScan>>;
+pub type Cache = Mutex<HashMap<(TreePath, String), FileScan>>;
 
 pub fn fingerprint(bytes: &[u8]) -> u64 {
     let mut hasher = DefaultHasher::new();
@@ -234,10 +235,10 @@ impl Project {
     fn scan_files(
         &self,
         source: &dyn Source,
-        paths: &[Arc<str>],
+        paths: &[TreePath],
         extras: Extras,
         cache: &Cache,
-    ) -> Vec<(Arc<str>, FileScan)> {
+    ) -> Vec<(TreePath, FileScan)> {
         let (own, next, results) = (self.own(), AtomicUsize::new(0), Mutex::new(Vec::new()));
         let work = || {
             while let Some(file) = paths.get(next.fetch_add(1, Ordering::Relaxed)) {
@@ -279,7 +280,7 @@ impl Project {
 
     fn scan_file(
         &self,
-        file: &Arc<str>,
+        file: &TreePath,
         bytes: Result<Vec<u8>, ReadError>,
         own: &[Repository],
         extras: Extras,
@@ -289,7 +290,7 @@ impl Project {
         match bytes {
             Ok(bytes) => {
                 let Some(document) = Document::new(file, &bytes) else {
-                    if kind.syntax != Syntax::Text && is_damaged_text(&bytes) {
+                    if kind.syntax != Syntax::Text && !file.name().starts_with("._") {
                         result
                             .scan
                             .findings
@@ -319,8 +320,8 @@ impl Project {
 
     fn assemble(
         &self,
-        files: Vec<(Arc<str>, FileScan)>,
-        paths: &[Arc<str>],
+        files: Vec<(TreePath, FileScan)>,
+        paths: &[TreePath],
         source: &dyn Source,
         tree: Tree,
         report: &mut Report,

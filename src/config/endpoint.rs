@@ -1,13 +1,10 @@
 //! Reaching a registry at another address.
 
 use std::str::FromStr;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use reqwest::Url;
 
 use crate::image::canonical_host;
-use crate::pattern;
 
 /// `HOST=URL`: reach a registry host at a URL. The host `*` stands for every host.
 #[derive(Clone, Debug)]
@@ -65,13 +62,4 @@ impl FromStr for EndpointUrl {
         }
         Ok(Self(url))
     }
-}
-
-/// `text` with the credentials of any URL in it masked.
-pub fn without_userinfo(text: &str) -> String {
-    static USERINFO: LazyLock<Regex> = LazyLock::new(|| pattern(r"(https?://)[^/\s]*@"));
-    if !text.contains("://") {
-        return text.to_owned();
-    }
-    USERINFO.replace_all(text, "$1***@").into_owned()
 }

@@ -8,12 +8,13 @@ mod patterns;
 mod policy;
 
 pub use branches::{BranchPattern, LineRange};
-pub use endpoint::{Endpoint, EndpointError, EndpointUrl, without_userinfo};
+pub use endpoint::{Endpoint, EndpointError, EndpointUrl};
 pub use file::{ConfigFile, Level, PreflightConfig, PullRequestConfig, RegistryConfig, Style};
 pub use nodes::{Effect, NodeConfig, Taint};
 pub use policy::{OwnImage, Policy};
 
 use crate::source::Document;
+use crate::text::{nearest, without_userinfo};
 
 pub const FILE_NAME: &str = "tagbuoy.toml";
 
@@ -54,12 +55,6 @@ fn with_nearest_key(message: &str) -> String {
         Some((key, known)) => format!("unknown key `{key}`; the nearest known key is `{known}`"),
         None => message.to_owned(),
     }
-}
-
-/// The candidate that reads most like `word`.
-pub fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let likeness = |candidate: &str| strsim::jaro_winkler(word, candidate);
-    candidates.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
 /// Reads a value through its `FromStr`, so that a bad one is reported on its own line.

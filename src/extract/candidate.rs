@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::heuristics::placeholder;
 use super::occurrence::Rare;
 use super::syntax::variables;
-use super::{Number, Occurrence, PullPolicy, Role, Value};
+use super::{Number, Occurrence, PullPolicy, Resolution, Role};
 use crate::image::{ImageRef, Layout, Repository};
 use crate::source::{Document, Form, Spot, Traced};
 use crate::yaml::{Node, number_read_back};
@@ -50,7 +50,7 @@ impl Candidate {
         own: &[Repository],
         documents: &dyn Fn(&str) -> Option<&'a Document>,
     ) -> Option<Occurrence> {
-        let value = self.judge(role, own)?;
+        let resolution = self.judge(role, own)?;
         let site = self
             .site
             .clone()
@@ -78,20 +78,20 @@ impl Candidate {
             pull_policy: self.pull_policy,
             is_split: self.is_split,
             is_selected: false,
-            value,
+            resolution,
             role,
             mark,
         })
     }
 
-    fn judge(&self, role: Role, own: &[Repository]) -> Option<Value> {
+    fn judge(&self, role: Role, own: &[Repository]) -> Option<Resolution> {
         let text = self.spelling.as_str();
         // A digest alone would parse as the tag of an image called `sha256`.
         if text.is_empty() || text.starts_with("sha256:") {
             return None;
         }
         if variables::is_present(text) {
-            return Some(Value::Unresolved("a variable or template decides it"));
+            return Some(Resolution::Unresolved("a variable or template decides it"));
         }
         if placeholder::is_anywhere(text) {
             return None;
@@ -101,10 +101,10 @@ impl Candidate {
             |image: &ImageRef| placeholder::is_in_docs(image, own.contains(&image.repository));
         match (parsed, self.unresolved) {
             (Ok(image), None) if role == Role::Doc && is_made_up(&image) => None,
-            (_, Some(reason)) => Some(Value::Unresolved(reason)),
-            (Ok(image), None) => Some(Value::Image(image)),
+            (_, Some(reason)) => Some(Resolution::Unresolved(reason)),
+            (Ok(image), None) => Some(Resolution::Image(image)),
             (Err(error), None) => {
-                (self.is_certain && role != Role::Doc).then_some(Value::Invalid(error))
+                (self.is_certain && role != Role::Doc).then_some(Resolution::Invalid(error))
             }
         }
     }

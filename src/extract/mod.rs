@@ -14,16 +14,15 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
-
 pub use helm::is_chart_template;
 pub use kind::{Kind, Role, Syntax};
-pub use link::kustomize::Inputs;
-pub use link::{Files, Project, link};
-pub use occurrence::{Number, Occurrence, PullPolicy, Value};
+pub use link::kustomize::Kustomization;
+pub use link::{Files, Linked, link};
+pub use occurrence::{Number, Occurrence, PullPolicy, Resolution};
 
 use crate::finding::{Finding, Rule};
 use crate::image::Repository;
+use crate::source::TreePath;
 use crate::source::{Document, Place};
 use crate::yaml::YamlError;
 use candidate::Sink;
@@ -86,7 +85,7 @@ fn yaml_finding(document: &Document, kind: Kind, error: &YamlError) -> Option<Fi
     })
 }
 
-pub fn unreadable(path: &Arc<str>, cause: &dyn std::fmt::Display) -> Finding {
+pub fn unreadable(path: &TreePath, cause: &dyn std::fmt::Display) -> Finding {
     Finding::new(Rule::Unreadable, format!("this file was not read: {cause}"))
         .at(&Place::top(path))
         .with_help("its references were not checked; mend it or add it to `exclude`")

@@ -5,7 +5,7 @@ use crate::image::{ImageRef, NameError};
 use crate::source::{Mark, Place, Spot, Traced};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Value {
+pub enum Resolution {
     Image(ImageRef),
     /// Something outside the text decides it, for this reason.
     Unresolved(&'static str),
@@ -46,7 +46,7 @@ pub struct Number {
 pub struct Occurrence {
     /// The whole reference, put together from wherever its parts are written.
     pub spelling: Traced,
-    pub value: Value,
+    pub resolution: Resolution,
     pub place: Place,
     pub role: Role,
     pub mark: Option<Mark>,
@@ -78,8 +78,8 @@ impl Occurrence {
     }
 
     pub fn image(&self) -> Option<&ImageRef> {
-        match &self.value {
-            Value::Image(image) => Some(image),
+        match &self.resolution {
+            Resolution::Image(image) => Some(image),
             _ => None,
         }
     }

@@ -91,7 +91,7 @@ impl FromStr for Rule {
             .copied()
             .find(|rule| rule.id() == id)
             .ok_or_else(|| {
-                let nearest = crate::config::nearest(id, Self::ALL.iter().map(|rule| rule.id()));
+                let nearest = crate::text::nearest(id, Self::ALL.iter().map(|rule| rule.id()));
                 format!(
                     "unknown rule `{id}`; the nearest known rule is `{}`",
                     nearest.unwrap_or_default()

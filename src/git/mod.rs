@@ -11,7 +11,7 @@ use std::process::{Command, Stdio};
 pub use objects::{GitTree, Objects};
 pub use refs::Refs;
 
-use crate::config::without_userinfo;
+use crate::text::without_userinfo;
 
 #[derive(Debug, thiserror::Error)]
 #[error("git {verb} failed: {said}")]

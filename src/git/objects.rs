@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Stdio};
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use super::{Git, GitError, output_of};
 use crate::extract::Files;
 use crate::locked;
+use crate::source::TreePath;
 use crate::source::path;
 use crate::worktree::{MAX_FILE_BYTES, ReadError, SKIPPED_FOLDERS, Source};
 
@@ -74,7 +75,7 @@ pub struct Entry {
 /// The regular files of one commit. Links and submodules are left out.
 pub struct GitTree<'a> {
     objects: &'a Objects,
-    blobs: BTreeMap<Arc<str>, Entry>,
+    blobs: BTreeMap<TreePath, Entry>,
 }
 
 impl<'a> GitTree<'a> {
@@ -97,7 +98,7 @@ impl<'a> GitTree<'a> {
                 size: size.parse().unwrap_or(0),
             };
             mode.starts_with("100")
-                .then(|| (String::from_utf8_lossy(path).into(), entry))
+                .then(|| (TreePath::from(&*String::from_utf8_lossy(path)), entry))
         });
         Ok(Self {
             objects,
@@ -106,7 +107,7 @@ impl<'a> GitTree<'a> {
     }
 
     /// The files under `starts`, sorted, without the folders that a walk skips.
-    pub fn files(&self, starts: &[String]) -> Vec<Arc<str>> {
+    pub fn files(&self, starts: &[String]) -> Vec<TreePath> {
         let is_under = |file: &str, start: &String| {
             path::is_within(file, start)
                 && !path::parent(&file[start.len()..])
@@ -151,10 +152,10 @@ impl Files for GitTree<'_> {
         self.blobs.contains_key(file)
     }
 
-    fn list(&self, folder: &str) -> Vec<Arc<str>> {
+    fn list(&self, folder: &str) -> Vec<TreePath> {
         let from = self
             .blobs
-            .range(Arc::<str>::from(folder)..)
+            .range(TreePath::from(folder)..)
             .map(|(file, _)| file);
         from.take_while(|file| file.starts_with(folder))
             .filter(|file| path::is_within(file, folder))

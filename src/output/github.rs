@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use super::{markdown, printable, printable_lines, summary, text};
+use super::{markdown, summary, text};
 use crate::finding::{Finding, Severity};
 use crate::report::Report;
+use crate::text::{printable, printable_lines};
 
 /// The runner shows ten annotations of each level for a step.
 const PER_LEVEL: usize = 10;

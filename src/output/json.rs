@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::escape::write_json;
+use super::inert_json::write_json;
 use crate::image::{Digest, ImageRef, Platform, Tag};
 use crate::report::{BranchRow, CommandName, PullRequestRow, ReferenceRow, Report, Status, TagRow};
 

@@ -1,9 +1,9 @@
 //! `--format markdown`.
 
-use super::escape::{longest_backtick_run, prose};
 use super::table::Table;
-use super::{code_span, printable_lines, summary, table};
+use super::{summary, table};
 use crate::report::{CommandName, Report};
+use crate::text::{code_span, fence_for, printable_lines, prose};
 
 pub fn render(report: &Report) -> String {
     let mut text = format!(
@@ -58,7 +58,7 @@ pub fn render(report: &Report) -> String {
 
 fn fenced(language: &str, text: &str) -> String {
     let body = printable_lines(text);
-    let fence = "`".repeat(longest_backtick_run(&body).max(2) + 1);
+    let fence = fence_for(&body);
     format!("\n{fence}{language}\n{body}\n{fence}\n")
 }
 

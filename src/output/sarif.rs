@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use super::escape::write_json;
+use super::inert_json::write_json;
 use crate::finding::{Finding, Rule};
 use crate::image::Digest;
 use crate::report::Report;

@@ -6,14 +6,7 @@ use super::table;
 use crate::finding::Severity;
 use crate::report::{Action, CommandName, Report, Status};
 
-pub fn counted(count: usize, noun: &str) -> String {
-    let ending = match count {
-        1 => "",
-        _ if noun.ends_with("ch") => "es",
-        _ => "s",
-    };
-    format!("{count} {noun}{ending}")
-}
+use crate::text::counted;
 
 pub(super) fn line(report: &Report) -> String {
     let mut parts = match report.command {

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::fmt::Display;
 
 use crate::image::Platform;
-use crate::report::{CommandName, Diff, Placement, Report, TagRow, TagState};
+use crate::preflight::Placement;
+use crate::report::{CommandName, Diff, Report, TagRow, TagState};
 
 pub(super) struct Table {
     pub title: String,
@@ -302,7 +303,7 @@ fn workload_labels(report: &Report) -> Vec<String> {
 }
 
 pub(super) fn unified(report: &Report, diff: &Diff) -> String {
-    let path = super::printable(&report.shown(&diff.path));
+    let path = crate::text::printable(&report.shown(&diff.path));
     let branch = diff
         .branch
         .as_ref()

@@ -6,10 +6,11 @@ use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Render
 use anstyle::{AnsiColor, Style};
 
 use super::table::Table;
-use super::{printable, printable_lines, summary, table};
+use super::{summary, table};
 use crate::finding::{Finding, Severity};
 use crate::report::{CommandName, Report};
 use crate::source::Place;
+use crate::text::{printable, printable_lines};
 
 /// Past this many alike, further findings take a line each.
 const FULL_REPEATS: usize = 5;

@@ -1,12 +1,11 @@
 //! The one note for workloads that wait for a component that the files do not hold.
 
-use super::fit;
 use super::profile::Profile;
 use super::purpose::Purpose;
 use super::workload::Workload;
+use super::{Stage, fit};
 use crate::finding::{Finding, Rule};
-use crate::output::counted;
-use crate::report::Stage;
+use crate::text::counted;
 
 #[derive(Default)]
 pub(super) struct Waiting {

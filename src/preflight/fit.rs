@@ -1,9 +1,9 @@
 //! Kubernetes' matching of a pod to a node.
 
+use super::Stage;
 use super::profile::{Node, Profile};
 use super::workload::{Field, Requirement, Term, Workload};
 use crate::config::{Effect, Taint};
-use crate::report::Stage;
 
 /// One thing that keeps a pod off a node.
 #[derive(Clone, Copy, Debug)]

@@ -25,9 +25,40 @@ use std::collections::HashSet;
 use crate::config::PreflightConfig;
 use crate::finding::{Finding, Severity};
 use crate::image::Line;
-use crate::report::{Placement, Stage};
+use crate::source::TreePath;
 use crate::source::{Document, Place};
 use workload::Workload;
+
+/// How far a new cluster has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    Fresh,
+    Cni,
+    Ready,
+}
+
+impl Stage {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Fresh => "fresh",
+            Self::Cni => "cni",
+            Self::Ready => "ready",
+        }
+    }
+}
+
+/// Whether a workload fits any node of one profile at one stage.
+#[derive(Clone, Debug)]
+pub struct Placement {
+    pub workload: String,
+    pub path: TreePath,
+    pub line: usize,
+    pub branch: Option<std::sync::Arc<str>>,
+    pub profile: String,
+    pub stage: Stage,
+    pub schedulable: bool,
+}
 
 const STAGES: [Stage; 3] = [Stage::Fresh, Stage::Cni, Stage::Ready];
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use super::Stage;
 use crate::config::{Effect, NodeConfig, PreflightConfig, Taint};
-use crate::report::Stage;
 
 const DEFAULT_PROFILE: &str = "kubeadm";
 pub(super) const NOT_READY: &str = "node.kubernetes.io/not-ready";

@@ -1,10 +1,9 @@
 //! The objects that helm and kustomize print, placed in the files that they came from.
 
-use std::sync::Arc;
-
 use super::origin::Passage;
 use super::read::{may_matter, read};
 use super::{Object, Objects};
+use crate::source::TreePath;
 use crate::source::{Document, Place, path};
 
 /// Tracing reads the sources once for each place, so an object with more keeps only its own line.
@@ -52,7 +51,7 @@ pub fn from_chart(
 /// What `kustomize build` printed for the kustomization `file`, which reads `resources` and `patches`.
 pub fn from_kustomization(
     output: &Document,
-    file: &Arc<str>,
+    file: &TreePath,
     resources: &[Document],
     patches: &[Document],
 ) -> Objects {

@@ -4,9 +4,8 @@ use super::fit::Blocker;
 use super::profile::{Node, Profile};
 use super::purpose::Purpose;
 use super::workload::{Operator, Requirement, Toleration, Workload};
-use super::{fit, mend, profile};
+use super::{Stage, fit, mend, profile};
 use crate::finding::{Finding, Rule, Severity};
-use crate::report::Stage;
 use crate::source::Place;
 
 /// A profile with no node for the workload at the stage that matters.

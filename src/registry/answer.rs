@@ -6,8 +6,8 @@ use reqwest::header::HeaderMap;
 use reqwest::{StatusCode, Url};
 use serde_json::Value;
 
+use super::LookupError;
 use crate::image::Digest;
-use crate::plan::Failure;
 
 const MAX_MESSAGE_CHARS: usize = 300;
 
@@ -145,12 +145,12 @@ impl Answer {
     }
 
     /// What an answer other than success or 404 amounts to.
-    pub fn failure(&self) -> Failure {
+    pub fn failure(&self) -> LookupError {
         let is_from_proxy = self.is_web_page() && !self.is_signed_by_registry();
         if self.is_refusal() && !is_from_proxy {
-            Failure::Denied(self.describe())
+            LookupError::Denied(self.describe())
         } else {
-            Failure::Unknown(self.describe())
+            LookupError::Unavailable(self.describe())
         }
     }
 }

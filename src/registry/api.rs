@@ -7,11 +7,11 @@ use reqwest::{Method, StatusCode};
 use serde_json::Value;
 
 use super::Client;
+use super::LookupError;
 use super::answer::Answer;
 use super::auth::{Access, Session};
 use super::transport::Request;
 use crate::image::{Digest, ImageRef, MANIFEST_TYPES, Manifest, Platform, Repository, Tag};
-use crate::plan::Failure;
 
 static ACCEPT: LazyLock<String> = LazyLock::new(|| MANIFEST_TYPES.join(", "));
 
@@ -19,12 +19,12 @@ pub enum PutError {
     Immutable(String),
     /// A definite no, other than for lack of rights.
     Refused(String),
-    Failed(Failure),
+    Failed(LookupError),
 }
 
 impl Client {
     /// The digest that `image` resolves to: by HEAD, and by GET only where that settles nothing.
-    pub async fn digest(&self, image: &ImageRef) -> Result<Digest, Failure> {
+    pub async fn digest(&self, image: &ImageRef) -> Result<Digest, LookupError> {
         let session = self.session(&image.repository)?;
         let request = manifest_request(&session, Method::HEAD, image);
         let answer = session
@@ -50,7 +50,7 @@ impl Client {
     }
 
     /// The manifest's bytes, verified against the digest if `image` has one.
-    pub async fn manifest(&self, image: &ImageRef) -> Result<Manifest, Failure> {
+    pub async fn manifest(&self, image: &ImageRef) -> Result<Manifest, LookupError> {
         let session = self.session(&image.repository)?;
         let answer = read(
             &session,
@@ -62,7 +62,7 @@ impl Client {
         let content_type = answer.content_type().to_owned();
         let manifest = Manifest::parse(answer.body, &content_type);
         let manifest = manifest.ok_or_else(|| {
-            Failure::Unknown(format!(
+            LookupError::Unavailable(format!(
                 "{host} answered 200 with something that is not a manifest"
             ))
         })?;
@@ -71,7 +71,7 @@ impl Client {
             .as_ref()
             .is_some_and(|digest| !digest.matches(&manifest.bytes))
         {
-            return Err(Failure::Unknown(format!(
+            return Err(LookupError::Unavailable(format!(
                 "{host} sent a manifest that does not match its digest"
             )));
         }
@@ -83,12 +83,12 @@ impl Client {
         &self,
         repository: &Repository,
         config: &Digest,
-    ) -> Result<Option<Platform>, Failure> {
+    ) -> Result<Option<Platform>, LookupError> {
         let session = self.session(repository)?;
         let url = session.url(&format!("{}/blobs/{config}", repository.path()));
         let answer = read(&session, repository, &Request::new(Method::GET, url, "*/*")).await?;
         if !config.matches(&answer.body) {
-            return Err(Failure::Unknown(format!(
+            return Err(LookupError::Unavailable(format!(
                 "{} sent a config that does not match its digest",
                 answer.url.authority()
             )));
@@ -151,7 +151,7 @@ pub(super) async fn read(
     session: &Session,
     repository: &Repository,
     request: &Request,
-) -> Result<Answer, Failure> {
+) -> Result<Answer, LookupError> {
     let answer = session
         .send(repository.path(), Access::Pull, request)
         .await?;
@@ -168,7 +168,7 @@ async fn not_found(
     repository: &Repository,
     request: &Request,
     answer: &Answer,
-) -> Failure {
+) -> LookupError {
     // The answer to a HEAD has no body, so the same GET may show what `/v2/` does not.
     let probe = || async {
         let ping = Request::new(Method::GET, session.url(""), "*/*");
@@ -187,9 +187,9 @@ async fn not_found(
     if answer.is_signed_by_registry()
         || (!answer.is_web_page() && (is_known || *session.ping.get_or_init(probe).await))
     {
-        return Failure::Missing;
+        return LookupError::NotFound;
     }
-    Failure::Unknown(format!(
+    LookupError::Unavailable(format!(
         "{} answered 404, but not as a registry does",
         answer.url.authority()
     ))

@@ -10,6 +10,7 @@ use reqwest::{Method, StatusCode, Url};
 use tokio::sync::{OnceCell, watch};
 use tokio::time::Instant;
 
+use super::LookupError;
 use super::Settings;
 use super::answer::Answer;
 use super::credentials::{self, Credential};
@@ -17,7 +18,6 @@ use super::endpoints::Route;
 use super::token::{self, Challenge};
 use super::transport::{Request, Transport};
 use crate::locked;
-use crate::plan::Failure;
 
 /// How long requests wait for the first one to learn the host's challenge.
 const PROBE_PATIENCE: Duration = Duration::from_secs(2);
@@ -38,7 +38,7 @@ struct Scope {
 }
 
 struct Grant {
-    header: Result<HeaderValue, Failure>,
+    header: Result<HeaderValue, LookupError>,
     expires: Instant,
     /// It has been accepted before, so a 401 now means that it ran out.
     is_proven: AtomicBool,
@@ -68,7 +68,7 @@ impl Session {
         route: &Route,
         settings: &Settings,
         notes: Arc<Mutex<BTreeSet<String>>>,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, LookupError> {
         Ok(Self {
             transport: Transport::new(route, settings)?,
             api: Mutex::new(route.api.clone()),
@@ -98,16 +98,16 @@ impl Session {
         repository: &str,
         access: Access,
         request: &Request,
-    ) -> Result<Answer, Failure> {
+    ) -> Result<Answer, LookupError> {
         let mut scope = Scope {
             repository: repository.to_owned(),
             access,
             is_anonymous: self.is_anonymous,
         };
         let mut outcome = self.send_in(&scope, request).await;
-        let is_refused = |outcome: &Result<Answer, Failure>| {
+        let is_refused = |outcome: &Result<Answer, LookupError>| {
             outcome.as_ref().map_or_else(
-                |failure| matches!(failure, Failure::Denied(_)),
+                |failure| matches!(failure, LookupError::Denied(_)),
                 Answer::is_refusal,
             )
         };
@@ -128,7 +128,7 @@ impl Session {
         outcome
     }
 
-    async fn send_in(&self, scope: &Scope, request: &Request) -> Result<Answer, Failure> {
+    async fn send_in(&self, scope: &Scope, request: &Request) -> Result<Answer, LookupError> {
         if self.has_probe.swap(true, Ordering::Relaxed) {
             let _ = tokio::time::timeout(
                 PROBE_PATIENCE,
@@ -185,13 +185,13 @@ impl Session {
             }
             rejected = grant;
         }
-        Err(Failure::Unknown(format!(
+        Err(LookupError::Unavailable(format!(
             "{} keeps withdrawing its tokens",
             request.url.authority()
         )))
     }
 
-    async fn exchange(&self, request: &Request) -> Result<Answer, Failure> {
+    async fn exchange(&self, request: &Request) -> Result<Answer, LookupError> {
         let outcome = self
             .transport
             .send(request, &mut || {
@@ -277,7 +277,7 @@ impl Session {
         challenge: &Challenge,
         request: Request,
         answer: Answer,
-    ) -> Result<Answer, Failure> {
+    ) -> Result<Answer, LookupError> {
         if challenge.realm.is_none() || !matches!(request.method, Method::GET | Method::HEAD) {
             return Ok(answer);
         }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use reqwest::{Certificate, Url};
 
+use super::LookupError;
 use crate::config::{Endpoint, RegistryConfig};
 use crate::image::{canonical_host, is_loopback};
-use crate::plan::Failure;
 
 const EVERY_HOST: &str = "*";
 
@@ -65,7 +65,7 @@ impl Endpoints {
     }
 
     /// The command line wins over the config, its `*` included.
-    pub fn route(&self, host: &str) -> Result<Route, Failure> {
+    pub fn route(&self, host: &str) -> Result<Route, LookupError> {
         let chosen = [&self.given, &self.configured]
             .into_iter()
             .find_map(|urls| urls.get(host).or(urls.get(EVERY_HOST)));
@@ -86,7 +86,7 @@ impl Endpoints {
             None => format!("https://{host}"),
         };
         let api = Url::parse(&format!("{base}/v2/"))
-            .map_err(|error| Failure::Unknown(format!("{host} is no address: {error}")))?;
+            .map_err(|error| LookupError::Unavailable(format!("{host} is no address: {error}")))?;
         Ok(Route {
             api,
             may_be_tls,

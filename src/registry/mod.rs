@@ -5,6 +5,7 @@ mod api;
 mod auth;
 mod credentials;
 mod endpoints;
+mod error;
 mod secrets;
 mod tags;
 mod throttle;
@@ -17,10 +18,10 @@ use std::time::Duration;
 
 pub use api::PutError;
 pub use endpoints::{CaFileError, Endpoints};
+pub use error::LookupError;
 
 use crate::image::Repository;
 use crate::locked;
-use crate::plan::Failure;
 use auth::Session;
 
 pub type Log = Arc<dyn Fn(&str) + Send + Sync>;
@@ -36,7 +37,7 @@ pub struct Settings {
 pub struct Client {
     settings: Settings,
     /// By the address contacted and the certificates trusted, so hosts behind one mirror share its limits.
-    sessions: Mutex<HashMap<endpoints::Route, Result<Arc<Session>, Failure>>>,
+    sessions: Mutex<HashMap<endpoints::Route, Result<Arc<Session>, LookupError>>>,
     notes: Arc<Mutex<BTreeSet<String>>>,
 }
 
@@ -67,7 +68,7 @@ impl Client {
             .for_each(|session| session.transport.throttle.revive());
     }
 
-    fn session(&self, repository: &Repository) -> Result<Arc<Session>, Failure> {
+    fn session(&self, repository: &Repository) -> Result<Arc<Session>, LookupError> {
         let route = self.settings.endpoints.route(repository.host())?;
         let open = |route: &endpoints::Route| {
             Session::new(route, &self.settings, self.notes.clone()).map(Arc::new)

@@ -6,11 +6,11 @@ use reqwest::{Method, Url};
 use serde::Deserialize;
 
 use super::Client;
+use super::LookupError;
 use super::answer::Answer;
 use super::api::read;
 use super::transport::{Request, may_go};
 use crate::image::Repository;
-use crate::plan::Failure;
 
 /// The most that ECR accepts.
 const PAGE_SIZE: usize = 1000;
@@ -31,7 +31,7 @@ impl Client {
         &self,
         repository: &Repository,
         max_pages: usize,
-    ) -> Result<BTreeSet<String>, Failure> {
+    ) -> Result<BTreeSet<String>, LookupError> {
         let session = self.session(repository)?;
         let mut url = session.url(&format!("{}/tags/list", repository.path()));
         url.set_query(Some(&format!("n={PAGE_SIZE}")));
@@ -40,7 +40,7 @@ impl Client {
         let (mut idle_pages, mut is_guess) = (0, false);
         while visited.len() < max_pages {
             if !visited.insert(url.clone()) || idle_pages > MAX_IDLE_PAGES {
-                return Err(Failure::Unknown(
+                return Err(LookupError::Unavailable(
                     "the tag list's pages run in a loop".into(),
                 ));
             }
@@ -51,11 +51,13 @@ impl Client {
             let answer = match read(&session, repository, &request).await {
                 Ok(answer) => answer,
                 // ECR refuses a tag name as `last`; it would have sent a link had there been more.
-                Err(Failure::Unknown(problem)) if is_guess && problem.contains("answered 405") => {
+                Err(LookupError::Unavailable(problem))
+                    if is_guess && problem.contains("answered 405") =>
+                {
                     break;
                 }
-                Err(Failure::Missing) if url != first => {
-                    return Err(Failure::Unknown(
+                Err(LookupError::NotFound) if url != first => {
+                    return Err(LookupError::Unavailable(
                         "a later page of the tag list answered 404".into(),
                     ));
                 }
@@ -66,7 +68,7 @@ impl Client {
             let known = tags.len();
             tags.extend(page);
             if tags.len() > MAX_TAGS {
-                return Err(Failure::Unknown(
+                return Err(LookupError::Unavailable(
                     "the repository has more than the limit of 1,000,000 tags".into(),
                 ));
             }
@@ -87,20 +89,20 @@ impl Client {
     }
 }
 
-fn listed(answer: &Answer) -> Result<Vec<String>, Failure> {
+fn listed(answer: &Answer) -> Result<Vec<String>, LookupError> {
     match serde_json::from_slice(&answer.body) {
         Ok(Page {
             tags: Some(tags), ..
         }) => Ok(tags),
         Ok(Page { name: Some(_), .. }) => Ok(Vec::new()),
-        _ => Err(Failure::Unknown(format!(
+        _ => Err(LookupError::Unavailable(format!(
             "{} answered 200 with something that is not a tag list",
             answer.url.authority()
         ))),
     }
 }
 
-fn next_link(answer: &Answer) -> Result<Option<Url>, Failure> {
+fn next_link(answer: &Answer) -> Result<Option<Url>, LookupError> {
     let mut links = answer
         .all("link")
         .flat_map(|header| header.split('<').skip(1))
@@ -110,7 +112,7 @@ fn next_link(answer: &Answer) -> Result<Option<Url>, Failure> {
             .all("link")
             .any(|header| header.contains("next") && !header.contains('>'));
         return if is_garbled {
-            Err(Failure::Unknown(
+            Err(LookupError::Unavailable(
                 "the link to the next page is malformed".into(),
             ))
         } else {
@@ -122,8 +124,9 @@ fn next_link(answer: &Answer) -> Result<Option<Url>, Failure> {
         .join(target.trim_end_matches(','))
         .ok()
         .filter(|next| may_go(&answer.url, next));
-    let next = next
-        .ok_or_else(|| Failure::Unknown("the link to the next page cannot be followed".into()))?;
+    let next = next.ok_or_else(|| {
+        LookupError::Unavailable("the link to the next page cannot be followed".into())
+    })?;
     // Artifactory drops the virtual repository from the path, and GHCR's `n=0` would mean no tags.
     let tail = next
         .path()

@@ -6,8 +6,8 @@ use std::time::Duration;
 use tokio::sync::{Semaphore, SemaphorePermit, watch};
 use tokio::time::Instant;
 
+use super::LookupError;
 use crate::locked;
-use crate::plan::Failure;
 
 /// Successes after which a slowed host gets one more request in flight.
 const RECOVERY: u64 = 20;
@@ -18,7 +18,7 @@ pub struct Throttle {
     permits: Semaphore,
     maximum: usize,
     state: Mutex<State>,
-    dead: watch::Sender<Option<Failure>>,
+    dead: watch::Sender<Option<LookupError>>,
 }
 
 struct State {
@@ -75,7 +75,7 @@ impl Throttle {
     }
 
     /// Resolves once the host is given up.
-    pub async fn given_up(&self) -> Failure {
+    pub async fn given_up(&self) -> LookupError {
         let found = self
             .dead
             .subscribe()
@@ -83,7 +83,7 @@ impl Throttle {
             .await
             .ok()
             .and_then(|failure| failure.clone());
-        found.unwrap_or_else(|| Failure::Unknown("the run ended".into()))
+        found.unwrap_or_else(|| LookupError::Unavailable("the run ended".into()))
     }
 
     pub fn successes(&self) -> u64 {
@@ -118,7 +118,7 @@ impl Throttle {
 
     /// Notes a request that ran out of retries after `spent`. It counts against the host as a whole
     /// only if the host served nothing else in the later half of that time.
-    pub fn struck(&self, failure: &Failure, spent: Duration, is_limited: bool) {
+    pub fn struck(&self, failure: &LookupError, spent: Duration, is_limited: bool) {
         let mut state = locked(&self.state);
         if state
             .last_success
@@ -145,7 +145,11 @@ impl Throttle {
         let (since, requests) = state.outage.get_or_insert((Instant::now(), 0));
         *requests += usize::from(is_first_try);
         if since.elapsed() >= patience && *requests >= self.enough_strikes() {
-            self.give_up(&mut state, Failure::Unknown(problem.to_owned()), is_limited);
+            self.give_up(
+                &mut state,
+                LookupError::Unavailable(problem.to_owned()),
+                is_limited,
+            );
         }
     }
 
@@ -153,7 +157,7 @@ impl Throttle {
         STRIKES.min(self.maximum + 1)
     }
 
-    fn give_up(&self, state: &mut State, failure: Failure, is_limited: bool) {
+    fn give_up(&self, state: &mut State, failure: LookupError, is_limited: bool) {
         state.may_revive &= !is_limited;
         self.dead.send_replace(Some(failure));
     }

@@ -6,11 +6,11 @@ use reqwest::header::HeaderValue;
 use reqwest::{Method, StatusCode, Url};
 use serde_json::Value;
 
+use super::LookupError;
 use super::answer::Answer;
 use super::auth::Access;
 use super::credentials::Credential;
 use super::transport::{Request, Transport, may_go};
-use crate::plan::Failure;
 
 #[derive(Clone)]
 pub struct Challenge {
@@ -72,10 +72,10 @@ pub struct Token {
 }
 
 impl Token {
-    pub fn header(&self) -> Result<HeaderValue, Failure> {
+    pub fn header(&self) -> Result<HeaderValue, LookupError> {
         let header = HeaderValue::from_str(&format!("{} {}", self.scheme, self.value));
-        let mut header =
-            header.map_err(|_| Failure::Unknown("the token is not fit for a header".into()))?;
+        let mut header = header
+            .map_err(|_| LookupError::Unavailable("the token is not fit for a header".into()))?;
         header.set_sensitive(true);
         Ok(header)
     }
@@ -87,9 +87,9 @@ pub async fn fetch(
     repository: &str,
     access: Access,
     credential: Option<&Credential>,
-) -> Result<Token, Failure> {
+) -> Result<Token, LookupError> {
     let refusal = || {
-        Failure::Unknown(format!(
+        LookupError::Unavailable(format!(
             "{} names a token endpoint that is not HTTPS",
             challenge.issuer.authority()
         ))
@@ -153,7 +153,7 @@ pub async fn fetch(
         match answer.status {
             StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED => {}
             // OAuth's way to refuse a grant.
-            StatusCode::BAD_REQUEST => return Err(Failure::Denied(answer.describe())),
+            StatusCode::BAD_REQUEST => return Err(LookupError::Denied(answer.describe())),
             _ => return read(&answer),
         }
     }
@@ -166,7 +166,7 @@ pub async fn fetch(
     read(&transport.send(&request, &mut || ()).await?)
 }
 
-fn read(answer: &Answer) -> Result<Token, Failure> {
+fn read(answer: &Answer) -> Result<Token, LookupError> {
     if !answer.status.is_success() {
         return Err(answer.failure());
     }
@@ -175,7 +175,7 @@ fn read(answer: &Answer) -> Result<Token, Failure> {
         .iter()
         .find_map(|key| body[key].as_str().filter(|token| !token.is_empty()));
     let value = value.ok_or_else(|| {
-        Failure::Unknown(format!(
+        LookupError::Unavailable(format!(
             "{} answered a token request without a token",
             answer.url.authority()
         ))

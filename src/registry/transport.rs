@@ -7,13 +7,13 @@ use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderValue};
 use reqwest::{Certificate, Method, StatusCode, Url};
 use tokio::time::{Instant, sleep, timeout};
 
+use super::LookupError;
 use super::answer::Answer;
 use super::endpoints::Route;
 use super::secrets::Secrets;
 use super::throttle::Throttle;
 use super::{Log, Settings};
 use crate::image::is_loopback;
-use crate::plan::Failure;
 
 const ATTEMPTS: u32 = 6;
 const FIRST_BACKOFF: Duration = Duration::from_millis(125);
@@ -59,7 +59,7 @@ pub struct Transport {
 }
 
 impl Transport {
-    pub fn new(route: &Route, settings: &Settings) -> Result<Self, Failure> {
+    pub fn new(route: &Route, settings: &Settings) -> Result<Self, LookupError> {
         let builder = || crate::net::client_builder().redirect(reqwest::redirect::Policy::none());
         let extra = || {
             route
@@ -73,7 +73,7 @@ impl Transport {
             .build()
             .or_else(|_| builder().tls_certs_only(extra()).build());
         let http = http.map_err(|error| {
-            Failure::Unknown(format!("no HTTP client could be set up: {}", cause(&error)))
+            LookupError::Unavailable(format!("no HTTP client could be set up: {}", cause(&error)))
         })?;
         Ok(Self {
             http,
@@ -90,7 +90,7 @@ impl Transport {
         &self,
         request: &Request,
         on_contact: &mut (dyn FnMut() + Send),
-    ) -> Result<Answer, Failure> {
+    ) -> Result<Answer, LookupError> {
         tokio::select! {
             biased;
             failure = self.throttle.given_up() => Err(failure),
@@ -102,7 +102,7 @@ impl Transport {
         &self,
         request: &Request,
         on_contact: &mut (dyn FnMut() + Send),
-    ) -> Result<Answer, Failure> {
+    ) -> Result<Answer, LookupError> {
         // Time spent in the queue is not the request's own. The margin keeps the whole within the timeout.
         let budget = self.timeout - self.timeout / 20;
         let mut left = budget;
@@ -126,7 +126,7 @@ impl Transport {
                     self.throttle.succeeded();
                     return Ok(answer);
                 }
-                Err(Fault::Lasting(problem)) => return Err(Failure::Unknown(problem)),
+                Err(Fault::Lasting(problem)) => return Err(LookupError::Unavailable(problem)),
                 Err(Fault::Transient(problem)) => (problem, None, false),
             };
             on_contact();
@@ -142,7 +142,7 @@ impl Transport {
                 let told = asked
                     .filter(|asked| *asked >= left)
                     .map(|asked| format!(", and asked for a wait of {}s", asked.as_secs()));
-                let failure = Failure::Unknown(problem + &told.unwrap_or_default());
+                let failure = LookupError::Unavailable(problem + &told.unwrap_or_default());
                 self.throttle
                     .struck(&failure, budget.saturating_sub(left), is_limited);
                 return Err(failure);

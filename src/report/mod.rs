@@ -11,6 +11,7 @@ pub use rows::*;
 use crate::config::Level;
 use crate::finding::{Finding, Rule, Severity};
 use crate::output::{github, json, markdown, sarif, text};
+use crate::preflight::Placement;
 use crate::source::path;
 
 /// An output format.

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::image::{Digest, ImageRef, Line, Platform, Repository, Tag};
 use crate::source::Place;
+use crate::source::TreePath;
 
 /// Declares an enum whose variants print and serialise as fixed words.
 macro_rules! words {
@@ -43,8 +44,6 @@ words!(Action {
     Skipped = "skipped", Planned = "planned",
 });
 
-words!(Stage { Fresh = "fresh", Cni = "cni", Ready = "ready" });
-
 #[derive(Clone, Debug)]
 pub struct ReferenceRow {
     pub image: Option<ImageRef>,
@@ -80,7 +79,7 @@ pub struct TagRow {
 #[derive(Clone, Debug)]
 pub struct EditRow {
     /// The file whose bytes change. For an overlay or a chart, `place` may be in another.
-    pub file: Arc<str>,
+    pub file: TreePath,
     pub place: Place,
     pub branch: Option<Arc<str>>,
     pub from: String,
@@ -101,7 +100,7 @@ pub struct LeftRow {
 
 #[derive(Clone, Debug)]
 pub struct Diff {
-    pub path: Arc<str>,
+    pub path: TreePath,
     pub branch: Option<Arc<str>>,
     pub hunks: String,
 }
@@ -120,15 +119,4 @@ pub struct PullRequestRow {
     pub head: String,
     pub url: Option<String>,
     pub action: Action,
-}
-
-#[derive(Clone, Debug)]
-pub struct Placement {
-    pub workload: String,
-    pub path: Arc<str>,
-    pub line: usize,
-    pub branch: Option<Arc<str>>,
-    pub profile: String,
-    pub stage: Stage,
-    pub schedulable: bool,
 }

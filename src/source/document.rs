@@ -2,8 +2,8 @@
 
 use std::cell::{Cell, OnceCell};
 use std::ops::Range;
-use std::sync::Arc;
 
+use super::TreePath;
 use super::{Mark, Traced, decode, marks};
 
 /// Bytes of a long line that an excerpt keeps on each side of its span.
@@ -12,7 +12,7 @@ const EXCERPT_MARGIN: usize = 120;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
     /// Relative to the project's root.
-    pub path: Arc<str>,
+    pub path: TreePath,
     pub line: usize,
     pub column: usize,
     /// The line, or the part of a long one that lies near the span.
@@ -23,7 +23,7 @@ pub struct Place {
 
 impl Place {
     /// The top of a file, for what has no better place.
-    pub fn top(path: &Arc<str>) -> Self {
+    pub fn top(path: &TreePath) -> Self {
         Self {
             path: path.clone(),
             line: 1,
@@ -35,7 +35,7 @@ impl Place {
 }
 
 pub struct Document {
-    pub path: Arc<str>,
+    pub path: TreePath,
     pub text: Traced,
     line_starts: OnceCell<Vec<usize>>,
     /// The offset and column last asked for. Counting on from there keeps minified JSON linear.
@@ -45,7 +45,7 @@ pub struct Document {
 
 impl Document {
     /// `None` for a binary file.
-    pub fn new(path: &Arc<str>, bytes: &[u8]) -> Option<Self> {
+    pub fn new(path: &TreePath, bytes: &[u8]) -> Option<Self> {
         Some(Self {
             path: path.clone(),
             text: Traced::of_file(path, decode(bytes)?),

@@ -1,8 +1,9 @@
 //! Replacing spans of a file and nothing else.
 
-use super::encoding::Encoding;
+use super::encoding::Cursor;
 use super::{Spot, decode};
 
+/// New text for one span of a file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Edit {
     pub spot: Spot,
@@ -14,20 +15,23 @@ pub struct Edit {
 /// The file's bytes with `edits` applied, in the file's own encoding.
 ///
 /// `None` if the edits are out of order, overlap, or do not fit the file.
-pub fn splice(bytes: &[u8], edits: &[&Edit]) -> Option<Vec<u8>> {
+pub fn splice(bytes: &[u8], edits: &[Edit]) -> Option<Vec<u8>> {
     let text = decode(bytes)?;
-    let (encoding, mark) = Encoding::of(bytes);
-    let mut result = bytes.get(..mark)?.to_vec();
-    let (mut in_text, mut in_bytes) = (0, mark);
+    let (mark, mut cursor) = Cursor::after_mark(bytes);
+    let mut result = mark.to_vec();
+    let mut done = 0;
     for edit in edits {
-        let kept = encoding.width(text.get(in_text..edit.spot.start)?);
-        result.extend_from_slice(bytes.get(in_bytes..in_bytes + kept)?);
-        let quote = if edit.quoted { "\"" } else { "" };
-        result.extend(encoding.encode(&[quote, &edit.text, quote].concat()));
-        in_bytes += kept + encoding.width(text.get(edit.spot.start..edit.spot.end)?);
-        in_text = edit.spot.end;
+        let Spot { start, end, .. } = edit.spot;
+        result.extend(cursor.take(text.get(done..start)?)?);
+        cursor.take(text.get(start..end)?)?;
+        if edit.quoted {
+            result.extend(cursor.encode(&format!("\"{}\"", edit.text)));
+        } else {
+            result.extend(cursor.encode(&edit.text));
+        }
+        done = end;
     }
-    result.extend_from_slice(bytes.get(in_bytes..)?);
+    result.extend(cursor.rest());
     Some(result)
 }
 
@@ -36,19 +40,56 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
 
+    fn edit_of(file: &[u8]) -> Edit {
+        let start = decode(file).unwrap().find("OLD").unwrap();
+        let spot = Spot {
+            path: "f".into(),
+            start,
+            end: start + 3,
+        };
+        Edit {
+            spot,
+            text: "1.30".into(),
+            quoted: true,
+        }
+    }
+
+    const FORMS: [fn(&str) -> Vec<u8>; 4] = [
+        |text| text.into(),
+        |text| format!("\u{feff}{text}").into(),
+        |text| {
+            format!("\u{feff}{text}")
+                .encode_utf16()
+                .flat_map(u16::to_le_bytes)
+                .collect()
+        },
+        |text| {
+            format!("\u{feff}{text}")
+                .encode_utf16()
+                .flat_map(u16::to_be_bytes)
+                .collect()
+        },
+    ];
+
     proptest! {
         #![proptest_config(crate::seeded(200))]
 
         #[test]
-        fn only_the_span_changes(before in "[a-zé😀\r\n]{0,12}", after in "[a-zé😀\r\n]{0,12}", form in 0..4usize) {
-            let (encoding, mark) = [
-                (Encoding::Utf8, ""), (Encoding::Utf8, "\u{feff}"),
-                (Encoding::Utf16Le, "\u{feff}"), (Encoding::Utf16Be, "\u{feff}"),
-            ][form];
-            let file = |middle: &str| encoding.encode(&format!("{mark}{before}{middle}{after}"));
-            let spot = Spot { path: "f".into(), start: before.len(), end: before.len() + 3 };
-            let edit = Edit { spot, text: "1.30".into(), quoted: true };
-            prop_assert_eq!(splice(&file("OLD"), &[&edit]), Some(file("\"1.30\"")));
+        fn only_the_span_changes(
+            before in "[a-zé😀\u{fffd}\r\n]{0,12}",
+            after in "[a-zé😀\r\n]{0,12}",
+            form in 0..FORMS.len(),
+        ) {
+            let file = |middle: &str| FORMS[form](&format!("{before}{middle}{after}"));
+            let old = file("OLD");
+            prop_assert_eq!(splice(&old, &[edit_of(&old)]), Some(file("\"1.30\"")));
+        }
+
+        #[test]
+        fn bytes_that_are_not_utf8_survive(noise in prop::collection::vec(0x7e..=0xffu8, 0..12)) {
+            let file = |middle: &str| [b"#", &noise[..], middle.as_bytes(), &noise].concat();
+            let old = file("OLD");
+            prop_assert_eq!(splice(&old, &[edit_of(&old)]), Some(file("\"1.30\"")));
         }
     }
 }

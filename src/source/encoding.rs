@@ -1,109 +1,86 @@
-//! Bytes to text, such that an offset in the text can be found again in the bytes.
+//! Bytes to text, and an offset in the text back to one in the bytes.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Encoding {
-    Utf8,
-    Utf16Le,
-    Utf16Be,
-}
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-impl Encoding {
-    /// The encoding, and the length of its byte order mark.
-    pub(super) fn of(bytes: &[u8]) -> (Self, usize) {
-        match bytes {
-            [0xEF, 0xBB, 0xBF, ..] => (Self::Utf8, 3),
-            [0xFF, 0xFE, ..] => (Self::Utf16Le, 2),
-            [0xFE, 0xFF, ..] => (Self::Utf16Be, 2),
-            // YAML's own rule for UTF-16 with no mark: the text starts in ASCII.
-            [1..=127, 0, 1..=127, 0, ..] => (Self::Utf16Le, 0),
-            [0, 1..=127, 0, 1..=127, ..] => (Self::Utf16Be, 0),
-            _ => (Self::Utf8, 0),
-        }
-    }
+/// Text holds no NUL. Git looks this far for one, too.
+const BINARY_PROBE_BYTES: usize = 8000;
 
-    pub(super) fn encode(self, text: &str) -> Vec<u8> {
-        match self {
-            Self::Utf8 => text.as_bytes().to_vec(),
-            Self::Utf16Le => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            Self::Utf16Be => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        }
-    }
-
-    pub(super) fn width(self, text: &str) -> usize {
-        match self {
-            Self::Utf8 => text.len(),
-            _ => text.encode_utf16().count() * 2,
-        }
-    }
-}
-
-/// The text of a file, or `None` for a binary one.
-///
-/// A byte that is not UTF-8 becomes `?` and a lone CR becomes LF. Both keep every offset.
+/// The text of a file: UTF-8, unless a byte order mark says otherwise. `None` for binary data.
 pub fn decode(bytes: &[u8]) -> Option<String> {
-    let (encoding, mark) = Encoding::of(bytes);
-    let body = &bytes[mark..];
-    let text = match encoding {
-        Encoding::Utf8 if memchr::memchr(0, &body[..body.len().min(8000)]).is_some() => {
-            return None;
-        }
-        Encoding::Utf8 => utf8(body),
-        Encoding::Utf16Le => utf16(body, u16::from_le_bytes)?,
-        Encoding::Utf16Be => utf16(body, u16::from_be_bytes)?,
-    };
-    let is_lone = |at: usize| text.as_bytes().get(at + 1) != Some(&b'\n');
-    if !memchr::memchr_iter(b'\r', text.as_bytes()).any(is_lone) {
-        return Some(text);
+    let (text, _, _) = UTF_8.decode(bytes);
+    let start = &text.as_bytes()[..text.len().min(BINARY_PROBE_BYTES)];
+    if start.contains(&0) {
+        return None;
     }
-    Some(
-        text.char_indices()
-            .map(|(at, c)| if c == '\r' && is_lone(at) { '\n' } else { c })
-            .collect(),
-    )
+    Some(with_lone_returns_as_newlines(text.into_owned()))
 }
 
-/// Whether bytes that [`decode`] calls binary are more likely text: UTF-32, or text but for stray NULs.
-pub fn is_damaged_text(bytes: &[u8]) -> bool {
-    let is_utf32 = bytes.starts_with(&[0xFF, 0xFE, 0, 0]) || bytes.starts_with(&[0, 0, 0xFE, 0xFF]);
-    let is_printable = |text: &str| {
-        text.chars()
-            .all(|c| !c.is_control() || "\0\t\r\n".contains(c))
-    };
-    is_utf32 || (!bytes.starts_with(&[0]) && std::str::from_utf8(bytes).is_ok_and(is_printable))
-}
-
-fn utf8(bytes: &[u8]) -> String {
-    if let Ok(text) = std::str::from_utf8(bytes) {
-        return text.to_owned();
-    }
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().map(|_| '?'));
+/// YAML and Markdown end a line at a lone CR. Replacing it keeps every offset.
+fn with_lone_returns_as_newlines(mut text: String) -> String {
+    let lone: Vec<usize> = memchr::memchr_iter(b'\r', text.as_bytes())
+        .filter(|at| text.as_bytes().get(at + 1) != Some(&b'\n'))
+        .collect();
+    for at in lone {
+        text.replace_range(at..=at, "\n");
     }
     text
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
-    let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-    (!units.contains(&0)).then(|| String::from_utf16_lossy(&units))
+/// Steps through a file's bytes, piece by piece of its decoded text.
+pub(super) struct Cursor<'a> {
+    encoding: &'static Encoding,
+    rest: &'a [u8],
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+impl<'a> Cursor<'a> {
+    /// The byte order mark, which may be empty, and a cursor just after it.
+    pub fn after_mark(bytes: &'a [u8]) -> (&'a [u8], Self) {
+        let (encoding, length) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
+        let (mark, rest) = bytes.split_at(length);
+        (mark, Self { encoding, rest })
+    }
 
-    #[test]
-    fn damaged_text_is_told_from_binary_data() {
-        for bytes in [&b"docker run a/b:1\0\n"[..], b"\xff\xfe\0\0a\0\0\0"] {
-            assert!(decode(bytes).is_none() && is_damaged_text(bytes));
+    /// The bytes that `text`, the next piece of the file, was decoded from.
+    pub fn take(&mut self, text: &str) -> Option<&'a [u8]> {
+        let length = if self.encoding == UTF_8 {
+            self.utf8_length(text)?
+        } else {
+            text.encode_utf16().count() * 2
+        };
+        self.rest.split_off(..length)
+    }
+
+    pub fn rest(&self) -> &'a [u8] {
+        self.rest
+    }
+
+    /// `text` as this file would hold it.
+    pub fn encode(&self, text: &str) -> Vec<u8> {
+        if self.encoding == UTF_16LE {
+            text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+        } else if self.encoding == UTF_16BE {
+            text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+        } else {
+            text.into()
         }
-        for bytes in [
-            &b"\0\0image: a/b:1"[..],
-            b"\x89PNG\0image: a/b:1",
-            b"image: a/b:1\0\x01\x02",
-        ] {
-            assert!(decode(bytes).is_none() && !is_damaged_text(bytes));
+    }
+
+    /// A replacement character stands for one to three bytes.
+    fn utf8_length(&self, text: &str) -> Option<usize> {
+        let mut length = 0;
+        for character in text.chars() {
+            length += if character == char::REPLACEMENT_CHARACTER {
+                let next = self.rest.get(length..self.rest.len().min(length + 3))?;
+                let chunk = next.utf8_chunks().next()?;
+                if chunk.valid().is_empty() {
+                    chunk.invalid().len()
+                } else {
+                    character.len_utf8()
+                }
+            } else {
+                character.len_utf8()
+            };
         }
+        Some(length)
     }
 }

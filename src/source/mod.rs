@@ -9,8 +9,9 @@ mod traced;
 
 pub use document::{Document, Place};
 pub use edit::{Edit, splice};
-pub use encoding::{decode, is_damaged_text};
+pub use encoding::decode;
 pub use marks::Mark;
+pub use path::TreePath;
 pub use traced::{Form, Spot, Traced};
 
 /// The lines of `text`, each with its byte offset and without its ending.

@@ -5,14 +5,14 @@
 //! mechanism edits every syntax and shows which other references an edit would change.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::Edit;
+use super::TreePath;
 
 /// A span of a file's decoded text.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Spot {
-    pub path: Arc<str>,
+    pub path: TreePath,
     pub start: usize,
     pub end: usize,
 }
@@ -81,7 +81,7 @@ impl From<&str> for Traced {
 }
 
 impl Traced {
-    pub fn of_file(path: &Arc<str>, text: String) -> Self {
+    pub fn of_file(path: &TreePath, text: String) -> Self {
         let spot = Spot {
             path: path.clone(),
             start: 0,

@@ -44,7 +44,7 @@ fn run(program: &'static str, verb: &str, folder: &Path) -> Result<Vec<u8>, Rend
                 .unwrap_or_default();
             Err(RenderError::Failed(
                 program,
-                crate::config::without_userinfo(line)
+                crate::text::without_userinfo(line)
                     .chars()
                     .take(400)
                     .collect(),

@@ -2,13 +2,14 @@
 
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
 use super::{MAX_FILE_BYTES, ReadError, SKIPPED_FOLDERS, Source};
 use crate::extract::Files;
 use crate::locked;
+use crate::source::TreePath;
 
 pub struct Worktree {
     /// Canonical.
@@ -17,11 +18,11 @@ pub struct Worktree {
 
 #[derive(Default)]
 pub struct Walk {
-    pub files: Vec<Arc<str>>,
+    pub files: Vec<TreePath>,
     /// What could not be entered, and why.
-    pub failures: Vec<(Arc<str>, String)>,
+    pub failures: Vec<(TreePath, String)>,
     /// Links that lead out of the tree.
-    pub outside: Vec<Arc<str>>,
+    pub outside: Vec<TreePath>,
 }
 
 impl Worktree {
@@ -150,13 +151,13 @@ impl Files for Worktree {
         self.root.join(path).is_file()
     }
 
-    fn list(&self, folder: &str) -> Vec<Arc<str>> {
+    fn list(&self, folder: &str) -> Vec<TreePath> {
         let entries = WalkBuilder::new(self.root.join(folder))
             .standard_filters(false)
             .build()
             .flatten();
         let files = entries.filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
-        let mut files: Vec<Arc<str>> = files
+        let mut files: Vec<TreePath> = files
             .map(|entry| crate::source::path::join("", &self.relative(entry.path())).into())
             .collect();
         files.sort();

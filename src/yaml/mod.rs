@@ -3,7 +3,6 @@
 mod node;
 mod number;
 mod scalar;
-mod simple;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -60,8 +59,7 @@ impl<'a> Tree<'a> {
     /// Parses the document that lies at `range` of `source`.
     pub fn parse(source: &'a Traced, range: Range<usize>) -> Result<Self, YamlError> {
         let text = source.as_str().get(range.clone()).unwrap_or_default();
-        let entries =
-            simple::parse(text, range.start).map_or_else(|| full_parse(text, range.start), Ok)?;
+        let entries = full_parse(text, range.start)?;
         Ok(Self { source, entries })
     }
 

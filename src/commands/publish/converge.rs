@@ -146,7 +146,7 @@ impl Project {
     }
 
     async fn digest_now(&self, tag: &ImageRef) -> Result<Option<Digest>, Box<Finding>> {
-        match self.client.digest(tag).await {
+        match self.client.digest(tag).await.map_err(Failure::from) {
             Err(Failure::Missing) => Ok(None),
             answer => answer
                 .map(Some)
@@ -171,12 +171,12 @@ fn not_written(tag: &ImageRef, error: PutError) -> Finding {
             said,
             "if this registry takes no new or moved tags, give the image `style = \"patch\"`",
         ),
-        PutError::Failed(Failure::Denied(said)) => (
+        PutError::Failed(crate::registry::LookupError::Denied(said)) => (
             Rule::Denied,
             said,
             "log in with push rights; on GHCR that is `packages: write`, granted by the package",
         ),
-        PutError::Failed(failure) => return failure.finding(tag),
+        PutError::Failed(failure) => return Failure::from(failure).finding(tag),
     };
     Finding::new(rule, format!("`{tag}` was not written: {said}"))
         .about(tag)

@@ -4,8 +4,8 @@
 
 use crate::config::PullRequestConfig;
 use crate::image::{Digest, Line};
-use crate::output::{code_span, counted};
 use crate::report::EditRow;
+use crate::text::{code_span, counted};
 
 const TREE_TRAILER: &str = "Tagbuoy-Tree: ";
 const BASE_TRAILER: &str = "Tagbuoy-Base: ";

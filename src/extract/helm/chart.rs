@@ -1,13 +1,13 @@
 //! A chart's files: its metadata, values, templates and unpacked subcharts.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
 use super::render::{self, Rendered};
 use super::syntax::{self, Definitions, Node};
 use super::value::{Map, Value};
 use crate::extract::link::Library;
 use crate::extract::{Kind, Syntax};
+use crate::source::TreePath;
 use crate::source::{Document, Form, path};
 use crate::yaml::Tree;
 
@@ -23,7 +23,7 @@ pub struct Chart {
     /// Each under the key that holds its values.
     subcharts: Vec<(String, Chart)>,
     /// Other values files, which are laid over the defaults.
-    pub overlays: Vec<Arc<str>>,
+    pub overlays: Vec<TreePath>,
 }
 
 impl Chart {

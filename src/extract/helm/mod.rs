@@ -11,14 +11,14 @@ mod tokens;
 mod value;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::Arc;
 
 use super::candidate::{Candidate, Sink};
 use super::link::{Changes, Files, Library, key};
 use super::schema::split;
 use super::syntax::loose;
-use super::{Number, Occurrence, PullPolicy, Value};
+use super::{Number, Occurrence, PullPolicy, Resolution};
 use crate::image::{Layout, Repository};
+use crate::source::TreePath;
 use crate::source::{Document, Spot, Traced, path};
 use chart::Chart;
 use render::Rendered;
@@ -32,8 +32,8 @@ pub fn is_chart_template(file: &str, text: &str) -> bool {
 }
 
 /// The folders of the charts that any of `paths` belongs to.
-pub fn charts_of(paths: &[Arc<str>], files: &dyn Files) -> BTreeSet<String> {
-    let may_belong = |file: &&Arc<str>| {
+pub fn charts_of(paths: &[TreePath], files: &dyn Files) -> BTreeSet<String> {
+    let may_belong = |file: &&TreePath| {
         file.ends_with("Chart.yaml") || file.contains("values") || file.contains("templates/")
     };
     let mut is_chart: HashMap<&str, bool> = HashMap::new();
@@ -56,7 +56,7 @@ pub(super) fn resolve(folder: &str, library: &Library, changes: &mut Changes) {
     for template in chart.own_templates() {
         // The render speaks for the template's own lines; only what it spells out in full stays.
         let found = super::scan(template, library.own).occurrences.into_iter();
-        let templated = found.filter(|found| matches!(found.value, Value::Unresolved(_)));
+        let templated = found.filter(|found| matches!(found.resolution, Resolution::Unresolved(_)));
         changes
             .removed
             .extend(templated.filter_map(|found| found.subject.as_ref().map(key)));
@@ -100,7 +100,7 @@ impl Pass<'_> {
             .values
             .map(|values| super::scan(values, self.library.own).occurrences)
             .unwrap_or_default();
-        let mut blocks: HashMap<(Arc<str>, usize), &Occurrence> = HashMap::new();
+        let mut blocks: HashMap<(TreePath, usize), &Occurrence> = HashMap::new();
         blocks.extend(
             literal
                 .iter()

@@ -1,7 +1,5 @@
 //! A kustomization's `images:`, applied to the containers of its bases as kustomize applies them.
 
-use std::sync::Arc;
-
 use super::{Changes, Library, key};
 use crate::extract::PullPolicy;
 use crate::extract::candidate::{Candidate, Sink};
@@ -9,6 +7,7 @@ use crate::extract::heuristics::shape;
 use crate::extract::schema::split;
 use crate::finding::{Finding, Rule};
 use crate::image::Layout;
+use crate::source::TreePath;
 use crate::source::{Form, Spot, Traced, path};
 use crate::yaml;
 use crate::yaml::{Node, Tree};
@@ -20,8 +19,8 @@ const MAX_FILES: usize = 2000;
 
 /// A kustomization and the files that it reads.
 #[derive(Debug, Default)]
-pub struct Inputs {
-    pub file: Arc<str>,
+pub struct Kustomization {
+    pub file: TreePath,
     pub is_component: bool,
     pub resources: Vec<String>,
     pub patches: Vec<String>,
@@ -114,7 +113,7 @@ struct Container {
 
 struct Build<'a> {
     library: &'a Library<'a>,
-    inputs: Inputs,
+    inputs: Kustomization,
     /// False when something that is not read here may add containers.
     is_complete: bool,
     /// `configurations` can point the transformer at any field.
@@ -122,15 +121,19 @@ struct Build<'a> {
 }
 
 /// Resolves the kustomization in `folder`, if there is one.
-pub(super) fn resolve(folder: &str, library: &Library, changes: &mut Changes) -> Option<Inputs> {
+pub(super) fn resolve(
+    folder: &str,
+    library: &Library,
+    changes: &mut Changes,
+) -> Option<Kustomization> {
     let document = library.document(&file_in(folder, library)?)?;
     let tree = Tree::parse_first(&document.text)?;
     let root = tree.root()?;
     let is_component = root.text("kind") == Some("Component");
-    let inputs = Inputs {
+    let inputs = Kustomization {
         file: document.path.clone(),
         is_component,
-        ..Inputs::default()
+        ..Kustomization::default()
     };
     let mut build = Build {
         library,

@@ -1,27 +1,27 @@
 //! Images that one file of the project builds for another, and that are therefore never pulled.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::sync::Arc;
 
 use super::Files;
 use crate::extract::heuristics::shape;
 use crate::extract::syntax::variables;
 use crate::extract::{Kind, Occurrence, Scan, Syntax};
 use crate::image::Layout;
+use crate::source::TreePath;
 use crate::source::{Document, path};
 use crate::yaml::{Node, Tree};
 
 /// Compose merges the files of a folder and follows `extends`, so one `build:` can serve several names.
-pub(super) fn drop_compose_builds(scan: &mut Scan, paths: &[Arc<str>], files: &dyn Files) {
-    let is_compose = |file: &&Arc<str>| {
+pub(super) fn drop_compose_builds(scan: &mut Scan, paths: &[TreePath], files: &dyn Files) {
+    let is_compose = |file: &&TreePath| {
         path::file_name(file).contains("compose") && Kind::of(file).syntax == Syntax::Yaml
     };
-    let mut folders: BTreeMap<&str, Vec<&Arc<str>>> = BTreeMap::new();
+    let mut folders: BTreeMap<&str, Vec<&TreePath>> = BTreeMap::new();
     for file in paths.iter().filter(is_compose) {
         folders.entry(path::parent(file)).or_default().push(file);
     }
     for (folder, beside) in folders {
-        let overrides = |file: &Arc<str>| {
+        let overrides = |file: &TreePath| {
             file.rsplit_once('.')
                 .map(|(stem, end)| format!("{stem}.override.{end}"))
         };
@@ -80,7 +80,7 @@ fn built_images(documents: &[Document]) -> HashSet<String> {
 }
 
 /// Skaffold builds its artifacts and swaps each one's bare name for the result.
-pub(super) fn drop_skaffold_artifacts(scan: &mut Scan, paths: &[Arc<str>], files: &dyn Files) {
+pub(super) fn drop_skaffold_artifacts(scan: &mut Scan, paths: &[TreePath], files: &dyn Files) {
     let is_bare = |found: &Occurrence| found.image().is_some_and(|image| image.implies_latest());
     let above = scan
         .occurrences

@@ -6,12 +6,12 @@ mod local;
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
-use std::sync::Arc;
 
 use super::candidate::{Candidate, sort_and_merge};
 use super::{Kind, Occurrence, Role, Scan, Syntax, helm};
 use crate::finding::Finding;
 use crate::image::Repository;
+use crate::source::TreePath;
 use crate::source::{Document, Spot, path};
 
 /// The files around the scanned ones, by their path from the project's root.
@@ -19,14 +19,14 @@ pub trait Files {
     fn read(&self, path: &str) -> Option<Vec<u8>>;
     fn exists(&self, path: &str) -> bool;
     /// Every file under `folder`, sorted.
-    fn list(&self, folder: &str) -> Vec<Arc<str>>;
+    fn list(&self, folder: &str) -> Vec<TreePath>;
 }
 
 /// The charts and kustomizations that the scanned files belong to.
 #[derive(Debug, Default)]
-pub struct Project {
+pub struct Linked {
     pub charts: BTreeSet<String>,
-    pub kustomizations: Vec<kustomize::Inputs>,
+    pub kustomizations: Vec<kustomize::Kustomization>,
 }
 
 /// Reads each file once for one chart or kustomization.
@@ -66,28 +66,28 @@ impl<'a> Library<'a> {
 #[derive(Default)]
 pub(super) struct Changes {
     pub added: Vec<Occurrence>,
-    pub removed: HashSet<(Arc<str>, usize)>,
-    pub selected: HashSet<(Arc<str>, usize)>,
+    pub removed: HashSet<(TreePath, usize)>,
+    pub selected: HashSet<(TreePath, usize)>,
     /// The pieces of references that a selector spells out with their tag.
-    pub selected_by_tag: HashSet<(Arc<str>, usize)>,
+    pub selected_by_tag: HashSet<(TreePath, usize)>,
     pub findings: Vec<Finding>,
 }
 
-pub(super) fn key(spot: &Spot) -> (Arc<str>, usize) {
+pub(super) fn key(spot: &Spot) -> (TreePath, usize) {
     (spot.path.clone(), spot.start)
 }
 
 /// Completes `scan`, the first pass over `paths`, which are sorted.
-pub fn link(scan: &mut Scan, paths: &[Arc<str>], files: &dyn Files, own: &[Repository]) -> Project {
+pub fn link(scan: &mut Scan, paths: &[TreePath], files: &dyn Files, own: &[Repository]) -> Linked {
     let mut changes = Changes::default();
-    let mut project = Project {
+    let mut project = Linked {
         charts: helm::charts_of(paths, files),
-        ..Project::default()
+        ..Linked::default()
     };
     for chart in &project.charts {
         helm::resolve(chart, &Library::new(files, own), &mut changes);
     }
-    let has_yaml = |files: &&[Arc<str>]| {
+    let has_yaml = |files: &&[TreePath]| {
         files
             .iter()
             .any(|file| Kind::of(file).syntax == Syntax::Yaml)
@@ -103,8 +103,8 @@ pub fn link(scan: &mut Scan, paths: &[Arc<str>], files: &dyn Files, own: &[Repos
             &mut changes,
         ));
     }
-    let is_scanned = |path: &Arc<str>| paths.binary_search(path).is_ok();
-    let is_in = |set: &HashSet<(Arc<str>, usize)>, found: &Occurrence| {
+    let is_scanned = |path: &TreePath| paths.binary_search(path).is_ok();
+    let is_in = |set: &HashSet<(TreePath, usize)>, found: &Occurrence| {
         !set.is_empty()
             && found
                 .subject

@@ -6,13 +6,13 @@ mod details;
 mod properties;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use super::{Files, Scan, Value, link, scan};
+use super::{Files, Resolution, Scan, link, scan};
 use crate::image::Repository;
+use crate::source::TreePath;
 use crate::source::{Document, path};
 
-struct Memory(BTreeMap<Arc<str>, Vec<u8>>);
+struct Memory(BTreeMap<TreePath, Vec<u8>>);
 
 impl Files for Memory {
     fn read(&self, path: &str) -> Option<Vec<u8>> {
@@ -23,7 +23,7 @@ impl Files for Memory {
         self.0.contains_key(path)
     }
 
-    fn list(&self, folder: &str) -> Vec<Arc<str>> {
+    fn list(&self, folder: &str) -> Vec<TreePath> {
         self.0
             .keys()
             .filter(|file| path::is_within(file, folder))
@@ -62,10 +62,10 @@ fn scan_all(files: &[(&str, impl AsRef<[u8]>)]) -> Scan {
 
 /// What was found, in the notation of the tables.
 fn notes(scan: &Scan) -> Vec<String> {
-    let references = scan.occurrences.iter().map(|found| match found.value {
-        Value::Image(_) => (&found.place, found.text().to_owned()),
-        Value::Unresolved(_) => (&found.place, "unresolved".to_owned()),
-        Value::Invalid(_) => (&found.place, "invalid".to_owned()),
+    let references = scan.occurrences.iter().map(|found| match found.resolution {
+        Resolution::Image(_) => (&found.place, found.text().to_owned()),
+        Resolution::Unresolved(_) => (&found.place, "unresolved".to_owned()),
+        Resolution::Invalid(_) => (&found.place, "invalid".to_owned()),
     });
     let findings = scan.findings.iter().map(|found| {
         (

@@ -1,17 +1,17 @@
 //! The rules that need no registry.
 
 use crate::config::Policy;
-use crate::extract::{Number, Occurrence, PullPolicy, Role, Value};
+use crate::extract::{Number, Occurrence, PullPolicy, Resolution, Role};
 use crate::finding::{Finding, Rule, Severity};
 use crate::image::{ImageRef, VersionTag};
 use crate::plan::Tree;
 use crate::plan::treatment::Standing;
 
 pub fn findings(found: &Occurrence, standing: Standing, policy: &Policy) -> Vec<Finding> {
-    let image = match &found.value {
-        Value::Image(image) => image,
-        Value::Unresolved(_) => return Vec::new(),
-        Value::Invalid(error) => {
+    let image = match &found.resolution {
+        Resolution::Image(image) => image,
+        Resolution::Unresolved(_) => return Vec::new(),
+        Resolution::Invalid(error) => {
             let message = format!("`{}` is not an image reference", found.text());
             return vec![
                 Finding::new(Rule::InvalidReference, message).with_help(error.to_string()),
@@ -101,7 +101,7 @@ pub fn unreferenced(trees: &[Tree], policy: &Policy) -> Vec<Finding> {
         let named = occurrences()
             .filter_map(Occurrence::image)
             .map(|image| image.repository.as_str());
-        let alike = crate::config::nearest(own.as_str(), named).filter(|other| {
+        let alike = crate::text::nearest(own.as_str(), named).filter(|other| {
             other.ends_with(own.last_segment()) || strsim::levenshtein(own.as_str(), other) <= 3
         });
         let help = alike.map_or("look for a typo or a moved registry".to_owned(), |other| {

@@ -10,7 +10,7 @@ use super::check::resolve::{blank_row, look_up};
 use super::treatment::{Standing, standings};
 use super::{BranchLine, Depth, Failure, Snapshot, Tree};
 use crate::config::Policy;
-use crate::extract::{Occurrence, Role, Value};
+use crate::extract::{Occurrence, Resolution, Role};
 use crate::finding::{Finding, Rule, Severity};
 use crate::image::{ImageRef, VersionTag};
 use crate::report::{ReferenceRow, Status};
@@ -35,10 +35,10 @@ pub fn list(trees: Vec<Tree>) -> Vec<ReferenceRow> {
 }
 
 fn unchecked_row(found: &Occurrence) -> ReferenceRow {
-    let (status, reason) = match found.value {
-        Value::Image(_) => (Status::Unchecked, None),
-        Value::Unresolved(reason) => (Status::Unresolved, Some(reason)),
-        Value::Invalid(_) => (Status::Unchecked, Some("not a valid reference")),
+    let (status, reason) = match found.resolution {
+        Resolution::Image(_) => (Status::Unchecked, None),
+        Resolution::Unresolved(reason) => (Status::Unresolved, Some(reason)),
+        Resolution::Invalid(_) => (Status::Unchecked, Some("not a valid reference")),
     };
     ReferenceRow {
         place: Some(found.place.clone()),

@@ -1,6 +1,7 @@
 //! Keeps text from files and registries inert wherever it is printed.
 
-fn is_unsafe(c: char) -> bool {
+/// A control character, or one that reorders or breaks a line.
+pub fn is_unprintable(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
 }
@@ -13,7 +14,7 @@ pub fn printable(text: &str) -> String {
     for c in text.chars() {
         match c {
             '\t' => result.push(' '),
-            _ if is_unsafe(c) => result.extend(c.escape_default()),
+            _ if is_unprintable(c) => result.extend(c.escape_default()),
             '[' if result.ends_with("##") => result.push_str("\\["),
             ':' if result.trim_start() == ":" => result.push_str("\\:"),
             _ => result.push(c),
@@ -38,7 +39,12 @@ pub fn code_span(text: &str) -> String {
     format!("{fence}{pad}{text}{pad}{fence}")
 }
 
-pub fn longest_backtick_run(text: &str) -> usize {
+/// The backticks of a code block that `text` cannot close.
+pub fn fence_for(text: &str) -> String {
+    "`".repeat(longest_backtick_run(text).max(2) + 1)
+}
+
+fn longest_backtick_run(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
@@ -65,64 +71,6 @@ pub fn prose(text: &str) -> String {
     result
         .replace("`\u{200b}`", "` `")
         .replace("`\u{200b}", "`")
-}
-
-/// JSON whose bytes are safe in a terminal or a workflow's log. It parses to the same value.
-pub fn write_json(
-    value: &impl serde::Serialize,
-    out: &mut dyn std::io::Write,
-) -> std::io::Result<()> {
-    let mut out = std::io::BufWriter::with_capacity(1 << 16, out);
-    value.serialize(&mut serde_json::Serializer::with_formatter(
-        &mut out,
-        Inert::default(),
-    ))?;
-    std::io::Write::write_all(&mut out, b"\n")?;
-    std::io::Write::flush(&mut out)
-}
-
-/// Compact JSON with one row to a line.
-#[derive(Default)]
-struct Inert {
-    depth: usize,
-}
-
-impl serde_json::ser::Formatter for Inert {
-    fn write_string_fragment<W: ?Sized + std::io::Write>(
-        &mut self,
-        out: &mut W,
-        text: &str,
-    ) -> std::io::Result<()> {
-        if text.bytes().all(|byte| byte < 0x7f && byte != b'#') {
-            return out.write_all(text.as_bytes());
-        }
-        text.char_indices().try_for_each(|(at, c)| {
-            if is_unsafe(c) || (c == '[' && text[..at].ends_with("##")) {
-                write!(out, "\\u{:04x}", u32::from(c))
-            } else {
-                write!(out, "{c}")
-            }
-        })
-    }
-
-    fn begin_array<W: ?Sized + std::io::Write>(&mut self, out: &mut W) -> std::io::Result<()> {
-        self.depth += 1;
-        out.write_all(b"[")
-    }
-
-    fn end_array<W: ?Sized + std::io::Write>(&mut self, out: &mut W) -> std::io::Result<()> {
-        self.depth -= 1;
-        out.write_all(b"]")
-    }
-
-    fn begin_array_value<W: ?Sized + std::io::Write>(
-        &mut self,
-        out: &mut W,
-        first: bool,
-    ) -> std::io::Result<()> {
-        let comma = if first { "" } else { "," };
-        write!(out, "{comma}{}", if self.depth == 1 { "\n  " } else { "" })
-    }
 }
 
 #[cfg(test)]

@@ -1,0 +1,11 @@
+//! Why a registry gave no answer.
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum LookupError {
+    /// The registry says that there is no such thing.
+    NotFound,
+    /// It refuses, in these words. Many answer alike for what is private and what is gone.
+    Denied(String),
+    /// Nothing is known of the image, for this reason.
+    Unavailable(String),
+}
