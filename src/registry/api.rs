@@ -8,9 +8,10 @@ use serde_json::Value;
 
 use super::Client;
 use super::LookupError;
-use super::answer::Answer;
-use super::auth::{Access, Session};
-use super::transport::Request;
+use super::auth::Session;
+use super::grant::Access;
+use super::request::Request;
+use super::response::Answer;
 use crate::image::{Digest, ImageRef, MANIFEST_TYPES, Manifest, Platform, Repository, Tag};
 
 static ACCEPT: LazyLock<String> = LazyLock::new(|| MANIFEST_TYPES.join(", "));

@@ -5,44 +5,26 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use reqwest::header::HeaderValue;
 use reqwest::{Method, StatusCode, Url};
 use tokio::sync::{OnceCell, watch};
 use tokio::time::Instant;
 
 use super::LookupError;
 use super::Settings;
-use super::answer::Answer;
+use super::challenge::Challenge;
 use super::credentials::{self, Credential};
 use super::endpoints::Route;
-use super::token::{self, Challenge};
-use super::transport::{Request, Transport};
+use super::grant::{Access, Grant, Scope};
+use super::request::Request;
+use super::response::Answer;
+use super::token;
+use super::transport::Transport;
 use crate::locked;
 
 /// How long requests wait for the first one to learn the host's challenge.
 const PROBE_PATIENCE: Duration = Duration::from_secs(2);
 const MAX_ROUNDS: usize = 12;
 const MAX_NOTES: usize = 20;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Access {
-    Pull,
-    Push,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Scope {
-    repository: String,
-    access: Access,
-    is_anonymous: bool,
-}
-
-struct Grant {
-    header: Result<HeaderValue, LookupError>,
-    expires: Instant,
-    /// It has been accepted before, so a 401 now means that it ran out.
-    is_proven: AtomicBool,
-}
 
 type Slot = Arc<tokio::sync::Mutex<Option<Arc<Grant>>>>;
 

@@ -1,11 +1,14 @@
 //! The OCI distribution API, in layers: `api` and `tags` on `auth`, on `transport`, on `throttle`.
 
-mod answer;
 mod api;
 mod auth;
+mod challenge;
 mod credentials;
 mod endpoints;
 mod error;
+mod grant;
+mod request;
+mod response;
 mod secrets;
 mod tags;
 mod throttle;

@@ -7,9 +7,10 @@ use serde::Deserialize;
 
 use super::Client;
 use super::LookupError;
-use super::answer::Answer;
 use super::api::read;
-use super::transport::{Request, may_go};
+use super::request::Request;
+use super::response::Answer;
+use super::transport::may_go;
 use crate::image::Repository;
 
 /// The most that ECR accepts.

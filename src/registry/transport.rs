@@ -3,13 +3,14 @@
 use std::error::Error;
 use std::time::Duration;
 
-use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderValue};
+use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
 use reqwest::{Certificate, Method, StatusCode, Url};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::LookupError;
-use super::answer::Answer;
 use super::endpoints::Route;
+use super::request::Request;
+use super::response::Answer;
 use super::secrets::Secrets;
 use super::throttle::Throttle;
 use super::{Log, Settings};
@@ -19,31 +20,6 @@ const ATTEMPTS: u32 = 6;
 const FIRST_BACKOFF: Duration = Duration::from_millis(125);
 const MAX_REDIRECTS: usize = 10;
 const MAX_ERROR_BYTES: usize = 64 * 1024;
-
-#[derive(Clone)]
-pub struct Request {
-    pub method: Method,
-    pub url: Url,
-    pub accept: &'static str,
-    /// Sent to `url`'s origin alone.
-    pub authorization: Option<HeaderValue>,
-    /// The content type and the bytes.
-    pub body: Option<(String, Vec<u8>)>,
-    pub max_mib: usize,
-}
-
-impl Request {
-    pub fn new(method: Method, url: Url, accept: &'static str) -> Self {
-        Self {
-            method,
-            url,
-            accept,
-            authorization: None,
-            body: None,
-            max_mib: 4,
-        }
-    }
-}
 
 enum Fault {
     Transient(String),
