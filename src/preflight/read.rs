@@ -3,9 +3,10 @@
 use std::cell::Cell;
 
 use super::constraints::Reader;
+use super::objects::{Object, Objects};
 use super::purpose::Purpose;
 use super::removed::Removal;
-use super::{Object, Objects, template};
+use super::template;
 use crate::finding::{Finding, Rule};
 use crate::source::{Document, Mark};
 use crate::yaml;

@@ -1,8 +1,8 @@
 //! The objects that helm and kustomize print, placed in the files that they came from.
 
+use super::objects::{Object, Objects};
 use super::origin::Passage;
 use super::read::{may_matter, read};
-use super::{Object, Objects};
 use crate::source::TreePath;
 use crate::source::{Document, Place, path};
 

@@ -1,7 +1,9 @@
 use proptest::prelude::*;
 
+use super::stage::STAGES;
 use super::*;
-use crate::finding::{Rule, Severity};
+use crate::config::PreflightConfig;
+use crate::finding::{Finding, Rule, Severity};
 use crate::source::Document;
 
 const CLOUD: &str = "{key: node.cloudprovider.kubernetes.io/uninitialized, operator: Exists}";

@@ -1,10 +1,11 @@
 //! The `unschedulable` findings: how much a misfit matters, and what blocks each node.
 
+use super::describe::{describe, wish};
 use super::fit::Blocker;
-use super::profile::{Node, Profile};
+use super::profile::Profile;
 use super::purpose::Purpose;
-use super::workload::{Operator, Requirement, Toleration, Workload};
-use super::{Stage, fit, mend, profile};
+use super::workload::Workload;
+use super::{Stage, advice, fit};
 use crate::finding::{Finding, Rule, Severity};
 use crate::source::Place;
 
@@ -135,7 +136,7 @@ fn finding(
         .collect();
     let mut help: Vec<String> = consequence.into_iter().map(String::from).collect();
     help.extend(node_lines(workload, group));
-    help.extend(mend::advice(workload, &targets, profiles));
+    help.extend(advice::advice(workload, &targets, profiles));
     Some(finding(message, help.join("\n")))
 }
 
@@ -144,7 +145,7 @@ fn nearest<'a>(
     workload: &'a Workload,
     profile: &'a Profile,
     stage: Stage,
-) -> Option<mend::Target<'a>> {
+) -> Option<advice::Target<'a>> {
     let candidates = profile
         .nodes
         .iter()
@@ -180,59 +181,6 @@ fn node_lines(workload: &Workload, group: &[&Misfit]) -> Vec<String> {
         std::iter::once(format!("blocked on {node} ({}):", profiles.join(", "))).chain(reasons)
     };
     rows.into_iter().flat_map(lines).collect()
-}
-
-fn describe(blocker: &Blocker, workload: &Workload, node: &Node, stage: Stage) -> String {
-    match blocker {
-        Blocker::Taint(taint) => match workload.tolerations.iter().find(|own| own.addresses(taint))
-        {
-            Some(Toleration {
-                value: Some(value), ..
-            }) => {
-                format!("taint {} is {:?}, not {value:?}", taint.key, taint.value)
-            }
-            _ => format!("taint {}:{}", taint.key, taint.effect.name()),
-        },
-        Blocker::EmptyTerm(_) => "an empty affinity term matches nothing".into(),
-        Blocker::Unmet(wanted) | Blocker::Unmodelled(wanted) => {
-            let key = &wanted.key;
-            match (node.label(key, stage), wanted.operator) {
-                (None, _) if profile::is_cloud_label(key) => format!("no label {key} yet"),
-                (None, _) => format!("no label {key}"),
-                (Some(actual), Operator::In) => {
-                    format!("label {key} is {actual:?}, not {}", alternatives(wanted))
-                }
-                (Some(actual), operator) => {
-                    format!("label {key} is {actual:?}, which fails {}", operator.name())
-                }
-            }
-        }
-    }
-}
-
-fn wish(wanted: &Requirement) -> String {
-    let key = if wanted.field.is_about_labels() {
-        &wanted.key
-    } else {
-        "name"
-    };
-    match wanted.operator {
-        Operator::In => format!("{key}={}", alternatives(wanted)),
-        Operator::NotIn => format!("{key} other than {}", alternatives(wanted)),
-        Operator::Exists => format!("the label {key}"),
-        Operator::DoesNotExist => format!("no label {key}"),
-        Operator::Gt => format!("{key} above {}", alternatives(wanted)),
-        Operator::Lt => format!("{key} below {}", alternatives(wanted)),
-    }
-}
-
-fn alternatives(wanted: &Requirement) -> String {
-    wanted
-        .values
-        .iter()
-        .map(|value| format!("{value:?}"))
-        .collect::<Vec<_>>()
-        .join(" or ")
 }
 
 fn place<'a>(blocker: &Blocker<'a>, workload: &'a Workload) -> &'a Place {

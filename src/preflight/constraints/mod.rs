@@ -1,15 +1,16 @@
 //! Reading a pod spec's scheduling fields, and refusing what the API server refuses.
 
 mod affinity;
+mod selector;
 mod syntax;
 mod tolerations;
+mod values;
 
 use std::cell::Cell;
 use std::fmt::Display;
 
 use super::purpose::Purpose;
-use super::template;
-use super::workload::{Field, Operator, Requirement, Workload};
+use super::workload::Workload;
 use crate::finding::{Finding, Rule, Severity};
 use crate::source::{Document, Mark, Place};
 use crate::yaml::Node;
@@ -89,51 +90,6 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn node_name(&mut self, pod: Node) -> Option<Requirement> {
-        let node = self.present(pod, "nodeName")?;
-        let name = Some(self.string(node)).filter(|name| !name.is_empty())?;
-        Some(self.equality(Field::NodeName, "metadata.name".into(), name, node))
-    }
-
-    fn node_selector(&mut self, pod: Node) -> Vec<Requirement> {
-        let pairs = self
-            .mapping(pod, "nodeSelector")
-            .map(Node::merged_pairs)
-            .unwrap_or_default();
-        let mut seen = std::collections::HashSet::new();
-        let mut requirements = Vec::new();
-        for (key, value) in self.afford(pairs.into_iter()) {
-            let name = self.text(key);
-            if !seen.insert(name.clone()) {
-                continue;
-            }
-            if value.is_null() {
-                let message = format!("the nodeSelector of {} has no value for {name}", self.title);
-                let help = "`kubectl apply` drops this entry, while `create` and server-side apply store \"\"; \
-                            write \"\" or remove it";
-                let finding = Finding::new(Rule::InvalidWorkload, message)
-                    .with_help(help)
-                    .at(&self.place(key));
-                self.faults.push(finding.at_most(Severity::Warning));
-                continue;
-            }
-            self.check_label_key(key, &name);
-            let text = self.label_value(value);
-            requirements.push(self.equality(Field::NodeSelector, name, text, key));
-        }
-        requirements
-    }
-
-    fn equality(&mut self, field: Field, key: String, value: String, at: Node) -> Requirement {
-        Requirement {
-            field,
-            key,
-            operator: Operator::In,
-            values: vec![value],
-            place: self.place(at),
-        }
-    }
-
     fn refuse(&mut self, node: Node, reason: impl Display, help: impl Into<String>) {
         let message = format!("the API server refuses {}: {reason}", self.title);
         let finding = Finding::new(Rule::InvalidWorkload, message)
@@ -147,125 +103,5 @@ impl<'a> Reader<'a> {
         let entries: Vec<T> = entries.take(self.budget.get()).collect();
         self.budget.set(self.budget.get() - entries.len());
         entries
-    }
-
-    /// The value under `name`, unless it is null, which Kubernetes reads as absent.
-    fn present<'n>(&mut self, parent: Node<'n>, name: &str) -> Option<Node<'n>> {
-        let node = (self.budget.get() > 0)
-            .then(|| parent.get(name))?
-            .filter(|node| !node.is_null())?;
-        self.text(node);
-        Some(node)
-    }
-
-    /// A scalar's text, cut where no valid key or value reaches. Every node that is read passes here.
-    fn text(&mut self, node: Node) -> String {
-        let text = node.str().unwrap_or_default();
-        self.budget.set(
-            self.budget
-                .get()
-                .saturating_sub(text.len() / syntax::MAX_TEXT),
-        );
-        self.met_placeholder |= self.budget.get() > 0 && template::is_placeholder(node);
-        text.chars().take(syntax::MAX_TEXT).collect()
-    }
-
-    fn mapping<'n>(&mut self, parent: Node<'n>, name: &str) -> Option<Node<'n>> {
-        let node = self.present(parent, name)?;
-        if !node.is_mapping() {
-            self.refuse(
-                node,
-                format_args!("{name} is not a mapping"),
-                "write `key: value` pairs, without `- `",
-            );
-        }
-        node.is_mapping().then_some(node)
-    }
-
-    fn list<'n>(&mut self, parent: Node<'n>, name: &str) -> Vec<Node<'n>> {
-        let Some(node) = self.present(parent, name) else {
-            return Vec::new();
-        };
-        if !node.is_sequence() {
-            self.refuse(
-                node,
-                format_args!("{name} is not a list"),
-                "start each entry with `- `",
-            );
-        }
-        let items = self.afford(node.items());
-        items.iter().for_each(|item| drop(self.text(*item)));
-        items
-    }
-
-    /// The string under `name`, and where to point for it. An absent one is empty.
-    fn field<'n>(&mut self, parent: Node<'n>, name: &str) -> (String, Node<'n>) {
-        self.present(parent, name)
-            .map_or((String::new(), parent), |node| (self.string(node), node))
-    }
-
-    fn string(&mut self, node: Node) -> String {
-        let text = self.text(node);
-        if let Some(kind) = (self.budget.get() > 0)
-            .then(|| syntax::type_other_than_string(node))
-            .flatten()
-        {
-            let help = if text.is_empty() {
-                "write a string".into()
-            } else {
-                format!("quote it: \"{text}\"")
-            };
-            self.refuse(
-                node,
-                format_args!("YAML reads this as {kind}, and a string is needed"),
-                help,
-            );
-        }
-        text
-    }
-
-    fn label_value(&mut self, node: Node) -> String {
-        let text = self.string(node);
-        self.check_label_value(node, &text);
-        text
-    }
-
-    fn check_label_key(&mut self, node: Node, key: &str) {
-        if !syntax::is_label_key(key) {
-            let help = format!(
-                "write an optional lower-case domain and `/`, then {}",
-                syntax::NAME_RULE
-            );
-            self.refuse(node, format_args!("`{key}` is not a valid key"), help);
-        }
-    }
-
-    fn check_label_value(&mut self, node: Node, value: &str) {
-        if !syntax::is_label_value(value) {
-            self.refuse(
-                node,
-                format_args!("`{value}` is not a valid value"),
-                format!("write {}", syntax::NAME_RULE),
-            );
-        }
-    }
-
-    /// kubectl asks for strict validation, which refuses a misspelt field.
-    fn check_fields(&mut self, node: Node, known: &[&str]) {
-        let pairs = if self.budget.get() > 0 {
-            node.merged_pairs()
-        } else {
-            Vec::new()
-        };
-        for (key, _) in self.afford(pairs.into_iter()) {
-            let name = self.text(key);
-            if !known.contains(&name.as_str()) {
-                self.refuse(
-                    key,
-                    format_args!("`{name}` is not a field here"),
-                    format!("use {}", known.join(", ")),
-                );
-            }
-        }
     }
 }
