@@ -1,76 +1,76 @@
 //! Manifests and config blobs.
 
 use std::sync::LazyLock;
-use std::sync::atomic::Ordering;
 
 use reqwest::{Method, StatusCode};
-use serde_json::Value;
 
-use super::Client;
-use super::LookupError;
 use super::auth::Session;
 use super::grant::Access;
-use super::request::Request;
-use super::response::Answer;
+use super::request::{Payload, Request};
+use super::response::Response;
+use super::{Client, LookupError};
 use crate::image::{Digest, ImageRef, MANIFEST_TYPES, Manifest, Platform, Repository, Tag};
 
 static ACCEPT: LazyLock<String> = LazyLock::new(|| MANIFEST_TYPES.join(", "));
 
+/// Registries share no status or code for an immutable tag, so only their words tell.
+const IMMUTABLE_TAG_STEMS: [&str; 3] = ["immutab", "disallowed", "overwrit"];
+
+/// Why a tag was not written.
 pub enum PutError {
+    /// The registry does not let this tag move.
     Immutable(String),
     /// A definite no, other than for lack of rights.
     Refused(String),
+    /// Unless it was denied, the write may have happened all the same.
     Failed(LookupError),
 }
 
 impl Client {
     /// The digest that `image` resolves to: by HEAD, and by GET only where that settles nothing.
     pub async fn digest(&self, image: &ImageRef) -> Result<Digest, LookupError> {
-        let session = self.session(&image.repository)?;
+        let repository = &image.repository;
+        let session = self.session(repository)?;
         let request = manifest_request(&session, Method::HEAD, image);
-        let answer = session
-            .send(image.repository.path(), Access::Pull, &request)
-            .await?;
-        let is_right = |digest: &Digest| {
-            !answer.is_web_page() && image.digest.as_ref().is_none_or(|wanted| wanted == digest)
-        };
-        match (answer.status, answer.digest().filter(is_right)) {
-            (StatusCode::OK, Some(digest)) => Ok(digest),
-            (StatusCode::NOT_FOUND, _) => {
-                Err(not_found(&session, &image.repository, &request, &answer).await)
+        let response = session.pull(repository, &request).await?;
+        match response.status {
+            StatusCode::OK => {
+                if let Some(digest) = response.digest()
+                    && !response.is_web_page()
+                    && image.digest.as_ref().is_none_or(|wanted| *wanted == digest)
+                {
+                    return Ok(digest);
+                }
             }
-            (StatusCode::UNAUTHORIZED, _) => Err(answer.failure()),
-            _ => {
-                let manifest = Box::pin(self.manifest(image)).await?;
-                Ok(image
-                    .digest
-                    .clone()
-                    .unwrap_or_else(|| Digest::of(&manifest.bytes)))
+            StatusCode::NOT_FOUND => {
+                return Err(classify_404(&session, repository, &request, &response).await);
             }
+            StatusCode::UNAUTHORIZED => return Err(response.to_error()),
+            _ => {}
+        }
+        let manifest = Box::pin(self.manifest(image)).await?;
+        match &image.digest {
+            Some(digest) => Ok(digest.clone()),
+            None => Ok(Digest::of(&manifest.bytes)),
         }
     }
 
     /// The manifest's bytes, verified against the digest if `image` has one.
     pub async fn manifest(&self, image: &ImageRef) -> Result<Manifest, LookupError> {
         let session = self.session(&image.repository)?;
-        let answer = read(
-            &session,
-            &image.repository,
-            &manifest_request(&session, Method::GET, image),
-        )
-        .await?;
-        let host = answer.url.authority().to_owned();
-        let content_type = answer.content_type().to_owned();
-        let manifest = Manifest::parse(answer.body, &content_type);
-        let manifest = manifest.ok_or_else(|| {
-            LookupError::Unavailable(format!(
+        let request = manifest_request(&session, Method::GET, image);
+        let response = session.pull(&image.repository, &request).await?;
+        require_ok(&session, &image.repository, &request, &response).await?;
+
+        let host = response.host().to_owned();
+        let content_type = response.content_type().to_owned();
+        let Some(manifest) = Manifest::parse(response.body, &content_type) else {
+            return Err(LookupError::Unavailable(format!(
                 "{host} answered 200 with something that is not a manifest"
-            ))
-        })?;
-        if image
-            .digest
-            .as_ref()
-            .is_some_and(|digest| !digest.matches(&manifest.bytes))
+            )));
+        };
+        if let Some(digest) = &image.digest
+            && !digest.matches(&manifest.bytes)
         {
             return Err(LookupError::Unavailable(format!(
                 "{host} sent a manifest that does not match its digest"
@@ -87,18 +87,20 @@ impl Client {
     ) -> Result<Option<Platform>, LookupError> {
         let session = self.session(repository)?;
         let url = session.url(&format!("{}/blobs/{config}", repository.path()));
-        let answer = read(&session, repository, &Request::new(Method::GET, url, "*/*")).await?;
-        if !config.matches(&answer.body) {
+        let request = Request::new(Method::GET, url, "*/*");
+        let response = session.pull(repository, &request).await?;
+        require_ok(&session, repository, &request, &response).await?;
+
+        if !config.matches(&response.body) {
             return Err(LookupError::Unavailable(format!(
                 "{} sent a config that does not match its digest",
-                answer.url.authority()
+                response.host()
             )));
         }
-        let body: Value = serde_json::from_slice(&answer.body).unwrap_or_default();
-        let field = |name: &str| body[name].as_str().unwrap_or_default();
+        let body = response.json();
         Ok(Platform::new(
-            field("os"),
-            field("architecture"),
+            body["os"].as_str().unwrap_or_default(),
+            body["architecture"].as_str().unwrap_or_default(),
             body["variant"].as_str(),
         ))
     }
@@ -111,87 +113,92 @@ impl Client {
         manifest: &Manifest,
     ) -> Result<(), PutError> {
         let session = self.session(repository).map_err(PutError::Failed)?;
-        let mut request =
-            manifest_request(&session, Method::PUT, &ImageRef::tagged(repository, tag));
-        request.body = Some((manifest.media_type.clone(), manifest.bytes.to_vec()));
-        let answer = session
+        let image = ImageRef::tagged(repository, tag);
+        let mut request = manifest_request(&session, Method::PUT, &image);
+        request.payload = Some(Payload::Bytes {
+            content_type: manifest.media_type.clone(),
+            bytes: manifest.bytes.to_vec(),
+        });
+        let response = session
             .send(repository.path(), Access::Push, &request)
             .await
             .map_err(PutError::Failed)?;
-        let body = String::from_utf8_lossy(&answer.body).to_ascii_lowercase();
-        match answer.status {
-            status if status.is_success() => Ok(()),
-            _ if ["immutab", "disallowed", "overwrit"]
-                .iter()
-                .any(|stem| body.contains(stem)) =>
-            {
-                Err(PutError::Immutable(answer.describe()))
-            }
-            status if status.is_client_error() && !answer.is_refusal() && !answer.is_web_page() => {
-                Err(PutError::Refused(answer.describe()))
-            }
-            _ => Err(PutError::Failed(answer.failure())),
+
+        if response.status.is_success() {
+            return Ok(());
         }
+        if response.mentions_any(&IMMUTABLE_TAG_STEMS) {
+            return Err(PutError::Immutable(response.describe()));
+        }
+        if response.status.is_client_error() && !response.is_denial() && !response.is_web_page() {
+            return Err(PutError::Refused(response.describe()));
+        }
+        Err(PutError::Failed(response.to_error()))
     }
 }
 
 fn manifest_request(session: &Session, method: Method, image: &ImageRef) -> Request {
-    Request::new(
-        method,
-        session.url(&format!(
-            "{}/manifests/{}",
-            image.repository.path(),
-            image.selector()
-        )),
-        &ACCEPT,
-    )
+    let path = format!("{}/manifests/{}", image.repository.path(), image.selector());
+    Request::new(method, session.url(&path), &ACCEPT)
 }
 
-/// A 200, or the failure that any other answer means.
-pub(super) async fn read(
+/// Turns any response to `request` but a 200 into the error that it means.
+pub(super) async fn require_ok(
     session: &Session,
     repository: &Repository,
     request: &Request,
-) -> Result<Answer, LookupError> {
-    let answer = session
-        .send(repository.path(), Access::Pull, request)
-        .await?;
-    match answer.status {
-        StatusCode::OK => Ok(answer),
-        StatusCode::NOT_FOUND => Err(not_found(session, repository, request, &answer).await),
-        _ => Err(answer.failure()),
+    response: &Response,
+) -> Result<(), LookupError> {
+    match response.status {
+        StatusCode::OK => Ok(()),
+        StatusCode::NOT_FOUND => Err(classify_404(session, repository, request, response).await),
+        _ => Err(response.to_error()),
     }
 }
 
 /// A 404 means missing only from a registry; a proxy or a web server sends it for any path.
-async fn not_found(
+async fn classify_404(
     session: &Session,
     repository: &Repository,
     request: &Request,
-    answer: &Answer,
+    response: &Response,
 ) -> LookupError {
-    // The answer to a HEAD has no body, so the same GET may show what `/v2/` does not.
-    let probe = || async {
-        let ping = Request::new(Method::GET, session.url(""), "*/*");
-        let ping = Box::pin(session.send("", Access::Pull, &ping)).await;
-        let get = Request {
-            method: Method::GET,
-            ..request.clone()
-        };
-        ping.is_ok_and(|ping| {
-            ping.is_signed_by_registry() || (ping.status.is_success() && !ping.is_web_page())
-        }) || Box::pin(session.send(repository.path(), Access::Pull, &get))
-            .await
-            .is_ok_and(|get| get.is_registry_error())
-    };
-    let is_known = answer.is_registry_error() || session.is_registry.load(Ordering::Relaxed);
-    if answer.is_signed_by_registry()
-        || (!answer.is_web_page() && (is_known || *session.ping.get_or_init(probe).await))
-    {
+    if response.has_registry_headers() {
         return LookupError::NotFound;
+    }
+    if !response.is_web_page() {
+        if response.is_registry_error() || session.has_seen_registry_headers() {
+            return LookupError::NotFound;
+        }
+        let is_registry = session
+            .passed_registry_check
+            .get_or_init(|| check_is_registry(session, repository, request))
+            .await;
+        if *is_registry {
+            return LookupError::NotFound;
+        }
     }
     LookupError::Unavailable(format!(
         "{} answered 404, but not as a registry does",
-        answer.url.authority()
+        response.host()
     ))
+}
+
+/// Looks for signs of a registry on a host that answered `request` with a bare 404.
+async fn check_is_registry(session: &Session, repository: &Repository, request: &Request) -> bool {
+    let ping = Request::new(Method::GET, session.url(""), "*/*");
+    if let Ok(response) = Box::pin(session.send("", Access::Pull, &ping)).await {
+        let serves_api = response.status.is_success() && !response.is_web_page();
+        if serves_api || response.has_registry_headers() {
+            return true;
+        }
+    }
+    // The response to a HEAD has no body, so the same GET may show what `/v2/` does not.
+    let get = Request {
+        method: Method::GET,
+        ..request.clone()
+    };
+    Box::pin(session.pull(repository, &get))
+        .await
+        .is_ok_and(|response| response.is_registry_error())
 }

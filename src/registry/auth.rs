@@ -1,66 +1,67 @@
 //! Answering a host's challenges, with one token for each repository.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use reqwest::{Method, StatusCode, Url};
-use tokio::sync::{OnceCell, watch};
-use tokio::time::Instant;
+use tokio::sync::OnceCell;
 
-use super::LookupError;
-use super::Settings;
 use super::challenge::Challenge;
 use super::credentials::{self, Credential};
 use super::endpoints::Route;
 use super::grant::{Access, Grant, Scope};
+use super::notes::Notes;
+use super::probe::Probe;
 use super::request::Request;
-use super::response::Answer;
-use super::token;
+use super::response::Response;
+use super::token::{self, AuthToken};
 use super::transport::Transport;
+use super::{LookupError, Settings};
+use crate::image::Repository;
 use crate::locked;
 
-/// How long requests wait for the first one to learn the host's challenge.
-const PROBE_PATIENCE: Duration = Duration::from_secs(2);
-const MAX_ROUNDS: usize = 12;
-const MAX_NOTES: usize = 20;
+/// How often one request is sent for the sake of challenges.
+const MAX_AUTH_ROUNDS: usize = 12;
 
-type Slot = Arc<tokio::sync::Mutex<Option<Arc<Grant>>>>;
+/// Locked while its grant is fetched, so that the others who need it wait.
+type GrantSlot = Arc<tokio::sync::Mutex<Option<Arc<Grant>>>>;
 
+/// All that is known of one host: its challenge, its credential and its tokens.
+///
+/// These go only to the host's own origin and to the token endpoint that it names, wherever a
+/// redirect or a link may lead.
 pub struct Session {
     pub transport: Transport,
+    /// Ends in `/v2/`. If `may_be_tls`, its scheme can turn to HTTPS.
     api: Mutex<Url>,
     may_be_tls: bool,
     is_anonymous: bool,
     timeout: Duration,
-    has_probe: AtomicBool,
-    probed: watch::Sender<bool>,
-    /// Some answer has shown that this is a registry.
-    pub is_registry: AtomicBool,
-    pub ping: OnceCell<bool>,
+    probe: Probe,
+    has_seen_registry_headers: AtomicBool,
+    /// Whether the host proved to be a registry when a bare 404 put that in doubt.
+    pub passed_registry_check: OnceCell<bool>,
+    /// The latest that the host sent. Later requests answer it without waiting to be asked.
     challenge: Mutex<Option<Challenge>>,
+    /// Looked up when a challenge first calls for it.
     credential: OnceCell<Option<Credential>>,
-    grants: Mutex<HashMap<Scope, Slot>>,
-    notes: Arc<Mutex<BTreeSet<String>>>,
+    grants: Mutex<HashMap<Scope, GrantSlot>>,
+    notes: Arc<Notes>,
 }
 
 impl Session {
-    pub fn new(
-        route: &Route,
-        settings: &Settings,
-        notes: Arc<Mutex<BTreeSet<String>>>,
-    ) -> Result<Self, LookupError> {
+    pub fn new(route: &Route, settings: &Settings, notes: Arc<Notes>) -> Result<Self, LookupError> {
         Ok(Self {
             transport: Transport::new(route, settings)?,
             api: Mutex::new(route.api.clone()),
             may_be_tls: route.may_be_tls,
             is_anonymous: settings.anonymous,
             timeout: settings.timeout,
-            has_probe: AtomicBool::new(false),
-            probed: watch::Sender::new(false),
-            is_registry: AtomicBool::new(false),
-            ping: OnceCell::new(),
+            probe: Probe::default(),
+            has_seen_registry_headers: AtomicBool::new(false),
+            passed_registry_check: OnceCell::new(),
             challenge: Mutex::default(),
             credential: OnceCell::new(),
             grants: Mutex::default(),
@@ -68,10 +69,24 @@ impl Session {
         })
     }
 
+    /// The URL of `path`, which is relative to `/v2/`.
     pub fn url(&self, path: &str) -> Url {
         let mut url = locked(&self.api).clone();
         url.set_path(&format!("{}{path}", url.path()));
         url
+    }
+
+    pub fn has_seen_registry_headers(&self) -> bool {
+        self.has_seen_registry_headers.load(Ordering::Relaxed)
+    }
+
+    /// Sends `request` with the right to read `repository`.
+    pub async fn pull(
+        &self,
+        repository: &Repository,
+        request: &Request,
+    ) -> Result<Response, LookupError> {
+        self.send(repository.path(), Access::Pull, request).await
     }
 
     /// Sends `request` with the rights it needs. A read that credentials cannot make is tried without.
@@ -80,47 +95,41 @@ impl Session {
         repository: &str,
         access: Access,
         request: &Request,
-    ) -> Result<Answer, LookupError> {
+    ) -> Result<Response, LookupError> {
         let mut scope = Scope {
             repository: repository.to_owned(),
             access,
             is_anonymous: self.is_anonymous,
         };
-        let mut outcome = self.send_in(&scope, request).await;
-        let is_refused = |outcome: &Result<Answer, LookupError>| {
-            outcome.as_ref().map_or_else(
-                |failure| matches!(failure, LookupError::Denied(_)),
-                Answer::is_refusal,
-            )
-        };
-        if access == Access::Pull
-            && is_refused(&outcome)
-            && self.credential.get().is_some_and(Option::is_some)
-        {
-            scope.is_anonymous = true;
-            let anonymous = self.send_in(&scope, request).await;
-            if !is_refused(&anonymous) {
-                self.note(format!(
-                    "{} refused the stored credentials, so it was read anonymously; log in again",
-                    request.url.authority()
-                ));
-                outcome = anonymous;
-            }
+        let outcome = self.send_in_scope(&scope, request).await;
+        let has_credential = matches!(self.credential.get(), Some(Some(_)));
+        if access != Access::Pull || !has_credential || !is_denied(&outcome) {
+            return outcome;
         }
-        outcome
+
+        scope.is_anonymous = true;
+        let anonymous_outcome = self.send_in_scope(&scope, request).await;
+        if is_denied(&anonymous_outcome) {
+            return outcome;
+        }
+        self.notes.add(format!(
+            "{} refused the stored credentials, so it was read anonymously; log in again",
+            request.url.authority()
+        ));
+        anonymous_outcome
     }
 
-    async fn send_in(&self, scope: &Scope, request: &Request) -> Result<Answer, LookupError> {
-        if self.has_probe.swap(true, Ordering::Relaxed) {
-            let _ = tokio::time::timeout(
-                PROBE_PATIENCE,
-                self.probed.subscribe().wait_for(|done| *done),
-            )
-            .await;
-        }
+    /// Sends `request` until it meets no challenge, or one that we cannot answer any better.
+    async fn send_in_scope(
+        &self,
+        scope: &Scope,
+        request: &Request,
+    ) -> Result<Response, LookupError> {
+        self.probe.start_or_wait().await;
         let mut request = request.clone();
-        let (mut rejected, mut renewals) = (None, 1);
-        for _ in 0..MAX_ROUNDS {
+        let mut rejected = None;
+        let mut has_replaced_unused_token = false;
+        for _ in 0..MAX_AUTH_ROUNDS {
             let api = locked(&self.api).clone();
             if self.may_be_tls && request.url.authority() == api.authority() {
                 let _ = request.url.set_scheme(api.scheme());
@@ -130,40 +139,38 @@ impl Session {
             } else {
                 None
             };
-            request.authorization = grant
-                .as_ref()
-                .map(|grant| grant.header.clone())
-                .transpose()?;
-            let answer = self.exchange(&request).await?;
-            if self.may_be_tls
-                && answer.status == StatusCode::BAD_REQUEST
-                && request.url.scheme() == "http"
-                && !self.is_registry.load(Ordering::Relaxed)
-            {
+            request.authorization = match &grant {
+                Some(grant) => Some(grant.header.clone()?),
+                None => None,
+            };
+
+            let response = self.exchange(&request).await?;
+            if self.wants_tls(&request, &response) {
                 let _ = locked(&self.api).set_scheme("https");
                 continue;
             }
-            let Some(challenge) = Challenge::of(&answer) else {
-                grant
-                    .iter()
-                    .filter(|_| !answer.is_refusal())
-                    .for_each(|grant| grant.is_proven.store(true, Ordering::Relaxed));
-                return Ok(answer);
+            let Some(challenge) = Challenge::of(&response) else {
+                if let Some(grant) = &grant
+                    && !response.is_denial()
+                {
+                    grant.mark_accepted();
+                }
+                return Ok(response);
             };
-            if answer.url.origin() != api.origin() {
+            if response.url.origin() != api.origin() {
                 return self
-                    .follow_anonymously(scope, &challenge, request, answer)
+                    .follow_anonymously(scope, &challenge, request, response)
                     .await;
             }
-            let can_retry = match &grant {
-                None => challenge.realm.is_some() || self.credential(scope).await.is_some(),
-                Some(_) if challenge.realm.is_none() || challenge.lacks_scope => false,
-                Some(grant) => {
-                    grant.is_proven.load(Ordering::Relaxed) || std::mem::take(&mut renewals) > 0
+            if !self.can_answer(&challenge, scope, grant.as_deref()).await {
+                return Ok(response);
+            }
+            // A token that never worked is replaced once; a third would fare no better.
+            if grant.as_ref().is_some_and(|grant| !grant.was_accepted()) {
+                if has_replaced_unused_token {
+                    return Ok(response);
                 }
-            };
-            if !can_retry {
-                return Ok(answer);
+                has_replaced_unused_token = true;
             }
             rejected = grant;
         }
@@ -173,38 +180,52 @@ impl Session {
         )))
     }
 
-    async fn exchange(&self, request: &Request) -> Result<Answer, LookupError> {
-        let outcome = self
-            .transport
-            .send(request, &mut || {
-                self.probed.send_modify(|done| *done = true)
-            })
-            .await;
-        if let Ok(answer) = &outcome {
-            self.is_registry
-                .fetch_or(answer.is_signed_by_registry(), Ordering::Relaxed);
-            if let Some(challenge) =
-                Challenge::of(answer).filter(|_| answer.url.origin() == locked(&self.api).origin())
-            {
-                *locked(&self.challenge) = Some(challenge);
-            }
-            for warning in answer
-                .all("warning")
-                .filter_map(|warning| warning.strip_prefix("299 - "))
-            {
-                self.note(
-                    self.transport
-                        .secrets
-                        .mask(format!("{} warns: {warning}", answer.url.authority())),
-                );
-            }
+    /// A TLS server answers plain HTTP with 400.
+    fn wants_tls(&self, request: &Request, response: &Response) -> bool {
+        self.may_be_tls
+            && response.status == StatusCode::BAD_REQUEST
+            && request.url.scheme() == "http"
+            && !self.has_seen_registry_headers()
+    }
+
+    /// Whether we have anything to offer to `challenge` other than the grant that was `sent`.
+    async fn can_answer(&self, challenge: &Challenge, scope: &Scope, sent: Option<&Grant>) -> bool {
+        match challenge {
+            Challenge::Basic => sent.is_none() && self.credential(scope).await.is_some(),
+            Challenge::Bearer(bearer) => sent.is_none() || !bearer.is_insufficient_scope,
         }
-        self.probed
-            .send_if_modified(|done| !std::mem::replace(done, true));
+    }
+
+    async fn exchange(&self, request: &Request) -> Result<Response, LookupError> {
+        let outcome = self.transport.send(request, &|| self.probe.finish()).await;
+        if let Ok(response) = &outcome {
+            self.learn_from(response);
+        }
+        self.probe.finish();
         outcome
     }
 
+    fn learn_from(&self, response: &Response) {
+        if response.has_registry_headers() {
+            self.has_seen_registry_headers
+                .store(true, Ordering::Relaxed);
+        }
+        if let Some(challenge) = Challenge::of(response)
+            && response.url.origin() == locked(&self.api).origin()
+        {
+            *locked(&self.challenge) = Some(challenge);
+        }
+        for header in response.header_values("warning") {
+            // The distribution spec has clients show the warnings of this code.
+            if let Some(warning) = header.strip_prefix("299 - ") {
+                let note = format!("{} warns: {warning}", response.host());
+                self.notes.add(self.transport.secrets.mask(note));
+            }
+        }
+    }
+
     /// The shared authorization for `scope`; whoever comes first fetches it while the others wait.
+    /// `None` if the host has asked for none, or for a login that we lack.
     async fn grant(&self, scope: &Scope, rejected: Option<&Arc<Grant>>) -> Option<Arc<Grant>> {
         let challenge = locked(&self.challenge).clone()?;
         let slot = locked(&self.grants)
@@ -212,24 +233,20 @@ impl Session {
             .or_default()
             .clone();
         let mut slot = slot.lock().await;
-        let is_usable = |grant: &&Arc<Grant>| {
-            grant.expires > Instant::now()
-                && !rejected.is_some_and(|rejected| Arc::ptr_eq(rejected, grant))
-        };
-        if let Some(grant) = slot.as_ref().filter(is_usable) {
+        if let Some(grant) = &*slot
+            && !grant.has_expired()
+            && !rejected.is_some_and(|rejected| Arc::ptr_eq(rejected, grant))
+        {
             return Some(grant.clone());
         }
+
         let credential = self.credential(scope).await;
-        let issued = match &challenge.realm {
-            None => Ok(token::Token {
-                scheme: "Basic",
-                value: credential?.basic(),
-                lifetime: Duration::from_secs(86_400),
-            }),
-            Some(_) => {
+        let issued = match &challenge {
+            Challenge::Basic => Ok(AuthToken::basic(credential?)),
+            Challenge::Bearer(bearer) => {
                 Box::pin(token::fetch(
                     &self.transport,
-                    &challenge,
+                    bearer,
                     &scope.repository,
                     scope.access,
                     credential,
@@ -237,19 +254,12 @@ impl Session {
                 .await
             }
         };
-        issued
-            .iter()
-            .for_each(|token| self.transport.secrets.add(&token.value));
-        let expires = Instant::now()
-            + issued
-                .as_ref()
-                .map_or(Duration::from_secs(300), |token| token.lifetime);
-        let grant = Grant {
-            header: issued.and_then(|token| token.header()),
-            expires,
-            is_proven: AtomicBool::new(false),
-        };
-        Some(slot.insert(Arc::new(grant)).clone())
+        if let Ok(token) = &issued {
+            self.transport.secrets.add(&token.value);
+        }
+        let grant = Arc::new(Grant::new(issued));
+        *slot = Some(grant.clone());
+        Some(grant)
     }
 
     /// A redirect led to another registry. It gets none of this host's credentials.
@@ -258,50 +268,53 @@ impl Session {
         scope: &Scope,
         challenge: &Challenge,
         request: Request,
-        answer: Answer,
-    ) -> Result<Answer, LookupError> {
-        if challenge.realm.is_none() || !matches!(request.method, Method::GET | Method::HEAD) {
-            return Ok(answer);
+        response: Response,
+    ) -> Result<Response, LookupError> {
+        let Challenge::Bearer(bearer) = challenge else {
+            return Ok(response);
+        };
+        if !matches!(request.method, Method::GET | Method::HEAD) {
+            return Ok(response);
         }
-        let repository = challenge.repository().unwrap_or(&scope.repository);
+        let repository = bearer.repository().unwrap_or(&scope.repository);
         let token = Box::pin(token::fetch(
             &self.transport,
-            challenge,
+            bearer,
             repository,
             Access::Pull,
             None,
         ))
         .await?;
-        Box::pin(self.exchange(&Request {
-            url: answer.url,
+        let request = Request {
+            url: response.url,
             authorization: Some(token.header()?),
             ..request
-        }))
-        .await
+        };
+        Box::pin(self.exchange(&request)).await
     }
 
     async fn credential(&self, scope: &Scope) -> Option<&Credential> {
         if scope.is_anonymous {
             return None;
         }
-        let find = || async {
-            let found = Box::pin(credentials::find(&self.url(""), self.timeout, &|note| {
-                self.note(note)
-            }))
-            .await;
-            if let Some(found) = &found {
-                self.transport.secrets.add(found.secret());
-                self.transport.secrets.add(&found.basic());
-            }
-            found
-        };
-        self.credential.get_or_init(find).await.as_ref()
+        self.credential
+            .get_or_init(|| Box::pin(self.find_credential()))
+            .await
+            .as_ref()
     }
 
-    fn note(&self, note: String) {
-        let mut notes = locked(&self.notes);
-        if notes.len() < MAX_NOTES {
-            notes.insert(note);
-        }
+    async fn find_credential(&self) -> Option<Credential> {
+        let credential = credentials::find(&self.url(""), self.timeout, &self.notes).await?;
+        self.transport.secrets.add(credential.secret());
+        self.transport.secrets.add(&credential.basic());
+        Some(credential)
+    }
+}
+
+/// Whether the registry or its token endpoint refused access.
+fn is_denied(outcome: &Result<Response, LookupError>) -> bool {
+    match outcome {
+        Ok(response) => response.is_denial(),
+        Err(error) => matches!(error, LookupError::Denied(_)),
     }
 }

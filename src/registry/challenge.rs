@@ -1,58 +1,80 @@
 //! What a 401 asks for.
 
+use http_auth::{ChallengeParser, ChallengeRef};
 use reqwest::{StatusCode, Url};
 
-use super::response::Answer;
+use super::response::Response;
+
+/// A `WWW-Authenticate` challenge that we can answer. Bearer wins where a host offers both.
+#[derive(Clone)]
+pub enum Challenge {
+    Basic,
+    Bearer(BearerChallenge),
+}
 
 #[derive(Clone)]
-pub struct Challenge {
-    /// `None` for Basic.
-    pub realm: Option<Url>,
-    /// The token was understood and is not enough, so a new one would not help.
-    pub lacks_scope: bool,
+pub struct BearerChallenge {
+    /// The token endpoint.
+    pub realm: Url,
     pub service: Option<String>,
     pub scope: Option<String>,
+    /// The token was understood and is not enough, so a new one would not help.
+    pub is_insufficient_scope: bool,
+    /// The URL that answered with this challenge.
     pub issuer: Url,
 }
 
 impl Challenge {
-    pub fn of(answer: &Answer) -> Option<Self> {
-        let headers = answer
-            .all("www-authenticate")
-            .filter(|_| answer.status == StatusCode::UNAUTHORIZED);
-        let offered: Vec<_> = headers
-            .flat_map(|header| http_auth::ChallengeParser::new(header).map_while(Result::ok))
+    pub fn of(response: &Response) -> Option<Self> {
+        if response.status != StatusCode::UNAUTHORIZED {
+            return None;
+        }
+        let offered: Vec<ChallengeRef> = response
+            .header_values("www-authenticate")
+            .flat_map(|header| ChallengeParser::new(header).map_while(Result::ok))
             .collect();
-        let scheme = |name: &str| {
-            offered
-                .iter()
-                .find(|challenge| challenge.scheme.eq_ignore_ascii_case(name))
-        };
-        let bearer = scheme("bearer");
-        let parameter = |name: &str| {
-            bearer?
-                .params
-                .iter()
-                .find(|(key, _)| key.eq_ignore_ascii_case(name))
-                .map(|(_, value)| value.to_unescaped())
-        };
-        let realm = parameter("realm").and_then(|realm| answer.url.join(&realm).ok());
-        (realm.is_some() || scheme("basic").is_some()).then(|| Self {
-            realm,
-            lacks_scope: parameter("error").is_some_and(|error| error == "insufficient_scope"),
-            service: parameter("service"),
-            scope: parameter("scope"),
-            issuer: answer.url.clone(),
+        if let Some(offer) = find_scheme(&offered, "bearer")
+            && let Some(bearer) = BearerChallenge::parse(offer, &response.url)
+        {
+            return Some(Self::Bearer(bearer));
+        }
+        if find_scheme(&offered, "basic").is_some() {
+            return Some(Self::Basic);
+        }
+        None
+    }
+}
+
+impl BearerChallenge {
+    fn parse(offer: &ChallengeRef, issuer: &Url) -> Option<Self> {
+        Some(Self {
+            realm: issuer.join(&parameter(offer, "realm")?).ok()?,
+            service: parameter(offer, "service"),
+            scope: parameter(offer, "scope"),
+            is_insufficient_scope: parameter(offer, "error").as_deref()
+                == Some("insufficient_scope"),
+            issuer: issuer.clone(),
         })
     }
 
+    /// The `NAME` of a scope `repository:NAME:ACTIONS`.
     pub fn repository(&self) -> Option<&str> {
-        Some(
-            self.scope
-                .as_ref()?
-                .strip_prefix("repository:")?
-                .rsplit_once(':')?
-                .0,
-        )
+        let scope = self.scope.as_ref()?.strip_prefix("repository:")?;
+        let (name, _actions) = scope.rsplit_once(':')?;
+        Some(name)
     }
+}
+
+fn find_scheme<'a>(offered: &'a [ChallengeRef<'a>], scheme: &str) -> Option<&'a ChallengeRef<'a>> {
+    offered
+        .iter()
+        .find(|offer| offer.scheme.eq_ignore_ascii_case(scheme))
+}
+
+fn parameter(offer: &ChallengeRef, name: &str) -> Option<String> {
+    offer
+        .params
+        .iter()
+        .find(|(key, _)| key.eq_ignore_ascii_case(name))
+        .map(|(_, value)| value.to_unescaped())
 }

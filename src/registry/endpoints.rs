@@ -19,63 +19,57 @@ pub struct CaFileError {
     cause: String,
 }
 
+/// The mirrors and CA files that the user named, by canonical host or `*`.
 #[derive(Default)]
 pub struct Endpoints {
-    given: HashMap<String, Url>,
-    configured: HashMap<String, Url>,
+    from_command_line: HashMap<String, Url>,
+    from_config: HashMap<String, Url>,
     certificates: HashMap<String, Arc<[u8]>>,
 }
 
+/// How one host is reached. Hosts with equal routes share a session.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Route {
     /// Ends in `/v2/`.
     pub api: Url,
     /// A loopback host with no endpoint: HTTP is tried first, and HTTPS if that is refused.
     pub may_be_tls: bool,
+    /// PEM, trusted beside the system's roots.
     pub certificates: Option<Arc<[u8]>>,
 }
 
 impl Endpoints {
+    /// Reads every CA file, from `config_folder` if its path is relative.
     pub fn new(
         given: &[Endpoint],
         registries: &BTreeMap<String, RegistryConfig>,
         config_folder: &Path,
     ) -> Result<Self, CaFileError> {
         let mut endpoints = Self::default();
-        endpoints.given.extend(
-            given
-                .iter()
-                .map(|endpoint| (endpoint.host.clone(), endpoint.url.0.clone())),
-        );
+        for endpoint in given {
+            let url = endpoint.url.0.clone();
+            endpoints
+                .from_command_line
+                .insert(endpoint.host.clone(), url);
+        }
         for (host, registry) in registries {
-            endpoints.configured.extend(
-                registry
-                    .endpoint
-                    .clone()
-                    .map(|url| (canonical_host(host), url.0)),
-            );
+            let host = canonical_host(host);
+            if let Some(url) = &registry.endpoint {
+                endpoints.from_config.insert(host.clone(), url.0.clone());
+            }
             if let Some(file) = &registry.ca_file {
-                endpoints.certificates.insert(
-                    canonical_host(host),
-                    read_certificates(config_folder.join(file))?,
-                );
+                let pem = read_certificates(config_folder.join(file))?;
+                endpoints.certificates.insert(host, pem);
             }
         }
         Ok(endpoints)
     }
 
-    /// The command line wins over the config, its `*` included.
     pub fn route(&self, host: &str) -> Result<Route, LookupError> {
-        let chosen = [&self.given, &self.configured]
-            .into_iter()
-            .find_map(|urls| urls.get(host).or(urls.get(EVERY_HOST)));
-        let contacted = chosen.map(Url::authority);
-        let certificates = [Some(host), contacted, Some(EVERY_HOST)]
-            .into_iter()
-            .flatten()
-            .find_map(|key| self.certificates.get(key));
-        let may_be_tls = chosen.is_none() && is_loopback(host) && certificates.is_none();
-        let base = match chosen {
+        let endpoint = self.endpoint_for(host);
+        let certificates = self.certificates_for(host, endpoint).cloned();
+        let may_be_tls = endpoint.is_none() && is_loopback(host) && certificates.is_none();
+        let base = match endpoint {
             Some(url) => url
                 .as_str()
                 .trim_end_matches('/')
@@ -90,18 +84,38 @@ impl Endpoints {
         Ok(Route {
             api,
             may_be_tls,
-            certificates: certificates.cloned(),
+            certificates,
         })
+    }
+
+    /// The command line wins over the config, its `*` included.
+    fn endpoint_for(&self, host: &str) -> Option<&Url> {
+        [&self.from_command_line, &self.from_config]
+            .into_iter()
+            .find_map(|urls| urls.get(host).or(urls.get(EVERY_HOST)))
+    }
+
+    fn certificates_for(&self, host: &str, endpoint: Option<&Url>) -> Option<&Arc<[u8]>> {
+        let of_endpoint = endpoint.and_then(|url| self.certificates.get(url.authority()));
+        self.certificates
+            .get(host)
+            .or(of_endpoint)
+            .or(self.certificates.get(EVERY_HOST))
     }
 }
 
 fn read_certificates(path: PathBuf) -> Result<Arc<[u8]>, CaFileError> {
-    let cause = match std::fs::read(&path) {
-        Ok(pem) if Certificate::from_pem_bundle(&pem).is_ok_and(|found| !found.is_empty()) => {
-            return Ok(pem.into());
+    let pem = match std::fs::read(&path) {
+        Ok(pem) => pem,
+        Err(error) => {
+            let cause = error.to_string();
+            return Err(CaFileError { path, cause });
         }
-        Ok(_) => "no certificate was found in it".to_owned(),
-        Err(error) => error.to_string(),
     };
-    Err(CaFileError { path, cause })
+    let certificates = Certificate::from_pem_bundle(&pem).unwrap_or_default();
+    if certificates.is_empty() {
+        let cause = "no certificate was found in it".to_owned();
+        return Err(CaFileError { path, cause });
+    }
+    Ok(pem.into())
 }

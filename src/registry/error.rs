@@ -1,5 +1,6 @@
-//! Why a registry gave no answer.
+//! Why a lookup gave no result.
 
+/// Only `NotFound` and `Denied` are the registry's own verdict. The texts are for people to read.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LookupError {
     /// The registry says that there is no such thing.

@@ -7,6 +7,8 @@ mod credentials;
 mod endpoints;
 mod error;
 mod grant;
+mod notes;
+mod probe;
 mod request;
 mod response;
 mod secrets;
@@ -15,7 +17,7 @@ mod throttle;
 mod token;
 mod transport;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -26,22 +28,33 @@ pub use error::LookupError;
 use crate::image::Repository;
 use crate::locked;
 use auth::Session;
+use endpoints::Route;
+use notes::Notes;
 
+/// Takes one line for each request. A line holds no header and no query.
 pub type Log = Arc<dyn Fn(&str) + Send + Sync>;
 
+/// How a [`Client`] reaches registries.
 pub struct Settings {
     pub endpoints: Endpoints,
+    /// Use no stored credentials.
     pub anonymous: bool,
+    /// Requests in flight to one host.
     pub concurrency: usize,
+    /// For one request with all of its retries. Time spent in the queue does not count.
     pub timeout: Duration,
     pub log: Log,
 }
 
+/// Talks to any number of registries.
+///
+/// Calls may run concurrently: those to one host share its tokens and its pacing. Results are not
+/// cached, but a host that was given up stays so until [`Client::revive`] or [`Client::reset`].
 pub struct Client {
     settings: Settings,
     /// By the address contacted and the certificates trusted, so hosts behind one mirror share its limits.
-    sessions: Mutex<HashMap<endpoints::Route, Result<Arc<Session>, LookupError>>>,
-    notes: Arc<Mutex<BTreeSet<String>>>,
+    sessions: Mutex<HashMap<Route, Result<Arc<Session>, LookupError>>>,
+    notes: Arc<Notes>,
 }
 
 impl Client {
@@ -55,7 +68,7 @@ impl Client {
 
     /// What the user should hear of, such as stale credentials and a registry's own warnings.
     pub fn notes(&self) -> Vec<String> {
-        locked(&self.notes).iter().cloned().collect()
+        self.notes.to_vec()
     }
 
     /// Forgets tokens and dead hosts, before another try at a later time.
@@ -65,20 +78,18 @@ impl Client {
 
     /// Gives another chance to each host that served some requests before it was given up.
     pub fn revive(&self) {
-        locked(&self.sessions)
-            .values()
-            .flatten()
-            .for_each(|session| session.transport.throttle.revive());
+        for session in locked(&self.sessions).values().flatten() {
+            session.transport.throttle.revive();
+        }
     }
 
     fn session(&self, repository: &Repository) -> Result<Arc<Session>, LookupError> {
         let route = self.settings.endpoints.route(repository.host())?;
-        let open = |route: &endpoints::Route| {
-            Session::new(route, &self.settings, self.notes.clone()).map(Arc::new)
-        };
         locked(&self.sessions)
             .entry(route)
-            .or_insert_with_key(open)
+            .or_insert_with_key(|route| {
+                Session::new(route, &self.settings, self.notes.clone()).map(Arc::new)
+            })
             .clone()
     }
 }

@@ -3,6 +3,10 @@
 use reqwest::header::HeaderValue;
 use reqwest::{Method, Url};
 
+/// For a manifest, an image config or a token.
+const MAX_RESPONSE_MIB: usize = 4;
+
+/// A request that can be sent any number of times.
 #[derive(Clone)]
 pub struct Request {
     pub method: Method,
@@ -10,9 +14,18 @@ pub struct Request {
     pub accept: &'static str,
     /// Sent to `url`'s origin alone.
     pub authorization: Option<HeaderValue>,
-    /// The content type and the bytes.
-    pub body: Option<(String, Vec<u8>)>,
-    pub max_mib: usize,
+    pub payload: Option<Payload>,
+    /// A larger response fails the request.
+    pub max_response_mib: usize,
+}
+
+#[derive(Clone)]
+pub enum Payload {
+    Bytes {
+        content_type: String,
+        bytes: Vec<u8>,
+    },
+    Form(Vec<(String, String)>),
 }
 
 impl Request {
@@ -22,8 +35,8 @@ impl Request {
             url,
             accept,
             authorization: None,
-            body: None,
-            max_mib: 4,
+            payload: None,
+            max_response_mib: MAX_RESPONSE_MIB,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A registry's answer, and what it means.
+//! A registry's response, and what it means.
 
 use std::time::{Duration, SystemTime};
 
@@ -9,9 +9,25 @@ use serde_json::Value;
 use super::LookupError;
 use crate::image::Digest;
 
+/// How much of a registry's error message is quoted.
 const MAX_MESSAGE_CHARS: usize = 300;
+/// Keeps the arithmetic on a wait from overflowing.
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(365 * 86_400);
 
-pub struct Answer {
+const RATE_LIMIT_PHRASES: [&str; 6] = [
+    "rate limit",
+    "ratelimit",
+    "rate-limit",
+    "toomanyrequests",
+    "too many requests",
+    "quota",
+];
+
+/// An HTTP response with its body read.
+///
+/// It may come from a proxy or a sign-in page in place of the registry, so its status alone proves
+/// nothing. Known secrets are masked in the body of an error.
+pub struct Response {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
@@ -19,16 +35,21 @@ pub struct Answer {
     pub url: Url,
 }
 
-impl Answer {
+impl Response {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
 
-    pub fn all(&self, name: &'static str) -> impl Iterator<Item = &str> {
+    pub fn header_values(&self, name: &'static str) -> impl Iterator<Item = &str> {
         self.headers
             .get_all(name)
             .iter()
             .filter_map(|value| value.to_str().ok())
+    }
+
+    /// The host that sent this, with its port.
+    pub fn host(&self) -> &str {
+        self.url.authority()
     }
 
     pub fn content_type(&self) -> &str {
@@ -42,19 +63,37 @@ impl Answer {
         self.header("docker-content-digest")?.trim().parse().ok()
     }
 
+    pub fn redirect_target(&self) -> Option<Url> {
+        if !self.status.is_redirection() {
+            return None;
+        }
+        self.url.join(self.header("location")?).ok()
+    }
+
+    /// The body as JSON, or null.
+    pub fn json(&self) -> Value {
+        serde_json::from_slice(&self.body).unwrap_or_default()
+    }
+
+    /// Whether the body holds one of the lower-case `phrases`, in any case.
+    pub fn mentions_any(&self, phrases: &[&str]) -> bool {
+        let body = String::from_utf8_lossy(&self.body).to_ascii_lowercase();
+        phrases.iter().any(|phrase| body.contains(phrase))
+    }
+
     pub fn is_web_page(&self) -> bool {
         self.content_type().contains("html") || self.body.trim_ascii_start().starts_with(b"<")
     }
 
-    pub fn is_refusal(&self) -> bool {
+    pub fn is_denial(&self) -> bool {
         matches!(
             self.status,
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN
         )
     }
 
-    /// Whether anything but the status shows that a registry sent this.
-    pub fn is_signed_by_registry(&self) -> bool {
+    /// Whether the headers show that a registry sent this.
+    pub fn has_registry_headers(&self) -> bool {
         self.headers.contains_key("docker-distribution-api-version")
             || (self.status == StatusCode::UNAUTHORIZED
                 && self.headers.contains_key("www-authenticate"))
@@ -63,94 +102,94 @@ impl Answer {
 
     /// Whether the body is an error in the distribution spec's form.
     pub fn is_registry_error(&self) -> bool {
-        serde_json::from_slice::<Value>(&self.body)
-            .is_ok_and(|body| body["errors"][0]["code"].is_string())
+        self.json()["errors"][0]["code"].is_string()
     }
 
-    /// GHCR and others send some limits as 403.
+    /// Whether the server failed in a way that another attempt may not meet.
+    pub fn is_transient_error(&self) -> bool {
+        (self.status.is_server_error() && self.status != StatusCode::NOT_IMPLEMENTED)
+            || self.status == StatusCode::REQUEST_TIMEOUT
+    }
+
     pub fn is_rate_limit(&self) -> bool {
-        let is_spent = |name: &str| {
-            self.header(name)
-                .is_some_and(|left| left.split(';').next() == Some("0"))
-        };
-        let says_so = || {
-            let body = String::from_utf8_lossy(&self.body).to_ascii_lowercase();
-            [
-                "rate limit",
-                "ratelimit",
-                "rate-limit",
-                "toomanyrequests",
-                "too many requests",
-                "quota",
-            ]
-            .iter()
-            .any(|words| body.contains(words))
-        };
-        self.status == StatusCode::TOO_MANY_REQUESTS
-            || (self.status == StatusCode::FORBIDDEN
-                && (self.headers.contains_key("retry-after")
-                    || is_spent("x-ratelimit-remaining")
-                    || is_spent("ratelimit-remaining")
-                    || says_so()))
+        match self.status {
+            StatusCode::TOO_MANY_REQUESTS => true,
+            // GHCR and others send some limits as 403.
+            StatusCode::FORBIDDEN => {
+                self.headers.contains_key("retry-after")
+                    || self.has_no_quota_left()
+                    || self.mentions_any(&RATE_LIMIT_PHRASES)
+            }
+            _ => false,
+        }
     }
 
-    /// Seconds, a date, or a Go duration as GHCR writes it.
+    fn has_no_quota_left(&self) -> bool {
+        ["x-ratelimit-remaining", "ratelimit-remaining"]
+            .iter()
+            .filter_map(|name| self.header(name))
+            .any(|remaining| remaining.split(';').next() == Some("0"))
+    }
+
     pub fn retry_after(&self) -> Option<Duration> {
-        let value = self.header("retry-after")?.trim();
-        let seconds = |text: &str, scale: f64| {
-            let number = text
-                .parse::<f64>()
-                .ok()
-                .filter(|number| number.is_finite())?;
-            Some(Duration::try_from_secs_f64(number * scale).unwrap_or(Duration::MAX))
-        };
-        let date = || {
-            Some(
-                httpdate::parse_http_date(value)
-                    .ok()?
-                    .duration_since(SystemTime::now())
-                    .unwrap_or_default(),
-            )
-        };
-        let wait = seconds(value, 1.0)
-            .or_else(|| seconds(value.strip_suffix("ms")?, 1e-3))
-            .or_else(|| humantime::parse_duration(value).ok());
-        wait.or_else(date)
-            .filter(|_| !value.starts_with('-'))
-            .map(|wait| wait.min(Duration::from_secs(365 * 86_400)))
+        let wait = parse_retry_after(self.header("retry-after")?.trim())?;
+        Some(wait.min(MAX_RETRY_AFTER))
     }
 
     /// The status, with the registry's own code and message if it sent any.
     pub fn describe(&self) -> String {
-        let body: Value = serde_json::from_slice(&self.body).unwrap_or_default();
-        let error = &body["errors"][0];
-        let said: Vec<&str> = [&error["code"], &error["message"], &body["message"]]
-            .into_iter()
-            .filter_map(Value::as_str)
-            .collect();
-        let said: String = said
-            .join(": ")
-            .replace('`', "'")
-            .chars()
-            .take(MAX_MESSAGE_CHARS)
-            .collect();
-        let (host, status) = (self.url.authority(), self.status.as_u16());
-        match (said.is_empty(), self.is_web_page()) {
-            (false, _) => format!("{host} answered {status} ({said})"),
-            (true, true) => {
-                format!("{host} answered {status} with a web page, which no registry sends")
-            }
-            (true, false) => format!("{host} answered {}", self.status),
+        let host = self.host();
+        let code = self.status.as_u16();
+        let message = self.error_message();
+        if !message.is_empty() {
+            format!("{host} answered {code} ({message})")
+        } else if self.is_web_page() {
+            format!("{host} answered {code} with a web page, which no registry sends")
+        } else {
+            format!("{host} answered {}", self.status)
         }
     }
 
-    /// What an answer other than success or 404 amounts to.
-    pub fn failure(&self) -> LookupError {
-        let is_from_proxy = self.is_web_page() && !self.is_signed_by_registry();
-        if self.is_refusal() && !is_from_proxy {
+    fn error_message(&self) -> String {
+        let body = self.json();
+        let error = &body["errors"][0];
+        let parts: Vec<&str> = [&error["code"], &error["message"], &body["message"]]
+            .into_iter()
+            .filter_map(Value::as_str)
+            .collect();
+        let message = parts.join(": ").replace('`', "'");
+        message.chars().take(MAX_MESSAGE_CHARS).collect()
+    }
+
+    /// What a response other than success or 404 amounts to.
+    pub fn to_error(&self) -> LookupError {
+        let is_from_proxy = self.is_web_page() && !self.has_registry_headers();
+        if self.is_denial() && !is_from_proxy {
             LookupError::Denied(self.describe())
         } else {
             LookupError::Unavailable(self.describe())
         }
     }
+}
+
+/// Seconds, a Go duration as GHCR writes it, or a date.
+fn parse_retry_after(value: &str) -> Option<Duration> {
+    if value.starts_with('-') {
+        return None;
+    }
+    let (number, seconds_per_unit) = match value.strip_suffix("ms") {
+        Some(number) => (number, 1e-3),
+        None => (value, 1.0),
+    };
+    if let Ok(number) = number.parse::<f64>()
+        && number.is_finite()
+    {
+        let wait = Duration::try_from_secs_f64(number * seconds_per_unit);
+        return Some(wait.unwrap_or(Duration::MAX));
+    }
+    if let Ok(wait) = humantime::parse_duration(value) {
+        return Some(wait);
+    }
+    let date = httpdate::parse_http_date(value).ok()?;
+    Some(date.duration_since(SystemTime::now()).unwrap_or_default())
 }

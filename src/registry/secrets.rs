@@ -8,44 +8,46 @@ use serde_json::Value;
 use crate::locked;
 
 /// Masking anything shorter would garble ordinary words.
-const MIN_LENGTH: usize = 4;
+const MIN_SECRET_BYTES: usize = 4;
 
+/// The passwords and tokens of one host. Add each before it is first sent.
 #[derive(Default)]
 pub struct Secrets(Mutex<BTreeSet<String>>);
 
 impl Secrets {
     pub fn add(&self, secret: &str) {
-        if secret.len() >= MIN_LENGTH {
-            let escaped = Value::from(secret).to_string();
-            let escaped = escaped
-                .strip_prefix('"')
-                .and_then(|rest| rest.strip_suffix('"'))
-                .unwrap_or(secret);
-            locked(&self.0).extend([secret.to_owned(), escaped.to_owned()]);
+        if secret.len() < MIN_SECRET_BYTES {
+            return;
         }
+        let quoted = Value::from(secret).to_string();
+        let escaped = quoted
+            .strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix('"'))
+            .unwrap_or(secret);
+        locked(&self.0).extend([secret.to_owned(), escaped.to_owned()]);
     }
 
-    pub fn mask(&self, text: String) -> String {
-        // In reverse, so that `token-12` goes before `token-1` can leave its tail behind.
-        let mask = |text: String, secret: &String| {
-            if text.contains(secret) {
-                text.replace(secret, "***")
-            } else {
-                text
-            }
-        };
+    pub fn mask(&self, mut text: String) -> String {
+        // Every failed HEAD comes here with no body, and there may be thousands of tokens.
         if text.is_empty() {
-            text
-        } else {
-            locked(&self.0).iter().rev().fold(text, mask)
+            return text;
         }
+        // In reverse, so that `token-12` goes before `token-1` can leave its tail behind.
+        for secret in locked(&self.0).iter().rev() {
+            if text.contains(secret) {
+                text = text.replace(secret, "***");
+            }
+        }
+        text
     }
 
     /// JSON is written afresh first, since servers escape it in different ways.
     pub fn mask_body(&self, body: &[u8]) -> Vec<u8> {
-        let json = serde_json::from_slice::<Value>(body).map(|value| value.to_string());
-        self.mask(json.unwrap_or_else(|_| String::from_utf8_lossy(body).into_owned()))
-            .into_bytes()
+        let text = match serde_json::from_slice::<Value>(body) {
+            Ok(json) => json.to_string(),
+            Err(_) => String::from_utf8_lossy(body).into_owned(),
+        };
+        self.mask(text).into_bytes()
     }
 }
 

@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use reqwest::{Method, Url};
+use reqwest::{Method, StatusCode, Url};
 use serde::Deserialize;
 
-use super::Client;
-use super::LookupError;
-use super::api::read;
+use super::api::require_ok;
 use super::request::Request;
-use super::response::Answer;
-use super::transport::may_go;
+use super::response::Response;
+use super::transport::is_safe_to_follow;
+use super::{Client, LookupError};
 use crate::image::Repository;
+use crate::net;
 
 /// The most that ECR accepts.
 const PAGE_SIZE: usize = 1000;
@@ -21,152 +21,150 @@ const MAX_PAGE_MIB: usize = 160;
 const MAX_IDLE_PAGES: usize = 10;
 
 #[derive(Deserialize)]
-struct Page {
+struct TagListBody {
     name: Option<String>,
     tags: Option<Vec<String>>,
 }
 
+/// Why a page is asked for, which decides what a refusal of it means.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum PageKind {
+    First,
+    /// The page before links to it.
+    Linked,
+    /// The page before was full and had no link, so there may be more.
+    Guessed,
+}
+
 impl Client {
-    /// Every tag, or those on the first `max_pages`. `Missing` means that there is no such repository.
+    /// Every tag, or those on the first `max_pages`. `NotFound` means that there is no such repository.
     pub async fn tags(
         &self,
         repository: &Repository,
         max_pages: usize,
     ) -> Result<BTreeSet<String>, LookupError> {
         let session = self.session(repository)?;
-        let mut url = session.url(&format!("{}/tags/list", repository.path()));
-        url.set_query(Some(&format!("n={PAGE_SIZE}")));
-        let first = url.clone();
-        let (mut tags, mut visited) = (BTreeSet::new(), HashSet::new());
-        let (mut idle_pages, mut is_guess) = (0, false);
+        let list_url = session.url(&format!("{}/tags/list", repository.path()));
+        let mut url = page_url(&list_url, []);
+        let mut kind = PageKind::First;
+        let mut tags = BTreeSet::new();
+        let mut visited = HashSet::new();
+        let mut idle_pages = 0;
         while visited.len() < max_pages {
             if !visited.insert(url.clone()) || idle_pages > MAX_IDLE_PAGES {
-                return Err(LookupError::Unavailable(
-                    "the tag list's pages run in a loop".into(),
-                ));
+                return Err(unavailable("the tag list's pages run in a loop"));
             }
             let request = Request {
-                max_mib: MAX_PAGE_MIB,
-                ..Request::new(Method::GET, url.clone(), "application/json")
+                max_response_mib: MAX_PAGE_MIB,
+                ..Request::new(Method::GET, url, "application/json")
             };
-            let answer = match read(&session, repository, &request).await {
-                Ok(answer) => answer,
-                // ECR refuses a tag name as `last`; it would have sent a link had there been more.
-                Err(LookupError::Unavailable(problem))
-                    if is_guess && problem.contains("answered 405") =>
-                {
-                    break;
+            let response = session.pull(repository, &request).await?;
+            // ECR refuses a tag name as `last`; it would have sent a link had there been more.
+            if kind == PageKind::Guessed && response.status == StatusCode::METHOD_NOT_ALLOWED {
+                break;
+            }
+            match require_ok(&session, repository, &request, &response).await {
+                Err(LookupError::NotFound) if kind != PageKind::First => {
+                    return Err(unavailable("a later page of the tag list answered 404"));
                 }
-                Err(LookupError::NotFound) if url != first => {
-                    return Err(LookupError::Unavailable(
-                        "a later page of the tag list answered 404".into(),
-                    ));
-                }
-                Err(failure) => return Err(failure),
-            };
-            let page = listed(&answer)?;
-            let last_of_full_page = page.last().filter(|_| page.len() == PAGE_SIZE).cloned();
-            let known = tags.len();
+                outcome => outcome?,
+            }
+
+            let page = parse_page(&response)?;
+            let guessed_next = page_after(&list_url, &page);
+            let count_before = tags.len();
             tags.extend(page);
             if tags.len() > MAX_TAGS {
-                return Err(LookupError::Unavailable(
-                    "the repository has more than the limit of 1,000,000 tags".into(),
+                return Err(unavailable(
+                    "the repository has more than the limit of 1,000,000 tags",
                 ));
             }
-            idle_pages = if tags.len() == known {
-                idle_pages + 1
+            let has_new_tags = tags.len() > count_before;
+            idle_pages = if has_new_tags { 0 } else { idle_pages + 1 };
+
+            if let Some(next) = linked_page(&response)? {
+                url = next;
+                kind = PageKind::Linked;
+            } else if has_new_tags && let Some(next) = guessed_next {
+                url = next;
+                kind = PageKind::Guessed;
             } else {
-                0
-            };
-            (url, is_guess) = match (next_link(&answer)?, last_of_full_page) {
-                (Some(next), _) => (next, false),
-                (None, Some(last)) if idle_pages == 0 => {
-                    (with_query(&first, [("last".to_owned(), last)]), true)
-                }
-                _ => break,
-            };
+                break;
+            }
         }
         Ok(tags)
     }
 }
 
-fn listed(answer: &Answer) -> Result<Vec<String>, LookupError> {
-    match serde_json::from_slice(&answer.body) {
-        Ok(Page {
-            tags: Some(tags), ..
-        }) => Ok(tags),
-        Ok(Page { name: Some(_), .. }) => Ok(Vec::new()),
+fn parse_page(response: &Response) -> Result<Vec<String>, LookupError> {
+    match serde_json::from_slice::<TagListBody>(&response.body) {
+        // A repository with no tags may list them as null.
+        Ok(body) if body.tags.is_some() || body.name.is_some() => Ok(body.tags.unwrap_or_default()),
         _ => Err(LookupError::Unavailable(format!(
             "{} answered 200 with something that is not a tag list",
-            answer.url.authority()
+            response.host()
         ))),
     }
 }
 
-fn next_link(answer: &Answer) -> Result<Option<Url>, LookupError> {
-    let mut links = answer
-        .all("link")
-        .flat_map(|header| header.split('<').skip(1))
-        .filter_map(|link| link.split_once('>'));
-    let Some((target, _)) = links.find(|(_, parameters)| is_next(parameters)) else {
-        let is_garbled = answer
-            .all("link")
-            .any(|header| header.contains("next") && !header.contains('>'));
-        return if is_garbled {
-            Err(LookupError::Unavailable(
-                "the link to the next page is malformed".into(),
-            ))
-        } else {
-            Ok(None)
-        };
+/// Where the list would go on, if `page` is full.
+fn page_after(list_url: &Url, page: &[String]) -> Option<Url> {
+    if page.len() != PAGE_SIZE {
+        return None;
+    }
+    let last = page.last()?.clone();
+    Some(page_url(list_url, [("last".to_owned(), last)]))
+}
+
+/// The page that `response` links to, with the known flaws of such links repaired.
+fn linked_page(response: &Response) -> Result<Option<Url>, LookupError> {
+    let next = net::next_page(&response.url, &response.headers)
+        .map_err(|error| LookupError::Unavailable(error.to_string()))?;
+    let Some(next) = next else {
+        return Ok(None);
     };
-    let next = answer
-        .url
-        .join(target.trim_end_matches(','))
-        .ok()
-        .filter(|next| may_go(&answer.url, next));
-    let next = next.ok_or_else(|| {
-        LookupError::Unavailable("the link to the next page cannot be followed".into())
-    })?;
-    // Artifactory drops the virtual repository from the path, and GHCR's `n=0` would mean no tags.
-    let tail = next
-        .path()
-        .strip_prefix("/v2")
-        .filter(|tail| next.path() != answer.url.path() && answer.url.path().ends_with(tail));
-    let is_cut = tail.is_some() && next.origin() == answer.url.origin();
-    if !is_cut
-        && !next
-            .query_pairs()
-            .any(|pair| pair == ("n".into(), "0".into()))
-    {
-        return Ok(Some(next));
+    if !is_safe_to_follow(&response.url, &next) {
+        return Err(unavailable("the link to the next page cannot be followed"));
     }
     let cursor = next
         .query_pairs()
         .into_owned()
         .filter(|(name, _)| name != "n");
-    Ok(Some(with_query(
-        if is_cut { &answer.url } else { &next },
-        cursor,
-    )))
+    if has_shortened_path(&next, &response.url) {
+        return Ok(Some(page_url(&response.url, cursor)));
+    }
+    if asks_for_no_tags(&next) {
+        return Ok(Some(page_url(&next, cursor)));
+    }
+    Ok(Some(next))
 }
 
-/// Whether a link's parameters have a `rel` that lists `next`.
-fn is_next(parameters: &str) -> bool {
-    let pairs = parameters
-        .split(';')
-        .filter_map(|parameter| parameter.split_once('='));
-    let relations = pairs.filter(|(name, _)| name.trim().eq_ignore_ascii_case("rel"));
-    relations
-        .flat_map(|(_, value)| value.split(['"', '\'', ',', ' ', '\t']))
-        .any(|word| word.eq_ignore_ascii_case("next"))
+/// Artifactory drops the virtual repository from the path.
+fn has_shortened_path(link: &Url, current: &Url) -> bool {
+    let Some(tail) = link.path().strip_prefix("/v2") else {
+        return false;
+    };
+    link.origin() == current.origin()
+        && link.path() != current.path()
+        && current.path().ends_with(tail)
 }
 
-fn with_query(url: &Url, cursor: impl IntoIterator<Item = (String, String)>) -> Url {
+/// GHCR's links have `n=0`.
+fn asks_for_no_tags(link: &Url) -> bool {
+    link.query_pairs()
+        .any(|(name, value)| name == "n" && value == "0")
+}
+
+/// `url` with our page size and `cursor` as its whole query.
+fn page_url(url: &Url, cursor: impl IntoIterator<Item = (String, String)>) -> Url {
     let mut url = url.clone();
     url.query_pairs_mut()
         .clear()
         .append_pair("n", &PAGE_SIZE.to_string())
         .extend_pairs(cursor);
     url
+}
+
+fn unavailable(reason: &str) -> LookupError {
+    LookupError::Unavailable(reason.to_owned())
 }

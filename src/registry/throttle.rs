@@ -7,58 +7,98 @@ use tokio::sync::{Semaphore, SemaphorePermit, watch};
 use tokio::time::Instant;
 
 use super::LookupError;
+use super::response::Response;
 use crate::locked;
 
+const MAX_CONCURRENCY: usize = 4096;
 /// Successes after which a slowed host gets one more request in flight.
-const RECOVERY: u64 = 20;
+const SUCCESSES_PER_RECOVERY: u64 = 20;
 /// Requests in a row that ran out of retries, after which a host that once answered counts as dead.
-const STRIKES: usize = 8;
+const MAX_FAILED_REQUESTS: usize = 8;
 
-pub struct Throttle {
-    permits: Semaphore,
-    maximum: usize,
-    state: Mutex<State>,
-    dead: watch::Sender<Option<LookupError>>,
+/// An attempt that is worth repeating.
+pub struct FailedAttempt {
+    pub problem: String,
+    pub retry_after: Option<Duration>,
+    pub is_rate_limit: bool,
 }
 
-struct State {
-    limit: usize,
-    /// Permits to withhold as they come back, after the limit fell.
-    debt: usize,
+impl FailedAttempt {
+    pub fn from_response(response: &Response) -> Self {
+        let is_rate_limit = response.is_rate_limit();
+        let prefix = if is_rate_limit { "rate limit: " } else { "" };
+        Self {
+            problem: format!("{prefix}{}", response.describe()),
+            retry_after: response.retry_after(),
+            is_rate_limit,
+        }
+    }
+
+    pub fn without_response(problem: String) -> Self {
+        Self {
+            problem,
+            retry_after: None,
+            is_rate_limit: false,
+        }
+    }
+}
+
+/// The pacing and the circuit breaker of one host.
+///
+/// Hold a permit from [`Throttle::acquire`] for each attempt, and record how the attempt ended.
+pub struct Throttle {
+    permits: Semaphore,
+    max_concurrency: usize,
+    state: Mutex<ThrottleState>,
+    /// Once the host is given up, the error that all of its requests get.
+    given_up: watch::Sender<Option<LookupError>>,
+}
+
+struct ThrottleState {
+    concurrency: usize,
+    /// Permits to withhold as they come back, after the concurrency fell.
+    excess_permits: usize,
     paused_until: Instant,
     successes: u64,
-    strikes: usize,
-    has_answered: bool,
+    /// Requests in a row that ran out of retries.
+    failed_requests: usize,
+    has_responded: bool,
     last_success: Option<Instant>,
     /// It has served a request since it was last revived, and has not told us to stay away.
     may_revive: bool,
-    /// Since when every try has failed, and how many requests that has hit.
-    outage: Option<(Instant, usize)>,
+    outage: Option<Outage>,
+}
+
+/// A time in which every attempt has failed.
+struct Outage {
+    since: Instant,
+    requests_hit: usize,
 }
 
 impl Throttle {
     pub fn new(concurrency: usize) -> Self {
-        let maximum = concurrency.clamp(1, 4096);
-        let state = State {
-            limit: maximum,
-            debt: 0,
+        let max_concurrency = concurrency.clamp(1, MAX_CONCURRENCY);
+        let state = ThrottleState {
+            concurrency: max_concurrency,
+            excess_permits: 0,
             paused_until: Instant::now(),
             successes: 0,
-            strikes: 0,
-            has_answered: false,
+            failed_requests: 0,
+            has_responded: false,
             last_success: None,
             may_revive: false,
             outage: None,
         };
         Self {
-            permits: Semaphore::new(maximum),
-            maximum,
+            permits: Semaphore::new(max_concurrency),
+            max_concurrency,
             state: Mutex::new(state),
-            dead: watch::Sender::new(None),
+            given_up: watch::Sender::new(None),
         }
     }
 
-    pub async fn enter(&self) -> Option<SemaphorePermit<'_>> {
+    /// Waits for a free slot, and for the end of any pause.
+    pub async fn acquire(&self) -> Option<SemaphorePermit<'_>> {
         loop {
             let permit = self.permits.acquire().await.ok()?;
             let paused_until = locked(&self.state).paused_until;
@@ -66,41 +106,44 @@ impl Throttle {
                 tokio::time::sleep_until(paused_until).await;
             }
             let mut state = locked(&self.state);
-            if state.debt == 0 {
+            if state.excess_permits == 0 {
                 return Some(permit);
             }
-            state.debt -= 1;
+            state.excess_permits -= 1;
             permit.forget();
         }
     }
 
-    /// Resolves once the host is given up.
-    pub async fn given_up(&self) -> LookupError {
-        let found = self
-            .dead
-            .subscribe()
-            .wait_for(Option::is_some)
-            .await
-            .ok()
-            .and_then(|failure| failure.clone());
-        found.unwrap_or_else(|| LookupError::Unavailable("the run ended".into()))
+    pub async fn wait_until_given_up(&self) -> LookupError {
+        let mut given_up = self.given_up.subscribe();
+        if let Ok(current) = given_up.wait_for(Option::is_some).await
+            && let Some(error) = &*current
+        {
+            return error.clone();
+        }
+        LookupError::Unavailable("the run ended".into())
     }
 
     pub fn successes(&self) -> u64 {
         locked(&self.state).successes
     }
 
-    pub fn answered(&self) {
-        locked(&self.state).has_answered = true;
+    /// The host sent a response, of whatever status.
+    pub fn record_contact(&self) {
+        locked(&self.state).has_responded = true;
     }
 
-    pub fn succeeded(&self) {
+    pub fn record_success(&self) {
         let mut state = locked(&self.state);
         state.successes += 1;
         state.outage = None;
-        (state.strikes, state.last_success, state.may_revive) = (0, Some(Instant::now()), true);
-        if state.limit < self.maximum && state.successes.is_multiple_of(RECOVERY) {
-            state.limit += 1;
+        state.failed_requests = 0;
+        state.last_success = Some(Instant::now());
+        state.may_revive = true;
+        if state.concurrency < self.max_concurrency
+            && state.successes.is_multiple_of(SUCCESSES_PER_RECOVERY)
+        {
+            state.concurrency += 1;
             self.permits.add_permits(1);
         }
     }
@@ -110,64 +153,69 @@ impl Throttle {
         let mut state = locked(&self.state);
         let now = Instant::now();
         if now >= state.paused_until {
-            state.debt += state.limit / 2;
-            state.limit -= state.limit / 2;
+            let half = state.concurrency / 2;
+            state.excess_permits += half;
+            state.concurrency -= half;
         }
         state.paused_until = state.paused_until.max(now + pause);
     }
 
-    /// Notes a request that ran out of retries after `spent`. It counts against the host as a whole
-    /// only if the host served nothing else in the later half of that time.
-    pub fn struck(&self, failure: &LookupError, spent: Duration, is_limited: bool) {
+    /// A request ran out of retries after `spent`. It counts against the host as a whole only if the
+    /// host served nothing else in the later half of that time.
+    pub fn record_failed_request(&self, last_attempt: &FailedAttempt, spent: Duration) {
         let mut state = locked(&self.state);
-        if state
-            .last_success
-            .is_some_and(|success| success.elapsed() < spent / 2)
+        if let Some(success) = state.last_success
+            && success.elapsed() < spent / 2
         {
             return;
         }
-        state.strikes += 1;
-        if !state.has_answered || state.strikes >= self.enough_strikes() {
-            self.give_up(&mut state, failure.clone(), is_limited);
+        state.failed_requests += 1;
+        if !state.has_responded || state.failed_requests >= self.failure_threshold() {
+            self.give_up(&mut state, last_attempt);
         }
     }
 
-    /// Notes a failed try, and gives the host up once several requests have met nothing else for `patience`.
+    /// Gives the host up once several requests have met nothing but failure for `max_outage`.
     /// Retries take turns in the queue, so it can be long before any one request runs out of them.
-    pub fn stumbled(
+    pub fn record_failed_attempt(
         &self,
-        problem: &str,
-        is_first_try: bool,
-        patience: Duration,
-        is_limited: bool,
+        attempt: &FailedAttempt,
+        earlier_attempts: u32,
+        max_outage: Duration,
     ) {
         let mut state = locked(&self.state);
-        let (since, requests) = state.outage.get_or_insert((Instant::now(), 0));
-        *requests += usize::from(is_first_try);
-        if since.elapsed() >= patience && *requests >= self.enough_strikes() {
-            self.give_up(
-                &mut state,
-                LookupError::Unavailable(problem.to_owned()),
-                is_limited,
-            );
+        let outage = state.outage.get_or_insert(Outage {
+            since: Instant::now(),
+            requests_hit: 0,
+        });
+        if earlier_attempts == 0 {
+            outage.requests_hit += 1;
+        }
+        if outage.since.elapsed() >= max_outage && outage.requests_hit >= self.failure_threshold() {
+            self.give_up(&mut state, attempt);
         }
     }
 
-    fn enough_strikes(&self) -> usize {
-        STRIKES.min(self.maximum + 1)
+    fn failure_threshold(&self) -> usize {
+        MAX_FAILED_REQUESTS.min(self.max_concurrency + 1)
     }
 
-    fn give_up(&self, state: &mut State, failure: LookupError, is_limited: bool) {
-        state.may_revive &= !is_limited;
-        self.dead.send_replace(Some(failure));
+    fn give_up(&self, state: &mut ThrottleState, last_attempt: &FailedAttempt) {
+        if last_attempt.is_rate_limit {
+            state.may_revive = false;
+        }
+        let error = LookupError::Unavailable(last_attempt.problem.clone());
+        self.given_up.send_replace(Some(error));
     }
 
     /// The last requests of a batch may all fail for the sake of one repository, so the next batch starts afresh.
     pub fn revive(&self) {
         let mut state = locked(&self.state);
-        if std::mem::take(&mut state.may_revive) {
-            (state.strikes, state.outage) = (0, None);
-            self.dead.send_replace(None);
+        if state.may_revive {
+            state.may_revive = false;
+            state.failed_requests = 0;
+            state.outage = None;
+            self.given_up.send_replace(None);
         }
     }
 }

@@ -3,140 +3,134 @@
 use std::time::Duration;
 
 use reqwest::header::HeaderValue;
-use reqwest::{Method, StatusCode, Url};
-use serde_json::Value;
+use reqwest::{Method, StatusCode};
 
 use super::LookupError;
-use super::challenge::Challenge;
+use super::challenge::BearerChallenge;
 use super::credentials::Credential;
 use super::grant::Access;
-use super::request::Request;
-use super::response::Answer;
-use super::transport::{Transport, may_go};
+use super::request::{Payload, Request};
+use super::response::Response;
+use super::transport::{Transport, is_safe_to_follow};
 
-pub struct Token {
-    pub scheme: &'static str,
+/// What the token spec gives a token without `expires_in`.
+const DEFAULT_LIFETIME: Duration = Duration::from_secs(60);
+const MAX_LIFETIME: Duration = Duration::from_secs(86_400);
+/// A token is renewed early, so that it does not run out on the way.
+const USABLE_SHARE_OF_LIFETIME: f64 = 0.9;
+
+/// What an `Authorization` header holds. Has no `Debug`, so that it cannot slip into a message.
+pub struct AuthToken {
+    scheme: &'static str,
     pub value: String,
     pub lifetime: Duration,
 }
 
-impl Token {
+impl AuthToken {
+    pub fn basic(credential: &Credential) -> Self {
+        Self {
+            scheme: "Basic",
+            value: credential.basic(),
+            lifetime: MAX_LIFETIME,
+        }
+    }
+
     pub fn header(&self) -> Result<HeaderValue, LookupError> {
-        let header = HeaderValue::from_str(&format!("{} {}", self.scheme, self.value));
-        let mut header = header
+        let mut header = HeaderValue::from_str(&format!("{} {}", self.scheme, self.value))
             .map_err(|_| LookupError::Unavailable("the token is not fit for a header".into()))?;
         header.set_sensitive(true);
         Ok(header)
     }
 }
 
+/// Asks for a bearer token. A server may grant less than was asked, so a token proves no rights.
 pub async fn fetch(
     transport: &Transport,
-    challenge: &Challenge,
+    challenge: &BearerChallenge,
     repository: &str,
     access: Access,
     credential: Option<&Credential>,
-) -> Result<Token, LookupError> {
-    let refusal = || {
-        LookupError::Unavailable(format!(
+) -> Result<AuthToken, LookupError> {
+    if !is_safe_to_follow(&challenge.issuer, &challenge.realm) {
+        return Err(LookupError::Unavailable(format!(
             "{} names a token endpoint that is not HTTPS",
             challenge.issuer.authority()
-        ))
-    };
-    let realm = challenge
-        .realm
-        .as_ref()
-        .filter(|realm| may_go(&challenge.issuer, realm))
-        .ok_or_else(refusal)?;
-    // ECR Public's only scope is `aws`. A repository scope in a challenge may be for another, or a placeholder.
-    let scope = match &challenge.scope {
-        Some(scope) if !scope.is_empty() && !scope.starts_with("repository:") => scope.clone(),
-        _ => format!(
-            "repository:{repository}:{}",
-            if access == Access::Push {
-                "pull,push"
-            } else {
-                "pull"
-            }
-        ),
-    };
-    let with_query = |mut url: Url, extra: &[(&str, &str)]| {
-        let service = challenge
-            .service
-            .iter()
-            .map(|service| ("service", service.as_str()));
-        url.query_pairs_mut()
-            .extend_pairs(service)
-            .append_pair("scope", &scope)
-            .extend_pairs(extra);
-        url
-    };
-    let mut request = Request::new(
-        Method::GET,
-        with_query(realm.clone(), &[]),
-        "application/json",
-    );
+        )));
+    }
+    let mut url = challenge.realm.clone();
+    if let Some(service) = &challenge.service {
+        url.query_pairs_mut().append_pair("service", service);
+    }
+    url.query_pairs_mut()
+        .append_pair("scope", &scope_to_ask(challenge, repository, access));
+
     if let Some(Credential::IdentityToken(token)) = credential {
-        let fields = [
-            ("grant_type", "refresh_token"),
-            ("client_id", "tagbuoy"),
-            ("refresh_token", token),
-        ];
-        let form = with_query(realm.clone(), &fields)
-            .query()
-            .unwrap_or_default()
-            .as_bytes()
-            .to_vec();
-        let body = Some(("application/x-www-form-urlencoded".to_owned(), form));
-        let answer = transport
-            .send(
-                &Request {
-                    method: Method::POST,
-                    url: realm.clone(),
-                    body,
-                    ..request.clone()
-                },
-                &mut || (),
-            )
-            .await?;
-        match answer.status {
+        let parameters = url.query_pairs().into_owned().collect();
+        let request = oauth_request(challenge, parameters, token);
+        let response = transport.send(&request, &|| ()).await?;
+        match response.status {
+            // The endpoint has no OAuth, but may take the token as a password.
             StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED => {}
             // OAuth's way to refuse a grant.
-            StatusCode::BAD_REQUEST => return Err(LookupError::Denied(answer.describe())),
-            _ => return read(&answer),
+            StatusCode::BAD_REQUEST => return Err(LookupError::Denied(response.describe())),
+            _ => return parse_token(&response),
         }
     }
-    let basic = credential.map(|credential| Token {
-        scheme: "Basic",
-        value: credential.basic(),
-        lifetime: Duration::ZERO,
-    });
-    request.authorization = basic.map(|basic| basic.header()).transpose()?;
-    read(&transport.send(&request, &mut || ()).await?)
+
+    let mut request = Request::new(Method::GET, url, "application/json");
+    if let Some(credential) = credential {
+        request.authorization = Some(AuthToken::basic(credential).header()?);
+    }
+    parse_token(&transport.send(&request, &|| ()).await?)
 }
 
-fn read(answer: &Answer) -> Result<Token, LookupError> {
-    if !answer.status.is_success() {
-        return Err(answer.failure());
+/// ECR Public's only scope is `aws`. A repository scope in a challenge may be for another, or a placeholder.
+fn scope_to_ask(challenge: &BearerChallenge, repository: &str, access: Access) -> String {
+    match &challenge.scope {
+        Some(scope) if !scope.is_empty() && !scope.starts_with("repository:") => scope.clone(),
+        _ => format!("repository:{repository}:{}", access.actions()),
     }
-    let body: Value = serde_json::from_slice(&answer.body).unwrap_or_default();
+}
+
+/// Trades an identity token. The form holds the `parameters` that a GET has in its query.
+fn oauth_request(
+    challenge: &BearerChallenge,
+    mut parameters: Vec<(String, String)>,
+    identity_token: &str,
+) -> Request {
+    parameters.extend([
+        ("grant_type".into(), "refresh_token".into()),
+        ("client_id".into(), "tagbuoy".into()),
+        ("refresh_token".into(), identity_token.into()),
+    ]);
+    Request {
+        payload: Some(Payload::Form(parameters)),
+        ..Request::new(Method::POST, challenge.realm.clone(), "application/json")
+    }
+}
+
+fn parse_token(response: &Response) -> Result<AuthToken, LookupError> {
+    if !response.status.is_success() {
+        return Err(response.to_error());
+    }
+    let body = response.json();
     let value = ["token", "access_token"]
         .iter()
-        .find_map(|key| body[key].as_str().filter(|token| !token.is_empty()));
-    let value = value.ok_or_else(|| {
-        LookupError::Unavailable(format!(
+        .filter_map(|key| body[key].as_str())
+        .find(|token| !token.is_empty());
+    let Some(value) = value else {
+        return Err(LookupError::Unavailable(format!(
             "{} answered a token request without a token",
-            answer.url.authority()
-        ))
-    })?;
-    let seconds = body["expires_in"]
-        .as_u64()
-        .filter(|seconds| *seconds > 0)
-        .unwrap_or(60)
-        .min(86_400);
-    Ok(Token {
+            response.host()
+        )));
+    };
+    let lifetime = match body["expires_in"].as_u64() {
+        None | Some(0) => DEFAULT_LIFETIME,
+        Some(seconds) => Duration::from_secs(seconds).min(MAX_LIFETIME),
+    };
+    Ok(AuthToken {
         scheme: "Bearer",
         value: value.to_owned(),
-        lifetime: Duration::from_secs(seconds).mul_f64(0.9),
+        lifetime: lifetime.mul_f64(USABLE_SHARE_OF_LIFETIME),
     })
 }

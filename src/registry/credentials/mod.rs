@@ -7,87 +7,73 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::Url;
-use serde_json::Value;
 
+use super::notes::Notes;
 use crate::image::canonical_host;
 use crate::variable;
-use file::{entry, files, from_entry};
-use helper::ask_helper;
 
-const HELPER_TIMEOUT: Duration = Duration::from_secs(10);
+/// The user name by which Docker marks a secret as an identity token.
+const IDENTITY_TOKEN_USER: &str = "<token>";
 
-/// Has no `Debug`, so that it cannot slip into a message.
+/// A login for one host. Has no `Debug`, so that it cannot slip into a message.
 #[derive(Clone, PartialEq, Eq)]
 pub enum Credential {
-    Password { user: String, password: String },
+    Password {
+        user: String,
+        password: String,
+    },
+    /// An OAuth refresh token.
     IdentityToken(String),
 }
 
 impl Credential {
     pub fn secret(&self) -> &str {
         match self {
-            Self::Password {
-                password: secret, ..
-            }
-            | Self::IdentityToken(secret) => secret,
+            Self::Password { password, .. } => password,
+            Self::IdentityToken(token) => token,
         }
     }
 
+    /// `user:secret` in base64, as Basic authentication sends it.
     pub fn basic(&self) -> String {
-        let user = if let Self::Password { user, .. } = self {
-            user
-        } else {
-            "<token>"
+        let user = match self {
+            Self::Password { user, .. } => user,
+            Self::IdentityToken(_) => IDENTITY_TOKEN_USER,
         };
         BASE64_STANDARD.encode(format!("{user}:{}", self.secret()))
     }
 }
 
-/// The credential for `api`'s host. A store that cannot be read is reported through `note` and skipped.
-pub async fn find(
-    api: &Url,
-    timeout: Duration,
-    note: &(dyn Fn(String) + Sync),
-) -> Option<Credential> {
+/// The credential for `api`'s host. A store that is damaged is reported in `notes` and skipped.
+pub async fn find(api: &Url, timeout: Duration, notes: &Notes) -> Option<Credential> {
     let host = canonical_host(api.authority());
-    if let Some(credential) = from_variables(&host, &variable) {
+    if let Some(credential) = from_variables(&host) {
         return Some(credential);
     }
-    for file in files() {
-        let Ok(bytes) = std::fs::read(&file) else {
+    for path in file::search_paths() {
+        let Some(config) = file::read(&path, notes) else {
             continue;
         };
-        let Some(config) = crate::source::decode(&bytes)
-            .and_then(|text| serde_json::from_str::<Value>(&text).ok())
-        else {
-            note(format!(
-                "{} is not JSON, so its credentials were not used",
-                file.display()
-            ));
-            continue;
-        };
-        let helper = entry(&config["credHelpers"], &host)
-            .unwrap_or(&config["credsStore"])
-            .as_str()
-            .filter(|name| !name.is_empty());
-        if let Some(name) = helper {
-            match ask_helper(name, &host, timeout.min(HELPER_TIMEOUT)).await {
+        if let Some(name) = file::helper_name(&config, &host) {
+            match helper::get(name, &host, timeout).await {
                 Ok(Some(credential)) => return Some(credential),
                 Ok(None) => {}
-                Err(problem) => note(format!(
-                    "the credential helper docker-credential-{name} {problem}, so it was not used"
+                Err(error) => notes.add(format!(
+                    "the credential helper docker-credential-{name} {error}, so it was not used"
                 )),
             }
         }
-        if let Some(credential) = entry(&config["auths"], &host).and_then(from_entry) {
+        if let Some(credential) = file::stored_credential(&config, &host) {
             return Some(credential);
         }
     }
     from_github(api, &variable)
 }
 
-fn from_variables(host: &str, variable: &dyn Fn(&str) -> Option<String>) -> Option<Credential> {
-    variable("TAGBUOY_REGISTRY_HOST").filter(|named| host_of(named) == host)?;
+fn from_variables(host: &str) -> Option<Credential> {
+    if host_of(&variable("TAGBUOY_REGISTRY_HOST")?) != host {
+        return None;
+    }
     Some(Credential::Password {
         user: variable("TAGBUOY_REGISTRY_USERNAME")?,
         password: variable("TAGBUOY_REGISTRY_PASSWORD")?,
@@ -96,23 +82,23 @@ fn from_variables(host: &str, variable: &dyn Fn(&str) -> Option<String>) -> Opti
 
 /// A token from an Enterprise Server is for that server's registry, not for ghcr.io.
 fn from_github(api: &Url, variable: &dyn Fn(&str) -> Option<String>) -> Option<Credential> {
-    let server = variable("GITHUB_SERVER_URL")
-        .map(|url| host_of(&url))
-        .filter(|host| host != "github.com");
-    let registry = server.map_or("ghcr.io".to_owned(), |server| {
-        format!("containers.{server}")
-    });
-    let password = variable("GITHUB_TOKEN")
-        .filter(|_| api.scheme() == "https" && api.authority() == registry)?;
+    let server = variable("GITHUB_SERVER_URL").map(|url| host_of(&url));
+    let registry = match server.as_deref() {
+        None | Some("github.com") => "ghcr.io".to_owned(),
+        Some(server) => format!("containers.{server}"),
+    };
+    if api.scheme() != "https" || api.authority() != registry {
+        return None;
+    }
     Some(Credential::Password {
         user: variable("GITHUB_ACTOR").unwrap_or_else(|| "x-access-token".into()),
-        password,
+        password: variable("GITHUB_TOKEN")?,
     })
 }
 
-/// Keys are hosts or URLs.
-fn host_of(key: &str) -> String {
-    let rest = key.split_once("://").map_or(key, |(_, rest)| rest);
+/// The canonical host of a host or a URL.
+fn host_of(address: &str) -> String {
+    let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
     canonical_host(rest.split('/').next().unwrap_or(rest))
 }
 
