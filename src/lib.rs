@@ -58,7 +58,9 @@ mod yaml;
 pub use commands::{Error, Options, Project};
 pub use config::{Endpoint, EndpointError, Style};
 pub use finding::{Finding, Severity};
-pub use image::{Line, LineError};
+pub use image::{
+    Digest, ImageRef, Line, LineError, NameError, Platform, PlatformError, Repository, Tag,
+};
 pub use report::{Format, Report};
 
 /// The path under which standard input is reported.

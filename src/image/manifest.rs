@@ -18,6 +18,9 @@ pub const MANIFEST_TYPES: [&str; 4] = [
     IMAGE_MANIFEST_MEDIA_TYPE,
 ];
 
+/// An image manifest or an index.
+///
+/// Its digest is that of `bytes`, so a copy must send them as they are and never serialize afresh.
 #[derive(Clone, Debug)]
 pub struct Manifest {
     pub bytes: Arc<[u8]>,
@@ -28,16 +31,18 @@ pub struct Manifest {
     pub config: Option<Digest>,
 }
 
+/// An entry of an index.
 #[derive(Clone, Debug)]
 pub struct Child {
     pub digest: Digest,
+    /// `None` for an attestation, and where the index names none.
     pub platform: Option<Platform>,
     pub is_index: bool,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Body {
+struct ManifestBody {
     schema_version: u8,
     media_type: Option<String>,
     manifests: Option<Vec<ImageIndexEntry>>,
@@ -47,39 +52,55 @@ struct Body {
 impl Manifest {
     /// `None` when the bytes are neither an image manifest nor an index.
     pub fn parse(bytes: Vec<u8>, content_type: &str) -> Option<Self> {
-        let body: Body = serde_json::from_slice(&bytes).ok()?;
-        let implied = match (body.schema_version, &body.manifests, &body.config) {
-            (2, Some(_), _) => OCI_IMAGE_INDEX_MEDIA_TYPE,
-            (2, None, Some(_)) => OCI_IMAGE_MEDIA_TYPE,
-            _ => return None,
-        };
-        let served = if MANIFEST_TYPES.contains(&content_type) {
-            content_type
-        } else {
-            implied
-        };
+        let body: ManifestBody = serde_json::from_slice(&bytes).ok()?;
+        if body.schema_version != 2 || (body.manifests.is_none() && body.config.is_none()) {
+            return None;
+        }
+        let mut children = Vec::new();
+        for entry in body.manifests.iter().flatten() {
+            children.push(Child::from_entry(entry)?);
+        }
         Some(Self {
-            media_type: body.media_type.unwrap_or_else(|| served.to_owned()),
-            children: body
-                .manifests
-                .iter()
-                .flatten()
-                .map(child)
-                .collect::<Option<_>>()?,
+            media_type: body.media_type(content_type).to_owned(),
+            children,
             config: body.config.and_then(|config| config.digest.parse().ok()),
             bytes: bytes.into(),
         })
     }
 }
 
-fn child(entry: &ImageIndexEntry) -> Option<Child> {
-    let index_types = [OCI_IMAGE_INDEX_MEDIA_TYPE, IMAGE_MANIFEST_LIST_MEDIA_TYPE];
-    Some(Child {
-        digest: entry.digest.parse().ok()?,
-        platform: entry.platform.as_ref().and_then(|platform| {
-            let (os, architecture) = (platform.os.to_string(), platform.architecture.to_string());
-            Platform::new(&os, &architecture, platform.variant.as_deref())
-        }),
-        is_index: index_types.contains(&entry.media_type.as_str()),
-    })
+impl ManifestBody {
+    /// What the body says it is, else what it was served as, else what its fields imply.
+    fn media_type<'a>(&'a self, content_type: &'a str) -> &'a str {
+        if let Some(media_type) = &self.media_type {
+            media_type
+        } else if MANIFEST_TYPES.contains(&content_type) {
+            content_type
+        } else if self.manifests.is_some() {
+            OCI_IMAGE_INDEX_MEDIA_TYPE
+        } else {
+            OCI_IMAGE_MEDIA_TYPE
+        }
+    }
+}
+
+impl Child {
+    /// `None` if the entry's digest is malformed.
+    fn from_entry(entry: &ImageIndexEntry) -> Option<Self> {
+        let platform = entry.platform.as_ref().and_then(|platform| {
+            Platform::new(
+                &platform.os.to_string(),
+                &platform.architecture.to_string(),
+                platform.variant.as_deref(),
+            )
+        });
+        Some(Self {
+            digest: entry.digest.parse().ok()?,
+            platform,
+            is_index: matches!(
+                entry.media_type.as_str(),
+                OCI_IMAGE_INDEX_MEDIA_TYPE | IMAGE_MANIFEST_LIST_MEDIA_TYPE
+            ),
+        })
+    }
 }

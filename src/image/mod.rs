@@ -4,6 +4,7 @@
 macro_rules! spelled {
     ($name:ident) => {
         impl $name {
+            /// The full spelling, as `Display` writes it.
             pub fn as_str(&self) -> &str {
                 &self.0
             }
@@ -31,6 +32,6 @@ mod version;
 
 pub use manifest::{Child, MANIFEST_TYPES, Manifest};
 pub use name::{Digest, NameError, Repository, Tag, canonical_host, is_loopback};
-pub use platform::Platform;
+pub use platform::{Platform, PlatformError};
 pub use reference::{ImageRef, Layout};
 pub use version::{Line, LineError, Release, VersionTag, is_one_off_build};

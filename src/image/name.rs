@@ -7,47 +7,72 @@ use std::str::FromStr;
 use sha2::Digest as _;
 
 const DOCKER_HUB: &str = "docker.io";
+const MAX_PATH_LENGTH: usize = 255;
+const MAX_TAG_LENGTH: usize = 128;
+/// `sha256:` and twelve hex digits.
+const SHORT_DIGEST_LENGTH: usize = 19;
 
+/// The text is not a valid repository, tag, digest or image reference.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum NameError {
+    /// This first segment stands where a host does, but is no valid `host[:port]`.
     #[error("`{0}` is not a registry host")]
     Host(String),
+    /// The repository's path has an upper-case letter.
     #[error("a repository name must be lower case")]
     UpperCase,
+    /// The repository's path has an empty segment, a misplaced separator or a character that is not allowed.
     #[error("a repository name is letters and digits, joined by `.`, `_`, `-` or `/`")]
     Path,
+    /// The repository's path is longer than 255 characters.
     #[error("a repository name holds at most 255 characters")]
     TooLong,
+    /// A [`Repository`] was wanted, and the text has a tag or a digest too.
     #[error("this must be a repository alone, with no tag or digest")]
     NotARepository,
+    /// The tag is not a valid [`Tag`].
     #[error(
         "a tag is 1 to 128 letters, digits, `_`, `.` and `-`, and starts with neither `.` nor `-`"
     )]
     Tag,
+    /// The digest is not a valid [`Digest`].
     #[error("a digest is `sha256:` and 64 lower-case hex digits (or `sha512:` and 128)")]
     Digest,
 }
 
 /// A fully spelled repository, such as `docker.io/library/nginx`.
+///
+/// Parsing fills in what Docker implies, lower-cases the host and folds Docker Hub's aliases, so
+/// these spellings of one repository compare equal.
+///
+/// ```
+/// let repository: tagbuoy::Repository = "nginx".parse()?;
+/// assert_eq!(repository.host(), "docker.io");
+/// assert_eq!(repository.path(), "library/nginx");
+/// # Ok::<(), tagbuoy::NameError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Repository(Box<str>);
 spelled!(Repository);
 
 impl Repository {
+    /// The registry's host, with its port if it has one.
     pub fn host(&self) -> &str {
         self.0.split_once('/').map_or("", |(host, _)| host)
     }
 
+    /// What follows the host, such as `library/nginx`.
     pub fn path(&self) -> &str {
         self.0.split_once('/').map_or("", |(_, path)| path)
     }
 
-    pub fn last_segment(&self) -> &str {
+    pub(crate) fn last_segment(&self) -> &str {
         self.0.rsplit('/').next().unwrap_or_default()
     }
 
     /// The shortest spelling that still names this repository.
-    pub fn familiar(&self) -> &str {
+    pub(crate) fn familiar(&self) -> &str {
         match self.0.strip_prefix("docker.io/") {
             Some(path) => path.strip_prefix("library/").unwrap_or(path),
             None => &self.0,
@@ -55,9 +80,13 @@ impl Repository {
     }
 
     /// The host that `name` spells out, by Docker's rule for the first segment.
-    pub fn written_host(name: &str) -> Option<&str> {
+    pub(crate) fn written_host(name: &str) -> Option<&str> {
         let (first, _) = name.split_once('/')?;
-        (first.contains(['.', ':']) || first == "localhost").then_some(first)
+        if first.contains(['.', ':']) || first == "localhost" {
+            Some(first)
+        } else {
+            None
+        }
     }
 }
 
@@ -79,11 +108,11 @@ impl FromStr for Repository {
         if !path.split('/').all(is_path_segment) {
             return Err(NameError::Path);
         }
-        if path.len() > 255 {
+        if path.len() > MAX_PATH_LENGTH {
             return Err(NameError::TooLong);
         }
-        let official = host == DOCKER_HUB && !path.contains('/');
-        let separator = if official { "/library/" } else { "/" };
+        let is_official = host == DOCKER_HUB && !path.contains('/');
+        let separator = if is_official { "/library/" } else { "/" };
         Ok(Self([&host, separator, path].concat().into()))
     }
 }
@@ -113,39 +142,55 @@ fn split_port(host: &str) -> (&str, Option<&str>) {
 
 fn is_host(host: &str) -> bool {
     let (name, port) = split_port(host);
-    let is_label = |label: &str| {
-        !label.is_empty()
-            && !label.starts_with('-')
-            && !label.ends_with('-')
-            && label
-                .bytes()
-                .all(|b| b.is_ascii_alphanumeric() || b == b'-')
-    };
-    let name_fits = match name
+    is_host_name(name) && port.is_none_or(is_port)
+}
+
+fn is_host_name(name: &str) -> bool {
+    let in_brackets = name
         .strip_prefix('[')
-        .and_then(|rest| rest.strip_suffix(']'))
-    {
+        .and_then(|rest| rest.strip_suffix(']'));
+    match in_brackets {
         Some(address) => address.parse::<Ipv6Addr>().is_ok(),
-        None => name.split('.').all(is_label),
-    };
-    name_fits && port.is_none_or(|port| !port.starts_with('+') && port.parse::<u16>().is_ok())
+        None => name.split('.').all(is_dns_label),
+    }
+}
+
+fn is_dns_label(label: &str) -> bool {
+    !label.is_empty()
+        && !label.starts_with('-')
+        && !label.ends_with('-')
+        && label
+            .bytes()
+            .all(|b| b.is_ascii_alphanumeric() || b == b'-')
+}
+
+fn is_port(port: &str) -> bool {
+    // `parse` would take a sign.
+    !port.starts_with('+') && port.parse::<u16>().is_ok()
 }
 
 fn is_path_segment(segment: &str) -> bool {
-    let is_word = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    segment.starts_with(is_word)
-        && segment.ends_with(is_word)
-        && segment
-            .split(is_word)
-            .all(|joint| matches!(joint, "." | "_" | "__") || joint.bytes().all(|b| b == b'-'))
+    let is_alphanumeric = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    segment.starts_with(is_alphanumeric)
+        && segment.ends_with(is_alphanumeric)
+        && segment.split(is_alphanumeric).all(is_path_separator)
 }
 
+/// What may stand between two letters or digits: nothing, `.`, `_`, `__`, or any number of `-`.
+fn is_path_separator(text: &str) -> bool {
+    matches!(text, "." | "_" | "__") || text.bytes().all(|b| b == b'-')
+}
+
+/// A tag, such as `v1.34.2`: 1 to 128 ASCII letters, digits, `_`, `.` and `-`, of which the first is
+/// neither `.` nor `-`.
+///
+/// Tags are ordered as text, not as versions.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Tag(Box<str>);
 spelled!(Tag);
 
 impl Tag {
-    pub fn latest() -> Self {
+    pub(crate) fn latest() -> Self {
         Self("latest".into())
     }
 }
@@ -154,25 +199,31 @@ impl FromStr for Tag {
     type Err = NameError;
 
     fn from_str(tag: &str) -> Result<Self, NameError> {
-        let fits = (1..=128).contains(&tag.len())
+        let is_valid = (1..=MAX_TAG_LENGTH).contains(&tag.len())
             && !tag.starts_with(['.', '-'])
             && tag
                 .bytes()
                 .all(|b| b.is_ascii_alphanumeric() || b"_.-".contains(&b));
-        fits.then(|| Self(tag.into())).ok_or(NameError::Tag)
+        if !is_valid {
+            return Err(NameError::Tag);
+        }
+        Ok(Self(tag.into()))
     }
 }
 
+/// A content digest: `sha256:` and 64 lower-case hex digits, or `sha512:` and 128.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest(Box<str>);
 spelled!(Digest);
 
 impl Digest {
-    pub fn of(bytes: &[u8]) -> Self {
+    /// The SHA-256 digest, which is the one that registries give a manifest.
+    pub(crate) fn of(bytes: &[u8]) -> Self {
         Self::from_hash("sha256:", &sha2::Sha256::digest(bytes))
     }
 
-    pub fn matches(&self, bytes: &[u8]) -> bool {
+    /// Whether `bytes` hash to this, by its own algorithm.
+    pub(crate) fn matches(&self, bytes: &[u8]) -> bool {
         if self.0.starts_with("sha512:") {
             return *self == Self::from_hash("sha512:", &sha2::Sha512::digest(bytes));
         }
@@ -180,8 +231,8 @@ impl Digest {
     }
 
     /// The algorithm and twelve hex digits, for tables.
-    pub fn short(&self) -> &str {
-        self.0.get(..19).unwrap_or(&self.0)
+    pub(crate) fn short(&self) -> &str {
+        self.0.get(..SHORT_DIGEST_LENGTH).unwrap_or(&self.0)
     }
 
     fn from_hash(prefix: &str, hash: &[u8]) -> Self {
@@ -198,8 +249,14 @@ impl FromStr for Digest {
 
     fn from_str(digest: &str) -> Result<Self, NameError> {
         let (algorithm, hex) = digest.split_once(':').ok_or(NameError::Digest)?;
-        let fits = matches!((algorithm, hex.len()), ("sha256", 64) | ("sha512", 128))
-            && hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'));
-        fits.then(|| Self(digest.into())).ok_or(NameError::Digest)
+        let length = match algorithm {
+            "sha256" => 64,
+            "sha512" => 128,
+            _ => return Err(NameError::Digest),
+        };
+        if hex.len() != length || !hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f')) {
+            return Err(NameError::Digest);
+        }
+        Ok(Self(digest.into()))
     }
 }

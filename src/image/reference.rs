@@ -16,15 +16,17 @@ pub struct Layout {
 
 impl Layout {
     pub fn of(text: &str) -> Self {
-        let end = text.find('@').unwrap_or(text.len());
-        let last_segment = text[..end].rfind('/').map_or(0, |slash| slash + 1);
-        let colon = text[last_segment..end]
+        let at_sign = text.find('@');
+        let tag_end = at_sign.unwrap_or(text.len());
+        // A colon before the last segment belongs to the host's port.
+        let last_segment = text[..tag_end].rfind('/').map_or(0, |slash| slash + 1);
+        let colon = text[last_segment..tag_end]
             .find(':')
-            .map(|at| at + last_segment);
+            .map(|offset| last_segment + offset);
         Self {
-            name: 0..colon.unwrap_or(end),
-            tag: colon.map(|colon| colon + 1..end),
-            digest: (end < text.len()).then(|| end + 1..text.len()),
+            name: 0..colon.unwrap_or(tag_end),
+            tag: colon.map(|colon| colon + 1..tag_end),
+            digest: at_sign.map(|at_sign| at_sign + 1..text.len()),
         }
     }
 
@@ -33,16 +35,31 @@ impl Layout {
     }
 }
 
+/// A reference to an image: `[host/]repository[:tag][@digest]`.
+///
+/// Where it has both a tag and a digest, the digest decides what is pulled. It is displayed and
+/// serialized in full, with an implied `latest` spelled out. Equality is that of the fields, so
+/// `nginx` and `nginx:latest` differ.
+///
+/// ```
+/// let image: tagbuoy::ImageRef = "nginx".parse()?;
+/// assert_eq!(image.tag, None);
+/// assert_eq!(image.to_string(), "docker.io/library/nginx:latest");
+/// # Ok::<(), tagbuoy::NameError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub struct ImageRef {
+    /// The repository, fully spelled.
     pub repository: Repository,
     /// `None` when no tag was written; `latest` is then implied unless there is a digest.
     pub tag: Option<Tag>,
+    /// The digest that the reference is pinned to, if any.
     pub digest: Option<Digest>,
 }
 
 impl ImageRef {
-    pub fn tagged(repository: &Repository, tag: &Tag) -> Self {
+    pub(crate) fn tagged(repository: &Repository, tag: &Tag) -> Self {
         Self {
             repository: repository.clone(),
             tag: Some(tag.clone()),
@@ -50,7 +67,7 @@ impl ImageRef {
         }
     }
 
-    pub fn pinned(repository: &Repository, digest: &Digest) -> Self {
+    pub(crate) fn pinned(repository: &Repository, digest: &Digest) -> Self {
         Self {
             repository: repository.clone(),
             tag: None,
@@ -58,25 +75,30 @@ impl ImageRef {
         }
     }
 
-    pub fn implies_latest(&self) -> bool {
+    pub(crate) fn implies_latest(&self) -> bool {
         self.tag.is_none() && self.digest.is_none()
     }
 
     /// What a runtime asks the registry for: the digest decides over the tag.
-    pub fn pulled(&self) -> Self {
-        match (&self.digest, &self.tag) {
-            (Some(digest), _) => Self::pinned(&self.repository, digest),
-            (None, Some(_)) => self.clone(),
-            (None, None) => Self::tagged(&self.repository, &Tag::latest()),
+    pub(crate) fn pulled(&self) -> Self {
+        if let Some(digest) = &self.digest {
+            Self::pinned(&self.repository, digest)
+        } else if let Some(tag) = &self.tag {
+            Self::tagged(&self.repository, tag)
+        } else {
+            Self::tagged(&self.repository, &Tag::latest())
         }
     }
 
     /// The last segment of the manifest's URL.
-    pub fn selector(&self) -> &str {
-        let digest = self.digest.as_ref().map(Digest::as_str);
-        digest
-            .or(self.tag.as_ref().map(Tag::as_str))
-            .unwrap_or("latest")
+    pub(crate) fn selector(&self) -> &str {
+        if let Some(digest) = &self.digest {
+            digest.as_str()
+        } else if let Some(tag) = &self.tag {
+            tag.as_str()
+        } else {
+            "latest"
+        }
     }
 }
 
@@ -85,11 +107,14 @@ impl FromStr for ImageRef {
 
     fn from_str(text: &str) -> Result<Self, NameError> {
         let layout = Layout::of(text);
+        let repository = match text[layout.name].parse() {
+            Ok(repository) => repository,
+            // The tag and digest are cut off, so a colon that is left is a stray one in the path.
+            Err(NameError::NotARepository) => return Err(NameError::Path),
+            Err(error) => return Err(error),
+        };
         Ok(Self {
-            repository: text[layout.name].parse().map_err(|error| match error {
-                NameError::NotARepository => NameError::Path,
-                other => other,
-            })?,
+            repository,
             tag: layout.tag.map(|range| text[range].parse()).transpose()?,
             digest: layout.digest.map(|range| text[range].parse()).transpose()?,
         })
