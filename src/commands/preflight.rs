@@ -8,7 +8,7 @@ use super::{Error, Project};
 use crate::extract::{Files, Kustomization, Role};
 use crate::finding::{Finding, Rule, Severity};
 use crate::plan::{BranchLine, history_by_path};
-use crate::preflight::{Objects, Placement, Profile, Settings};
+use crate::preflight::{JudgeSettings, Objects, Placement, Profile, Verdicts};
 use crate::report::{CommandName, Report};
 use crate::source::TreePath;
 use crate::source::{Document, path};
@@ -53,7 +53,7 @@ impl Project {
             BranchLine::Release(line) if config.lines_follow_kubernetes => Some(line),
             _ => None,
         };
-        let settings = Settings {
+        let settings = JudgeSettings {
             profiles,
             kubernetes: self.options.kubernetes.or(of_branch).or(config.kubernetes),
             config,
@@ -62,8 +62,14 @@ impl Project {
         let history = scanned
             .objects
             .take_files(|file| self.is_unnamed_history(file, &starts));
-        let (findings, placements) = preflight::judge(&scanned.objects, &settings);
-        let (old_findings, old_placements) = preflight::judge(&history, &settings);
+        let Verdicts {
+            findings,
+            placements,
+        } = preflight::judge(&scanned.objects, &settings);
+        let Verdicts {
+            findings: old_findings,
+            placements: old_placements,
+        } = preflight::judge(&history, &settings);
         let branch = &scanned.tree.branch;
         report.findings.extend(
             findings
@@ -122,8 +128,12 @@ pub(super) fn apply_kustomizations(
         if objects.is_empty() {
             return;
         }
-        objects.take_files(|file| inputs.patches.iter().any(|patch| patch == file));
-        objects.mark_patched(&own_resources(inputs), &patch_documents(inputs, files));
+        objects.take_files(|file| inputs.patches.iter().any(|patch| patch == file.as_str()));
+        let own: Vec<TreePath> = own_resources(inputs)
+            .into_iter()
+            .map(TreePath::from)
+            .collect();
+        objects.mark_patched(&own, &patch_documents(inputs, files));
     }
 }
 
@@ -144,7 +154,7 @@ pub(super) fn read_rendered(
             .list(folder)
             .into_iter()
             .filter(|file| file.contains("templates/"));
-        let objects = preflight::from_chart(output, folder, |file| load(file, files));
+        let objects = preflight::from_chart(output, &folder.into(), |file| load(file, files));
         return (objects, templates.map(|file| file.to_string()).collect());
     };
     let resources: Vec<Document> = inputs

@@ -64,7 +64,7 @@ impl Project {
                             read_rendered(&document, &file, &scanned.project, &self.worktree);
                         scanned
                             .objects
-                            .take_files(|file| replaced.iter().any(|own| own == file));
+                            .take_files(|file| replaced.iter().any(|own| own == file.as_str()));
                         rendered.extend(objects);
                     }
                 }

@@ -7,26 +7,31 @@ use super::{Stage, fit};
 use crate::finding::{Finding, Rule};
 use crate::text::counted;
 
+/// What the files install to bring a cluster up, and which workloads wait for that.
 #[derive(Default)]
-pub(super) struct Waiting {
+pub(super) struct Bootstrap {
     has_cloud_controller: bool,
-    has_network: bool,
-    waiters: Vec<Waiter>,
+    has_cni: bool,
+    workloads: Vec<Prerequisites>,
 }
 
-struct Waiter {
+/// What must run before one workload is scheduled, on some profile that it fits in the end.
+struct Prerequisites {
     title: String,
-    for_cloud_controller: bool,
-    for_network: bool,
+    needs_cloud_controller: bool,
+    needs_cni: bool,
 }
 
-impl Waiting {
-    pub fn note_purpose(&mut self, purpose: Purpose) {
-        self.has_cloud_controller |= purpose == Purpose::CloudController;
-        self.has_network |= purpose == Purpose::Network;
+impl Bootstrap {
+    pub fn record_purpose(&mut self, purpose: Purpose) {
+        match purpose {
+            Purpose::CloudController => self.has_cloud_controller = true,
+            Purpose::Cni => self.has_cni = true,
+            Purpose::Other => {}
+        }
     }
 
-    pub fn note_workload(
+    pub fn record_workload(
         &mut self,
         title: &str,
         workload: &Workload,
@@ -37,61 +42,67 @@ impl Waiting {
         if purpose == Purpose::CloudController {
             return;
         }
-        let in_the_end = || {
-            profiles
-                .iter()
-                .filter(|profile| fit::fits(workload, profile, Stage::Ready))
-        };
-        self.waiters.push(Waiter {
+        let fitting: Vec<&Profile> = profiles
+            .iter()
+            .filter(|profile| fit::fits(workload, profile, Stage::Ready))
+            .collect();
+        self.workloads.push(Prerequisites {
             title: title.to_owned(),
-            for_cloud_controller: in_the_end()
+            needs_cloud_controller: fitting
+                .iter()
                 .any(|profile| !fit::fits(workload, profile, Stage::Cni)),
-            for_network: in_the_end().any(|profile| waits_for_network(workload, profile)),
+            needs_cni: fitting
+                .iter()
+                .any(|profile| waits_for_cni(workload, profile)),
         });
     }
 
     pub fn finding(&self) -> Option<Finding> {
-        let lacks_controller =
-            |waiter: &Waiter| waiter.for_cloud_controller && !self.has_cloud_controller;
-        let lacks_network = |waiter: &Waiter| waiter.for_network && !self.has_network;
-        let stuck: Vec<&Waiter> = self
-            .waiters
+        let pending: Vec<&Prerequisites> = self
+            .workloads
             .iter()
-            .filter(|waiter| lacks_controller(waiter) || lacks_network(waiter))
+            .filter(|workload| self.lacks_cloud_controller(workload) || self.lacks_cni(workload))
             .collect();
-        let who = match stuck.as_slice() {
+        let subject = match pending.as_slice() {
             [] => return None,
             [only] => format!("{} stays", only.title),
-            [first, others @ ..] => format!(
-                "{} and {} stay",
-                first.title,
-                counted(others.len(), "other workload")
-            ),
+            [first, others @ ..] => {
+                let others = counted(others.len(), "other workload");
+                format!("{} and {others} stay", first.title)
+            }
         };
-        let (what, help) = match (
-            self.waiters.iter().any(lacks_controller),
-            self.waiters.iter().any(lacks_network),
-        ) {
-            (true, true) => (
-                "a cloud controller manager and a CNI run",
-                "install both first",
-            ),
-            (true, false) => ("a cloud controller manager runs", "install one first"),
-            _ => ("a CNI runs", "install one first"),
+        let lacks_cloud_controller = pending.iter().any(|one| self.lacks_cloud_controller(one));
+        let lacks_cni = pending.iter().any(|one| self.lacks_cni(one));
+        let (condition, missing) = if lacks_cloud_controller && lacks_cni {
+            ("a cloud controller manager and a CNI run", "both")
+        } else if lacks_cloud_controller {
+            ("a cloud controller manager runs", "one")
+        } else {
+            ("a CNI runs", "one")
         };
-        let message = format!("{who} Pending until {what}, and these files hold none");
-        Some(Finding::new(Rule::NeedsBootstrap, message).with_help(format!("tell users to {help}")))
+        let message = format!("{subject} Pending until {condition}, and these files hold none");
+        let help = format!("tell users to install {missing} first");
+        Some(Finding::new(Rule::NeedsBootstrap, message).with_help(help))
+    }
+
+    fn lacks_cloud_controller(&self, workload: &Prerequisites) -> bool {
+        workload.needs_cloud_controller && !self.has_cloud_controller
+    }
+
+    fn lacks_cni(&self, workload: &Prerequisites) -> bool {
+        workload.needs_cni && !self.has_cni
     }
 }
 
-fn waits_for_network(workload: &Workload, profile: &Profile) -> bool {
-    let mut fitting = profile
+/// Whether every node that fits in the end repels the workload until a CNI runs.
+fn waits_for_cni(workload: &Workload, profile: &Profile) -> bool {
+    profile
         .nodes
         .iter()
-        .filter(|node| fit::blockers(workload, profile, node, Stage::Ready).is_empty());
-    fitting.all(|node| {
-        node.until_cni
-            .iter()
-            .any(|taint| fit::repels(taint, workload))
-    })
+        .filter(|node| fit::blockers(workload, profile, node, Stage::Ready).is_empty())
+        .all(|node| {
+            node.until_cni
+                .iter()
+                .any(|taint| fit::repels(taint, workload))
+        })
 }

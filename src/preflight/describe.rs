@@ -2,63 +2,73 @@
 
 use super::Stage;
 use super::fit::Blocker;
-use super::profile::{self, Node};
-use super::workload::{Operator, Requirement, Toleration, Workload};
+use super::profile::{ClusterNode, is_cloud_label};
+use super::workload::{Operator, Requirement, Workload};
+use crate::config::Taint;
 
-pub(super) fn describe(
+/// What `node` has or lacks that keeps the workload off it.
+pub(super) fn describe_blocker(
     blocker: &Blocker,
     workload: &Workload,
-    node: &Node,
+    node: &ClusterNode,
     stage: Stage,
 ) -> String {
     match blocker {
-        Blocker::Taint(taint) => match workload.tolerations.iter().find(|own| own.addresses(taint))
-        {
-            Some(Toleration {
-                value: Some(value), ..
-            }) => {
-                format!("taint {} is {:?}, not {value:?}", taint.key, taint.value)
-            }
-            _ => format!("taint {}:{}", taint.key, taint.effect.name()),
-        },
+        Blocker::Taint(taint) => describe_taint(taint, workload),
         Blocker::EmptyTerm(_) => "an empty affinity term matches nothing".into(),
-        Blocker::Unmet(wanted) | Blocker::Unmodelled(wanted) => {
-            let key = &wanted.key;
-            match (node.label(key, stage), wanted.operator) {
-                (None, _) if profile::is_cloud_label(key) => format!("no label {key} yet"),
-                (None, _) => format!("no label {key}"),
-                (Some(actual), Operator::In) => {
-                    format!("label {key} is {actual:?}, not {}", alternatives(wanted))
-                }
-                (Some(actual), operator) => {
-                    format!("label {key} is {actual:?}, which fails {}", operator.name())
-                }
-            }
+        Blocker::Unmet(requirement) | Blocker::Unmodelled(requirement) => {
+            describe_label(requirement, node.label(&requirement.key, stage))
         }
     }
 }
 
-pub(super) fn wish(wanted: &Requirement) -> String {
-    let key = if wanted.field.is_about_labels() {
-        &wanted.key
-    } else {
-        "name"
-    };
-    match wanted.operator {
-        Operator::In => format!("{key}={}", alternatives(wanted)),
-        Operator::NotIn => format!("{key} other than {}", alternatives(wanted)),
-        Operator::Exists => format!("the label {key}"),
-        Operator::DoesNotExist => format!("no label {key}"),
-        Operator::Gt => format!("{key} above {}", alternatives(wanted)),
-        Operator::Lt => format!("{key} below {}", alternatives(wanted)),
+fn describe_taint(taint: &Taint, workload: &Workload) -> String {
+    let near_miss = workload.tolerations.iter().find(|own| own.addresses(taint));
+    match near_miss.and_then(|toleration| toleration.value.as_ref()) {
+        Some(value) => format!("taint {} is {:?}, not {value:?}", taint.key, taint.value),
+        None => format!("taint {}:{}", taint.key, taint.effect.name()),
     }
 }
 
-fn alternatives(wanted: &Requirement) -> String {
-    wanted
+fn describe_label(requirement: &Requirement, actual: Option<&str>) -> String {
+    let key = &requirement.key;
+    match actual {
+        None if is_cloud_label(key) => format!("no label {key} yet"),
+        None => format!("no label {key}"),
+        Some(actual) if requirement.operator == Operator::In => {
+            let wanted = quoted_values(requirement);
+            format!("label {key} is {actual:?}, not {wanted}")
+        }
+        Some(actual) => {
+            let operator = requirement.operator.name();
+            format!("label {key} is {actual:?}, which fails {operator}")
+        }
+    }
+}
+
+/// Completes "a node with …".
+pub(super) fn describe_requirement(requirement: &Requirement) -> String {
+    let key = if requirement.field.is_about_labels() {
+        &requirement.key
+    } else {
+        "name"
+    };
+    let values = quoted_values(requirement);
+    match requirement.operator {
+        Operator::In => format!("{key}={values}"),
+        Operator::NotIn => format!("{key} other than {values}"),
+        Operator::Exists => format!("the label {key}"),
+        Operator::DoesNotExist => format!("no label {key}"),
+        Operator::Gt => format!("{key} above {values}"),
+        Operator::Lt => format!("{key} below {values}"),
+    }
+}
+
+fn quoted_values(requirement: &Requirement) -> String {
+    let quoted: Vec<String> = requirement
         .values
         .iter()
         .map(|value| format!("{value:?}"))
-        .collect::<Vec<_>>()
-        .join(" or ")
+        .collect();
+    quoted.join(" or ")
 }

@@ -1,112 +1,136 @@
 //! From objects to findings and placements.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
+use super::bootstrap::Bootstrap;
 use super::objects::{Object, Objects};
 use super::stage::{STAGES, Stage};
-use super::workload::Workload;
-use super::{Profile, bootstrap, fit, unschedulable};
+use super::{Profile, fit, unschedulable};
 use crate::config::PreflightConfig;
 use crate::finding::{Finding, Severity};
 use crate::image::Line;
-use crate::source::TreePath;
+use crate::source::{Place, TreePath};
 
-/// Whether a workload fits any node of one profile at one stage.
-#[derive(Clone, Debug)]
-pub struct Placement {
-    pub workload: String,
-    pub path: TreePath,
-    pub line: usize,
-    pub branch: Option<std::sync::Arc<str>>,
-    pub profile: String,
-    pub stage: Stage,
-    pub schedulable: bool,
-}
-
-pub struct Settings<'a> {
+/// The clusters to judge for.
+pub struct JudgeSettings<'a> {
     pub profiles: &'a [Profile],
     /// `None` is the newest version that the table of removed APIs has verified.
     pub kubernetes: Option<Line>,
     pub config: &'a PreflightConfig,
 }
 
-/// The findings, and the plain verdicts in the order workload, profile, stage.
-pub fn judge(objects: &Objects, settings: &Settings) -> (Vec<Finding>, Vec<Placement>) {
-    let (mut findings, mut placements) = (Vec::new(), Vec::new());
-    let mut seen = HashSet::new();
-    let mut waiting = bootstrap::Waiting::default();
-    let mut ordered: Vec<&Object> = objects.0.iter().collect();
-    ordered.sort_by_key(|object| &object.place);
-    for object in ordered {
-        let title = object.title();
-        let removed = object
-            .removal
-            .as_ref()
-            .and_then(|(removal, place)| removal.finding(&title, place, settings.kubernetes));
-        let is_served = removed.is_none();
-        let mut own: Vec<Finding> = object.faults.iter().cloned().chain(removed).collect();
-        if let Some(workload) = &object.workload {
-            let is_accepted = is_served && !workload.is_refused;
-            let purpose = workload
-                .purpose
-                .overridden(&object.name, &title, settings.config);
-            placements.extend(place(object, workload, is_accepted, settings.profiles));
-            waiting.note_purpose(purpose);
-            if is_accepted {
-                let misfits = unschedulable::findings(&title, workload, purpose, settings.profiles)
-                    .into_iter();
-                own.extend(misfits.map(|finding| {
-                    if object.is_patched {
-                        unless_patched(finding)
-                    } else {
-                        finding
-                    }
-                }));
-                waiting.note_workload(&title, workload, purpose, settings.profiles);
+/// What [`judge`] concludes. An ignore comment on a finding's line drops it, and changes no placement.
+#[derive(Debug, Default)]
+pub struct Verdicts {
+    pub findings: Vec<Finding>,
+    /// One for every workload, profile and stage, in that order.
+    pub placements: Vec<Placement>,
+}
+
+/// Whether a workload fits any node of one profile at one stage.
+#[derive(Clone, Debug)]
+pub struct Placement {
+    /// `Kind/name`.
+    pub workload: String,
+    pub path: TreePath,
+    pub line: usize,
+    /// For the caller to fill in: preflight knows of no branches.
+    pub branch: Option<Arc<str>>,
+    pub profile: String,
+    pub stage: Stage,
+    /// Never true of a workload that the API server refuses.
+    pub schedulable: bool,
+}
+
+/// Judges `objects` as one installation, in the order of their places.
+pub fn judge(objects: &Objects, settings: &JudgeSettings) -> Verdicts {
+    let mut objects: Vec<&Object> = objects.0.iter().collect();
+    objects.sort_by_key(|object| &object.place);
+
+    let mut verdicts = Verdicts::default();
+    let mut bootstrap = Bootstrap::default();
+    let mut reported = ReportedFindings::default();
+    for object in objects {
+        let own = judge_object(object, settings, &mut bootstrap);
+        verdicts.placements.extend(own.placements);
+        for finding in own.findings {
+            if !object.ignores(&finding) && reported.insert(&finding, object) {
+                verdicts.findings.push(finding);
             }
         }
-        // A base's fault comes again, under another name, from each overlay that builds on it.
-        let is_new = |finding: &Finding| {
-            let is_on_a_line = finding
-                .place
-                .as_ref()
-                .is_some_and(|place| !place.excerpt.is_empty());
-            !is_on_a_line
-                || seen.insert((finding.place.clone(), finding.message.replace(&title, "")))
-        };
-        findings.extend(
-            own.into_iter()
-                .filter(|finding| !object.ignores(finding))
-                .filter(is_new),
-        );
     }
-    findings.extend(waiting.finding());
-    (findings, placements)
+    if let Some(finding) = bootstrap.finding() {
+        verdicts.findings.push(finding);
+    }
+    verdicts
 }
 
-fn unless_patched(finding: Finding) -> Finding {
-    let help = "its kustomization may patch this; `--render` judges the result";
-    finding.with_help(help).at_most(Severity::Note)
+fn judge_object(object: &Object, settings: &JudgeSettings, bootstrap: &mut Bootstrap) -> Verdicts {
+    let title = object.title();
+    let mut verdicts = Verdicts {
+        findings: object.findings.clone(),
+        placements: Vec::new(),
+    };
+    let mut is_served = true;
+    if let Some(version) = &object.removed_version
+        && let Some(finding) = version.finding(&title, settings.kubernetes)
+    {
+        verdicts.findings.push(finding);
+        is_served = false;
+    }
+    let Some(workload) = &object.workload else {
+        return verdicts;
+    };
+
+    let is_accepted = is_served && !workload.is_refused;
+    for profile in settings.profiles {
+        for stage in STAGES {
+            verdicts.placements.push(Placement {
+                workload: title.clone(),
+                path: object.place.path.clone(),
+                line: object.place.line,
+                branch: None,
+                profile: profile.name.clone(),
+                stage,
+                schedulable: is_accepted && fit::fits(workload, profile, stage),
+            });
+        }
+    }
+
+    let purpose = workload
+        .purpose
+        .overridden(&object.name, &title, settings.config);
+    bootstrap.record_purpose(purpose);
+    if !is_accepted {
+        return verdicts;
+    }
+    bootstrap.record_workload(&title, workload, purpose, settings.profiles);
+    for mut finding in unschedulable::findings(&title, workload, purpose, settings.profiles) {
+        if object.is_patched {
+            finding = finding
+                .with_help("its kustomization may patch this; `--render` judges the result")
+                .at_most(Severity::Note);
+        }
+        verdicts.findings.push(finding);
+    }
+    verdicts
 }
 
-fn place(
-    object: &Object,
-    workload: &Workload,
-    is_accepted: bool,
-    profiles: &[Profile],
-) -> Vec<Placement> {
-    let cases = profiles
-        .iter()
-        .flat_map(|profile| STAGES.map(|stage| (profile, stage)));
-    cases
-        .map(|(profile, stage)| Placement {
-            workload: object.title(),
-            path: object.place.path.clone(),
-            line: object.place.line,
-            branch: None,
-            profile: profile.name.clone(),
-            stage,
-            schedulable: is_accepted && fit::fits(workload, profile, stage),
-        })
-        .collect()
+/// A base's finding comes again, under another name, from each overlay that builds on it.
+#[derive(Default)]
+struct ReportedFindings(HashSet<(Place, String)>);
+
+impl ReportedFindings {
+    /// Whether this finding about `object` is new.
+    fn insert(&mut self, finding: &Finding, object: &Object) -> bool {
+        match &finding.place {
+            Some(place) if !place.excerpt.is_empty() => {
+                let message = finding.message().replace(&object.title(), "");
+                self.0.insert((place.clone(), message))
+            }
+            // The top of a file stands in for any line, so it shows no two findings to be the same.
+            _ => true,
+        }
+    }
 }

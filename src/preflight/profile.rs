@@ -7,17 +7,20 @@ use super::Stage;
 use crate::config::{Effect, NodeConfig, PreflightConfig, Taint};
 
 const DEFAULT_PROFILE: &str = "kubeadm";
-pub(super) const NOT_READY: &str = "node.kubernetes.io/not-ready";
+pub(super) const NOT_READY_TAINT: &str = "node.kubernetes.io/not-ready";
 const CLOUD_TAINT: &str = "node.cloudprovider.kubernetes.io/uninitialized";
-const HOSTNAME: &str = "kubernetes.io/hostname";
+const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
+
+pub(super) const CONTROL_PLANE_LABEL: &str = "node-role.kubernetes.io/control-plane";
 
 /// The labels by which distributions mark a control-plane node, the current one first.
 pub(super) const CONTROL_PLANE_LABELS: [&str; 3] = [
-    "node-role.kubernetes.io/control-plane",
+    CONTROL_PLANE_LABEL,
     "node-role.kubernetes.io/controlplane",
     "node-role.kubernetes.io/master",
 ];
 
+/// Every node has these from the start.
 const KUBELET_LABELS: [(&str, &str); 4] = [
     ("kubernetes.io/os", "linux"),
     ("kubernetes.io/arch", "amd64"),
@@ -25,6 +28,7 @@ const KUBELET_LABELS: [(&str, &str); 4] = [
     ("beta.kubernetes.io/arch", "amd64"),
 ];
 
+/// A cloud controller manager sets these. The values are examples.
 const CLOUD_LABELS: [(&str, &str); 3] = [
     ("topology.kubernetes.io/zone", "zone-a"),
     ("topology.kubernetes.io/region", "region-a"),
@@ -34,14 +38,16 @@ const CLOUD_LABELS: [(&str, &str); 3] = [
 static BUILT_IN: LazyLock<BTreeMap<String, Vec<NodeConfig>>> =
     LazyLock::new(|| crate::built_in(include_str!("../../config/profiles.toml")));
 
+/// A kind of cluster, as one node of each kind that it has. It has at least one.
 #[derive(Clone, Debug)]
 pub struct Profile {
     pub(super) name: String,
-    pub(super) nodes: Vec<Node>,
+    pub(super) nodes: Vec<ClusterNode>,
 }
 
+/// One kind of node. Its labels and taints change as the cluster comes up, so ask for them by [`Stage`].
 #[derive(Clone, Debug)]
-pub(super) struct Node {
+pub(super) struct ClusterNode {
     pub name: String,
     labels: BTreeMap<String, String>,
     taints: Vec<Taint>,
@@ -59,38 +65,49 @@ pub enum ProfileError {
 
 /// The profiles called `names`, else those that the config names, else the default one.
 pub fn profiles(names: &[String], config: &PreflightConfig) -> Result<Vec<Profile>, ProfileError> {
-    let default = [DEFAULT_PROFILE.to_owned()];
-    let names = [names, &config.profiles]
-        .into_iter()
-        .find(|names| !names.is_empty())
-        .unwrap_or(&default);
+    let names = if names.is_empty() {
+        &config.profiles
+    } else {
+        names
+    };
+    if names.is_empty() {
+        return Ok(vec![Profile::named(DEFAULT_PROFILE, config)?]);
+    }
     let mut profiles: Vec<Profile> = Vec::new();
     for name in names {
-        let Some(nodes) = config.nodes.get(name).or(BUILT_IN.get(name)) else {
-            let own = config
-                .nodes
-                .keys()
-                .filter(|name| !BUILT_IN.contains_key(*name));
-            let known = BUILT_IN.keys().chain(own).cloned().collect();
-            return Err(ProfileError::Unknown {
-                name: name.clone(),
-                known,
-            });
-        };
-        if nodes.is_empty() {
-            return Err(ProfileError::Empty(name.clone()));
-        }
-        if profiles.iter().all(|profile| profile.name != *name) {
-            profiles.push(Profile {
-                name: name.clone(),
-                nodes: nodes.iter().map(Node::new).collect(),
-            });
+        if !profiles.iter().any(|profile| profile.name == *name) {
+            profiles.push(Profile::named(name, config)?);
         }
     }
     Ok(profiles)
 }
 
+fn known_names(config: &PreflightConfig) -> Vec<String> {
+    let custom = config
+        .nodes
+        .keys()
+        .filter(|name| !BUILT_IN.contains_key(*name));
+    BUILT_IN.keys().chain(custom).cloned().collect()
+}
+
 impl Profile {
+    /// A profile in the config replaces a built-in one of the same name.
+    fn named(name: &str, config: &PreflightConfig) -> Result<Self, ProfileError> {
+        let Some(nodes) = config.nodes.get(name).or(BUILT_IN.get(name)) else {
+            return Err(ProfileError::Unknown {
+                name: name.to_owned(),
+                known: known_names(config),
+            });
+        };
+        if nodes.is_empty() {
+            return Err(ProfileError::Empty(name.to_owned()));
+        }
+        Ok(Self {
+            name: name.to_owned(),
+            nodes: nodes.iter().map(ClusterNode::new).collect(),
+        })
+    }
+
     /// Whether the profile's answer for this label holds for real clusters of its kind. It does not
     /// for a label that no profile knows, nor for one whose value is only an example.
     pub(super) fn models(&self, key: &str, stage: Stage) -> bool {
@@ -107,13 +124,8 @@ impl Profile {
     }
 }
 
-impl Node {
+impl ClusterNode {
     fn new(config: &NodeConfig) -> Self {
-        let taint = |key: &str, value: &str| Taint {
-            key: key.into(),
-            value: value.into(),
-            effect: Effect::NoSchedule,
-        };
         Self {
             name: config.name.clone(),
             labels: config.labels.clone(),
@@ -121,32 +133,36 @@ impl Node {
             until_cni: config
                 .until_cni
                 .clone()
-                .unwrap_or_else(|| vec![taint(NOT_READY, "")]),
+                .unwrap_or_else(|| vec![no_schedule_taint(NOT_READY_TAINT, "")]),
             until_ready: config
                 .until_ready
                 .clone()
-                .unwrap_or_else(|| vec![taint(CLOUD_TAINT, "true")]),
+                .unwrap_or_else(|| vec![no_schedule_taint(CLOUD_TAINT, "true")]),
         }
     }
 
     pub fn label(&self, key: &str, stage: Stage) -> Option<&str> {
-        let common = KUBELET_LABELS
-            .iter()
-            .chain(CLOUD_LABELS.iter().filter(|_| stage == Stage::Ready));
-        let mut implied = common.copied().chain([(HOSTNAME, self.name.as_str())]);
-        self.labels
-            .get(key)
-            .map(String::as_str)
-            .or_else(|| Some(implied.find(|(name, _)| *name == key)?.1))
+        if let Some(value) = self.labels.get(key) {
+            return Some(value);
+        }
+        if key == HOSTNAME_LABEL {
+            return Some(&self.name);
+        }
+        if stage == Stage::Ready && is_cloud_label(key) {
+            return label_in(&CLOUD_LABELS, key);
+        }
+        label_in(&KUBELET_LABELS, key)
     }
 
-    pub fn taints(&self, stage: Stage) -> impl Iterator<Item = &Taint> {
-        let until_ready = self
-            .until_ready
-            .iter()
-            .filter(move |_| stage < Stage::Ready);
-        let until_cni = self.until_cni.iter().filter(move |_| stage < Stage::Cni);
-        self.taints.iter().chain(until_ready).chain(until_cni)
+    pub fn taints(&self, stage: Stage) -> Vec<&Taint> {
+        let mut taints: Vec<&Taint> = self.taints.iter().collect();
+        if stage < Stage::Ready {
+            taints.extend(&self.until_ready);
+        }
+        if stage < Stage::Cni {
+            taints.extend(&self.until_cni);
+        }
+        taints
     }
 
     pub fn control_plane_label(&self) -> Option<&'static str> {
@@ -158,5 +174,18 @@ impl Node {
 
 /// Whether a cloud controller manager is what sets this label.
 pub(super) fn is_cloud_label(key: &str) -> bool {
-    CLOUD_LABELS.iter().any(|(name, _)| *name == key)
+    label_in(&CLOUD_LABELS, key).is_some()
+}
+
+fn label_in(labels: &[(&str, &'static str)], key: &str) -> Option<&'static str> {
+    let (_, value) = labels.iter().find(|(name, _)| *name == key)?;
+    Some(value)
+}
+
+fn no_schedule_taint(key: &str, value: &str) -> Taint {
+    Taint {
+        key: key.into(),
+        value: value.into(),
+        effect: Effect::NoSchedule,
+    }
 }

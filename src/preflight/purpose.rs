@@ -1,15 +1,20 @@
 //! Telling the workloads that bring a cluster up from those that wait for them.
 
+use super::pod::command_line;
 use crate::config::PreflightConfig;
 use crate::yaml::Node;
 
+/// A workload's part in bringing a cluster up. It is a guess from names and arguments, which the
+/// config can correct: see [`Purpose::overridden`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Purpose {
     /// A cloud controller manager or cloud node manager.
     CloudController,
-    Network,
+    Cni,
     Other,
 }
+
+const MAX_WORDS: usize = 1024;
 
 const CLOUD_CONTROLLERS: [&str; 4] = [
     "cloud-controller",
@@ -41,7 +46,7 @@ const LOOK_ALIKES: [&str; 19] = [
     "webhook",
 ];
 
-const NETWORKS: [&str; 12] = [
+const CNI_PLUGINS: [&str; 12] = [
     "antrea",
     "aws-node",
     "calico",
@@ -61,88 +66,116 @@ impl Purpose {
         if matches!(kind, "Job" | "CronJob") {
             return Self::Other;
         }
-        let is_look_alike = |container: &Node| has_any(image_name(*container), &LOOK_ALIKES);
-        let is_named_so = names_controller(name) && !containers.iter().all(is_look_alike);
-        let mut names = containers
-            .iter()
-            .map(|container| image_name(*container))
-            .chain([name]);
-        if is_named_so
-            || containers
-                .iter()
-                .any(|container| runs_controller(*container, name))
-        {
-            Self::CloudController
-        } else if kind == "DaemonSet" && names.any(|name| has_any(name, &NETWORKS)) {
-            Self::Network
-        } else {
-            Self::Other
+        let images: Vec<&str> = containers.iter().copied().map(image_name).collect();
+        if is_controller_name(name) && !images.iter().all(|image| is_look_alike(image)) {
+            return Self::CloudController;
         }
+        if containers
+            .iter()
+            .any(|container| runs_controller(*container, name))
+        {
+            return Self::CloudController;
+        }
+        let has_cni_name = is_cni_name(name) || images.iter().any(|image| is_cni_name(image));
+        if kind == "DaemonSet" && has_cni_name {
+            return Self::Cni;
+        }
+        Self::Other
     }
 
     /// Applies `cloud-controllers`, whose keys are `Kind/name` or a bare name.
     pub fn overridden(self, name: &str, title: &str, config: &PreflightConfig) -> Self {
-        match config
-            .cloud_controllers
-            .get(title)
-            .or(config.cloud_controllers.get(name))
-        {
-            Some(true) => Self::CloudController,
-            Some(false) if self == Self::CloudController => Self::Other,
-            _ => self,
+        let overrides = &config.cloud_controllers;
+        let Some(&is_controller) = overrides.get(title).or(overrides.get(name)) else {
+            return self;
+        };
+        if is_controller {
+            Self::CloudController
+        } else if self == Self::CloudController {
+            Self::Other
+        } else {
+            self
         }
     }
 }
 
-fn runs_controller(container: Node, workload: &str) -> bool {
-    let arguments = container
-        .list("command")
-        .chain(container.list("args"))
-        .filter_map(Node::str);
-    let words: Vec<&str> = arguments
-        .flat_map(str::split_whitespace)
-        .take(1024)
-        .collect();
-    let program = words
-        .first()
-        .filter(|word| !word.starts_with('-'))
-        .map_or("", |word| last_segment(word));
-    let names = [image_name(container), program];
-    let provider = words.iter().enumerate().find_map(|(at, word)| {
-        match word.strip_prefix("--cloud-provider")? {
-            "" => words.get(at + 1).copied(),
-            rest => rest.strip_prefix('='),
-        }
-    });
+fn runs_controller(container: Node, workload_name: &str) -> bool {
+    let image = image_name(container);
+    let program = program_name(container);
+    if is_controller_name(image) || is_controller_name(program) {
+        return true;
+    }
+    if [image, program, workload_name]
+        .into_iter()
+        .any(is_look_alike)
+    {
+        return false;
+    }
     // `external` is how every other component says that it leaves the cloud alone.
-    let names_a_cloud = provider.is_some_and(|provider| !matches!(provider, "" | "external"));
-    names.into_iter().any(names_controller)
-        || (names_a_cloud
-            && !names
-                .into_iter()
-                .chain([workload])
-                .any(|name| has_any(name, &LOOK_ALIKES)))
+    !matches!(cloud_provider_flag(container), None | Some("" | "external"))
 }
 
-fn names_controller(name: &str) -> bool {
-    has_any(name, &CLOUD_CONTROLLERS) && !has_any(name, &LOOK_ALIKES)
+/// The words of the command line, those of a shell script in it included.
+fn words(container: Node<'_>) -> impl Iterator<Item = &str> {
+    command_line(container)
+        .filter_map(Node::str)
+        .flat_map(str::split_whitespace)
+        .take(MAX_WORDS)
+}
+
+/// Empty if the container runs its image's entrypoint with flags alone.
+fn program_name(container: Node<'_>) -> &str {
+    match words(container).next() {
+        Some(word) if !word.starts_with('-') => after_last_slash(word),
+        _ => "",
+    }
+}
+
+/// The value of the first `--cloud-provider`.
+fn cloud_provider_flag(container: Node<'_>) -> Option<&str> {
+    let mut words = words(container);
+    while let Some(word) = words.next() {
+        if word == "--cloud-provider" {
+            return words.next();
+        }
+        if let Some(value) = word.strip_prefix("--cloud-provider=") {
+            return Some(value);
+        }
+    }
+    None
 }
 
 /// Only the last segment: a cloud provider's other images share the rest of the path.
 fn image_name(container: Node<'_>) -> &str {
-    let name = last_segment(container.text("image").unwrap_or_default());
+    let name = after_last_slash(container.text("image").unwrap_or_default());
     name.split([':', '@']).next().unwrap_or(name)
 }
 
-fn last_segment(path: &str) -> &str {
-    crate::source::path::file_name(path)
+fn after_last_slash(text: &str) -> &str {
+    text.rsplit('/').next().unwrap_or(text)
+}
+
+fn is_controller_name(name: &str) -> bool {
+    contains_any_phrase(name, &CLOUD_CONTROLLERS) && !is_look_alike(name)
+}
+
+fn is_look_alike(name: &str) -> bool {
+    contains_any_phrase(name, &LOOK_ALIKES)
+}
+
+fn is_cni_name(name: &str) -> bool {
+    contains_any_phrase(name, &CNI_PLUGINS)
 }
 
 /// Whether `name` holds one of `phrases` as whole words.
-fn has_any(name: &str, phrases: &[&str]) -> bool {
-    let is_edge = |neighbour: Option<char>| neighbour.is_none_or(|c| !c.is_ascii_alphanumeric());
-    let mut found = phrases.iter().flat_map(|phrase| name.match_indices(phrase));
-    found.any(|(at, phrase)| {
-        is_edge(name[..at].chars().next_back()) && is_edge(name[at + phrase.len()..].chars().next())
-    })
+fn contains_any_phrase(name: &str, phrases: &[&str]) -> bool {
+    let is_in_word = |c: char| c.is_ascii_alphanumeric();
+    phrases
+        .iter()
+        .flat_map(|phrase| name.match_indices(phrase))
+        .any(|(start, phrase)| {
+            let before = &name[..start];
+            let after = &name[start + phrase.len()..];
+            !before.ends_with(is_in_word) && !after.starts_with(is_in_word)
+        })
 }

@@ -1,155 +1,192 @@
 //! Finding the objects in a YAML or JSON file.
 
-use std::cell::Cell;
-
-use super::constraints::Reader;
+use super::budget::{Budget, MAX_EXPANSION};
+use super::constraints::read_workload;
 use super::objects::{Object, Objects};
+use super::pod::PodSpec;
 use super::purpose::Purpose;
-use super::removed::Removal;
+use super::removed::{Removal, RemovedVersion};
 use super::template;
 use crate::finding::{Finding, Rule};
 use crate::source::{Document, Mark};
-use crate::yaml;
-use crate::yaml::{Node, Tree};
+use crate::yaml::{self, Node, Tree};
 
-/// How many entries aliases may add to a YAML document, beyond one for each of its bytes.
-const MAX_EXPANSION: usize = 10_000;
-const MAX_CONTAINERS: usize = 64;
-/// Kubernetes takes no longer name.
-const MAX_NAME: usize = 253;
-
-/// Where the kinds keep their pod template; the first path also serves custom resources.
-const TEMPLATE_PATHS: [&[&str]; 3] = [
-    &["spec", "template"],
-    &["spec", "jobTemplate", "spec", "template"],
-    &["template"],
-];
+/// Kubernetes takes no longer name for a workload.
+const MAX_NAME_BYTES: usize = 253;
 
 /// The whole objects in `document`. Templates, patches and what is not Kubernetes' give none.
 pub fn read(document: &Document) -> Objects {
     let text = document.text.as_str();
-    if !may_matter(text) || template::is_template_file(&document.path, text) {
+    if !may_hold_objects(text) || template::is_template_file(&document.path, text) {
         return Objects::default();
     }
     let mut objects = Vec::new();
     for range in yaml::documents(text) {
         let source = text.get(range.clone()).unwrap_or_default();
-        if !may_matter(source) && !template::has_action(source) {
+        if !may_hold_objects(source) && !template::has_action(source) {
             continue;
         }
-        let budget = Cell::new(source.len() + MAX_EXPANSION);
         let tree = match Tree::parse(&document.text, range) {
             Ok(tree) => tree,
             // An action between documents can switch any of them off.
             Err(_) if template::has_action(source) => return Objects::default(),
             Err(_) => continue,
         };
-        for node in tree.root().into_iter().flat_map(list_items) {
-            let object = object(document, node, &budget);
-            if budget.get() == 0 {
-                objects.extend(object.map(past_the_limit));
-                break;
-            }
-            objects.extend(object);
+        if let Some(root) = tree.root() {
+            objects.extend(read_objects(document, root, Budget::for_document(source)));
         }
     }
     Objects(objects)
 }
 
-fn past_the_limit(object: Object) -> Object {
-    let message = format!("aliases expand this object past the limit of {MAX_EXPANSION} entries");
-    let finding = Finding::new(Rule::Unreadable, message)
-        .with_help("it was not judged; add the file to `exclude`");
-    Object {
-        workload: None,
-        faults: vec![finding.at(&object.place)],
-        ..object
-    }
-}
-
-/// Every workload has containers, and every removed API version is a beta.
-pub(super) fn may_matter(text: &str) -> bool {
+/// A test that spares parsing: every workload has containers, and every removed API version is a beta.
+pub(super) fn may_hold_objects(text: &str) -> bool {
     text.contains("apiVersion") && (text.contains("containers") || text.contains("beta"))
 }
 
+/// The objects of one YAML document.
+fn read_objects(document: &Document, root: Node, mut budget: Budget) -> Vec<Object> {
+    let mut objects = Vec::new();
+    for node in flatten_lists(root) {
+        let Some(header) = Header::read(document, node) else {
+            continue;
+        };
+        let object = read_object(document, node, &header, &mut budget);
+        if budget.is_spent() {
+            if object.is_some() {
+                let reason =
+                    format!("aliases expand this object past the limit of {MAX_EXPANSION} entries");
+                objects.push(unreadable_object(document, &header, reason));
+            }
+            break;
+        }
+        if let Some(object) = object {
+            objects.push(object);
+        }
+    }
+    objects
+}
+
 /// The object itself, or the items of a `List` or JSON array, and of the lists in those.
-fn list_items(root: Node<'_>) -> Vec<Node<'_>> {
-    let (mut objects, mut pending) = (Vec::new(), vec![root]);
+fn flatten_lists(root: Node<'_>) -> Vec<Node<'_>> {
+    let mut objects = Vec::new();
+    let mut pending = vec![root];
     while let Some(node) = pending.pop() {
-        let is_list = node.text("kind").is_some_and(|kind| kind.ends_with("List"));
-        match node
-            .get("items")
-            .filter(|_| is_list)
-            .or(node.is_sequence().then_some(node))
-        {
-            Some(items) if !items.is_alias() && !node.is_alias() => pending.extend(items.items()),
-            Some(_) => {}
-            None => objects.push(node),
+        let Some(sequence) = list_sequence(node) else {
+            objects.push(node);
+            continue;
+        };
+        // Through aliases, a list could hold itself or repeat its items without end.
+        if !node.is_alias() && !sequence.is_alias() {
+            pending.extend(sequence.items());
         }
     }
     objects.reverse();
     objects
 }
 
-fn object(document: &Document, node: Node, budget: &Cell<usize>) -> Option<Object> {
-    let (kind_node, version_node) = (node.get("kind")?, node.get("apiVersion")?);
-    let (kind, version) = (kind_node.str()?, version_node.str()?);
-    let metadata = node.get("metadata")?;
-    let name_node = metadata.get("name").or(metadata.get("generateName"))?;
-    let name = name_node
-        .str()
-        .filter(|name| name.len() <= MAX_NAME && !template::has_action(name))?;
-    let heading = node
-        .pairs()
-        .take(1)
-        .map(|(key, _)| key)
-        .chain([kind_node, name_node]);
-    if heading
-        .into_iter()
-        .any(|part| document.mark_at(part.span().start) == Some(Mark::Ignore))
-    {
-        return None;
+/// The node that holds the items, if `node` is a list of objects.
+fn list_sequence(node: Node<'_>) -> Option<Node<'_>> {
+    if node.is_sequence() {
+        Some(node)
+    } else if node.text("kind")?.ends_with("List") {
+        node.get("items")
+    } else {
+        None
     }
-    let mut reader = Reader::new(document, format!("{kind}/{name}"), budget);
-    let removal = Removal::of(version, kind).map(|removal| (removal, reader.place(version_node)));
-    let mut workload = None;
-    if let Some((key, pod)) =
-        pod_spec(node, kind).filter(|_| !template::is_static_pod(kind, &document.path))
-    {
-        let containers: Vec<Node> = pod.list("containers").take(MAX_CONTAINERS).collect();
-        let mut images = containers
-            .iter()
-            .filter_map(|container| container.get("image"));
-        let is_template = images.any(|image| template::has_action(image.raw()));
-        if is_template || template::is_fragment(node, kind, pod, &containers) {
-            return None;
-        }
-        workload = Some(reader.workload(
-            key,
-            pod,
-            kind == "DaemonSet",
-            Purpose::of(kind, name, &containers),
-        )?);
-    }
-    let (faults, ignored) = reader.finish();
-    (workload.is_some() || removal.is_some()).then(|| Object {
-        kind: kind.to_owned(),
-        name: name.to_owned(),
-        place: document.place(kind_node.span()),
-        removal,
-        workload,
-        faults,
-        ignored,
-        is_patched: false,
-    })
 }
 
-/// The pod's `spec` key and value.
-fn pod_spec<'a>(object: Node<'a>, kind: &str) -> Option<(Node<'a>, Node<'a>)> {
-    let template = if kind == "Pod" {
-        object
+/// `None` if it is no whole object, or has neither a pod to schedule nor a removed API version.
+fn read_object(
+    document: &Document,
+    node: Node,
+    header: &Header,
+    budget: &mut Budget,
+) -> Option<Object> {
+    let pod = if template::is_static_pod(header.kind, &document.path) {
+        None
     } else {
-        TEMPLATE_PATHS.iter().find_map(|path| object.at(path))?
+        PodSpec::find(node, header.kind)
     };
-    template.pair("spec")
+    let Some(pod) = pod else {
+        if header.removal.is_some() {
+            return Some(header.to_object(document));
+        }
+        return None;
+    };
+    if template::has_templated_image(&pod) || template::is_fragment(node, header.kind, &pod) {
+        return None;
+    }
+    let purpose = Purpose::of(header.kind, header.name, &pod.containers);
+    let checked = read_workload(document, header.kind, header.name, &pod, purpose, budget)?;
+
+    let mut object = header.to_object(document);
+    object.workload = Some(checked.workload);
+    object.findings = checked.findings;
+    object.ignored.extend(checked.ignored);
+    Some(object)
+}
+
+/// Stands for an object that is past a limit, and says so.
+fn unreadable_object(document: &Document, header: &Header, reason: String) -> Object {
+    let mut object = header.to_object(document);
+    let finding = Finding::new(Rule::Unreadable, reason)
+        .with_help("it was not judged; add the file to `exclude`")
+        .at(&object.place);
+    object.findings.push(finding);
+    object
+}
+
+/// What every Kubernetes object says of itself.
+struct Header<'a> {
+    kind: &'a str,
+    name: &'a str,
+    removal: Option<&'static Removal>,
+    kind_node: Node<'a>,
+    version_node: Node<'a>,
+}
+
+impl<'a> Header<'a> {
+    /// `None` if `object` has none, if a template decides its name, or if a comment says to ignore it.
+    fn read(document: &Document, object: Node<'a>) -> Option<Self> {
+        let kind_node = object.get("kind")?;
+        let version_node = object.get("apiVersion")?;
+        let metadata = object.get("metadata")?;
+        let name_node = metadata.get("name").or(metadata.get("generateName"))?;
+        let (first_key, _) = object.pairs().next()?;
+
+        let name = name_node.str()?;
+        if name.len() > MAX_NAME_BYTES || template::has_action(name) {
+            return None;
+        }
+        let heading = [first_key, kind_node, name_node];
+        if heading.into_iter().any(|node| is_ignored(document, node)) {
+            return None;
+        }
+        let kind = kind_node.str()?;
+        Some(Self {
+            kind,
+            name,
+            removal: Removal::of(version_node.str()?, kind),
+            kind_node,
+            version_node,
+        })
+    }
+
+    /// The object, as far as its header tells.
+    fn to_object(&self, document: &Document) -> Object {
+        let mut object = Object::new(self.kind, self.name, document.place(self.kind_node.span()));
+        if let Some(removal) = self.removal {
+            let place = document.place(self.version_node.span());
+            if is_ignored(document, self.version_node) {
+                object.ignored.push(place.clone());
+            }
+            object.removed_version = Some(RemovedVersion { removal, place });
+        }
+        object
+    }
+}
+
+fn is_ignored(document: &Document, node: Node) -> bool {
+    document.mark_at(node.span().start) == Some(Mark::Ignore)
 }

@@ -1,11 +1,14 @@
 //! The stages of a cluster's bootstrap.
 
-/// How far a new cluster has come.
+/// How far a new cluster has come. Earlier stages compare as less.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Stage {
+    /// Neither a CNI nor a cloud controller manager runs.
     Fresh,
+    /// A CNI runs.
     Cni,
+    /// Both run.
     Ready,
 }
 

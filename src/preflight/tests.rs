@@ -21,9 +21,12 @@ fn run_at(path: &str, text: &str, profile: &str) -> (Vec<Finding>, Vec<Placement
     let config: PreflightConfig = toml::from_str(NODES).unwrap();
     let objects = read(&Document::new(&path.into(), text.as_bytes()).unwrap());
     let profiles = profiles(&[profile.into()], &config).unwrap();
-    let (mut findings, placements) = judge(
+    let Verdicts {
+        mut findings,
+        placements,
+    } = judge(
         &objects,
-        &Settings {
+        &JudgeSettings {
             profiles: &profiles,
             kubernetes: None,
             config: &config,

@@ -1,7 +1,7 @@
 //! The `unschedulable` findings: how much a misfit matters, and what blocks each node.
 
-use super::describe::{describe, wish};
-use super::fit::Blocker;
+use super::describe::{describe_blocker, describe_requirement};
+use super::fit::{BlockedNode, Blocker};
 use super::profile::Profile;
 use super::purpose::Purpose;
 use super::workload::Workload;
@@ -27,39 +27,35 @@ pub(super) fn findings(
         .iter()
         .filter_map(|profile| misfit(workload, purpose, profile))
         .collect();
-    let of_severity = |severity: Severity| {
+    let mut findings = Vec::new();
+    for severity in [Severity::Error, Severity::Warning, Severity::Note] {
         let group: Vec<&Misfit> = misfits
             .iter()
             .filter(|misfit| misfit.severity == severity)
             .collect();
-        finding(title, workload, &group, profiles)
-    };
-    [Severity::Error, Severity::Warning, Severity::Note]
-        .into_iter()
-        .filter_map(of_severity)
-        .collect()
+        if let Some(finding) = finding(title, workload, &group, profiles) {
+            findings.push(finding);
+        }
+    }
+    findings
 }
 
 fn misfit<'a>(workload: &Workload, purpose: Purpose, profile: &'a Profile) -> Option<Misfit<'a>> {
-    let is_blocked = |stage: Stage| {
-        let blocks = |node| {
-            fit::blockers(workload, profile, node, stage)
-                .iter()
-                .any(Blocker::is_certain)
-        };
-        profile.nodes.iter().all(blocks)
-    };
-    let due = if purpose == Purpose::CloudController {
+    // No cluster gets ready before its cloud controller manager runs.
+    let is_cloud_controller = purpose == Purpose::CloudController;
+    let due = if is_cloud_controller {
         Stage::Cni
     } else {
         Stage::Ready
     };
-    let (stage, severity) = if is_blocked(due) {
+    let (stage, severity) = if is_certainly_blocked(workload, profile, due) {
         (due, Severity::Error)
-    } else if purpose == Purpose::CloudController && is_blocked(Stage::Fresh) {
+    } else if is_cloud_controller && is_certainly_blocked(workload, profile, Stage::Fresh) {
         (Stage::Fresh, Severity::Warning)
+    } else if !fit::fits(workload, profile, due) {
+        (due, Severity::Note)
     } else {
-        (!fit::fits(workload, profile, due)).then_some((due, Severity::Note))?
+        return None;
     };
     Some(Misfit {
         profile,
@@ -68,131 +64,141 @@ fn misfit<'a>(workload: &Workload, purpose: Purpose, profile: &'a Profile) -> Op
     })
 }
 
+fn is_certainly_blocked(workload: &Workload, profile: &Profile, stage: Stage) -> bool {
+    profile.nodes.iter().all(|node| {
+        fit::blockers(workload, profile, node, stage)
+            .iter()
+            .any(Blocker::is_certain)
+    })
+}
+
+/// The finding for misfits of one severity. The first of them gives its cause and its place.
 fn finding(
     title: &str,
     workload: &Workload,
     group: &[&Misfit],
     profiles: &[Profile],
 ) -> Option<Finding> {
-    let Misfit {
-        profile,
-        stage,
-        severity,
-    } = **group.first()?;
-    let (node, blockers) = nearest(workload, profile, stage)?;
-    let main = blockers
+    let first = group.first()?;
+    let stage = first.stage;
+    let BlockedNode { node, blockers } = fit::nearest_node(workload, first.profile, stage)?;
+    let blocker = blockers
         .iter()
         .find(|blocker| blocker.is_certain())
         .or(blockers.first())?;
-    let names = group
+    let names: Vec<&str> = group
         .iter()
         .map(|misfit| misfit.profile.name.as_str())
-        .collect::<Vec<_>>()
-        .join(", ");
-    let finding = |message: String, help: String| {
+        .collect();
+    let names = names.join(", ");
+
+    let finding = if let Blocker::Unmodelled(requirement) = blocker {
+        let wanted = describe_requirement(requirement);
+        let message =
+            format!("{title} asks for a node with {wanted}, which {names} does not model");
         Finding::new(Rule::Unschedulable, message)
-            .with_help(help)
-            .at(place(main, workload))
-            .at_most(severity)
+            .with_help("to have it judged, describe such a node under [preflight.nodes]")
+    } else {
+        let cause = match blocker {
+            Blocker::Taint(taint) => format!("it does not tolerate {taint}"),
+            _ => describe_blocker(blocker, workload, node, stage),
+        };
+        let until = match stage {
+            Stage::Fresh => " until a CNI runs",
+            Stage::Cni | Stage::Ready => "",
+        };
+        let message = format!("{title} fits no node of {names}{until}: {cause}");
+        Finding::new(Rule::Unschedulable, message).with_help(help(workload, group, stage, profiles))
     };
-    if let Blocker::Unmodelled(wanted) = main {
-        let message = format!(
-            "{title} asks for a node with {}, which {names} does not model",
-            wish(wanted)
-        );
-        return Some(finding(
-            message,
-            "to have it judged, describe such a node under [preflight.nodes]".into(),
-        ));
+    Some(finding.at(place(blocker, workload)).at_most(first.severity))
+}
+
+/// What follows from the misfits, what blocks each node, and the edit that helps.
+fn help(workload: &Workload, group: &[&Misfit], stage: Stage, profiles: &[Profile]) -> String {
+    let mut lines = Vec::new();
+    if let Some(consequence) = consequence(workload, stage) {
+        lines.push(consequence.to_owned());
     }
-    let cause = match main {
-        Blocker::Taint(taint) => format!("it does not tolerate {taint}"),
-        _ => describe(main, workload, node, stage),
-    };
-    let (message, consequence) = match stage {
-        Stage::Fresh => (
-            format!("{title} fits no node of {names} until a CNI runs: {cause}"),
-            Some("some CNIs wait for the node addresses that this cloud controller manager sets"),
-        ),
-        Stage::Cni => (
-            format!("{title} fits no node of {names}: {cause}"),
-            Some("a deadlock: nodes stay uninitialized until this cloud controller manager runs"),
-        ),
-        Stage::Ready => (
-            format!("{title} fits no node of {names}: {cause}"),
-            Some("a DaemonSet that fits no node makes no pod, and shows no error")
-                .filter(|_| workload.is_daemon_set),
-        ),
-    };
-    // Mend the first stage too where that helps, so that one edit settles the workload.
+    for row in node_rows(workload, group) {
+        lines.push(format!(
+            "blocked on {} ({}):",
+            row.node,
+            row.profiles.join(", ")
+        ));
+        lines.extend(row.reasons.iter().map(|reason| format!("  {reason}")));
+    }
+    // Fix the first stage too where that helps, so that one edit settles the workload.
     let goal = if stage == Stage::Cni && workload.host_network {
         Stage::Fresh
     } else {
         stage
     };
-    let targets: Vec<_> = group
+    let targets: Vec<BlockedNode> = group
         .iter()
-        .filter_map(|misfit| nearest(workload, misfit.profile, goal))
+        .filter_map(|misfit| fit::nearest_node(workload, misfit.profile, goal))
         .collect();
-    let mut help: Vec<String> = consequence.into_iter().map(String::from).collect();
-    help.extend(node_lines(workload, group));
-    help.extend(advice::advice(workload, &targets, profiles));
-    Some(finding(message, help.join("\n")))
+    lines.extend(advice::advice(workload, &targets, profiles));
+    lines.join("\n")
 }
 
-/// The node that the workload most nearly fits.
-fn nearest<'a>(
-    workload: &'a Workload,
-    profile: &'a Profile,
-    stage: Stage,
-) -> Option<advice::Target<'a>> {
-    let candidates = profile
-        .nodes
-        .iter()
-        .map(|node| (node, fit::blockers(workload, profile, node, stage)));
-    // Of equals the last wins: a worker, which asks for no role.
-    candidates
-        .rev()
-        .min_by_key(|(node, blockers)| fit::distance(blockers, node))
+/// Only a cloud controller manager is a misfit before the cluster is ready.
+fn consequence(workload: &Workload, stage: Stage) -> Option<&'static str> {
+    match stage {
+        Stage::Fresh => {
+            Some("some CNIs wait for the node addresses that this cloud controller manager sets")
+        }
+        Stage::Cni => {
+            Some("a deadlock: nodes stay uninitialized until this cloud controller manager runs")
+        }
+        Stage::Ready if workload.is_daemon_set => {
+            Some("a DaemonSet that fits no node makes no pod, and shows no error")
+        }
+        Stage::Ready => None,
+    }
 }
 
-/// What blocks each node, with the profiles that share a node and its reasons on one line.
-fn node_lines(workload: &Workload, group: &[&Misfit]) -> Vec<String> {
-    let mut rows: Vec<(&str, Vec<String>, Vec<&str>)> = Vec::new();
+/// The profiles in which a node of one name is blocked for the same reasons.
+struct NodeRow<'a> {
+    node: &'a str,
+    reasons: Vec<String>,
+    profiles: Vec<&'a str>,
+}
+
+fn node_rows<'a>(workload: &Workload, group: &[&Misfit<'a>]) -> Vec<NodeRow<'a>> {
+    let mut rows: Vec<NodeRow> = Vec::new();
     for Misfit { profile, stage, .. } in group {
         for node in &profile.nodes {
-            let blockers = fit::blockers(workload, profile, node, *stage)
-                .into_iter()
-                .filter(Blocker::is_certain);
-            let reasons: Vec<String> = blockers
-                .map(|blocker| describe(&blocker, workload, node, *stage))
+            let reasons: Vec<String> = fit::blockers(workload, profile, node, *stage)
+                .iter()
+                .filter(|blocker| blocker.is_certain())
+                .map(|blocker| describe_blocker(blocker, workload, node, *stage))
                 .collect();
-            match rows
+            let same = rows
                 .iter_mut()
-                .find(|(name, known, _)| *name == node.name && *known == reasons)
-            {
-                Some((_, _, profiles)) => profiles.push(&profile.name),
-                None => rows.push((&node.name, reasons, vec![&profile.name])),
+                .find(|row| row.node == node.name && row.reasons == reasons);
+            match same {
+                Some(row) => row.profiles.push(&profile.name),
+                None => rows.push(NodeRow {
+                    node: &node.name,
+                    reasons,
+                    profiles: vec![&profile.name],
+                }),
             }
         }
     }
-    let lines = |(node, reasons, profiles): (&str, Vec<String>, Vec<&str>)| {
-        let reasons = reasons.into_iter().map(|reason| format!("  {reason}"));
-        std::iter::once(format!("blocked on {node} ({}):", profiles.join(", "))).chain(reasons)
-    };
-    rows.into_iter().flat_map(lines).collect()
+    rows
 }
 
+/// The line to edit.
 fn place<'a>(blocker: &Blocker<'a>, workload: &'a Workload) -> &'a Place {
     match blocker {
-        Blocker::Unmet(wanted) | Blocker::Unmodelled(wanted) => &wanted.place,
+        Blocker::Unmet(requirement) | Blocker::Unmodelled(requirement) => &requirement.place,
         Blocker::EmptyTerm(term) => &term.place,
         Blocker::Taint(taint) => {
-            let near_miss = workload
-                .tolerations
-                .iter()
-                .find(|toleration| toleration.key == taint.key);
-            near_miss.map_or(&workload.tolerations_place, |toleration| &toleration.place)
+            match workload.tolerations.iter().find(|own| own.key == taint.key) {
+                Some(near_miss) => &near_miss.place,
+                None => &workload.tolerations_place,
+            }
         }
     }
 }

@@ -1,9 +1,19 @@
 //! What a pod template asks of a node.
 
+use std::cmp::Ordering;
+
+use super::profile::CONTROL_PLANE_LABELS;
 use super::purpose::Purpose;
 use crate::config::{Effect, Taint};
 use crate::source::Place;
 
+/// The key of a requirement on a node's name.
+pub(super) const NODE_NAME_KEY: &str = "metadata.name";
+
+/// The fields of a pod spec that decide which nodes it fits.
+///
+/// It holds them as written, without the tolerations that Kubernetes adds. If it `is_refused`,
+/// they may be incomplete or invalid, and must not be matched against a node.
 #[derive(Clone, Debug)]
 pub(super) struct Workload {
     pub purpose: Purpose,
@@ -14,46 +24,37 @@ pub(super) struct Workload {
     /// `nodeSelector` and `nodeName`: all must hold.
     pub selector: Vec<Requirement>,
     /// Required node affinity: one term must hold. There are none if it is not set.
-    pub terms: Vec<Term>,
+    pub terms: Vec<NodeSelectorTerm>,
     pub tolerations: Vec<Toleration>,
     /// Where a toleration would be added: the `tolerations` key, else the pod's `spec`.
     pub tolerations_place: Place,
 }
 
 impl Workload {
-    pub fn places_mut(&mut self) -> impl Iterator<Item = &mut Place> {
-        let terms = self.terms.iter_mut().flat_map(
-            |Term {
-                 requirements,
-                 place,
-             }| {
-                requirements
-                    .iter_mut()
-                    .map(|requirement| &mut requirement.place)
-                    .chain([place])
-            },
-        );
-        let selector = self
-            .selector
-            .iter_mut()
-            .map(|requirement| &mut requirement.place);
-        let tolerations = self
-            .tolerations
-            .iter_mut()
-            .map(|toleration| &mut toleration.place);
-        std::iter::once(&mut self.tolerations_place)
-            .chain(selector)
-            .chain(terms)
-            .chain(tolerations)
+    pub fn has_node_name(&self) -> bool {
+        self.selector.iter().any(|own| own.field == Field::NodeName)
+    }
+
+    pub fn places_mut(&mut self) -> Vec<&mut Place> {
+        let mut places = vec![&mut self.tolerations_place];
+        places.extend(self.selector.iter_mut().map(|own| &mut own.place));
+        for term in &mut self.terms {
+            places.extend(term.requirements.iter_mut().map(|own| &mut own.place));
+            places.push(&mut term.place);
+        }
+        places.extend(self.tolerations.iter_mut().map(|own| &mut own.place));
+        places
     }
 }
 
+/// One alternative of a node affinity: all of its requirements must hold. An empty one matches nothing.
 #[derive(Clone, Debug)]
-pub(super) struct Term {
+pub(super) struct NodeSelectorTerm {
     pub requirements: Vec<Requirement>,
     pub place: Place,
 }
 
+/// One condition on a node's label or name. An entry of `nodeSelector` is an `In` with one value.
 #[derive(Clone, Debug)]
 pub(super) struct Requirement {
     pub field: Field,
@@ -82,6 +83,7 @@ impl Field {
         }
     }
 
+    /// The others are about the node's name.
     pub fn is_about_labels(self) -> bool {
         matches!(self, Self::NodeSelector | Self::MatchExpressions)
     }
@@ -125,28 +127,30 @@ impl Operator {
 impl Requirement {
     /// Whether a node whose label or name is `actual` meets it.
     pub fn accepts(&self, actual: Option<&str>) -> bool {
-        let is_listed =
-            actual.is_some_and(|actual| self.values.iter().any(|value| value == actual));
-        let numbers = || {
-            Some((
-                actual?.parse::<i64>().ok()?,
-                self.values.first()?.parse::<i64>().ok()?,
-            ))
-        };
         match self.operator {
-            Operator::In => is_listed,
-            Operator::NotIn => !is_listed,
+            Operator::In => self.lists(actual),
+            Operator::NotIn => !self.lists(actual),
             Operator::Exists => actual.is_some(),
             Operator::DoesNotExist => actual.is_none(),
-            Operator::Gt => numbers().is_some_and(|(actual, bound)| actual > bound),
-            Operator::Lt => numbers().is_some_and(|(actual, bound)| actual < bound),
+            Operator::Gt => self.compare_as_integers(actual) == Some(Ordering::Greater),
+            Operator::Lt => self.compare_as_integers(actual) == Some(Ordering::Less),
         }
     }
 
+    fn lists(&self, actual: Option<&str>) -> bool {
+        actual.is_some_and(|actual| self.values.iter().any(|value| value == actual))
+    }
+
+    fn compare_as_integers(&self, actual: Option<&str>) -> Option<Ordering> {
+        let actual: i64 = actual?.parse().ok()?;
+        let bound: i64 = self.values.first()?.parse().ok()?;
+        Some(actual.cmp(&bound))
+    }
+
     /// Whether its aim is a control-plane node, however it spells that.
-    pub fn seeks_control_plane(&self) -> bool {
+    pub fn selects_control_plane(&self) -> bool {
         matches!(self.operator, Operator::In | Operator::Exists)
-            && super::profile::CONTROL_PLANE_LABELS.contains(&self.key.as_str())
+            && CONTROL_PLANE_LABELS.contains(&self.key.as_str())
     }
 }
 

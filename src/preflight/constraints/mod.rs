@@ -6,64 +6,98 @@ mod syntax;
 mod tolerations;
 mod values;
 
-use std::cell::Cell;
 use std::fmt::Display;
 
+use super::budget::Budget;
+use super::pod::PodSpec;
 use super::purpose::Purpose;
 use super::workload::Workload;
 use crate::finding::{Finding, Rule, Severity};
 use crate::source::{Document, Mark, Place};
 use crate::yaml::Node;
 
-pub(super) struct Reader<'a> {
-    document: &'a Document,
-    title: String,
-    /// The entries that may still be read.
-    budget: &'a Cell<usize>,
-    faults: Vec<Finding>,
-    ignored: Vec<Place>,
-    met_placeholder: bool,
+/// A workload, and what was met on reading it.
+pub(super) struct CheckedWorkload {
+    pub workload: Workload,
+    pub findings: Vec<Finding>,
+    /// Those of its places that a `tagbuoy: ignore` comment covers.
+    pub ignored: Vec<Place>,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(document: &'a Document, title: String, budget: &'a Cell<usize>) -> Self {
-        Self {
-            document,
-            title,
-            budget,
-            faults: Vec::new(),
-            ignored: Vec::new(),
-            met_placeholder: false,
-        }
+/// `None` if a template or a variable decides where the pod goes.
+pub(super) fn read_workload(
+    document: &Document,
+    kind: &str,
+    name: &str,
+    pod: &PodSpec,
+    purpose: Purpose,
+    budget: &mut Budget,
+) -> Option<CheckedWorkload> {
+    let mut reader = PodSpecReader {
+        document,
+        title: format!("{kind}/{name}"),
+        budget,
+        findings: Vec::new(),
+        ignored: Vec::new(),
+        has_placeholder: false,
+    };
+    let mut selector = reader.node_selector(pod.value);
+    if let Some(node_name) = reader.node_name(pod.value) {
+        selector.push(node_name);
     }
+    let host_network = reader.host_network(pod.value);
+    let terms = reader.affinity(pod.value);
+    let tolerations = reader.tolerations(pod.value);
+    let tolerations_place = match pod.value.pair("tolerations") {
+        Some((key, _)) => reader.place(key),
+        None => reader.place(pod.key),
+    };
+    if reader.has_placeholder {
+        return None;
+    }
+    let workload = Workload {
+        purpose,
+        is_daemon_set: kind == "DaemonSet",
+        host_network,
+        is_refused: reader.has_errors(),
+        selector,
+        terms,
+        tolerations,
+        tolerations_place,
+    };
+    Some(CheckedWorkload {
+        workload,
+        findings: reader.findings,
+        ignored: reader.ignored,
+    })
+}
 
-    /// `None` if a template or a variable decides where the pod goes.
-    pub fn workload(
-        &mut self,
-        key: Node,
-        pod: Node,
-        is_daemon_set: bool,
-        purpose: Purpose,
-    ) -> Option<Workload> {
-        let mut selector = self.node_selector(pod);
-        selector.extend(self.node_name(pod));
-        let workload = Workload {
-            purpose,
-            is_daemon_set,
-            host_network: self.host_network(pod),
-            selector,
-            terms: self.affinity(pod),
-            tolerations: self.tolerations(pod),
-            tolerations_place: self.place(pod.pair("tolerations").map_or(key, |(key, _)| key)),
-            is_refused: self
-                .faults
-                .iter()
-                .any(|fault| fault.severity == Severity::Error),
+/// Reads one pod spec. A method that meets something invalid records a finding and goes on with
+/// what it can, so that one run shows every problem.
+struct PodSpecReader<'a> {
+    document: &'a Document,
+    title: String,
+    budget: &'a mut Budget,
+    findings: Vec<Finding>,
+    ignored: Vec<Place>,
+    has_placeholder: bool,
+}
+
+impl PodSpecReader<'_> {
+    fn host_network(&mut self, pod: Node) -> bool {
+        let Some(node) = self.get(pod, "hostNetwork") else {
+            return false;
         };
-        (!self.met_placeholder).then_some(workload)
+        let Some(value) = node.boolean() else {
+            let help = "write true or false, without quotes";
+            self.refuse(node, "hostNetwork is not a boolean", help);
+            return false;
+        };
+        value
     }
 
-    pub fn place(&mut self, node: Node) -> Place {
+    /// The place of `node`, which is remembered if a comment says to ignore it.
+    fn place(&mut self, node: Node) -> Place {
         let place = self.document.place(node.span());
         if self.document.mark_at(node.span().start) == Some(Mark::Ignore) {
             self.ignored.push(place.clone());
@@ -71,37 +105,17 @@ impl<'a> Reader<'a> {
         place
     }
 
-    /// The faults, and the lines that a comment says to ignore.
-    pub fn finish(self) -> (Vec<Finding>, Vec<Place>) {
-        (self.faults, self.ignored)
-    }
-
-    fn host_network(&mut self, pod: Node) -> bool {
-        let Some(value) = self.present(pod, "hostNetwork") else {
-            return false;
-        };
-        value.boolean().unwrap_or_else(|| {
-            self.refuse(
-                value,
-                "hostNetwork is not a boolean",
-                "write true or false, without quotes",
-            );
-            false
-        })
-    }
-
     fn refuse(&mut self, node: Node, reason: impl Display, help: impl Into<String>) {
         let message = format!("the API server refuses {}: {reason}", self.title);
         let finding = Finding::new(Rule::InvalidWorkload, message)
             .with_help(help)
             .at(&self.place(node));
-        self.faults.push(finding);
+        self.findings.push(finding);
     }
 
-    /// As many of `entries` as the budget allows.
-    fn afford<T>(&self, entries: impl Iterator<Item = T>) -> Vec<T> {
-        let entries: Vec<T> = entries.take(self.budget.get()).collect();
-        self.budget.set(self.budget.get() - entries.len());
-        entries
+    fn has_errors(&self) -> bool {
+        self.findings
+            .iter()
+            .any(|finding| finding.severity() == Severity::Error)
     }
 }

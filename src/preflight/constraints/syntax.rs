@@ -9,24 +9,45 @@ use crate::yaml::Node;
 
 pub const NAME_RULE: &str =
     "up to 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end";
-pub const MAX_TEXT: usize = 512;
+const MAX_NAME_LENGTH: usize = 63;
+const MAX_DOMAIN_LENGTH: usize = 253;
 
-/// What YAML 1.1, which kubectl reads, makes of a node that is neither a string nor null.
-pub fn type_other_than_string(node: Node) -> Option<&'static str> {
+/// What YAML 1.1, which kubectl reads, makes of a node.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum YamlType {
+    Mapping,
+    List,
+    Null,
+    Boolean,
+    Number,
+    String,
+}
+
+impl YamlType {
+    pub fn of(node: Node) -> Self {
+        if node.is_mapping() {
+            Self::Mapping
+        } else if node.is_sequence() {
+            Self::List
+        } else if node.is_null() {
+            Self::Null
+        } else if node.boolean().is_some() {
+            Self::Boolean
+        } else if node.is_plain() && node.str().is_some_and(is_number) {
+            Self::Number
+        } else {
+            Self::String
+        }
+    }
+}
+
+fn is_number(text: &str) -> bool {
     static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r"^[-+]?(0x[0-9a-fA-F_]+|0o[0-7_]+|0b[01_]+|(\.[0-9]+|[0-9][0-9_]*(\.[0-9_]*)?)([eE][-+]?[0-9]+)?)$",
         )
     });
-    if node.is_mapping() {
-        Some("a mapping")
-    } else if node.is_sequence() {
-        Some("a list")
-    } else if node.boolean().is_some() {
-        Some("a boolean")
-    } else {
-        (node.is_plain() && NUMBER.is_match(node.str()?)).then_some("a number")
-    }
+    NUMBER.is_match(text)
 }
 
 pub fn is_label_key(key: &str) -> bool {
@@ -41,19 +62,20 @@ pub fn is_label_value(value: &str) -> bool {
 }
 
 fn is_name(text: &str) -> bool {
-    text.len() <= 63
+    text.len() <= MAX_NAME_LENGTH
         && is_word(text, |c| {
             c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.')
         })
 }
 
 fn is_domain(text: &str) -> bool {
-    text.len() <= 253
+    text.len() <= MAX_DOMAIN_LENGTH
         && text
             .split('.')
             .all(|label| is_word(label, |c| matches!(c, 'a'..='z' | '0'..='9' | '-')))
 }
 
+/// Whether `text` has only allowed characters, with a letter or digit at each end.
 fn is_word(text: &str, is_allowed: fn(char) -> bool) -> bool {
     let is_end = |c: char| c.is_ascii_alphanumeric();
     text.starts_with(is_end) && text.ends_with(is_end) && text.chars().all(is_allowed)

@@ -1,81 +1,106 @@
 //! Reading YAML values as the types that the API server wants.
 
-use super::{Reader, syntax};
+use super::PodSpecReader;
+use super::syntax::{self, YamlType};
 use crate::preflight::template;
 use crate::yaml::Node;
 
-impl Reader<'_> {
+/// No valid key or value is this long, so one that is cut here is refused all the same.
+const MAX_TEXT_CHARS: usize = 512;
+
+/// A string in a mapping.
+pub(super) struct StringField<'a> {
+    /// Empty if the field is absent.
+    pub text: String,
+    /// Where a finding points: the value, or the mapping if the field is absent.
+    pub node: Node<'a>,
+}
+
+impl PodSpecReader<'_> {
     /// The value under `name`, unless it is null, which Kubernetes reads as absent.
-    pub(super) fn present<'n>(&mut self, parent: Node<'n>, name: &str) -> Option<Node<'n>> {
-        let node = (self.budget.get() > 0)
-            .then(|| parent.get(name))?
-            .filter(|node| !node.is_null())?;
-        self.text(node);
+    pub(super) fn get<'n>(&mut self, parent: Node<'n>, name: &str) -> Option<Node<'n>> {
+        if self.budget.is_spent() {
+            return None;
+        }
+        let node = parent.get(name)?;
+        if node.is_null() {
+            return None;
+        }
+        self.visit(node);
         Some(node)
     }
 
-    /// A scalar's text, cut where no valid key or value reaches. Every node that is read passes here.
+    /// Every node that is read passes here, to be charged for and to be looked at for placeholders.
+    fn visit(&mut self, node: Node) {
+        self.budget.charge_text(node.str().unwrap_or_default());
+        if !self.budget.is_spent() && template::is_placeholder(node) {
+            self.has_placeholder = true;
+        }
+    }
+
+    /// A scalar's text, of whatever type. Empty for any other node.
     pub(super) fn text(&mut self, node: Node) -> String {
+        self.visit(node);
         let text = node.str().unwrap_or_default();
-        self.budget.set(
-            self.budget
-                .get()
-                .saturating_sub(text.len() / syntax::MAX_TEXT),
-        );
-        self.met_placeholder |= self.budget.get() > 0 && template::is_placeholder(node);
-        text.chars().take(syntax::MAX_TEXT).collect()
+        text.chars().take(MAX_TEXT_CHARS).collect()
     }
 
     pub(super) fn mapping<'n>(&mut self, parent: Node<'n>, name: &str) -> Option<Node<'n>> {
-        let node = self.present(parent, name)?;
+        let node = self.get(parent, name)?;
         if !node.is_mapping() {
-            self.refuse(
-                node,
-                format_args!("{name} is not a mapping"),
-                "write `key: value` pairs, without `- `",
-            );
+            let help = "write `key: value` pairs, without `- `";
+            self.refuse(node, format!("{name} is not a mapping"), help);
+            return None;
         }
-        node.is_mapping().then_some(node)
+        Some(node)
     }
 
     pub(super) fn list<'n>(&mut self, parent: Node<'n>, name: &str) -> Vec<Node<'n>> {
-        let Some(node) = self.present(parent, name) else {
+        let Some(node) = self.get(parent, name) else {
             return Vec::new();
         };
         if !node.is_sequence() {
-            self.refuse(
-                node,
-                format_args!("{name} is not a list"),
-                "start each entry with `- `",
-            );
+            let help = "start each entry with `- `";
+            self.refuse(node, format!("{name} is not a list"), help);
+            return Vec::new();
         }
-        let items = self.afford(node.items());
-        items.iter().for_each(|item| drop(self.text(*item)));
+        let items = self.budget.take(node.items());
+        for item in &items {
+            self.visit(*item);
+        }
         items
     }
 
-    /// The string under `name`, and where to point for it. An absent one is empty.
-    pub(super) fn field<'n>(&mut self, parent: Node<'n>, name: &str) -> (String, Node<'n>) {
-        self.present(parent, name)
-            .map_or((String::new(), parent), |node| (self.string(node), node))
+    pub(super) fn string_field<'n>(&mut self, parent: Node<'n>, name: &str) -> StringField<'n> {
+        match self.get(parent, name) {
+            Some(node) => StringField {
+                text: self.string(node),
+                node,
+            },
+            None => StringField {
+                text: String::new(),
+                node: parent,
+            },
+        }
     }
 
     pub(super) fn string(&mut self, node: Node) -> String {
         let text = self.text(node);
-        if let Some(kind) = (self.budget.get() > 0)
-            .then(|| syntax::type_other_than_string(node))
-            .flatten()
-        {
-            let help = if text.is_empty() {
-                "write a string".into()
-            } else {
-                format!("quote it: \"{text}\"")
-            };
-            self.refuse(
-                node,
-                format_args!("YAML reads this as {kind}, and a string is needed"),
-                help,
-            );
+        if self.budget.is_spent() {
+            return text;
+        }
+        let found = match YamlType::of(node) {
+            YamlType::String | YamlType::Null => return text,
+            YamlType::Mapping => "a mapping",
+            YamlType::List => "a list",
+            YamlType::Boolean => "a boolean",
+            YamlType::Number => "a number",
+        };
+        let reason = format!("YAML reads this as {found}, and a string is needed");
+        if text.is_empty() {
+            self.refuse(node, reason, "write a string");
+        } else {
+            self.refuse(node, reason, format!("quote it: \"{text}\""));
         }
         text
     }
@@ -92,35 +117,27 @@ impl Reader<'_> {
                 "write an optional lower-case domain and `/`, then {}",
                 syntax::NAME_RULE
             );
-            self.refuse(node, format_args!("`{key}` is not a valid key"), help);
+            self.refuse(node, format!("`{key}` is not a valid key"), help);
         }
     }
 
     pub(super) fn check_label_value(&mut self, node: Node, value: &str) {
         if !syntax::is_label_value(value) {
-            self.refuse(
-                node,
-                format_args!("`{value}` is not a valid value"),
-                format!("write {}", syntax::NAME_RULE),
-            );
+            let help = format!("write {}", syntax::NAME_RULE);
+            self.refuse(node, format!("`{value}` is not a valid value"), help);
         }
     }
 
     /// kubectl asks for strict validation, which refuses a misspelt field.
     pub(super) fn check_fields(&mut self, node: Node, known: &[&str]) {
-        let pairs = if self.budget.get() > 0 {
-            node.merged_pairs()
-        } else {
-            Vec::new()
-        };
-        for (key, _) in self.afford(pairs.into_iter()) {
+        if self.budget.is_spent() {
+            return;
+        }
+        for (key, _) in self.budget.take(node.merged_pairs()) {
             let name = self.text(key);
             if !known.contains(&name.as_str()) {
-                self.refuse(
-                    key,
-                    format_args!("`{name}` is not a field here"),
-                    format!("use {}", known.join(", ")),
-                );
+                let help = format!("use {}", known.join(", "));
+                self.refuse(key, format!("`{name}` is not a field here"), help);
             }
         }
     }
