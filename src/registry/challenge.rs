@@ -9,7 +9,7 @@ use super::response::Response;
 #[derive(Clone)]
 pub enum Challenge {
     Basic,
-    Bearer(BearerChallenge),
+    Bearer(Box<BearerChallenge>),
 }
 
 #[derive(Clone)]
@@ -36,7 +36,7 @@ impl Challenge {
         if let Some(offer) = find_scheme(&offered, "bearer")
             && let Some(bearer) = BearerChallenge::parse(offer, &response.url)
         {
-            return Some(Self::Bearer(bearer));
+            return Some(Self::Bearer(Box::new(bearer)));
         }
         if find_scheme(&offered, "basic").is_some() {
             return Some(Self::Basic);
