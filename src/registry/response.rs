@@ -9,6 +9,8 @@ use serde_json::Value;
 use super::LookupError;
 use crate::image::Digest;
 
+/// The body of an error is read no further.
+pub const MAX_ERROR_KIB: usize = 64;
 /// How much of a registry's error message is quoted.
 const MAX_MESSAGE_CHARS: usize = 300;
 /// Keeps the arithmetic on a wait from overflowing.
@@ -31,6 +33,8 @@ pub struct Response {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
+    /// It is an error whose body was not read to its end.
+    pub is_truncated: bool,
     /// After redirects.
     pub url: Url,
 }
@@ -141,13 +145,17 @@ impl Response {
         let host = self.host();
         let code = self.status.as_u16();
         let message = self.error_message();
-        if !message.is_empty() {
+        let mut description = if !message.is_empty() {
             format!("{host} answered {code} ({message})")
         } else if self.is_web_page() {
             format!("{host} answered {code} with a web page, which no registry sends")
         } else {
             format!("{host} answered {}", self.status)
+        };
+        if self.is_truncated {
+            description += &format!("; its body is larger than the limit of {MAX_ERROR_KIB} KiB");
         }
+        description
     }
 
     fn error_message(&self) -> String {
@@ -158,7 +166,10 @@ impl Response {
             .filter_map(Value::as_str)
             .collect();
         let message = parts.join(": ").replace('`', "'");
-        message.chars().take(MAX_MESSAGE_CHARS).collect()
+        match message.char_indices().nth(MAX_MESSAGE_CHARS) {
+            Some((end, _)) => format!("{}…", &message[..end]),
+            None => message,
+        }
     }
 
     /// What a response other than success or 404 amounts to.

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::endpoints::Route;
 use super::request::{Payload, Request};
-use super::response::Response;
+use super::response::{MAX_ERROR_KIB, Response};
 use super::secrets::Secrets;
 use super::throttle::{FailedAttempt, Throttle};
 use super::{Log, LookupError, Settings};
@@ -22,8 +22,6 @@ const TIMEOUT_MARGIN_DIVISOR: u32 = 20;
 /// A read is sent a second time after this fraction of the timeout.
 const HEDGE_DELAY_DIVISOR: u32 = 3;
 const MAX_REDIRECTS: usize = 10;
-/// The body of an error is read no further.
-const MAX_ERROR_BYTES: usize = 64 * 1024;
 
 /// Why an attempt brought no response.
 enum TransportError {
@@ -209,9 +207,11 @@ impl Transport {
         self.throttle.record_contact();
         let status = response.status();
         let mut body = Vec::new();
+        let mut is_truncated = false;
         while let Some(chunk) = response.chunk().await.map_err(fail)? {
             body.extend_from_slice(&chunk);
-            if !status.is_success() && body.len() > MAX_ERROR_BYTES {
+            if !status.is_success() && body.len() > MAX_ERROR_KIB * 1024 {
+                is_truncated = true;
                 break;
             }
             if body.len() > request.max_response_mib * 1024 * 1024 {
@@ -229,6 +229,7 @@ impl Transport {
             status,
             headers: std::mem::take(response.headers_mut()),
             body,
+            is_truncated,
             url,
         })
     }

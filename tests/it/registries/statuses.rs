@@ -325,3 +325,12 @@ fn a_registrys_warning_is_shown() {
         .exits(0)
         .says("this registry closes in May");
 }
+
+#[test]
+fn an_error_that_is_cut_short_says_so() {
+    for (length, sign) in [(400, "x…"), (70_000, "limit of 64 KiB")] {
+        let registry = Registry::start();
+        registry.intercept(move |_, _| Some(error(403, "DENIED", &"x".repeat(length))));
+        check_v1(APP, &registry, "").says(sign);
+    }
+}
