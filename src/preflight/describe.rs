@@ -1,4 +1,4 @@
-//! Blockers and requirements, in words.
+//! Blockers, requirements and values, as messages put them.
 
 use super::Stage;
 use super::fit::Blocker;
@@ -71,4 +71,12 @@ fn quoted_values(requirement: &Requirement) -> String {
         .map(|value| format!("{value:?}"))
         .collect();
     quoted.join(" or ")
+}
+
+/// The first `max_chars` of `text`, and an ellipsis if there are more.
+pub(super) fn truncated(text: &str, max_chars: usize) -> String {
+    match text.char_indices().nth(max_chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
 }

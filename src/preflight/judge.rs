@@ -56,7 +56,7 @@ pub fn judge(objects: &Objects, settings: &JudgeSettings) -> Verdicts {
         verdicts.placements.extend(own.placements);
         for finding in own.findings {
             if !object.ignores(&finding) && reported.insert(&finding, object) {
-                verdicts.findings.push(finding);
+                verdicts.findings.push(object.add_caveat_to(finding));
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Whether a fresh cluster would accept and schedule the workloads in a set of files.
 //!
-//! [`read`] turns a file into [`Objects`], whatever the cluster. [`judge`] holds them against the
+//! [`read()`] turns a file into [`Objects`], whatever the cluster. [`judge()`] holds them against the
 //! nodes of each [`Profile`] at each [`Stage`].
 
 mod advice;

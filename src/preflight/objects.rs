@@ -29,6 +29,8 @@ pub(super) struct Object {
     pub ignored: Vec<Place>,
     /// A kustomization that was not rendered may change where it is scheduled.
     pub is_patched: bool,
+    /// A last line for the help of each of its findings.
+    pub caveat: Option<String>,
 }
 
 impl Object {
@@ -42,6 +44,7 @@ impl Object {
             findings: Vec::new(),
             ignored: Vec::new(),
             is_patched: false,
+            caveat: None,
         }
     }
 
@@ -54,6 +57,17 @@ impl Object {
         self.ignored
             .iter()
             .any(|place| finding.location() == Some((place.path.as_str(), place.line)))
+    }
+
+    pub fn add_caveat_to(&self, finding: Finding) -> Finding {
+        let Some(caveat) = &self.caveat else {
+            return finding;
+        };
+        let help = match finding.help() {
+            Some(help) => format!("{help}\n{caveat}"),
+            None => caveat.clone(),
+        };
+        finding.with_help(help)
     }
 
     /// Every place that a finding may point at, other than the object's own.

@@ -1,8 +1,7 @@
 //! Finding the pod spec in an object, and its containers.
 
+use super::budget::Budget;
 use crate::yaml::Node;
-
-const MAX_CONTAINERS: usize = 64;
 
 /// Where the kinds keep their pod template; the first path also serves custom resources.
 const TEMPLATE_PATHS: [&[&str]; 3] = [
@@ -19,18 +18,38 @@ pub(super) struct PodSpec<'a> {
 }
 
 impl<'a> PodSpec<'a> {
-    pub fn find(object: Node<'a>, kind: &str) -> Option<Self> {
+    /// Charges `budget` for the containers, which can then be read freely unless it is spent.
+    pub fn find(object: Node<'a>, kind: &str, budget: &mut Budget) -> Option<Self> {
         let template = if kind == "Pod" {
             object
         } else {
             TEMPLATE_PATHS.iter().find_map(|path| object.at(path))?
         };
         let (key, value) = template.pair("spec")?;
+        let containers = budget.take(value.list("containers"));
+        for container in &containers {
+            if budget.is_spent() {
+                break;
+            }
+            charge_for_container(*container, budget);
+        }
         Some(Self {
             key,
             value,
-            containers: value.list("containers").take(MAX_CONTAINERS).collect(),
+            containers,
         })
+    }
+}
+
+fn charge_for_container(container: Node, budget: &mut Budget) {
+    budget.charge(container.pairs().count());
+    if let Some(image) = container.get("image") {
+        // It is read both as written and as a value, which differ for an alias.
+        budget.charge_text(image.raw());
+        budget.charge_text(image.str().unwrap_or_default());
+    }
+    for argument in budget.take(command_line(container)) {
+        budget.charge_text(argument.str().unwrap_or_default());
     }
 }
 

@@ -14,8 +14,6 @@ pub(super) enum Purpose {
     Other,
 }
 
-const MAX_WORDS: usize = 1024;
-
 const CLOUD_CONTROLLERS: [&str; 4] = [
     "cloud-controller",
     "cloud-node-manager",
@@ -120,7 +118,6 @@ fn words(container: Node<'_>) -> impl Iterator<Item = &str> {
     command_line(container)
         .filter_map(Node::str)
         .flat_map(str::split_whitespace)
-        .take(MAX_WORDS)
 }
 
 /// Empty if the container runs its image's entrypoint with flags alone.

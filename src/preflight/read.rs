@@ -2,6 +2,7 @@
 
 use super::budget::{Budget, MAX_EXPANSION};
 use super::constraints::read_workload;
+use super::describe::truncated;
 use super::objects::{Object, Objects};
 use super::pod::PodSpec;
 use super::purpose::Purpose;
@@ -53,14 +54,19 @@ fn read_objects(document: &Document, root: Node, mut budget: Budget) -> Vec<Obje
         };
         let object = read_object(document, node, &header, &mut budget);
         if budget.is_spent() {
-            if object.is_some() {
-                let reason =
-                    format!("aliases expand this object past the limit of {MAX_EXPANSION} entries");
-                objects.push(unreadable_object(document, &header, reason));
-            }
+            let reason =
+                format!("aliases expand this object past the limit of {MAX_EXPANSION} entries");
+            objects.push(unreadable_object(document, &header, reason));
             break;
         }
-        if let Some(object) = object {
+        let Some(object) = object else {
+            continue;
+        };
+        if header.is_name_too_long {
+            let reason =
+                format!("this object's name is longer than the limit of {MAX_NAME_BYTES} bytes");
+            objects.push(unreadable_object(document, &header, reason));
+        } else {
             objects.push(object);
         }
     }
@@ -97,6 +103,7 @@ fn list_sequence(node: Node<'_>) -> Option<Node<'_>> {
 }
 
 /// `None` if it is no whole object, or has neither a pod to schedule nor a removed API version.
+/// The result means nothing if it has spent the budget.
 fn read_object(
     document: &Document,
     node: Node,
@@ -106,8 +113,11 @@ fn read_object(
     let pod = if template::is_static_pod(header.kind, &document.path) {
         None
     } else {
-        PodSpec::find(node, header.kind)
+        PodSpec::find(node, header.kind, budget)
     };
+    if budget.is_spent() {
+        return None;
+    }
     let Some(pod) = pod else {
         if header.removal.is_some() {
             return Some(header.to_object(document));
@@ -117,8 +127,8 @@ fn read_object(
     if template::has_templated_image(&pod) || template::is_fragment(node, header.kind, &pod) {
         return None;
     }
-    let purpose = Purpose::of(header.kind, header.name, &pod.containers);
-    let checked = read_workload(document, header.kind, header.name, &pod, purpose, budget)?;
+    let purpose = Purpose::of(header.kind, &header.name, &pod.containers);
+    let checked = read_workload(document, header.kind, &header.name, &pod, purpose, budget)?;
 
     let mut object = header.to_object(document);
     object.workload = Some(checked.workload);
@@ -140,7 +150,9 @@ fn unreadable_object(document: &Document, header: &Header, reason: String) -> Ob
 /// What every Kubernetes object says of itself.
 struct Header<'a> {
     kind: &'a str,
-    name: &'a str,
+    /// Cut short if it is too long, since every finding repeats it.
+    name: String,
+    is_name_too_long: bool,
     removal: Option<&'static Removal>,
     kind_node: Node<'a>,
     version_node: Node<'a>,
@@ -155,8 +167,9 @@ impl<'a> Header<'a> {
         let name_node = metadata.get("name").or(metadata.get("generateName"))?;
         let (first_key, _) = object.pairs().next()?;
 
-        let name = name_node.str()?;
-        if name.len() > MAX_NAME_BYTES || template::has_action(name) {
+        let whole_name = name_node.str()?;
+        let name = truncated(whole_name, MAX_NAME_BYTES);
+        if template::has_action(&name) {
             return None;
         }
         let heading = [first_key, kind_node, name_node];
@@ -167,6 +180,7 @@ impl<'a> Header<'a> {
         Some(Self {
             kind,
             name,
+            is_name_too_long: whole_name.len() > MAX_NAME_BYTES,
             removal: Removal::of(version_node.str()?, kind),
             kind_node,
             version_node,
@@ -175,7 +189,7 @@ impl<'a> Header<'a> {
 
     /// The object, as far as its header tells.
     fn to_object(&self, document: &Document) -> Object {
-        let mut object = Object::new(self.kind, self.name, document.place(self.kind_node.span()));
+        let mut object = Object::new(self.kind, &self.name, document.place(self.kind_node.span()));
         if let Some(removal) = self.removal {
             let place = document.place(self.version_node.span());
             if is_ignored(document, self.version_node) {

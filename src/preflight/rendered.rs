@@ -175,6 +175,12 @@ fn relocate(
             .unwrap_or_else(|| Place::top(&definition.document.path)),
         None => fallback.clone(),
     };
+    if object.places_mut().len() > MAX_TRACED_PLACES {
+        object.caveat = Some(format!(
+            "only the first {MAX_TRACED_PLACES} of this object's fields were traced to their source, \
+             so this may not be the line to edit"
+        ));
+    }
     let mut ignored = Vec::new();
     for (index, place) in object.places_mut().into_iter().enumerate() {
         if index < MAX_TRACED_PLACES

@@ -64,6 +64,11 @@ fn verdicts(fields: &str, profile: &str) -> Vec<bool> {
         .collect()
 }
 
+fn rules(text: &str) -> Vec<Rule> {
+    let (findings, _) = run(text, "kubeadm");
+    findings.iter().map(|finding| finding.rule).collect()
+}
+
 fn severities(name: &str, fields: &str, profile: &str) -> Vec<Severity> {
     run(&pod(name, fields), profile)
         .0
@@ -413,6 +418,77 @@ fn aliases_cannot_multiply_the_work() {
             .collect::<Vec<_>>(),
         [Rule::Unreadable]
     );
+}
+
+#[test]
+fn aliased_containers_cannot_multiply_the_work() {
+    let many = |item: &str| vec![item; 300].join(", ");
+    let anchor = format!("c: &c {{image: a, args: [{}]}}\n", many("a"));
+    let text = anchor + &pod("app", "").replace("{image: a}", &many("*c"));
+    assert_eq!(rules(&text), [Rule::Unreadable]);
+}
+
+#[test]
+fn a_spent_budget_is_reported_even_for_an_object_that_is_not_judged() {
+    let many = |item: &str| vec![item; 300].join(", ");
+    let anchors = format!(
+        "e: &e {{key: a, operator: In, values: [{}]}}\nt: &t {{matchExpressions: [{}]}}\n",
+        many("a"),
+        many("*e")
+    );
+    let fields = format!("nodeName: $NODE\n  {}", required("*t"));
+    assert_eq!(rules(&(anchors + &pod("app", &fields))), [Rule::Unreadable]);
+}
+
+#[test]
+fn every_container_and_every_argument_is_read() {
+    let sidecars = "{image: a}, ".repeat(100);
+    let flags = "-v ".repeat(2000);
+    for containers in [
+        format!("{sidecars}{{image: nimbus-ccm}}"),
+        format!("{{image: a, args: [{flags} --cloud-provider=nimbus]}}"),
+    ] {
+        let text = pod("app", "").replace("{image: a}", &containers);
+        assert_eq!(rules(&text), [Rule::Unschedulable]);
+    }
+}
+
+#[test]
+fn a_name_past_the_limit_is_reported() {
+    assert_eq!(rules(&pod(&"a".repeat(253), "")), []);
+    let (findings, placements) = run(&pod(&"a".repeat(254), ""), "kubeadm");
+    assert_eq!(findings[0].rule, Rule::Unreadable);
+    assert!(findings[0].message.contains("253") && placements.is_empty());
+}
+
+#[test]
+fn a_value_that_is_cut_short_shows_it() {
+    let fields = format!("nodeSelector: {{a: {}}}", "é".repeat(600));
+    let (findings, _) = run(&pod("app", &fields), "kubeadm");
+    assert!(findings[0].message.contains("é…` is not a valid value"));
+}
+
+#[test]
+fn a_finding_says_when_its_object_was_not_traced_in_full() {
+    let config = PreflightConfig::default();
+    let settings = JudgeSettings {
+        profiles: &profiles(&[], &config).unwrap(),
+        kubernetes: None,
+        config: &config,
+    };
+    let help = |tolerations: usize| {
+        let fields = format!("tolerations: [{}]", "{key: a}, ".repeat(tolerations));
+        let text = pod("ccm", &fields);
+        let document = |path: &str| Document::new(&path.into(), text.as_bytes()).unwrap();
+        let file = "kustomization.yaml".into();
+        let objects = from_kustomization(&document("-"), &file, &[document("a.yaml")], &[]);
+        judge(&objects, &settings).findings[0]
+            .help()
+            .unwrap()
+            .to_owned()
+    };
+    assert!(!help(199).contains("traced"));
+    assert!(help(200).contains("only the first 200"));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use super::PodSpecReader;
 use super::syntax::{self, YamlType};
+use crate::preflight::describe::truncated;
 use crate::preflight::template;
 use crate::yaml::Node;
 
@@ -41,8 +42,7 @@ impl PodSpecReader<'_> {
     /// A scalar's text, of whatever type. Empty for any other node.
     pub(super) fn text(&mut self, node: Node) -> String {
         self.visit(node);
-        let text = node.str().unwrap_or_default();
-        text.chars().take(MAX_TEXT_CHARS).collect()
+        truncated(node.str().unwrap_or_default(), MAX_TEXT_CHARS)
     }
 
     pub(super) fn mapping<'n>(&mut self, parent: Node<'n>, name: &str) -> Option<Node<'n>> {
