@@ -10,6 +10,7 @@ mod kind;
 mod link;
 mod occurrence;
 mod schema;
+mod sink;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -25,9 +26,9 @@ use crate::image::Repository;
 use crate::source::TreePath;
 use crate::source::{Document, Place};
 use crate::yaml::YamlError;
-use candidate::Sink;
 use heuristics::mention;
-use syntax::{dockerfile, embedded, loose, markdown, structured};
+use sink::Sink;
+use syntax::{dockerfile, embedded, loose, markdown, markup, structured};
 
 #[derive(Clone, Debug, Default)]
 pub struct Scan {
@@ -56,7 +57,7 @@ pub fn scan(document: &Document, own: &[Repository]) -> Scan {
         }
         Syntax::Dockerfile => dockerfile::scan(text, &mut sink),
         Syntax::Markdown => markdown::scan(text, &mut sink),
-        Syntax::Prose => markdown::scan_other_markup(text, &mut sink),
+        Syntax::Prose => markup::scan(text, &mut sink),
         Syntax::Text => {}
     }
     mention::scan_own(text, &mut sink);

@@ -111,3 +111,17 @@ impl Occurrence {
         }
     }
 }
+
+/// Orders by place, and keeps one of those that say the same in the same place.
+pub fn sort_and_merge(occurrences: &mut Vec<Occurrence>) {
+    fn key(found: &Occurrence) -> (&str, usize, usize, &str) {
+        (
+            &found.place.path,
+            found.place.line,
+            found.place.column,
+            found.text(),
+        )
+    }
+    occurrences.sort_by(|a, b| key(a).cmp(&key(b)));
+    occurrences.dedup_by(|later, kept| key(later) == key(kept));
+}

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use super::parser::{self, Definitions, Node};
 use super::render::{self, Rendered};
-use super::syntax::{self, Definitions, Node};
 use super::value::{Map, Value};
 use crate::extract::link::Library;
 use crate::extract::{Kind, Syntax};
@@ -95,7 +95,7 @@ impl Chart {
 
     fn add_template(&mut self, document: Option<Rc<Document>>) {
         let Some(document) = document else { return };
-        if let Some(body) = syntax::parse(&document.text, &mut self.definitions) {
+        if let Some(body) = parser::parse(&document.text, &mut self.definitions) {
             self.templates.push((document, body));
         }
     }

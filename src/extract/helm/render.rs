@@ -1,7 +1,7 @@
 //! Runs a template, and also the branches that its default values switch off.
 
 use super::functions;
-use super::syntax::{self, Definitions, Keyword, Node, Pipeline, Term};
+use super::parser::{self, Definitions, Keyword, Node, Pipeline, Term};
 use super::value::{Map, UNKNOWN, Value};
 use crate::source::{Form, Traced};
 
@@ -289,7 +289,7 @@ impl Machine<'_> {
                 Some(Value::Text(source.text()))
             }
             ("tpl", [source, dot]) => {
-                let body = syntax::parse(&source.known_text()?, &mut Definitions::new())?;
+                let body = parser::parse(&source.known_text()?, &mut Definitions::new())?;
                 Some(Value::Text(self.call(&body, dot).with_form(Form::Fixed)))
             }
             ("set" | "unset", [Value::Map(map), key, value @ ..]) => {

@@ -2,10 +2,11 @@
 
 use memchr::memmem;
 
-use super::shape;
+use super::{command, shape};
 use crate::extract::Role;
-use crate::extract::candidate::{Candidate, Sink};
-use crate::extract::syntax::{shell, variables};
+use crate::extract::candidate::Candidate;
+use crate::extract::sink::Sink;
+use crate::extract::syntax::variables;
 use crate::image::Repository;
 use crate::source::Traced;
 
@@ -148,5 +149,5 @@ fn is_live_text(all: &str, offset: usize, role: Role) -> bool {
             || before.contains(" # ")
             || before.contains(" // "));
     !is_comment
-        && !shell::is_writing_at(&String::from_utf8_lossy(&bytes[start..end]), offset - start)
+        && !command::is_writing_at(&String::from_utf8_lossy(&bytes[start..end]), offset - start)
 }

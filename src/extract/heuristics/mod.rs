@@ -1,5 +1,7 @@
 //! Telling references from look-alikes where no syntax or schema settles it.
 
+pub mod command;
+pub mod console;
 pub mod mention;
 pub mod placeholder;
 pub mod shape;

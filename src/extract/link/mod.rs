@@ -1,80 +1,26 @@
 //! The second pass, which settles references that depend on other files.
 
+mod changes;
+mod files;
 pub mod kustomize;
 mod local;
 
-use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::rc::Rc;
+use std::collections::{BTreeSet, HashSet};
 
-use super::candidate::{Candidate, sort_and_merge};
-use super::{Kind, Occurrence, Role, Scan, Syntax, helm};
-use crate::finding::Finding;
+pub(super) use changes::{Changes, key};
+pub use files::Files;
+pub(super) use files::Library;
+
+use super::occurrence::sort_and_merge;
+use super::{Kind, Occurrence, Scan, Syntax, helm};
 use crate::image::Repository;
-use crate::source::TreePath;
-use crate::source::{Document, Spot, path};
-
-/// The files around the scanned ones, by their path from the project's root.
-pub trait Files {
-    fn read(&self, path: &str) -> Option<Vec<u8>>;
-    fn exists(&self, path: &str) -> bool;
-    /// Every file under `folder`, sorted.
-    fn list(&self, folder: &str) -> Vec<TreePath>;
-}
+use crate::source::{TreePath, path};
 
 /// The charts and kustomizations that the scanned files belong to.
 #[derive(Debug, Default)]
 pub struct Linked {
     pub charts: BTreeSet<String>,
     pub kustomizations: Vec<kustomize::Kustomization>,
-}
-
-/// Reads each file once for one chart or kustomization.
-pub(super) struct Library<'a> {
-    pub files: &'a dyn Files,
-    pub own: &'a [Repository],
-    documents: RefCell<HashMap<String, Option<Rc<Document>>>>,
-}
-
-impl<'a> Library<'a> {
-    fn new(files: &'a dyn Files, own: &'a [Repository]) -> Self {
-        Self {
-            files,
-            own,
-            documents: RefCell::default(),
-        }
-    }
-
-    pub fn document(&self, path: &str) -> Option<Rc<Document>> {
-        let load = || Document::new(&path.into(), &self.files.read(path)?).map(Rc::new);
-        self.documents
-            .borrow_mut()
-            .entry(path.to_owned())
-            .or_insert_with(load)
-            .clone()
-    }
-
-    pub fn finish(&self, candidate: Candidate) -> Option<Occurrence> {
-        let documents = self.documents.borrow();
-        candidate.finish(Role::Deploy, self.own, &|path| {
-            documents.get(path)?.as_deref()
-        })
-    }
-}
-
-/// Changes to the first pass. Occurrences are named by their subjects.
-#[derive(Default)]
-pub(super) struct Changes {
-    pub added: Vec<Occurrence>,
-    pub removed: HashSet<(TreePath, usize)>,
-    pub selected: HashSet<(TreePath, usize)>,
-    /// The pieces of references that a selector spells out with their tag.
-    pub selected_by_tag: HashSet<(TreePath, usize)>,
-    pub findings: Vec<Finding>,
-}
-
-pub(super) fn key(spot: &Spot) -> (TreePath, usize) {
-    (spot.path.clone(), spot.start)
 }
 
 /// Completes `scan`, the first pass over `paths`, which are sorted.

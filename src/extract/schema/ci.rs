@@ -1,6 +1,7 @@
 //! The images that GitHub workflows and GitLab pipelines run in.
 
-use crate::extract::candidate::{Candidate, Sink};
+use crate::extract::candidate::Candidate;
+use crate::extract::sink::Sink;
 use crate::yaml::Node;
 
 pub fn workflow(root: Node, sink: &mut Sink) {

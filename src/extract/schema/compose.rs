@@ -1,7 +1,8 @@
 //! Compose files, known by their shape since their names vary.
 
-use crate::extract::candidate::{Candidate, Sink};
+use crate::extract::candidate::Candidate;
 use crate::extract::heuristics::{mention, shape};
+use crate::extract::sink::Sink;
 use crate::yaml::Node;
 
 const TOP_LEVEL: [&str; 9] = [

@@ -1,9 +1,10 @@
 //! The scalar under an `image:` key, judged by what stands around it.
 
+use super::generic::Context;
 use super::split;
-use crate::extract::candidate::{Candidate, Sink};
+use crate::extract::candidate::Candidate;
 use crate::extract::heuristics::shape;
-use crate::extract::syntax::structured::Context;
+use crate::extract::sink::Sink;
 use crate::extract::{PullPolicy, Role};
 use crate::image::Layout;
 use crate::yaml::Node;

@@ -1,9 +1,10 @@
 //! References written over several keys, as in Helm values, read without any template.
 
+use super::generic::Context;
 use crate::extract::PullPolicy;
-use crate::extract::candidate::{Candidate, Sink};
+use crate::extract::candidate::Candidate;
 use crate::extract::heuristics::shape;
-use crate::extract::syntax::structured::Context;
+use crate::extract::sink::Sink;
 use crate::extract::syntax::variables;
 use crate::image::{Layout, Repository};
 use crate::source::{Spot, Traced};

@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::{shell, variables};
-use crate::extract::candidate::{Candidate, Sink};
+use crate::extract::candidate::Candidate;
+use crate::extract::sink::Sink;
 use crate::source::{Traced, lines};
 
 #[derive(Default)]

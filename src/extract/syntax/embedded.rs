@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{loose, structured};
-use crate::extract::candidate::Sink;
+use crate::extract::sink::Sink;
 use crate::pattern;
 use crate::source::{Traced, lines};
 

@@ -6,9 +6,10 @@ use regex::Regex;
 
 use super::{shell, variables};
 use crate::extract::PullPolicy;
-use crate::extract::candidate::{Candidate, Sink};
+use crate::extract::candidate::Candidate;
 use crate::extract::heuristics::{mention, shape};
 use crate::extract::schema::split;
+use crate::extract::sink::Sink;
 use crate::image::Layout;
 use crate::pattern;
 use crate::source::{Form, Traced, lines};

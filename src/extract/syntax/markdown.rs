@@ -1,15 +1,10 @@
-//! Markdown, and the code blocks of other markup.
-
-use std::sync::LazyLock;
+//! Markdown.
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
-use regex::Regex;
 
-use super::{dockerfile, embedded, loose, shell};
-use crate::extract::candidate::Sink;
+use super::snippet::{code_block, inline_code};
 use crate::extract::heuristics::mention;
-use crate::image::Layout;
-use crate::pattern;
+use crate::extract::sink::Sink;
 use crate::source::{Traced, lines};
 
 pub fn scan(text: &Traced, sink: &mut Sink) {
@@ -84,117 +79,4 @@ fn html_block(html: &Traced, sink: &mut Sink) {
             None => code = opens.then(Traced::default),
         }
     }
-}
-
-/// reStructuredText and AsciiDoc: indented and delimited blocks are code, and so is text in backticks.
-pub fn scan_other_markup(text: &Traced, sink: &mut Sink) {
-    let mut code = Traced::default();
-    let mut is_delimited = false;
-    let has_directives = text.as_str().contains("\n.. ");
-    for (_, line) in lines(text.as_str()).chain([(0, ".")]) {
-        let is_delimiter =
-            matches!(line.trim_end(), "----" | "...." | "```") || line.starts_with("```");
-        let follows_title = !is_delimited && line.starts_with("----") && has_directives;
-        if !is_delimiter
-            && line != "."
-            && (is_delimited || line.is_empty() || line.starts_with([' ', '\t']))
-        {
-            code.push(&text.part(line));
-            code.push_str("\n");
-            continue;
-        }
-        is_delimited ^= is_delimiter && !follows_title;
-        code_block(&std::mem::take(&mut code), "", sink);
-        for span in line
-            .split('`')
-            .filter(|span| !span.is_empty())
-            .skip(usize::from(!line.starts_with('`')))
-            .step_by(2)
-        {
-            inline_code(&text.part(span), sink);
-        }
-    }
-}
-
-fn inline_code(code: &Traced, sink: &mut Sink) {
-    if !code.as_str().contains([':', '@']) {
-        return;
-    }
-    let before = sink.candidates.len();
-    if code.as_str().starts_with("FROM ") {
-        dockerfile::scan(code, sink);
-    }
-    loose::scan(code, sink);
-    shell::scan(code, sink);
-    // Unlike a block, inline code often shows a name just to talk about it.
-    let found = sink.candidates.split_off(before).into_iter();
-    sink.candidates
-        .extend(found.filter(|found| !Layout::of(found.spelling.as_str()).is_bare()));
-    if !code.as_str().contains(' ') {
-        mention::scan_shapes(code, code.as_str(), false, sink);
-    }
-}
-
-fn code_block(code: &Traced, language: &str, sink: &mut Sink) {
-    static FROM: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)\A(\s*(#|ARG ).*\n)*\s*FROM "));
-    let code = &without_output(code, language, sink);
-    match language {
-        "dockerfile" | "docker" | "containerfile" => dockerfile::scan(code, sink),
-        "yaml" | "yml" | "json" | "jsonc" => embedded::scan(code, 0, sink),
-        _ if FROM.is_match(code.as_str()) => dockerfile::scan(code, sink),
-        _ => embedded::scan(code, 0, sink),
-    }
-    let is_data = matches!(language, "yaml" | "yml" | "json" | "jsonc")
-        && !code.as_str().contains("docker ")
-        && !code.as_str().contains("kubectl ");
-    if !is_data {
-        shell::scan(code, sink);
-    }
-}
-
-/// The block without comments and pasted output, which are claimed so that nothing else reads them.
-fn without_output(code: &Traced, language: &str, sink: &mut Sink) -> Traced {
-    static OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            r"^\s*(\[?[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}|[IWEF][0-9]{4} [0-9]{2}:|time=|\[?(INFO|WARN|ERROR|DEBUG)|(Normal|Warning)  |[0-9a-f]{12}  ",
-            r"|(Image|Image ID|Status|Digest|Error[a-z ]*|Step [0-9/]+ ):|Successfully |Unable to find image|=> |#[0-9]+ )",
-            r"|(Pulling|[Pp]ulled|pulling|to pull|Container) image |Pulling from ",
-        ))
-    });
-    static HEADER: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"^\s*(CONTAINER ID|REPOSITORY|NAMES?|NAMESPACE|IMAGE|ID)( {2,}|\t)[A-Z]")
-    });
-    static PROMPT: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^\s*([\w.-]+@[\w.:~/-]+ ?[$#]|\$|❯|%) "));
-    let mut kept = Traced::default();
-    let mut is_output = matches!(language, "log" | "logs" | "output");
-    let mut shows_file = false;
-    let mut continues = false;
-    for (_, line) in lines(code.as_str()) {
-        let has_prompt = PROMPT.is_match(line);
-        if has_prompt {
-            shows_file = line.contains("<<")
-                || line.contains(" cat ")
-                || line.matches(['\'', '"']).count() % 2 == 1;
-        }
-        is_output = (is_output && !line.trim().is_empty()) || HEADER.is_match(line);
-        let is_input = has_prompt || continues || shows_file;
-        let is_comment = line.trim_start().starts_with('#')
-            && !line.contains("syntax=")
-            && !line.starts_with("# podman ");
-        let is_diff = matches!(language, "diff" | "patch");
-        if is_diff && let Some(changed) = line.strip_prefix(['+', '-']) {
-            kept.push_str(" ");
-            kept.push(&code.part(changed));
-        } else if is_comment || (!is_input && (is_output || OUTPUT.is_match(line))) {
-            sink.claim(&code.part(line));
-        } else {
-            kept.push(&code.part(line));
-        }
-        kept.push_str("\n");
-        shows_file |= is_input && line.contains("<<");
-        continues = is_input && line.trim_end().ends_with(['\\', '|', '&']);
-        is_output |= has_prompt;
-    }
-    kept
 }

@@ -4,6 +4,8 @@ pub mod dockerfile;
 pub mod embedded;
 pub mod loose;
 pub mod markdown;
+pub mod markup;
 pub mod shell;
+mod snippet;
 pub mod structured;
 pub mod variables;

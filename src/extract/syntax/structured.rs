@@ -4,25 +4,13 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{embedded, loose};
-use crate::extract::candidate::Sink;
-use crate::extract::heuristics::{mention, shape};
+use super::loose;
 use crate::extract::kind::Dialect;
-use crate::extract::link::kustomize;
-use crate::extract::schema::{ci, compose, image_key, split};
+use crate::extract::schema::document;
+use crate::extract::sink::Sink;
 use crate::source::Traced;
 use crate::yaml;
 use crate::yaml::{Node, Tree, YamlError};
-
-const PUSH_KEYS: [&str; 7] = [
-    "tag",
-    "tags",
-    "dest",
-    "destination",
-    "target",
-    "to",
-    "output",
-];
 
 /// Scans every document, and returns the errors of those that had to be read line by line.
 pub fn scan(text: &Traced, dialect: Dialect, sink: &mut Sink) -> Vec<YamlError> {
@@ -83,7 +71,7 @@ pub fn scan_embedded(text: &Traced, depth: usize, sink: &mut Sink) -> bool {
 }
 
 /// Most documents hold no reference, and a search shows that far sooner than a parse.
-fn is_worth_parsing(text: &str) -> bool {
+pub fn is_worth_parsing(text: &str) -> bool {
     static SIGNS: LazyLock<Option<Regex>> = LazyLock::new(|| {
         Regex::new(
             r"(?-u)[iI]mage|IMAGE|ontainer:|services:|repo(sitory)?:|/[a-z0-9._-]+[:@][A-Za-z0-9$]",
@@ -99,210 +87,4 @@ fn is_worth_parsing(text: &str) -> bool {
                 && (text.contains("- - - - ") || text.contains(&" ".repeat(yaml::MAX_NESTING / 2))))
     };
     SIGNS.as_ref().is_none_or(|signs| signs.is_match(bytes)) || may_be_too_deep()
-}
-
-fn document(root: Node, dialect: Dialect, depth: usize, sink: &mut Sink) {
-    match dialect {
-        Dialect::Workflow => return ci::workflow(root, sink),
-        Dialect::GitLab => return ci::gitlab(root, sink),
-        // The tests of helm-unittest set made-up images and assert on them.
-        _ if root.list("tests").any(|test| test.get("asserts").is_some()) => {
-            return sink.claim_node(root);
-        }
-        Dialect::Values => {}
-        _ if compose::scan(root, sink) => return,
-        _ => {}
-    }
-    let context = Context {
-        is_values: dialect == Dialect::Values,
-        is_ci: dialect == Dialect::OtherCi,
-        is_compose: dialect == Dialect::Compose,
-        depth,
-        ..Context::default()
-    };
-    Walker {
-        globals: split::Globals::of(root),
-        sink,
-    }
-    .node(root, context);
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Context<'a> {
-    /// The key that holds this node, or the sequence that it is in.
-    pub key: &'a str,
-    pub outer_key: &'a str,
-    pub is_values: bool,
-    /// The kind of the Kubernetes object that this is in, if any.
-    pub kind: &'a str,
-    pub is_item: bool,
-    pub is_machine: bool,
-    pub is_compose: bool,
-    is_ci: bool,
-    depth: usize,
-}
-
-struct Walker<'s, 'o> {
-    globals: split::Globals,
-    sink: &'s mut Sink<'o>,
-}
-
-impl Walker<'_, '_> {
-    fn node<'a>(&mut self, node: Node<'a>, context: Context<'a>) {
-        // What an alias stands for was visited at its anchor.
-        if node.is_alias() {
-            return;
-        }
-        if node.is_mapping() {
-            return self.mapping(node, context);
-        }
-        let mut follows_image_flag = false;
-        for item in node.items() {
-            match item.str() {
-                Some(text) if !item.is_alias() => {
-                    self.scalar(item, context, follows_image_flag);
-                    follows_image_flag =
-                        text.starts_with('-') && !text.contains('=') && shape::names_an_image(text);
-                }
-                _ => self.node(
-                    item,
-                    Context {
-                        is_item: true,
-                        ..context
-                    },
-                ),
-            }
-        }
-    }
-
-    fn mapping<'a>(&mut self, node: Node<'a>, mut context: Context<'a>) {
-        if let Some(kind) = node
-            .text("kind")
-            .filter(|_| node.get("apiVersion").is_some())
-        {
-            // These describe or watch images, and pull none.
-            if matches!(kind, "CustomResourceDefinition" | "ImageRepository") {
-                return self.sink.claim_node(node);
-            }
-            context.kind = kind;
-            context.is_machine = [
-                "Machine",
-                "NodeClass",
-                "InstanceGroup",
-                "Shoot",
-                "CloudProfile",
-            ]
-            .iter()
-            .any(|word| kind.contains(word));
-        }
-        // A schema's examples, and Ceph's disk images.
-        let is_example =
-            context.key == "examples" || (context.key == "example" && !context.is_values);
-        if (is_example && node.text("kind").is_none())
-            || (context.key == "rbd" && node.get("monitors").is_some())
-        {
-            return self.sink.claim_node(node);
-        }
-        if crate::extract::schema::pushed::is_target(node, context.key, context.kind) {
-            return self.sink.claim_node(node);
-        }
-        // Cluster API's test configs list the images that a test run builds and loads.
-        if context.key == "images" && node.get("loadBehavior").is_some() {
-            return self.sink.claim_node(node);
-        }
-        if context.key == "artifacts" && context.outer_key == "build" {
-            return node
-                .get("image")
-                .and_then(Node::traced)
-                .into_iter()
-                .for_each(|name| self.sink.claim(&name));
-        }
-        if matches!(context.key, "images" | "imageTag") && kustomize::scan_entry(node, self.sink) {
-            return;
-        }
-        let is_split = !context.is_ci && split::scan(node, &self.globals, &context, self.sink);
-        for (key, value) in node.pairs() {
-            let key = key.str().unwrap_or_default();
-            let is_values =
-                context.is_values || matches!(key, "values" | "valuesObject" | "valuesInline");
-            let inner = Context {
-                key,
-                outer_key: context.key,
-                is_item: false,
-                is_values,
-                ..context
-            };
-            if key == "image"
-                && !is_split
-                && (value.str().is_some() || value.raw().starts_with("{{"))
-            {
-                image_key::scan(node, value, &context, self.sink);
-            } else if context.is_ci && matches!(key, "image_templates" | "name_template" | "images")
-            {
-                self.sink.claim_node(value);
-            } else if value.str().is_none() {
-                self.node(value, inner);
-            } else if key != "image" {
-                let label = || node.text("name").or(node.text("path"));
-                self.scalar(
-                    value,
-                    inner,
-                    matches!(key, "value" | "default")
-                        && label().is_some_and(shape::names_an_image),
-                );
-            }
-        }
-    }
-
-    /// Any other scalar: an argument, a variable's value, or a whole embedded file.
-    fn scalar(&mut self, node: Node, context: Context, is_hinted: bool) {
-        let may_hold_one =
-            |text: &&str| !context.is_ci && !node.is_alias() && text.contains([':', '@']);
-        let Some(text) = node.str().filter(may_hold_one) else {
-            return;
-        };
-        let Some(traced) = node.traced() else { return };
-        if matches!(
-            context.key,
-            "description" | "example" | "kubectl.kubernetes.io/last-applied-configuration"
-        ) {
-            return self.sink.claim(&traced);
-        }
-        let is_file =
-            text.trim_end().contains('\n') || text.contains(": ") || text.starts_with(['{', '[']);
-        if is_file && is_worth_parsing(text) {
-            embedded::scan(&traced, context.depth, self.sink);
-        }
-        let is_named =
-            shape::names_an_image(context.key) || context.outer_key.eq_ignore_ascii_case("images");
-        let is_hinted = is_hinted || (is_named && !context.is_machine);
-        let carries = |key: &str| {
-            matches!(
-                key,
-                "args" | "command" | "value" | "env" | "environment" | "data" | "literals"
-            ) || key.ends_with("Args")
-                || key.ends_with("Commands")
-        };
-        let is_carrier =
-            carries(context.key) || carries(context.outer_key) || context.key.starts_with("--");
-        if is_file && !matches!(context.key, "args" | "command" | "value") {
-            return;
-        }
-        let is_target = !context.is_values
-            && [context.key, context.outer_key]
-                .iter()
-                .any(|key| PUSH_KEYS.contains(key));
-        if is_hinted
-            || is_carrier
-            || (is_named && text.contains('/'))
-            || (!is_target && shape::is_beyond_doubt(text))
-        {
-            let lines = crate::source::lines(traced.as_str()).map(|(_, line)| line);
-            for line in lines.filter(|line| {
-                !line.trim_start().starts_with('#') && !super::shell::is_writing_at(line, 0)
-            }) {
-                mention::scan_shapes(&traced, line, is_hinted && !is_file, self.sink);
-            }
-        }
-    }
 }
