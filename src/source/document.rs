@@ -3,21 +3,28 @@
 use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 
-use super::TreePath;
-use super::{Mark, Traced, decode, marks};
+use super::marks::Marks;
+use super::{Mark, Traced, TreePath, decode};
 
 /// Bytes of a long line that an excerpt keeps on each side of its span.
 const EXCERPT_MARGIN: usize = 120;
+/// Bytes of a long span that an excerpt shows.
+const MAX_UNDERLINE: usize = 480;
 
+/// A position as a report shows it.
+///
+/// It carries its own excerpt, so it outlives the file's text. It is for people: an edit needs
+/// the byte offsets of a [`Spot`](super::Spot).
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
-    /// Relative to the project's root.
     pub path: TreePath,
+    /// Counted from 1.
     pub line: usize,
+    /// In characters, counted from 1.
     pub column: usize,
     /// The line, or the part of a long one that lies near the span.
     pub excerpt: Box<str>,
-    /// The start and end of the span in the excerpt.
+    /// The start and end of the span in the excerpt, in bytes.
     pub underline: (usize, usize),
 }
 
@@ -34,13 +41,33 @@ impl Place {
     }
 }
 
+/// The decoded text of one file.
+///
+/// Every offset counts bytes of that text, not of the file, which may be UTF-16 or open with a
+/// byte order mark. Lines and marker comments are indexed on first use, so a file that holds no
+/// reference pays for neither.
 pub struct Document {
     pub path: TreePath,
     pub text: Traced,
     line_starts: OnceCell<Vec<usize>>,
-    /// The offset and column last asked for. Counting on from there keeps minified JSON linear.
-    cursor: Cell<(usize, usize)>,
-    marks: OnceCell<Vec<(Range<usize>, Mark)>>,
+    /// Counting on from the column last asked for keeps minified JSON linear.
+    last_column: Cell<Column>,
+    marks: OnceCell<Marks>,
+}
+
+#[derive(Clone, Copy)]
+struct Column {
+    offset: usize,
+    number: usize,
+}
+
+impl Column {
+    fn first(line_start: usize) -> Self {
+        Self {
+            offset: line_start,
+            number: 1,
+        }
+    }
 }
 
 impl Document {
@@ -50,55 +77,52 @@ impl Document {
             path: path.clone(),
             text: Traced::of_file(path, decode(bytes)?),
             line_starts: OnceCell::new(),
-            cursor: Cell::new((0, 1)),
+            last_column: Cell::new(Column::first(0)),
             marks: OnceCell::new(),
         })
     }
 
+    /// The line that holds `offset`, counted from 1.
     pub fn line_of(&self, offset: usize) -> usize {
         self.line_starts().partition_point(|start| *start <= offset)
     }
 
+    /// The place of `span`, which is cut to its first line and need not fit the text.
     pub fn place(&self, span: Range<usize>) -> Place {
         let text = self.text.as_str();
-        let start = boundary(text, span.start);
+        let start = floor_boundary(text, span.start);
         let line = self.line_of(start);
         let line_start = self.line_starts()[line - 1];
         let next_line = self.line_starts().get(line).copied().unwrap_or(text.len());
         let line_end = start + text[start..next_line].trim_end_matches(['\n', '\r']).len();
-        let end = boundary(
-            text,
-            span.end
-                .min(start + 4 * EXCERPT_MARGIN)
-                .clamp(start, line_end),
-        );
-        let from = boundary(text, start.saturating_sub(EXCERPT_MARGIN).max(line_start));
-        let to = boundary(text, (end + EXCERPT_MARGIN).min(line_end));
-        let near =
-            Some(self.cursor.get()).filter(|(offset, _)| (line_start..=start).contains(offset));
-        let (counted, column) = near.unwrap_or((line_start, 1));
-        let column = column + text[counted..start].chars().count();
-        self.cursor.set((start, column));
+
+        let end = span.end.min(start + MAX_UNDERLINE).clamp(start, line_end);
+        let end = floor_boundary(text, end);
+        let from = floor_boundary(text, start.saturating_sub(EXCERPT_MARGIN).max(line_start));
+        let to = floor_boundary(text, (end + EXCERPT_MARGIN).min(line_end));
         Place {
             path: self.path.clone(),
             line,
-            column,
+            column: self.column_of(start, line_start),
             excerpt: text[from..to].into(),
             underline: (start - from, end - from),
         }
     }
 
+    /// What the marker comments that cover `offset` say.
     pub fn mark_at(&self, offset: usize) -> Option<Mark> {
-        let marks = self.marks.get_or_init(|| marks::find(self.text.as_str()));
-        let started = &marks[..marks.partition_point(|(range, _)| range.start <= offset)];
-        // Few comments can cover one offset, but a fence may hold many that do not.
-        started
-            .iter()
-            .rev()
-            .take(256)
-            .filter(|(range, _)| offset <= range.end)
-            .map(|(_, mark)| *mark)
-            .max()
+        let marks = self.marks.get_or_init(|| Marks::find(self.text.as_str()));
+        marks.at(offset)
+    }
+
+    fn column_of(&self, offset: usize, line_start: usize) -> usize {
+        let mut known = self.last_column.get();
+        if !(line_start..=offset).contains(&known.offset) {
+            known = Column::first(line_start);
+        }
+        let number = known.number + self.text.as_str()[known.offset..offset].chars().count();
+        self.last_column.set(Column { offset, number });
+        number
     }
 
     fn line_starts(&self) -> &[usize] {
@@ -109,9 +133,9 @@ impl Document {
     }
 }
 
-fn boundary(text: &str, offset: usize) -> usize {
+/// The last character boundary at or before `offset`.
+fn floor_boundary(text: &str, offset: usize) -> usize {
     (0..=offset.min(text.len()))
-        .rev()
-        .find(|at| text.is_char_boundary(*at))
+        .rfind(|at| text.is_char_boundary(*at))
         .unwrap_or(0)
 }

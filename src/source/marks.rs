@@ -8,85 +8,153 @@ use regex::Regex;
 use super::lines;
 use crate::pattern;
 
-/// Ordered so that the greater, `Ignore`, wins where both apply.
+const COMMENT_OPENERS: [&str; 8] = ["#", "//", "<!--", "/*", "{#", ";", "-- ", ".. "];
+
+/// What a marker comment says. Ordered so that the greater, `Ignore`, wins where both apply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mark {
     Live,
     Ignore,
 }
 
-/// How many blank and comment lines may lie between a comment and what it covers.
-const MAX_GAP: usize = 100;
-const COMMENT_OPENERS: [&str; 8] = ["#", "//", "<!--", "/*", "{#", ";", "-- ", ".. "];
+/// The stretches of one file that marker comments cover.
+///
+/// A comment covers its own line. One that stands alone also covers the next item: a line with
+/// its continuations, or a whole fence.
+#[derive(Default)]
+pub(super) struct Marks {
+    live: Stretches,
+    ignored: Stretches,
+}
 
-/// The stretches of `text` that comments cover, in order.
-pub(super) fn find(text: &str) -> Vec<(Range<usize>, Mark)> {
-    static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| pattern(r"tagbuoy:[ \t]*(ignore|live)\b"));
-    if memchr::memmem::find(text.as_bytes(), b"tagbuoy:").is_none() {
-        return Vec::new();
-    }
-    let mut marks = Vec::new();
-    for (start, line) in lines(text) {
-        let Some(found) = DIRECTIVE.find(line) else {
-            continue;
-        };
-        let before = &line[..found.start()];
-        if !COMMENT_OPENERS.iter().any(|opener| before.contains(opener)) {
-            continue;
+impl Marks {
+    pub fn find(text: &str) -> Self {
+        let mut marks = Self::default();
+        if memchr::memmem::find(text.as_bytes(), b"tagbuoy:").is_none() {
+            return marks;
         }
-        let mark = if found.as_str().ends_with("live") {
+        // The comments of one run share their item, so the run is read once.
+        let mut item = 0..0;
+        for (start, line) in lines(text) {
+            let Some(comment) = Comment::on(line) else {
+                continue;
+            };
+            let mut end = start + line.len();
+            if comment.stands_alone {
+                if item.start < end {
+                    item = next_item(text, end);
+                }
+                if !item.is_empty() {
+                    end = item.end;
+                }
+            }
+            match comment.mark {
+                Mark::Live => marks.live.add(start..end),
+                Mark::Ignore => marks.ignored.add(start..end),
+            }
+        }
+        marks
+    }
+
+    pub fn at(&self, offset: usize) -> Option<Mark> {
+        if self.ignored.covers(offset) {
+            Some(Mark::Ignore)
+        } else if self.live.covers(offset) {
+            Some(Mark::Live)
+        } else {
+            None
+        }
+    }
+}
+
+/// Sorted, and none overlaps another. Each also covers the offset at which it ends.
+#[derive(Default)]
+struct Stretches(Vec<Range<usize>>);
+
+impl Stretches {
+    /// `new` must not start before any that was added.
+    fn add(&mut self, new: Range<usize>) {
+        match self.0.last_mut() {
+            Some(last) if new.start <= last.end => last.end = last.end.max(new.end),
+            _ => self.0.push(new),
+        }
+    }
+
+    fn covers(&self, offset: usize) -> bool {
+        let next = self.0.partition_point(|stretch| stretch.end < offset);
+        self.0
+            .get(next)
+            .is_some_and(|stretch| stretch.start <= offset)
+    }
+}
+
+struct Comment {
+    mark: Mark,
+    /// Nothing else is on its line.
+    stands_alone: bool,
+}
+
+impl Comment {
+    fn on(line: &str) -> Option<Self> {
+        static DIRECTIVE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"tagbuoy:[ \t]*(ignore|live)\b"));
+        let directive = DIRECTIVE.find(line)?;
+        let before = &line[..directive.start()];
+        if !COMMENT_OPENERS.iter().any(|opener| before.contains(opener)) {
+            return None;
+        }
+        let mark = if directive.as_str().ends_with("live") {
             Mark::Live
         } else {
             Mark::Ignore
         };
-        let end = start + line.len();
         let text_follows = line
             .split_once("-->")
             .is_some_and(|(_, rest)| !rest.trim().is_empty());
-        let stands_alone = is_comment(before) && !text_follows;
-        marks.push((
-            start
-                ..end
-                    + if stands_alone {
-                        next_item(&text[end..])
-                    } else {
-                        0
-                    },
+        Some(Self {
             mark,
-        ));
+            stands_alone: is_comment(before) && !text_follows,
+        })
     }
-    marks
+}
+
+/// The line without its indentation and Markdown's quote marks.
+fn content(line: &str) -> &str {
+    line.trim_start_matches([' ', '\t', '>'])
 }
 
 fn is_comment(line: &str) -> bool {
-    let line = line.trim_start_matches([' ', '\t', '>']);
-    let line = line
-        .strip_prefix("{{")
-        .map_or(line, |rest| rest.trim_start_matches(['-', ' ']));
+    let mut line = content(line);
+    if let Some(action) = line.strip_prefix("{{") {
+        line = action.trim_start_matches(['-', ' ']);
+    }
     COMMENT_OPENERS
         .iter()
         .any(|opener| line.starts_with(opener))
 }
 
-/// How far into `text` the next line reaches, with its continuations, or the fence that it opens.
-fn next_item(text: &str) -> usize {
-    fn content(line: &str) -> &str {
-        line.trim_start_matches([' ', '\t', '>'])
-    }
-    let is_gap = |line: &str| content(line).is_empty() || is_comment(line);
-    let mut rest = lines(text)
-        .enumerate()
-        .skip_while(|(at, (_, line))| *at < MAX_GAP && is_gap(line))
-        .map(|(_, line)| line);
-    let Some(first) = rest.next() else { return 0 };
-    let opening = content(first.1);
-    let fence = &opening[..opening.len() - opening.trim_start_matches(['`', '~']).len()];
-    let last = if fence.len() >= 3 {
-        rest.find(|(_, line)| content(line).starts_with(fence))
-    } else {
-        std::iter::once(first)
-            .chain(rest)
-            .find(|(_, line)| !line.ends_with('\\'))
+/// The first line after `offset` that is neither blank nor a comment, with its continuations or
+/// with the fence that it opens. Empty, at the end of the text, if there is none.
+fn next_item(text: &str, offset: usize) -> Range<usize> {
+    let mut rest =
+        lines(&text[offset..]).skip_while(|(_, line)| content(line).is_empty() || is_comment(line));
+    let Some((start, first)) = rest.next() else {
+        return text.len()..text.len();
     };
-    last.map_or(text.len(), |(start, line)| start + line.len())
+    let last = if let Some(fence) = opening_fence(first) {
+        rest.find(|(_, line)| content(line).starts_with(fence))
+    } else if first.ends_with('\\') {
+        rest.find(|(_, line)| !line.ends_with('\\'))
+    } else {
+        Some((start, first))
+    };
+    let end = last.map_or(text.len(), |(start, line)| offset + start + line.len());
+    offset + start..end
+}
+
+/// The three or more backticks or tildes that open `line`.
+fn opening_fence(line: &str) -> Option<&str> {
+    let line = content(line);
+    let length = line.len() - line.trim_start_matches(['`', '~']).len();
+    (length >= 3).then(|| &line[..length])
 }

@@ -6,10 +6,9 @@
 
 use std::ops::Range;
 
-use super::Edit;
-use super::TreePath;
+use super::{Edit, TreePath};
 
-/// A span of a file's decoded text.
+/// A span of a file's decoded text, in bytes.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Spot {
     pub path: TreePath,
@@ -18,6 +17,10 @@ pub struct Spot {
 }
 
 impl Spot {
+    pub fn range(&self) -> Range<usize> {
+        self.start..self.end
+    }
+
     pub fn overlaps(&self, other: &Self) -> bool {
         self.start < other.end && other.start < self.end && self.path == other.path
     }
@@ -26,6 +29,7 @@ impl Spot {
 /// How a piece of text may be replaced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
+    /// By any text.
     Text,
     /// A whole unquoted YAML scalar, which needs quotes if it comes to look like a number.
     Plain,
@@ -33,22 +37,32 @@ pub enum Form {
     Fixed,
 }
 
+/// A stretch of traced text that reads exactly as `spot` does in its file.
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Link {
+struct Piece {
+    /// Where it starts in the traced text.
     at: usize,
     spot: Spot,
     form: Form,
 }
 
-impl Link {
+impl Piece {
     fn end(&self) -> usize {
         self.at + (self.spot.end - self.spot.start)
     }
 
+    /// The part of this that lies in `range` of the traced text.
     fn clip(&self, range: &Range<usize>) -> Self {
-        let (from, to) = (self.at.max(range.start), self.end().min(range.end));
+        let from = self.at.max(range.start);
+        let to = self.end().min(range.end);
         let start = self.spot.start + (from - self.at);
         let is_whole = from == self.at && to == self.end();
+        // Quotes can only go around a whole scalar.
+        let form = if self.form == Form::Plain && !is_whole {
+            Form::Text
+        } else {
+            self.form
+        };
         Self {
             at: from,
             spot: Spot {
@@ -56,31 +70,34 @@ impl Link {
                 start,
                 end: start + to.saturating_sub(from),
             },
-            form: if self.form == Form::Plain && !is_whole {
-                Form::Text
-            } else {
-                self.form
-            },
+            form,
         }
     }
 }
 
+/// Text, and the spots in files that its pieces were copied from.
+///
+/// What comes from a plain `&str`, such as a separator, has no origin: it cannot be edited, and
+/// text with no origin at all has no place to be reported at. So cut with [`slice`](Self::slice)
+/// or [`part`](Self::part), and never rebuild from [`as_str`](Self::as_str).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Traced {
     text: String,
-    links: Vec<Link>,
+    /// In order, and none overlaps another.
+    pieces: Vec<Piece>,
 }
 
 impl From<&str> for Traced {
     fn from(text: &str) -> Self {
         Self {
             text: text.to_owned(),
-            links: Vec::new(),
+            pieces: Vec::new(),
         }
     }
 }
 
 impl Traced {
+    /// The whole text of the file at `path`.
     pub fn of_file(path: &TreePath, text: String) -> Self {
         let spot = Spot {
             path: path.clone(),
@@ -89,7 +106,7 @@ impl Traced {
         };
         Self {
             text,
-            links: vec![Link {
+            pieces: vec![Piece {
                 at: 0,
                 spot,
                 form: Form::Text,
@@ -106,17 +123,22 @@ impl Traced {
         let Some(text) = self.text.get(range.clone()) else {
             return Self::default();
         };
-        let rebase = |link: Link| Link {
-            at: link.at - range.start,
-            ..link
+        let rebase = |piece: Piece| Piece {
+            at: piece.at - range.start,
+            ..piece
         };
         Self {
             text: text.to_owned(),
-            links: self.links_in(range.clone()).map(rebase).collect(),
+            pieces: self.pieces_in(range.clone()).map(rebase).collect(),
         }
     }
 
-    /// The slice that `part`, a substring borrowed from this text, covers.
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty()
+    }
+
+    /// The slice that `part` covers. It must be borrowed from this very text: an equal string
+    /// from elsewhere gives an empty result.
     pub fn part(&self, part: &str) -> Self {
         let start = (part.as_ptr() as usize).wrapping_sub(self.text.as_ptr() as usize);
         self.slice(start..start.saturating_add(part.len()))
@@ -128,13 +150,14 @@ impl Traced {
 
     pub fn push(&mut self, other: &Self) {
         let offset = self.text.len();
-        self.links.extend(other.links.iter().map(|link| Link {
-            at: link.at + offset,
-            ..link.clone()
+        self.pieces.extend(other.pieces.iter().map(|piece| Piece {
+            at: piece.at + offset,
+            ..piece.clone()
         }));
         self.text.push_str(&other.text);
     }
 
+    /// Appends text that has no origin.
     pub fn push_str(&mut self, text: &str) {
         self.text.push_str(text);
     }
@@ -148,35 +171,45 @@ impl Traced {
     /// Gives back spare capacity, for text that is kept.
     pub fn compact(mut self) -> Self {
         self.text.shrink_to_fit();
-        self.links.shrink_to_fit();
+        self.pieces.shrink_to_fit();
         self
     }
 
+    /// Gives every piece this form, except that a fixed one stays fixed.
     pub fn with_form(mut self, form: Form) -> Self {
-        for link in self
-            .links
-            .iter_mut()
-            .filter(|link| link.form != Form::Fixed)
-        {
-            link.form = form;
+        for piece in &mut self.pieces {
+            if piece.form != Form::Fixed {
+                piece.form = form;
+            }
         }
         self
     }
 
     /// Where the bytes of `range` were written, in order.
     pub fn origins(&self, range: Range<usize>) -> impl Iterator<Item = (Spot, Form)> {
-        self.links_in(range).map(|link| (link.spot, link.form))
+        self.pieces_in(range).map(|piece| (piece.spot, piece.form))
     }
 
+    /// Where each piece was written, in order.
     pub fn spots(&self) -> impl Iterator<Item = &Spot> {
-        self.links.iter().map(|link| &link.spot)
+        self.pieces.iter().map(|piece| &piece.spot)
+    }
+
+    /// Where the first piece was written.
+    pub fn first_spot(&self) -> Option<&Spot> {
+        self.pieces.first().map(|piece| &piece.spot)
+    }
+
+    /// Whether exactly one piece has an origin.
+    pub fn is_one_piece(&self) -> bool {
+        self.pieces.len() == 1
     }
 
     /// Each piece of the text that has an origin.
     pub fn pieces(&self) -> impl Iterator<Item = (&str, &Spot, Form)> {
-        self.links
+        self.pieces
             .iter()
-            .map(|link| (&self.text[link.at..link.end()], &link.spot, link.form))
+            .map(|piece| (&self.text[piece.at..piece.end()], &piece.spot, piece.form))
     }
 
     /// The edit that makes `range` read `new`, if changing one piece alone can do it.
@@ -184,67 +217,88 @@ impl Traced {
     /// An empty range inserts after the piece that ends there.
     pub fn replace(&self, range: Range<usize>, new: &str) -> Option<Edit> {
         if range.is_empty() {
-            let link = self
-                .links_in(range.start.checked_sub(1)?..range.start)
-                .next()?;
-            let spot = Spot {
-                start: link.spot.end,
-                ..link.spot
-            };
-            return (link.form != Form::Fixed).then(|| Edit {
-                spot,
-                text: new.into(),
-                quoted: false,
-            });
+            return self.insert(range.start, new);
         }
-        let editable = self
-            .links_in(range.clone())
-            .filter(|link| link.form != Form::Fixed);
-        let fitting = editable.filter_map(|link| {
-            let text = new.strip_prefix(self.text.get(range.start..link.at)?)?;
-            let text = text.strip_suffix(self.text.get(link.end()..range.end)?)?;
-            let quoted = link.form == Form::Plain && text.parse::<f64>().is_ok();
-            (!text.is_empty()).then(|| Edit {
-                spot: link.spot,
-                text: text.into(),
-                quoted,
-            })
-        });
-        fitting.max_by_key(|edit| edit.spot.end - edit.spot.start)
+        self.pieces_in(range.clone())
+            .filter_map(|piece| self.replace_in(piece, &range, new))
+            .max_by_key(|edit| edit.spot.end - edit.spot.start)
+    }
+
+    fn insert(&self, offset: usize, new: &str) -> Option<Edit> {
+        let before = self.pieces_in(offset.checked_sub(1)?..offset).next()?;
+        if before.form == Form::Fixed {
+            return None;
+        }
+        let spot = Spot {
+            start: before.spot.end,
+            ..before.spot
+        };
+        Some(Edit {
+            spot,
+            text: new.into(),
+            quoted: false,
+        })
+    }
+
+    /// The edit of `piece` alone, if `new` keeps all that `range` holds around it.
+    fn replace_in(&self, piece: Piece, range: &Range<usize>, new: &str) -> Option<Edit> {
+        let before = self.text.get(range.start..piece.at)?;
+        let after = self.text.get(piece.end()..range.end)?;
+        let text = new.strip_prefix(before)?.strip_suffix(after)?;
+        if piece.form == Form::Fixed || text.is_empty() {
+            return None;
+        }
+        Some(Edit {
+            spot: piece.spot,
+            text: text.into(),
+            quoted: piece.form == Form::Plain && text.parse::<f64>().is_ok(),
+        })
     }
 
     /// The text as it reads once `edits`, which are sorted and do not overlap, are made.
     pub fn after(&self, edits: &[Edit]) -> String {
         let mut text = String::new();
         let mut copied = 0;
-        for link in &self.links {
-            let own = &link.spot;
-            let first = edits
-                .partition_point(|edit| (&edit.spot.path, edit.spot.end) < (&own.path, own.start));
-            let near = edits[first..]
-                .iter()
-                .take_while(|edit| edit.spot.path == own.path && edit.spot.start <= own.end);
-            for edit in near {
-                let appends = edit.spot.start == edit.spot.end && edit.spot.start > own.start;
-                if edit.spot.overlaps(own) || appends {
-                    let start = link.at + edit.spot.start.saturating_sub(own.start);
-                    text.push_str(self.text.get(copied..start).unwrap_or_default());
-                    text.push_str(&edit.text);
-                    copied = link.at + (edit.spot.end.min(own.end) - own.start);
-                }
+        for piece in &self.pieces {
+            let spot = &piece.spot;
+            for edit in edits_of(spot, edits) {
+                let start = piece.at + edit.spot.start.saturating_sub(spot.start);
+                text.push_str(self.text.get(copied..start).unwrap_or_default());
+                text.push_str(&edit.text);
+                copied = piece.at + (edit.spot.end.min(spot.end) - spot.start);
             }
         }
         text + self.text.get(copied..).unwrap_or_default()
     }
 
-    fn links_in(&self, range: Range<usize>) -> impl Iterator<Item = Link> {
-        let first = self.links.partition_point(|link| link.end() <= range.start);
-        let end = if range.is_empty() { 0 } else { range.end };
-        self.links[first..]
+    /// The pieces that overlap `range`, each cut to it.
+    fn pieces_in(&self, range: Range<usize>) -> impl Iterator<Item = Piece> {
+        let first = self
+            .pieces
+            .partition_point(|piece| piece.end() <= range.start);
+        let candidates = if range.is_empty() {
+            &[]
+        } else {
+            &self.pieces[first..]
+        };
+        candidates
             .iter()
-            .take_while(move |link| link.at < end)
-            .map(move |link| link.clip(&range))
+            .take_while(move |piece| piece.at < range.end)
+            .map(move |piece| piece.clip(&range))
     }
+}
+
+/// Those of the sorted `edits` that change the text at `spot` or append to it.
+fn edits_of<'a>(spot: &Spot, edits: &'a [Edit]) -> impl Iterator<Item = &'a Edit> {
+    let first =
+        edits.partition_point(|edit| (&edit.spot.path, edit.spot.end) < (&spot.path, spot.start));
+    edits[first..]
+        .iter()
+        .take_while(|edit| edit.spot.path == spot.path && edit.spot.start <= spot.end)
+        .filter(|edit| {
+            let appends = edit.spot.start == edit.spot.end && edit.spot.start > spot.start;
+            appends || edit.spot.overlaps(spot)
+        })
 }
 
 #[cfg(test)]

@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
-use super::{Content, Entry, Style, Tree, scalar};
+use super::scalar;
+use super::tree::{Content, NodeData, Quoting, Tree};
 use crate::source::{Form, Spot, Traced};
+
+const MERGE_KEY: &str = "<<";
 
 /// How many mappings one lookup follows through `<<`, which bounds merge bombs.
 const MAX_MERGES: usize = 32;
@@ -11,48 +14,55 @@ const MAX_MERGES: usize = 32;
 const MAX_MERGED_PAIRS: usize = 512;
 const MAX_ALIASED_TEXT: usize = 4096;
 
+/// A handle on one node of a [`Tree`].
+///
+/// An alias reads as the node that it stands for; only `is_alias`, `raw`, `span` and `spot` speak
+/// of the alias itself. A walk over a whole tree must therefore skip aliases, which can form
+/// loops. Asking a node for what it is not, such as the items of a scalar, gives nothing.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     tree: &'a Tree<'a>,
-    id: usize,
+    index: usize,
 }
 
 impl<'a> Node<'a> {
-    pub(super) fn new(tree: &'a Tree<'a>, id: usize) -> Self {
-        Self { tree, id }
+    pub(super) fn new(tree: &'a Tree<'a>, index: usize) -> Self {
+        Self { tree, index }
     }
 
     pub fn is_alias(self) -> bool {
-        matches!(self.entry().content, Content::Alias(_))
+        matches!(self.data().content, Content::Alias(_))
     }
 
     pub fn is_mapping(self) -> bool {
-        matches!(self.target().entry().content, Content::Mapping)
+        matches!(self.content(), Content::Mapping)
     }
 
     pub fn is_sequence(self) -> bool {
-        matches!(self.target().entry().content, Content::Sequence)
+        matches!(self.content(), Content::Sequence)
     }
 
     pub fn is_null(self) -> bool {
-        self.is_plain() && matches!(self.scalar(), Some("" | "~" | "null" | "Null" | "NULL"))
+        self.plain().is_some_and(spells_null)
     }
 
+    /// Whether this is a scalar with no quotes or tag, whose type its text decides.
     pub fn is_plain(self) -> bool {
-        matches!(
-            self.target().entry().content,
-            Content::Scalar(_, Style::Plain)
-        )
+        self.plain().is_some()
     }
 
     /// The text of a scalar other than null.
     pub fn str(self) -> Option<&'a str> {
-        self.scalar().filter(|_| !self.is_null())
+        match self.content() {
+            Content::Scalar(value, Quoting::Plain) if spells_null(value) => None,
+            Content::Scalar(value, _) => Some(value),
+            _ => None,
+        }
     }
 
     /// The value of an unquoted boolean, in the YAML 1.1 spellings that Kubernetes tools accept.
     pub fn boolean(self) -> Option<bool> {
-        match self.scalar().filter(|_| self.is_plain())? {
+        match self.plain()? {
             "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y" => {
                 Some(true)
             }
@@ -64,50 +74,53 @@ impl<'a> Node<'a> {
 
     /// The text of a scalar other than null, with its origin.
     pub fn traced(self) -> Option<Traced> {
-        let entry = self.target().entry();
-        let Content::Scalar(value, style) = &entry.content else {
+        let Content::Scalar(value, quoting) = self.content() else {
             return None;
         };
-        let is_too_long = self.is_alias() && value.len() > MAX_ALIASED_TEXT;
-        let traced = (!self.is_null() && !is_too_long)
-            .then(|| scalar::trace(self.tree.source, entry.span.clone(), value, *style))?;
-        let is_one_piece = traced.spots().count() == 1;
-        Some(if self.is_plain() && is_one_piece {
-            traced.with_form(Form::Plain)
-        } else {
-            traced
-        })
+        if self.is_null() {
+            return None;
+        }
+        if self.is_alias() && value.len() > MAX_ALIASED_TEXT {
+            return None;
+        }
+        let traced = scalar::trace(self.tree.source, self.target().span(), value, *quoting);
+        if *quoting == Quoting::Plain && traced.is_one_piece() {
+            return Some(traced.with_form(Form::Plain));
+        }
+        Some(traced)
     }
 
     /// The node as it is written: an alias is its `*name`.
     pub fn raw(self) -> &'a str {
-        self.tree
-            .source
-            .as_str()
-            .get(self.span())
-            .unwrap_or_default()
+        let source = self.tree.source.as_str();
+        source.get(self.span()).unwrap_or_default()
     }
 
+    /// Where this lies in the text that was parsed.
     pub fn span(self) -> Range<usize> {
-        self.entry().span.clone()
+        self.data().span.clone()
     }
 
+    /// Where this lies in its file; in text that was put together, where its first piece does.
     pub fn spot(self) -> Option<Spot> {
-        self.tree
-            .source
-            .origins(self.span())
-            .next()
-            .map(|(spot, _)| spot)
+        let (spot, _) = self.tree.source.origins(self.span()).next()?;
+        Some(spot)
     }
 
     pub fn items(self) -> impl Iterator<Item = Self> {
-        self.children(self.is_sequence())
+        match self.content() {
+            Content::Sequence => Children::of(self),
+            _ => Children::none(self),
+        }
     }
 
     /// The keys and values written in this mapping, without those merged into it.
     pub fn pairs(self) -> impl Iterator<Item = (Self, Self)> {
-        let mut children = self.children(self.is_mapping());
-        std::iter::from_fn(move || children.next().zip(children.next()))
+        let mut children = match self.content() {
+            Content::Mapping => Children::of(self),
+            _ => Children::none(self),
+        };
+        std::iter::from_fn(move || Some((children.next()?, children.next()?)))
     }
 
     /// The keys and values of this mapping and of those merged into it, the overriding ones first.
@@ -118,7 +131,7 @@ impl<'a> Node<'a> {
             let Some(mapping) = mappings.pop() else { break };
             let before = pairs.len();
             for (key, value) in mapping.pairs().take(room) {
-                if key.scalar() == Some("<<") {
+                if key.scalar() == Some(MERGE_KEY) {
                     let merged: Vec<Self> = value.items().take(MAX_MERGES).chain([value]).collect();
                     mappings.extend(merged.into_iter().rev().filter(|node| node.is_mapping()));
                 } else {
@@ -130,31 +143,43 @@ impl<'a> Node<'a> {
         pairs
     }
 
-    /// The key node and value for `name`, following merges.
+    /// The key node and value for `name`, following merges. It searches the keys one by one.
     pub fn pair(self, name: &str) -> Option<(Self, Self)> {
-        let mut merges = false;
+        let mut has_merge = false;
         for (key, value) in self.pairs() {
             match key.scalar() {
                 Some(text) if text == name => return Some((key, value)),
-                Some("<<") => merges = true,
+                Some(MERGE_KEY) => has_merge = true,
                 _ => {}
             }
         }
-        merges.then(|| {
-            self.merged_pairs()
-                .into_iter()
-                .find(|(key, _)| key.scalar() == Some(name))
-        })?
+        if !has_merge {
+            return None;
+        }
+        self.merged_pairs()
+            .into_iter()
+            .find(|(key, _)| key.scalar() == Some(name))
     }
 
     pub fn get(self, name: &str) -> Option<Self> {
         self.pair(name).map(|(_, value)| value)
     }
 
+    /// Whether this mapping has the key `name`, even with a null value.
+    pub fn has(self, name: &str) -> bool {
+        self.pair(name).is_some()
+    }
+
+    pub fn has_any(self, names: &[&str]) -> bool {
+        names.iter().any(|name| self.has(name))
+    }
+
+    /// The node that the keys of `path` lead to.
     pub fn at(self, path: &[&str]) -> Option<Self> {
         path.iter().try_fold(self, |node, name| node.get(name))
     }
 
+    /// The text of the scalar under `name`.
     pub fn text(self, name: &str) -> Option<&'a str> {
         self.get(name)?.str()
     }
@@ -164,30 +189,79 @@ impl<'a> Node<'a> {
         self.get(name).into_iter().flat_map(Self::items)
     }
 
+    /// The pairs of the mapping under `name`; none if there is no such mapping.
+    pub fn pairs_under(self, name: &str) -> impl Iterator<Item = (Self, Self)> + use<'a> {
+        self.get(name).into_iter().flat_map(Self::pairs)
+    }
+
+    /// The text of any scalar, even null.
     fn scalar(self) -> Option<&'a str> {
-        match &self.target().entry().content {
+        match self.content() {
             Content::Scalar(value, _) => Some(value),
             _ => None,
         }
     }
 
-    fn entry(self) -> &'a Entry<'a> {
-        &self.tree.entries[self.id]
-    }
-
-    fn target(self) -> Self {
-        match self.entry().content {
-            Content::Alias(id) => Self { id, ..self },
-            _ => self,
+    fn plain(self) -> Option<&'a str> {
+        match self.content() {
+            Content::Scalar(value, Quoting::Plain) => Some(value),
+            _ => None,
         }
     }
 
-    fn children(self, wanted: bool) -> impl Iterator<Item = Self> {
-        let parent = self.target();
-        let end = if wanted { parent.entry().next } else { 0 };
-        let within = move |id: usize| (id < end).then_some(Self { id, ..self });
-        std::iter::successors(within(parent.id + 1), move |child| {
-            within(child.entry().next)
-        })
+    fn data(self) -> &'a NodeData<'a> {
+        &self.tree.nodes[self.index]
+    }
+
+    fn content(self) -> &'a Content<'a> {
+        &self.target().data().content
+    }
+
+    /// The node that an alias stands for, and any other node itself.
+    fn target(self) -> Self {
+        match self.data().content {
+            Content::Alias(index) => Self { index, ..self },
+            _ => self,
+        }
+    }
+}
+
+fn spells_null(plain: &str) -> bool {
+    matches!(plain, "" | "~" | "null" | "Null" | "NULL")
+}
+
+/// The nodes directly inside a collection. A mapping's alternate between key and value.
+struct Children<'a> {
+    next: Node<'a>,
+    end: usize,
+}
+
+impl<'a> Children<'a> {
+    fn of(parent: Node<'a>) -> Self {
+        let parent = parent.target();
+        Self {
+            next: Node::new(parent.tree, parent.index + 1),
+            end: parent.data().next,
+        }
+    }
+
+    fn none(parent: Node<'a>) -> Self {
+        Self {
+            next: parent,
+            end: 0,
+        }
+    }
+}
+
+impl<'a> Iterator for Children<'a> {
+    type Item = Node<'a>;
+
+    fn next(&mut self) -> Option<Node<'a>> {
+        let child = self.next;
+        if child.index >= self.end {
+            return None;
+        }
+        self.next.index = child.data().next;
+        Some(child)
     }
 }

@@ -1,30 +1,32 @@
 //! What becomes of an unquoted scalar that looks like a number.
 
+/// Helm holds every number as a float, and Go prints one with an exponent from here on.
+const EXPONENT_FROM: f64 = 1e6;
+
 /// The text that Helm prints for `plain`, if YAML reads it as a number: `1.30` gives `1.3`.
 pub fn number_read_back(plain: &str) -> Option<String> {
-    if !plain.starts_with(|c: char| c.is_ascii_digit()) {
-        return None;
-    }
-    let digits = plain.replace('_', "");
-    let in_radix =
-        |prefix: &str, radix: u32| u32::from_str_radix(digits.strip_prefix(prefix)?, radix).ok();
-    let value = match in_radix("0x", 16)
-        .or(in_radix("0o", 8))
-        .or(in_radix("0", 8))
-    {
-        Some(integer) => f64::from(integer),
-        None => digits
-            .parse::<f64>()
-            .ok()
-            .filter(|value| value.is_finite())?,
-    };
-    // Helm holds every number as a float, and Go prints a large float with an exponent.
-    if value < 1e6 {
+    let value = parse(plain)?;
+    if value < EXPONENT_FROM {
         return Some(value.to_string());
     }
     let scientific = format!("{value:e}");
     let (mantissa, exponent) = scientific.split_once('e')?;
     Some(format!("{mantissa}e+{exponent:0>2}"))
+}
+
+fn parse(plain: &str) -> Option<f64> {
+    if !plain.starts_with(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    let number = plain.replace('_', "");
+    for (prefix, radix) in [("0x", 16), ("0o", 8), ("0", 8)] {
+        if let Some(digits) = number.strip_prefix(prefix)
+            && let Ok(integer) = u32::from_str_radix(digits, radix)
+        {
+            return Some(f64::from(integer));
+        }
+    }
+    number.parse::<f64>().ok().filter(|value| value.is_finite())
 }
 
 #[cfg(test)]

@@ -134,3 +134,21 @@ fn nesting_past_the_limit_is_refused() {
         );
     }
 }
+
+#[test]
+fn a_comment_covers_its_fence_past_any_number_of_other_comments() {
+    let inner = "a: b # tagbuoy: live\n".repeat(300);
+    let text = format!("<!-- tagbuoy: ignore -->\n```\n{inner}---\nimage: a/b:1\n```\n");
+    let scan = scan_all(&[("a.md", text)]);
+    assert_eq!(scan.occurrences[0].mark, Some(Mark::Ignore));
+}
+
+#[test]
+fn a_comment_reaches_over_any_gap() {
+    let text = format!(
+        "# tagbuoy: ignore\n{}image: a/b:1\n",
+        "# and\n\n".repeat(300)
+    );
+    let scan = scan_all(&[("a.yaml", text)]);
+    assert_eq!(scan.occurrences[0].mark, Some(Mark::Ignore));
+}
