@@ -162,7 +162,8 @@ impl Project {
             ));
         }
         for start in starts.iter().filter(|start| {
-            Kind::of(start).syntax == Syntax::Text && self.worktree.root.join(start).is_file()
+            Kind::of(&start.as_str().into()).syntax == Syntax::Text
+                && self.worktree.root.join(start).is_file()
         }) {
             report.notes.push(format!(
                 "{} is not YAML, JSON, a Dockerfile or a doc by its name, so only own images were looked for in it",

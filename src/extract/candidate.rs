@@ -1,27 +1,48 @@
 //! What extractors hand in, and how it is judged and placed.
 
 use super::heuristics::placeholder;
-use super::occurrence::Rare;
+use super::occurrence::Details;
 use super::syntax::variables;
 use super::{Number, Occurrence, PullPolicy, Resolution, Role};
 use crate::image::{ImageRef, Layout, Repository};
-use crate::source::{Document, Form, Spot, Traced};
+use crate::source::{Document, Form, Mark, Spot, Traced, TreePath};
 use crate::yaml::number_read_back;
 
+/// Gives the document of each file that a candidate has a piece in.
+pub type DocumentLookup<'a, 'd> = &'a dyn Fn(&TreePath) -> Option<&'d Document>;
+
+/// How sure the context makes us that some text is pulled as an image.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Confidence {
+    /// If it is malformed, it was a look-alike.
+    #[default]
+    Possible,
+    /// If it is malformed, that is a fault to report.
+    Certain,
+}
+
+/// Text that an extractor takes for a reference, with what the context says about it.
+///
+/// An extractor need not validate it. [`finish`](Self::finish) parses it, drops placeholders and
+/// look-alikes, and finds its place and its marker comments, in one way for every syntax.
 #[derive(Clone, Debug, Default)]
 pub struct Candidate {
     pub spelling: Traced,
-    /// The context says that this is pulled, so a malformed one is a fault and not a look-alike.
-    pub is_certain: bool,
+    pub confidence: Confidence,
+    /// Why the text is not all of the reference, even if it parses as one.
     pub unresolved: Option<&'static str>,
     /// Where to report it, if not where its tag is written.
     pub site: Option<Spot>,
     /// The line that uses it, if that is elsewhere: a comment there covers it too.
-    pub user: Option<Spot>,
+    pub used_at: Option<Spot>,
+    /// See [`Occurrence::subject`]. The first piece of the spelling, unless it is set.
     pub subject: Option<Spot>,
+    /// See [`Details::spare_digest`].
     pub spare_digest: Option<Spot>,
     pub pull_policy: PullPolicy,
+    /// See [`Occurrence::is_split`].
     pub is_split: bool,
+    /// The tool that reads it fails on a tag that YAML takes for a number.
     pub refuses_numbers: bool,
 }
 
@@ -29,60 +50,47 @@ impl Candidate {
     /// Text that counts only if it turns out to be a reference.
     pub fn possible(spelling: &Traced) -> Self {
         Self {
-            spelling: variables::with_defaults(&spelling.trimmed()),
+            spelling: variables::with_defaults(spelling.trimmed()),
             ..Self::default()
         }
     }
 
+    /// Text that the context says is pulled.
     pub fn certain(spelling: &Traced) -> Self {
         Self {
-            is_certain: true,
+            confidence: Confidence::Certain,
             ..Self::possible(spelling)
         }
     }
 
-    /// `None` for a look-alike.
-    pub fn finish<'a>(
+    /// `None` for a look-alike, and for text that no file has a part in.
+    pub fn finish(
         self,
         role: Role,
         own: &[Repository],
-        documents: &dyn Fn(&str) -> Option<&'a Document>,
+        documents: DocumentLookup,
     ) -> Option<Occurrence> {
-        let resolution = self.judge(role, own)?;
-        let site = self
-            .site
-            .clone()
-            .or_else(|| self.natural_site(documents))
-            .or(self.user.clone())?;
-        let spots = self.spelling.spots().chain([&site]).chain(&self.user);
-        let mark = spots
-            .filter_map(|spot| documents(&spot.path)?.mark_at(spot.start))
-            .max();
-        let number = self.number();
-        let is_rare = number.is_some() || self.spare_digest.is_some();
+        let resolution = self.resolution(role, own)?;
+        let site = self.reported_site(documents)?;
+        let place = documents(&site.path)?.place(site.range());
+        let mark = self.mark(&site, documents);
+        let details = self.details();
+        let subject = self.subject.or_else(|| self.spelling.first_spot().cloned());
         Some(Occurrence {
-            place: documents(&site.path)?.place(site.start..site.end),
-            subject: self
-                .subject
-                .or_else(|| self.spelling.spots().next().cloned()),
-            rare: is_rare.then(|| {
-                Box::new(Rare {
-                    number,
-                    spare_digest: self.spare_digest,
-                    ..Rare::default()
-                })
-            }),
             spelling: self.spelling.compact(),
+            resolution,
+            place,
+            role,
+            mark,
             pull_policy: self.pull_policy,
             is_split: self.is_split,
             is_selected: false,
-            resolution,
-            role,
-            mark,
+            subject,
+            details,
         })
     }
 
-    fn judge(&self, role: Role, own: &[Repository]) -> Option<Resolution> {
+    fn resolution(&self, role: Role, own: &[Repository]) -> Option<Resolution> {
         let text = self.spelling.as_str();
         // A digest alone would parse as the tag of an image called `sha256`.
         if text.is_empty() || text.starts_with("sha256:") {
@@ -94,53 +102,89 @@ impl Candidate {
         if placeholder::is_anywhere(text) {
             return None;
         }
-        let parsed = text.parse::<ImageRef>();
-        let is_made_up =
-            |image: &ImageRef| placeholder::is_in_docs(image, own.contains(&image.repository));
-        match (parsed, self.unresolved) {
-            (Ok(image), None) if role == Role::Doc && is_made_up(&image) => None,
-            (_, Some(reason)) => Some(Resolution::Unresolved(reason)),
-            (Ok(image), None) => Some(Resolution::Image(image)),
-            (Err(error), None) => {
-                (self.is_certain && role != Role::Doc).then_some(Resolution::Invalid(error))
-            }
+        if let Some(reason) = self.unresolved {
+            return Some(Resolution::Unresolved(reason));
+        }
+        match text.parse::<ImageRef>() {
+            Ok(image) if role == Role::Doc && placeholder::is_in_docs(&image, own) => None,
+            Ok(image) => Some(Resolution::Image(image)),
+            Err(_) if role == Role::Doc || self.confidence == Confidence::Possible => None,
+            Err(error) => Some(Resolution::Invalid(error)),
         }
     }
 
-    /// The tag's line, starting at the name if that is written on the same line.
-    fn natural_site<'a>(&self, documents: &dyn Fn(&str) -> Option<&'a Document>) -> Option<Spot> {
-        let first = self.spelling.spots().next()?;
+    fn reported_site(&self, documents: DocumentLookup) -> Option<Spot> {
+        self.site
+            .clone()
+            .or_else(|| self.tag_line(documents))
+            .or_else(|| self.used_at.clone())
+    }
+
+    /// All of the spelling that is written on the tag's line.
+    fn tag_line(&self, documents: DocumentLookup) -> Option<Spot> {
+        let mut site = self.version_spot()?;
+        let document = documents(&site.path)?;
+        let line = document.line_of(site.start);
+        let mut on_line = self
+            .spelling
+            .spots()
+            .filter(|spot| spot.path == site.path && document.line_of(spot.start) == line);
+        let mut range = on_line.next()?.range();
+        for spot in on_line {
+            range = range.start.min(spot.start)..range.end.max(spot.end);
+        }
+        site.start = range.start;
+        site.end = range.end;
+        Some(site)
+    }
+
+    /// Where the tag is written, or else the digest, or else the start of the name.
+    fn version_spot(&self) -> Option<Spot> {
         let layout = Layout::of(self.spelling.as_str());
-        let in_tag = layout
-            .tag
-            .or(layout.digest)
-            .and_then(|range| self.spelling.origins(range).next());
-        let tag = in_tag.as_ref().map_or(first, |(spot, _)| spot);
-        let document = documents(&tag.path)?;
-        let line = document.line_of(tag.start);
-        let on_line = || {
-            self.spelling
-                .spots()
-                .filter(|spot| spot.path == tag.path && document.line_of(spot.start) == line)
-        };
-        let start = on_line().map(|spot| spot.start).min()?;
-        Some(Spot {
-            path: tag.path.clone(),
-            start,
-            end: on_line().map(|spot| spot.end).max()?,
-        })
+        if let Some(version) = layout.tag.or(layout.digest)
+            && let Some((spot, _)) = self.spelling.origins(version).next()
+        {
+            return Some(spot);
+        }
+        self.spelling.first_spot().cloned()
+    }
+
+    /// A comment on any line that has a part in the reference covers all of it.
+    fn mark(&self, site: &Spot, documents: DocumentLookup) -> Option<Mark> {
+        let spots = self.spelling.spots().chain([site]).chain(&self.used_at);
+        spots
+            .filter_map(|spot| documents(&spot.path)?.mark_at(spot.start))
+            .max()
+    }
+
+    fn details(&self) -> Option<Box<Details>> {
+        let number = self.number();
+        if number.is_none() && self.spare_digest.is_none() {
+            return None;
+        }
+        Some(Box::new(Details {
+            number,
+            spare_digest: self.spare_digest.clone(),
+            ..Details::default()
+        }))
     }
 
     fn number(&self) -> Option<Number> {
         let tag = Layout::of(self.spelling.as_str()).tag?;
-        let tag = self.spelling.slice(tag);
-        let plain = tag.pieces().filter(|(_, _, form)| *form == Form::Plain);
-        plain.into_iter().find_map(|(written, _, _)| {
-            let read_back = Some(number_read_back(written)?).filter(|_| !self.refuses_numbers);
-            Some(Number {
-                written: written.to_owned(),
-                read_back,
-            })
-        })
+        for (written, _, form) in self.spelling.slice(tag).pieces() {
+            if form == Form::Plain
+                && let Some(read_back) = number_read_back(written)
+            {
+                return Some(Number {
+                    written: written.to_owned(),
+                    read_back: if self.refuses_numbers {
+                        None
+                    } else {
+                        Some(read_back)
+                    },
+                });
+            }
+        }
+        None
     }
 }

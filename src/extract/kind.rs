@@ -1,7 +1,10 @@
 //! What a file is, from its path.
 
-use crate::source::path;
+use std::borrow::Cow;
 
+use crate::source::TreePath;
+
+/// Which extractor reads a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
     Yaml,
@@ -16,8 +19,10 @@ pub enum Syntax {
     Text,
 }
 
+/// What a file is for, which decides how much its references weigh.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
+    /// Manifests, charts, Compose files and Dockerfiles: what they name is pulled.
     Deploy,
     Doc,
     /// Scripts, Makefiles, CI files and source code, where a tag may be a push target.
@@ -28,17 +33,24 @@ pub enum Role {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
     Generic,
+    /// A Helm values file.
     Values,
     Compose,
+    /// GitHub Actions, and the forges that copy it.
     Workflow,
     GitLab,
     OtherCi,
 }
 
+/// What a file's path says about it.
+///
+/// It is known before the file is read, so a caller can skip files by it. The content may still
+/// say more: a Compose file under another name, or a chart's template, has the kind of plain YAML.
 #[derive(Clone, Copy, Debug)]
 pub struct Kind {
     pub syntax: Syntax,
     pub role: Role,
+    /// `Generic` unless the syntax is YAML.
     pub dialect: Dialect,
 }
 
@@ -52,6 +64,7 @@ const CI_FOLDERS: [&str; 8] = [
     ".prow",
     ".azure-pipelines",
 ];
+/// How the names of CI and build tools' files start.
 const CI_FILES: [&str; 18] = [
     ".travis",
     ".drone",
@@ -74,38 +87,26 @@ const CI_FILES: [&str; 18] = [
 ];
 
 impl Kind {
-    pub fn of(path: &str) -> Self {
-        let written = path::file_name(path);
-        let path = path.to_ascii_lowercase();
-        let name = path::file_name(&path);
-        let syntax = if path == crate::STDIN {
-            Syntax::Yaml
-        } else {
-            syntax_of(name)
+    pub fn of(path: &TreePath) -> Self {
+        let written_name = path.name();
+        let name = lower_case(written_name);
+        let mut syntax = syntax_of(&name);
+        if path.is_stdin() {
+            syntax = Syntax::Yaml;
+        } else if matches!(syntax, Syntax::Text | Syntax::Template)
+            && is_dockerfile_variant(written_name, &name)
+        {
+            syntax = Syntax::Dockerfile;
+        }
+        let dialect = match syntax {
+            Syntax::Yaml => dialect_of(path, &name),
+            _ => Dialect::Generic,
         };
-        // The capital tells `Dockerfile.go`, which builds Go, from the source file `dockerfile.go`.
-        let is_capitalised = ["Dockerfile", "Containerfile"]
-            .iter()
-            .any(|word| written.starts_with(word));
-        let is_variant = is_capitalised
-            && matches!(syntax, Syntax::Text | Syntax::Template)
-            && !name.ends_with("ignore")
-            && (name.find('.').is_none() || name.contains("file."));
-        let syntax = if is_variant {
-            Syntax::Dockerfile
-        } else {
-            syntax
-        };
-        let dialect = if syntax == Syntax::Yaml {
-            dialect_of(&path, name)
-        } else {
-            Dialect::Generic
-        };
-        let role = match (syntax, dialect) {
-            (Syntax::Markdown | Syntax::Prose, _) => Role::Doc,
-            (Syntax::Text, _) => text_role(name),
-            (_, Dialect::Generic | Dialect::Values | Dialect::Compose) => Role::Deploy,
-            _ => Role::Script,
+        let role = match syntax {
+            Syntax::Markdown | Syntax::Prose => Role::Doc,
+            Syntax::Text => text_role(&name),
+            _ if dialect.is_ci() => Role::Script,
+            _ => Role::Deploy,
         };
         Self {
             syntax,
@@ -115,51 +116,81 @@ impl Kind {
     }
 }
 
+impl Dialect {
+    fn is_ci(self) -> bool {
+        matches!(self, Self::Workflow | Self::GitLab | Self::OtherCi)
+    }
+}
+
+/// Most names need no copy, and this runs for every file.
+fn lower_case(name: &str) -> Cow<'_, str> {
+    if name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        Cow::Owned(name.to_ascii_lowercase())
+    } else {
+        Cow::Borrowed(name)
+    }
+}
+
+fn stem_and_extension(name: &str) -> (&str, &str) {
+    name.rsplit_once('.').unwrap_or((name, ""))
+}
+
 fn syntax_of(name: &str) -> Syntax {
-    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-    let wraps_data = [".yaml", ".yml", ".json"]
-        .iter()
-        .any(|inner| stem.ends_with(inner));
-    let is_build_file = ["dockerfile", "containerfile"].iter().any(|word| {
-        extension == *word
-            || name
-                .strip_prefix(word)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '_', '-']))
-    });
+    let (stem, extension) = stem_and_extension(name);
     match extension {
         "yaml" | "yml" => Syntax::Yaml,
         "json" => Syntax::Json,
         "md" | "markdown" | "mdx" => Syntax::Markdown,
         "rst" | "adoc" | "asciidoc" => Syntax::Prose,
         "tpl" | "gotmpl" => Syntax::Template,
-        "j2" | "jinja" | "jinja2" | "tmpl" | "template" | "in" | "erb" | "tftpl" if wraps_data => {
+        "j2" | "jinja" | "jinja2" | "tmpl" | "template" | "in" | "erb" | "tftpl"
+            if is_data_file(stem) =>
+        {
             Syntax::Template
         }
         "go" | "rs" | "py" | "js" | "ts" | "rb" | "java" | "sh" | "dockerignore" | "html" => {
             Syntax::Text
         }
-        _ if is_build_file => Syntax::Dockerfile,
+        "dockerfile" | "containerfile" => Syntax::Dockerfile,
+        _ if starts_like_a_dockerfile(name) => Syntax::Dockerfile,
         "" if name == "kustomization" => Syntax::Yaml,
         _ => Syntax::Text,
     }
 }
 
-fn dialect_of(path: &str, name: &str) -> Dialect {
-    let folders = path::parent(path);
-    // Every CI folder is hidden, and this runs for every file.
-    let has_dot = folders.contains('.');
-    let in_folder = |folder: &str| has_dot && folders.split('/').any(|segment| segment == folder);
-    let is_workflow =
-        in_folder("workflows") && [".github", ".gitea", ".forgejo"].into_iter().any(in_folder);
+fn is_data_file(name: &str) -> bool {
+    [".yaml", ".yml", ".json"]
+        .iter()
+        .any(|extension| name.ends_with(extension))
+}
+
+fn starts_like_a_dockerfile(name: &str) -> bool {
+    ["dockerfile", "containerfile"]
+        .iter()
+        .filter_map(|word| name.strip_prefix(word))
+        .any(|rest| rest.is_empty() || rest.starts_with(['.', '_', '-']))
+}
+
+/// The capital tells `Dockerfile.go`, which builds Go, from the source file `dockerfile.go`.
+fn is_dockerfile_variant(written_name: &str, name: &str) -> bool {
+    let is_capitalised =
+        written_name.starts_with("Dockerfile") || written_name.starts_with("Containerfile");
+    is_capitalised && !name.ends_with("ignore") && (!name.contains('.') || name.contains("file."))
+}
+
+fn dialect_of(path: &TreePath, name: &str) -> Dialect {
+    // Every CI folder is hidden, so most paths need not be searched for each of them.
+    let has_hidden_folder = path.folder_names().any(|folder| folder.starts_with('.'));
+    let is_under = |folders: &[&str]| has_hidden_folder && is_under_any(path, folders);
+
+    let is_workflow = is_under(&["workflows"]) && is_under(&[".github", ".gitea", ".forgejo"]);
     if is_workflow || matches!(name, "action.yml" | "action.yaml") {
         Dialect::Workflow
-    } else if name.contains("gitlab-ci") || in_folder(".gitlab") || in_folder(".gitlab-ci") {
+    } else if name.contains("gitlab-ci") || is_under(&[".gitlab", ".gitlab-ci"]) {
         Dialect::GitLab
     } else if name.contains("compose") {
         Dialect::Compose
-    } else if CI_FOLDERS.into_iter().any(in_folder)
-        || CI_FILES.iter().any(|start| name.starts_with(start))
-    {
+    } else if is_under(&CI_FOLDERS) || CI_FILES.iter().any(|start| name.starts_with(start)) {
         Dialect::OtherCi
     } else if name.contains("values") {
         Dialect::Values
@@ -168,11 +199,19 @@ fn dialect_of(path: &str, name: &str) -> Dialect {
     }
 }
 
+fn is_under_any(path: &TreePath, folders: &[&str]) -> bool {
+    path.folder_names().any(|name| {
+        folders
+            .iter()
+            .any(|folder| name.eq_ignore_ascii_case(folder))
+    })
+}
+
 fn text_role(name: &str) -> Role {
-    match name.rsplit_once('.').unwrap_or((name, "")) {
+    match stem_and_extension(name) {
         ("cmakelists", _) => Role::Script,
-        (_, "txt" | "html" | "htm" | "org")
-        | ("readme" | "install" | "changelog" | "changes" | "news", "") => Role::Doc,
+        (_, "txt" | "html" | "htm" | "org") => Role::Doc,
+        ("readme" | "install" | "changelog" | "changes" | "news", "") => Role::Doc,
         _ => Role::Script,
     }
 }

@@ -1,17 +1,22 @@
 //! A reference as one place in the project names it.
 
+use std::cmp::Ordering;
+
 use super::Role;
 use crate::image::{ImageRef, NameError};
 use crate::source::{Mark, Place, Spot, Traced};
 
+/// What the text of an occurrence amounts to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Resolution {
     Image(ImageRef),
     /// Something outside the text decides it, for this reason.
     Unresolved(&'static str),
+    /// It is surely meant as a reference, and is malformed.
     Invalid(NameError),
 }
 
+/// Whether a node that already has the tag asks the registry again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PullPolicy {
     /// `Always`, or not known.
@@ -42,27 +47,34 @@ pub struct Number {
     pub read_back: Option<String>,
 }
 
+/// One use of an image in the project.
+///
+/// `place` is only where it is reported. Its parts may be written on other lines and in other
+/// files, and be shared with other occurrences, so an edit goes through `spelling`, and can change
+/// more occurrences than this one.
 #[derive(Clone, Debug)]
 pub struct Occurrence {
     /// The whole reference, put together from wherever its parts are written.
     pub spelling: Traced,
     pub resolution: Resolution,
     pub place: Place,
+    /// That of the file which holds it.
     pub role: Role,
+    /// What a marker comment on any of its lines says.
     pub mark: Option<Mark>,
     pub pull_policy: PullPolicy,
     /// The parts lie under separate keys, so a tag cannot be appended to the name.
     pub is_split: bool,
     /// A kustomization selects this by name, so renaming it would undo that override.
     pub is_selected: bool,
-    /// Where the name is written; it identifies the reference when a chart or overlay replaces it.
+    /// Where the name is written. A chart or an overlay that replaces this finds it by that.
     pub subject: Option<Spot>,
-    pub rare: Option<Box<Rare>>,
+    pub details: Option<Box<Details>>,
 }
 
 /// What few occurrences have, kept apart so that large scans stay small.
 #[derive(Clone, Debug, Default)]
-pub struct Rare {
+pub struct Details {
     pub number: Option<Number>,
     /// The inside of an empty `digest: ""`.
     pub spare_digest: Option<Spot>,
@@ -85,19 +97,19 @@ impl Occurrence {
     }
 
     pub fn number(&self) -> Option<&Number> {
-        self.rare.as_ref()?.number.as_ref()
+        self.details.as_ref()?.number.as_ref()
     }
 
     pub fn spare_digest(&self) -> Option<&Spot> {
-        self.rare.as_ref()?.spare_digest.as_ref()
+        self.details.as_ref()?.spare_digest.as_ref()
     }
 
     pub fn idle_digest(&self) -> Option<&Traced> {
-        self.rare.as_ref()?.idle_digest.as_ref()
+        self.details.as_ref()?.idle_digest.as_ref()
     }
 
     pub fn app_version(&self) -> Option<&Place> {
-        self.rare.as_ref()?.app_version.as_ref()
+        self.details.as_ref()?.app_version.as_ref()
     }
 
     /// A reference that only a renderer's output shows, reported at `place` in its source.
@@ -106,7 +118,7 @@ impl Occurrence {
             spelling: self.text().into(),
             place: place.clone(),
             subject: None,
-            rare: None,
+            details: None,
             ..self
         }
     }
@@ -114,14 +126,13 @@ impl Occurrence {
 
 /// Orders by place, and keeps one of those that say the same in the same place.
 pub fn sort_and_merge(occurrences: &mut Vec<Occurrence>) {
-    fn key(found: &Occurrence) -> (&str, usize, usize, &str) {
-        (
-            &found.place.path,
-            found.place.line,
-            found.place.column,
-            found.text(),
-        )
-    }
-    occurrences.sort_by(|a, b| key(a).cmp(&key(b)));
-    occurrences.dedup_by(|later, kept| key(later) == key(kept));
+    occurrences.sort_by(by_place_and_text);
+    occurrences.dedup_by(|later, kept| by_place_and_text(later, kept).is_eq());
+}
+
+fn by_place_and_text(a: &Occurrence, b: &Occurrence) -> Ordering {
+    Ord::cmp(&a.place.path, &b.place.path)
+        .then(a.place.line.cmp(&b.place.line))
+        .then(a.place.column.cmp(&b.place.column))
+        .then_with(|| a.text().cmp(b.text()))
 }

@@ -6,18 +6,23 @@ use super::candidate::Candidate;
 use super::occurrence::sort_and_merge;
 use super::syntax::variables;
 use super::{Occurrence, Role};
-use crate::image::{ImageRef, Layout, Repository};
+use crate::image::{ImageRef, Layout, Repository, VersionTag};
 use crate::source::{Document, Spot, Traced};
 use crate::yaml::Node;
 
-/// Collects the candidates of one file.
+/// Where the extractors of one file put what they find.
+///
+/// Several extractors may read the same text, so order matters: the closest reading goes first
+/// and *claims* the text that it has dealt with, whether as a reference or as a look-alike.
+/// Broad searches follow, and use [`add_unclaimed`](Self::add_unclaimed).
 pub struct Sink<'a> {
+    /// The project's own images, which count wherever they are named.
     pub own: &'a [Repository],
     pub role: Role,
-    pub candidates: Vec<Candidate>,
-    /// Stretches that an extractor has dealt with, as start to end; none overlaps another.
+    candidates: Vec<Candidate>,
+    /// From start to end; no stretch overlaps another.
     claimed: BTreeMap<usize, usize>,
-    /// Names that this file builds, and so does not pull.
+    /// Images that this file builds, and so does not pull.
     built: HashSet<ImageRef>,
     /// In a rendered chart, one values key rightly feeds many lines.
     allows_repeats: bool,
@@ -35,6 +40,7 @@ impl<'a> Sink<'a> {
         }
     }
 
+    /// For a chart's output, which is put together from many files.
     pub fn for_rendered(own: &'a [Repository]) -> Self {
         Self {
             allows_repeats: true,
@@ -42,6 +48,7 @@ impl<'a> Sink<'a> {
         }
     }
 
+    /// Adds `candidate` and claims its text.
     pub fn add(&mut self, candidate: Candidate) {
         self.claim(&candidate.spelling);
         self.candidates.push(candidate);
@@ -54,83 +61,91 @@ impl<'a> Sink<'a> {
         }
     }
 
+    /// Runs `scan`, and keeps only those of its candidates that have a tag or a digest.
+    pub fn without_bare_names(&mut self, scan: impl FnOnce(&mut Self)) {
+        let before = self.candidates.len();
+        scan(self);
+        let mut added = self.candidates.split_off(before);
+        added.retain(|candidate| !Layout::of(candidate.spelling.as_str()).is_bare());
+        self.candidates.append(&mut added);
+    }
+
     pub fn is_claimed(&self, spot: &Spot) -> bool {
-        self.claimed
-            .range(..spot.end)
-            .next_back()
-            .is_some_and(|(_, end)| *end > spot.start)
+        let nearest = self.claimed.range(..spot.end).next_back();
+        nearest.is_some_and(|(_, end)| *end > spot.start)
     }
 
+    /// Keeps broad searches out of `text`.
     pub fn claim(&mut self, text: &Traced) {
-        self.claim_spots(text.spots());
-    }
-
-    pub fn claim_node(&mut self, node: Node) {
-        self.claim_spots(node.spot().iter());
-    }
-
-    fn claim_spots<'s>(&mut self, spots: impl Iterator<Item = &'s Spot>) {
-        for spot in spots {
-            let (mut start, mut end) = (spot.start, spot.end);
-            while let Some((&from, &to)) = self
-                .claimed
-                .range(..end)
-                .next_back()
-                .filter(|(_, to)| **to > start)
-            {
-                self.claimed.remove(&from);
-                (start, end) = (start.min(from), end.max(to));
-            }
-            self.claimed.insert(start, end);
+        for spot in text.spots() {
+            self.claim_spot(spot);
         }
     }
 
-    pub fn note_built(&mut self, name: &Traced) {
-        self.claim(name);
-        self.built.extend(
-            variables::with_defaults(name)
-                .as_str()
-                .parse::<ImageRef>()
-                .map(|image| image.pulled()),
-        );
+    pub fn claim_node(&mut self, node: Node) {
+        if let Some(spot) = node.spot() {
+            self.claim_spot(&spot);
+        }
     }
 
-    pub fn is_own(&self, text: &str) -> bool {
-        !self.own.is_empty()
-            && text[Layout::of(text).name]
-                .parse()
-                .is_ok_and(|name| self.own.contains(&name))
+    fn claim_spot(&mut self, spot: &Spot) {
+        let mut new = spot.range();
+        while let Some((&start, &end)) = self.claimed.range(..new.end).next_back()
+            && end > new.start
+        {
+            self.claimed.remove(&start);
+            new = new.start.min(start)..new.end.max(end);
+        }
+        self.claimed.insert(new.start, new.end);
     }
 
-    pub fn finish<'d>(self, documents: &dyn Fn(&str) -> Option<&'d Document>) -> Vec<Occurrence> {
-        let Self {
-            own,
-            role,
-            candidates,
-            built,
-            ..
-        } = self;
-        let finished = candidates
+    /// Records that this file builds `name`, which takes out its every mention here.
+    pub fn note_built(&mut self, name: Traced) {
+        self.claim(&name);
+        if let Ok(image) = variables::with_defaults(name).as_str().parse::<ImageRef>() {
+            self.built.insert(image.pulled());
+        }
+    }
+
+    /// Whether `reference` names one of the project's own images.
+    pub fn is_own(&self, reference: &str) -> bool {
+        if self.own.is_empty() {
+            return false;
+        }
+        let name = &reference[Layout::of(reference).name];
+        name.parse().is_ok_and(|name| self.own.contains(&name))
+    }
+
+    pub fn into_candidates(self) -> Vec<Candidate> {
+        self.candidates
+    }
+
+    /// The references among the candidates, all of which come from `document`.
+    pub fn finish(mut self, document: &Document) -> Vec<Occurrence> {
+        let candidates = std::mem::take(&mut self.candidates);
+        let mut occurrences: Vec<Occurrence> = candidates
             .into_iter()
-            .filter_map(|candidate| candidate.finish(role, own, documents));
-        // A doc may show how the very image that it deploys is built.
-        let is_local = |image: &ImageRef| {
-            !built.is_empty()
-                && built.contains(&image.pulled())
-                && !(role == Role::Doc && own.contains(&image.repository) && is_versioned(image))
-        };
-        let mut occurrences: Vec<Occurrence> = finished
-            .filter(|found| !found.image().is_some_and(is_local))
+            .filter_map(|candidate| candidate.finish(self.role, self.own, &|_| Some(document)))
+            .filter(|found| !found.image().is_some_and(|image| self.is_built_here(image)))
             .collect();
         sort_and_merge(&mut occurrences);
         occurrences.shrink_to_fit();
         occurrences
     }
+
+    fn is_built_here(&self, image: &ImageRef) -> bool {
+        if self.built.is_empty() || !self.built.contains(&image.pulled()) {
+            return false;
+        }
+        // A doc may show how the very release that it deploys is built.
+        let is_own_release = self.own.contains(&image.repository) && has_version_tag(image);
+        !(self.role == Role::Doc && is_own_release)
+    }
 }
 
-fn is_versioned(image: &ImageRef) -> bool {
+fn has_version_tag(image: &ImageRef) -> bool {
     image
         .tag
         .as_ref()
-        .is_some_and(|tag| crate::image::VersionTag::parse(tag.as_str()).is_some())
+        .is_some_and(|tag| VersionTag::parse(tag.as_str()).is_some())
 }

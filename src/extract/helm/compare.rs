@@ -79,7 +79,7 @@ impl Pass<'_> {
     fn candidates(&self, text: &Traced, only_changed: bool) -> Vec<Candidate> {
         let mut sink = Sink::for_rendered(self.library.own);
         loose::scan(text, &mut sink);
-        let mut all = sink.candidates;
+        let mut all = sink.into_candidates();
         all.retain(|candidate| {
             !only_changed
                 || candidate
@@ -127,7 +127,7 @@ impl Pass<'_> {
             };
             candidate.site = in_values
                 .or_else(elsewhere)
-                .or(app_version.and(candidate.user.as_ref()))
+                .or(app_version.and(candidate.used_at.as_ref()))
                 .cloned();
         }
         // A template that prefers the digest drops the tag, which must still move with it.
@@ -139,7 +139,7 @@ impl Pass<'_> {
             return Some(block.clone());
         }
         candidate.is_split = !is_whole || block.is_some_and(|block| block.is_split);
-        candidate.is_certain = true;
+        candidate.confidence = crate::extract::candidate::Confidence::Certain;
         let mut found = self.library.finish(candidate)?;
         if let Some(block) = block {
             if in_values.is_none() || found.text() == block.text() {
@@ -153,7 +153,7 @@ impl Pass<'_> {
                 .text()
                 .strip_prefix(found.text())
                 .is_some_and(|rest| rest.starts_with('@'));
-            let rare = found.rare.get_or_insert_default();
+            let rare = found.details.get_or_insert_default();
             rare.spare_digest = block.spare_digest().cloned();
             rare.idle_digest = Layout::of(block.text())
                 .digest
@@ -163,7 +163,7 @@ impl Pass<'_> {
         if let Some((spot, chart)) =
             app_version.and_then(|spot| Some((spot, self.library.document(&spot.path)?)))
         {
-            let rare = found.rare.get_or_insert_default();
+            let rare = found.details.get_or_insert_default();
             rare.app_version = Some(chart.place(spot.start..spot.end));
             rare.number = unquoted_number(&chart, spot);
         }

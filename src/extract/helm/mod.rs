@@ -69,7 +69,9 @@ pub(super) fn resolve(folder: &str, library: &Library, changes: &mut Changes) {
         .iter()
         .filter_map(|file| library.document(file))
     {
-        if overlay.text.as_str().contains("mage") || overlay.text.as_str().contains("tag") {
+        if crate::extract::heuristics::shape::mentions_image(overlay.text.as_str())
+            || overlay.text.as_str().contains("tag")
+        {
             Pass {
                 chart: &chart,
                 library,

@@ -1,21 +1,24 @@
-//! Commands, as docs and embedded scripts show them.
+//! What the commands in a doc do with the images that they name: docker, kubectl, helm and others.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::mention::{self, Hint};
+use super::shape;
 use crate::extract::candidate::Candidate;
-use crate::extract::heuristics::{mention, shape};
 use crate::extract::schema::split;
 use crate::extract::sink::Sink;
-use crate::extract::syntax::shell::{commands, unquoted};
+use crate::extract::syntax::shell::{self, unquoted};
 use crate::image::Layout;
 use crate::pattern;
 use crate::source::Traced;
 
+/// Programs that take Docker's verbs and flags.
 const ENGINES: [&str; 5] = ["docker", "podman", "nerdctl", "crictl", "finch"];
 
-/// Programs whose plain arguments are images, and not URLs, refspecs or packages of the same grammar.
+/// Programs whose plain arguments are images, and not URLs, refspecs or packages that look alike.
 const IMAGE_TOOLS: [&str; 9] = [
     "cosign", "crane", "skopeo", "ctr", "regctl", "trivy", "grype", "syft", "dive",
 ];
@@ -48,6 +51,43 @@ const SWITCHES: [&str; 24] = [
     "--",
 ];
 
+/// The flags of `run` whose values have a `:` and are never images.
+const LOOK_ALIKE_FLAGS: [&str; 8] = [
+    "-v",
+    "--volume",
+    "-p",
+    "--publish",
+    "--link",
+    "--add-host",
+    "-u",
+    "--user",
+];
+
+pub fn scan(text: &Traced, sink: &mut Sink) {
+    let commands = shell::commands(text.as_str());
+    let pushes_by_make = commands
+        .iter()
+        .any(|command| command.contains(&"make") && is_writing(command));
+    for command in &commands {
+        // `export IMG=…` above `make docker-push`.
+        if pushes_by_make && let Some(target) = exported_image(command) {
+            sink.note_built(text.part(target));
+        }
+        if is_writing(command) {
+            scan_writing(text, command, sink);
+            continue;
+        }
+        if let Some(arguments) = arguments_of(&ENGINES, command) {
+            scan_engine(text, arguments, sink);
+        } else if let Some(arguments) = arguments_of(&["kubectl", "oc", "k"], command) {
+            scan_kubectl(text, arguments, sink);
+        } else if let Some(arguments) = arguments_of(&["helm"], command) {
+            scan_helm(text, arguments, sink);
+        }
+        scan_other_words(text, command, sink);
+    }
+}
+
 /// Whether the command around `offset` in `line` builds, tags, pushes or edits what it names.
 pub fn is_writing_at(line: &str, offset: usize) -> bool {
     static WRITES: LazyLock<Regex> = LazyLock::new(|| {
@@ -57,197 +97,229 @@ pub fn is_writing_at(line: &str, offset: usize) -> bool {
             r"|(^|[ \t@(|])sed[ \t]+[-'\x22s]|--destination[= ]|make[ \t].*(push|build)|kind[ \t]+load",
         ))
     });
-    let separators = || {
-        line.match_indices("&&")
-            .chain(line.match_indices("; "))
-            .chain(line.match_indices('`'))
-            .map(|(at, _)| at)
-    };
-    let start = separators().filter(|at| *at < offset).max().unwrap_or(0);
-    let end = separators()
-        .filter(|at| *at > offset)
-        .min()
-        .unwrap_or(line.len());
-    WRITES.is_match(line[start..end].trim_start_matches('`'))
+    WRITES.is_match(command_at(line, offset))
 }
 
-pub fn scan(text: &Traced, sink: &mut Sink) {
-    let commands = commands(text.as_str());
-    let is_make_push = |command: &Vec<&str>| {
-        command.contains(&"make") && is_writing_at(&(command.join(" ") + " "), 0)
-    };
-    let pushes_by_make = commands.iter().any(is_make_push);
-    for command in commands {
-        // `export IMG=…` above `make docker-push`.
-        let exported = command
-            .last()
-            .and_then(|word| word.split_once('='))
-            .filter(|(name, _)| shape::names_an_image(name));
-        if let Some((_, target)) = exported
-            .filter(|_| pushes_by_make && (command.len() == 1 || command.contains(&"export")))
-        {
-            sink.note_built(&text.part(unquoted(target)));
-        }
-        let joined = command.join(" ") + " ";
-        if is_writing_at(&joined, 0) {
-            note_targets(text, &command, sink);
-            continue;
-        }
-        let program = |names: &[&str]| {
-            command
-                .iter()
-                .position(|word| names.contains(&word.rsplit('/').next().unwrap_or(word)))
-        };
-        if let Some(at) = program(&ENGINES) {
-            engine(text, &command[at + 1..], sink);
-        } else if let Some(at) = program(&["kubectl", "oc", "k"]) {
-            kubectl(text, &command[at + 1..], sink);
-        } else if let Some(at) = program(&["helm"]) {
-            helm(text, &command[at + 1..], sink);
-        }
-        let takes_images =
-            command.len() == 1 || program(&ENGINES).or(program(&IMAGE_TOOLS)).is_some();
-        if takes_images && command.iter().any(|word| matches!(*word, "copy" | "cp")) {
-            command
-                .last()
-                .into_iter()
-                .for_each(|target| sink.claim(&text.part(target)));
-        }
-        for (at, word) in command
-            .iter()
-            .enumerate()
-            .filter(|(_, word)| word.contains([':', '@']))
-        {
-            let is_named = command[..at]
-                .last()
-                .is_some_and(|flag| flag.starts_with('-') && shape::names_an_image(flag));
-            let is_likely =
-                takes_images || is_named || word.contains(['"', '\'']) || shape::has_registry(word);
-            // `redis:7.2` among a command's words is as likely a host, a package or a label.
-            if word.contains('=') || (word.contains('/') && is_likely) {
-                mention::scan_shapes(text, word, false, sink);
+/// The part of `line` between the separators on each side of `offset`.
+fn command_at(line: &str, offset: usize) -> &str {
+    let mut start = 0;
+    let mut end = line.len();
+    for separator in ["&&", "; ", "`"] {
+        for (at, _) in line.match_indices(separator) {
+            if at < offset {
+                start = start.max(at);
+            } else if at > offset {
+                end = end.min(at);
+                break;
             }
         }
     }
+    line[start..end].trim_start_matches('`')
 }
 
-fn note_targets(text: &Traced, command: &[&str], sink: &mut Sink) {
-    let mut built: Vec<&str> = flag_values(command, &["-t", "--tag"]).collect();
-    if command.contains(&"tag") || command.contains(&"commit") {
-        built.extend(command.last().map(|word| unquoted(word)));
+fn is_writing(command: &[&str]) -> bool {
+    is_writing_at(&(command.join(" ") + " "), 0)
+}
+
+/// The value in `IMG=…` or `export IMG=…`.
+fn exported_image<'a>(command: &[&'a str]) -> Option<&'a str> {
+    let (name, value) = command.last()?.split_once('=')?;
+    let is_assignment = command.len() == 1 || command.contains(&"export");
+    if is_assignment && shape::names_an_image(name) {
+        return Some(unquoted(value));
     }
-    // What is tagged anew or saved was pulled, and has to move with that pull.
-    let source = match command {
-        [.., "tag", source, _] => Some(source),
-        _ if command.contains(&"save") => command
-            .iter()
-            .rfind(|word| shape::is_unmistakable(unquoted(word))),
-        _ => None,
-    };
-    if let Some(source) = source
-        .map(|word| unquoted(word))
-        .filter(|word| shape::is_unmistakable(word))
+    None
+}
+
+/// The words after one of `programs`, which may follow `sudo` or a prompt, and have a path.
+fn arguments_of<'c, 'a>(programs: &[&str], command: &'c [&'a str]) -> Option<&'c [&'a str]> {
+    let at = command.iter().position(|word| {
+        let program = word.rsplit('/').next().unwrap_or(word);
+        programs.contains(&program)
+    })?;
+    Some(&command[at + 1..])
+}
+
+/// The words of any command that are references by their shape.
+fn scan_other_words(text: &Traced, command: &[&str], sink: &mut Sink) {
+    let takes_images = command.len() == 1
+        || arguments_of(&ENGINES, command).is_some()
+        || arguments_of(&IMAGE_TOOLS, command).is_some();
+    let copies = command.contains(&"copy") || command.contains(&"cp");
+    if takes_images
+        && copies
+        && let Some(target) = command.last()
     {
+        sink.claim(&text.part(target));
+    }
+    for (at, word) in command.iter().enumerate() {
+        if !word.contains([':', '@']) {
+            continue;
+        }
+        let follows_image_flag = command[..at]
+            .last()
+            .is_some_and(|flag| flag.starts_with('-') && shape::names_an_image(flag));
+        let is_likely = takes_images
+            || follows_image_flag
+            || word.contains(['"', '\''])
+            || shape::has_registry(word);
+        // `redis:7.2` among a command's words is as likely a host, a package or a label.
+        if word.contains('=') || (word.contains('/') && is_likely) {
+            mention::scan_shapes(text, word, Hint::None, sink);
+        }
+    }
+}
+
+/// A command that builds, tags or pushes. Its targets are not pulled.
+fn scan_writing(text: &Traced, command: &[&str], sink: &mut Sink) {
+    if let Some(source) = pulled_source(command) {
         sink.add_unclaimed(Candidate::possible(&text.part(source)));
     }
-    for name in built {
-        sink.note_built(&text.part(name));
+    for target in flag_values(command, &["-t", "--tag"]) {
+        sink.note_built(text.part(target));
     }
-    for word in command {
-        sink.claim(&text.part(word));
+    let names_target_last = command.contains(&"tag") || command.contains(&"commit");
+    if names_target_last && let Some(target) = command.last() {
+        sink.note_built(text.part(unquoted(target)));
     }
+    claim_words(text, command, sink);
 }
 
-fn engine(text: &Traced, words: &[&str], sink: &mut Sink) {
-    let is_global = |at: usize| words[at].starts_with('-') && !words[at].contains('=');
-    let is_before_verb = |at: &usize| {
-        matches!(words[*at], "container" | "image" | "service")
-            || words[*at].starts_with('-')
-            || (*at > 0 && is_global(at - 1) && !matches!(words[*at], "run" | "create" | "pull"))
+/// What is tagged anew or saved was pulled, and has to move with that pull.
+fn pulled_source<'a>(command: &[&'a str]) -> Option<&'a str> {
+    let sources = match command {
+        [.., "tag", source, _] => std::slice::from_ref(source),
+        _ if command.contains(&"save") => command,
+        _ => return None,
     };
-    let mut words = words[(0..words.len()).take_while(is_before_verb).count()..]
+    sources
         .iter()
-        .copied()
-        .peekable();
-    let Some(verb @ ("run" | "create" | "pull")) = words.next() else {
+        .map(|word| unquoted(word))
+        .rfind(|word| shape::is_unmistakable(word))
+}
+
+/// `run`, `create` and `pull`, whose first plain argument is the image.
+fn scan_engine(text: &Traced, arguments: &[&str], sink: &mut Sink) {
+    let Some((verb, rest)) = pulling_verb(arguments) else {
         return;
     };
+    let mut words = rest.iter().copied().peekable();
     while let Some(word) = words.next() {
-        if word.starts_with('$')
-            && ["ARGS", "OPTS", "FLAGS", "OPTIONS"]
-                .iter()
-                .any(|name| word.contains(name))
-        {
+        if stands_for_flags(word) {
             continue;
-        } else if !word.starts_with('-') {
-            return sink.add_unclaimed(Candidate::certain(&text.part(unquoted(word))));
         }
-        let letters = if verb == "pull" { "aq" } else { "ditPq" };
-        let takes_value = match word.strip_prefix("--") {
-            Some(_) => !word.contains('=') && !SWITCHES.contains(&word),
-            None => word[1..].trim_start_matches(|c| letters.contains(c)).len() == 1,
-        };
-        if let Some(value) = words.next_if(|next| takes_value && !next.starts_with("--"))
-            && matches!(
-                word,
-                "-v" | "--volume" | "-p" | "--publish" | "--link" | "--add-host" | "-u" | "--user"
-            )
+        if !word.starts_with('-') {
+            sink.add_unclaimed(Candidate::certain(&text.part(unquoted(word))));
+            return;
+        }
+        if !takes_value(word, verb) {
+            continue;
+        }
+        let value = words.next_if(|next| !next.starts_with("--"));
+        if let Some(value) = value
+            && LOOK_ALIKE_FLAGS.contains(&word)
         {
             sink.claim(&text.part(value));
         }
     }
 }
 
-fn kubectl(text: &Traced, words: &[&str], sink: &mut Sink) {
-    let mut images: Vec<&str> = flag_values(words, &["--image"]).collect();
-    if words.windows(2).any(|pair| pair == ["set", "image"]) {
-        let assignments = words
-            .iter()
-            .filter(|word| !word.starts_with('-'))
-            .filter_map(|word| unquoted(word).split_once('='));
-        images.extend(
-            assignments
-                .map(|(_, image)| unquoted(image))
-                .filter(|image| shape::is_plausible(image)),
-        );
+/// An engine's verb and the words after it, if it is a verb that pulls.
+fn pulling_verb<'c, 'a>(arguments: &'c [&'a str]) -> Option<(&'a str, &'c [&'a str])> {
+    let mut may_be_flag_value = false;
+    for (at, word) in arguments.iter().copied().enumerate() {
+        if matches!(word, "run" | "create" | "pull") {
+            return Some((word, &arguments[at + 1..]));
+        }
+        let is_flag = word.starts_with('-');
+        let is_noun = matches!(word, "container" | "image" | "service");
+        if !is_flag && !is_noun && !may_be_flag_value {
+            return None;
+        }
+        may_be_flag_value = is_flag && !word.contains('=');
     }
-    for image in images {
+    None
+}
+
+/// `$DOCKER_OPTS` and the like.
+fn stands_for_flags(word: &str) -> bool {
+    word.starts_with('$')
+        && ["ARGS", "OPTS", "FLAGS", "OPTIONS"]
+            .iter()
+            .any(|name| word.contains(name))
+}
+
+/// Whether the next word is the value of `flag`.
+fn takes_value(flag: &str, verb: &str) -> bool {
+    if flag.starts_with("--") {
+        return !flag.contains('=') && !SWITCHES.contains(&flag);
+    }
+    // In `-itv`, one letter is left after the switches. In `-p80:80`, the value is attached.
+    let switches = if verb == "pull" { "aq" } else { "ditPq" };
+    let rest = flag[1..].trim_start_matches(|letter| switches.contains(letter));
+    rest.len() == 1
+}
+
+fn scan_kubectl(text: &Traced, arguments: &[&str], sink: &mut Sink) {
+    for image in flag_values(arguments, &["--image"]) {
         sink.add_unclaimed(Candidate::certain(&text.part(image)));
     }
-    if words.iter().any(|word| matches!(*word, "taint" | "label")) {
-        words.iter().for_each(|word| sink.claim(&text.part(word)));
+    if arguments.windows(2).any(|pair| pair == ["set", "image"]) {
+        for word in arguments.iter().filter(|word| !word.starts_with('-')) {
+            let Some((_container, image)) = unquoted(word).split_once('=') else {
+                continue;
+            };
+            let image = unquoted(image);
+            if shape::is_plausible(image) {
+                sink.add_unclaimed(Candidate::certain(&text.part(image)));
+            }
+        }
+    }
+    // `example.com/gpu=yes:NoSchedule` has the shape of a reference.
+    if arguments.contains(&"taint") || arguments.contains(&"label") {
+        claim_words(text, arguments, sink);
     }
 }
 
-fn helm(text: &Traced, words: &[&str], sink: &mut Sink) {
-    let settings: Vec<(&str, &str)> = flag_values(words, &["--set", "--set-string"])
+/// `--set image.tag=…`, with the repository and the registry if those are set too.
+fn scan_helm(text: &Traced, arguments: &[&str], sink: &mut Sink) {
+    let settings: Vec<(&str, &str)> = flag_values(arguments, &["--set", "--set-string"])
         .flat_map(|list| list.split(','))
-        .filter_map(|pair| pair.split_once('='))
-        .take(256)
+        .filter_map(|setting| setting.split_once('='))
+        .map(|(key, value)| (key, unquoted(value)))
         .collect();
-    let value = |key: String| {
-        settings
-            .iter()
-            .find(|(name, _)| *name == key)
-            .map(|(_, value)| text.part(unquoted(value)))
-    };
-    for (key, tag) in &settings {
-        let Some(block) = key
-            .strip_suffix(".tag")
-            .filter(|block| shape::names_an_image(block))
-        else {
+    // Reversed, so that the first setting of a key is the one that stays.
+    let values: HashMap<&str, &str> = settings.iter().rev().copied().collect();
+    for (key, tag) in settings {
+        let Some(block) = key.strip_suffix(".tag") else {
             continue;
         };
-        let tag = text.part(unquoted(tag));
-        let name =
-            value(format!("{block}.repository")).filter(|name| Layout::of(name.as_str()).is_bare());
-        sink.add(match (value(format!("{block}.registry")), name) {
-            (Some(registry), Some(name)) => {
-                split::joined(&registry.joined("/", &name), Some(&tag), None)
-            }
-            (None, Some(name)) => split::joined(&name, Some(&tag), None),
-            (_, None) => split::lone_tag(&tag),
-        });
+        if !shape::names_an_image(block) {
+            continue;
+        }
+        let tag = text.part(tag);
+        match name_of_block(text, block, &values) {
+            Some(name) => sink.add(split::joined(&name, Some(&tag), None)),
+            None => sink.add(split::lone_tag(&tag)),
+        }
+    }
+}
+
+fn name_of_block(text: &Traced, block: &str, values: &HashMap<&str, &str>) -> Option<Traced> {
+    let repository = values.get(format!("{block}.repository").as_str())?;
+    if !Layout::of(repository).is_bare() {
+        return None;
+    }
+    let repository = text.part(repository);
+    match values.get(format!("{block}.registry").as_str()) {
+        Some(registry) => Some(text.part(registry).joined("/", &repository)),
+        None => Some(repository),
+    }
+}
+
+fn claim_words(text: &Traced, words: &[&str], sink: &mut Sink) {
+    for word in words {
+        sink.claim(&text.part(word));
     }
 }
 
@@ -257,8 +329,9 @@ fn flag_values<'a>(words: &[&'a str], flags: &[&str]) -> impl Iterator<Item = &'
         .iter()
         .enumerate()
         .filter_map(move |(at, word)| match word.split_once('=') {
-            Some((flag, value)) if flags.contains(&flag) => Some(unquoted(value)),
-            None if flags.contains(word) => words.get(at + 1).map(|value| unquoted(value)),
+            Some((flag, value)) if flags.contains(&flag) => Some(value),
+            None if flags.contains(word) => words.get(at + 1).copied(),
             _ => None,
         })
+        .map(unquoted)
 }

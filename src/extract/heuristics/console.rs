@@ -1,56 +1,109 @@
-//! Telling what a reader types from the output that a doc pastes with it.
+//! Telling what a reader is to type from the output that a doc pastes with it.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use crate::extract::sink::Sink;
+use crate::extract::syntax::shell;
 use crate::pattern;
 use crate::source::{Traced, lines};
 
 /// The block without comments and pasted output, which are claimed so that nothing else reads them.
-pub fn without_output(code: &Traced, language: &str, sink: &mut Sink) -> Traced {
-    static OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
+pub fn without_output(block: &Traced, language: &str, sink: &mut Sink) -> Traced {
+    let is_diff = matches!(language, "diff" | "patch");
+    let mut session = Session {
+        in_output: matches!(language, "log" | "logs" | "output"),
+        in_file: false,
+        in_command: false,
+    };
+    let mut kept = Traced::default();
+    for (_, line) in lines(block.as_str()) {
+        let kind = session.read(line);
+        if is_diff && let Some(changed) = line.strip_prefix(['+', '-']) {
+            kept.push_str(" ");
+            kept.push(&block.part(changed));
+        } else if kind == LineKind::Output || is_comment(line) {
+            sink.claim(&block.part(line));
+        } else {
+            kept.push(&block.part(line));
+        }
+        kept.push_str("\n");
+    }
+    kept
+}
+
+#[derive(PartialEq, Eq)]
+enum LineKind {
+    Code,
+    Output,
+}
+
+/// What the lines so far say about the next one.
+struct Session {
+    /// After a prompt or a table's header, and up to a blank line.
+    in_output: bool,
+    /// After a heredoc, a `cat` or an open quote, and up to the next prompt.
+    in_file: bool,
+    /// The last line was a command that goes on.
+    in_command: bool,
+}
+
+impl Session {
+    fn read(&mut self, line: &str) -> LineKind {
+        let has_prompt = has_prompt(line);
+        if has_prompt {
+            self.in_file = line.contains(" cat ") || shell::has_unpaired_quote(line);
+        }
+        if has_prompt || is_table_header(line) {
+            self.in_output = true;
+        } else if line.trim().is_empty() {
+            self.in_output = false;
+        }
+        if has_prompt || self.in_command || self.in_file {
+            if line.contains("<<") {
+                self.in_file = true;
+            }
+            self.in_command = line.trim_end().ends_with(['\\', '|', '&']);
+            return LineKind::Code;
+        }
+        if self.in_output || is_log_line(line) {
+            LineKind::Output
+        } else {
+            LineKind::Code
+        }
+    }
+}
+
+/// A Dockerfile's `# syntax=` names an image, so it is none.
+fn is_comment(line: &str) -> bool {
+    line.trim_start().starts_with('#')
+        && !line.contains("syntax=")
+        && !shell::starts_with_root_prompt(line)
+}
+
+fn has_prompt(line: &str) -> bool {
+    static PROMPT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^\s*([\w.-]+@[\w.:~/-]+ ?[$#]|\$|❯|%) "));
+    PROMPT.is_match(line)
+}
+
+/// The first line that `docker ps`, `docker images` or `kubectl get` prints.
+fn is_table_header(line: &str) -> bool {
+    static HEADER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"^\s*(CONTAINER ID|REPOSITORY|NAMES?|NAMESPACE|IMAGE|ID)( {2,}|\t)[A-Z]")
+    });
+    HEADER.is_match(line)
+}
+
+/// A line of a log, of `kubectl describe`, or of a build's or a pull's progress.
+fn is_log_line(line: &str) -> bool {
+    static LOG: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"^\s*(\[?[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}|[IWEF][0-9]{4} [0-9]{2}:|time=|\[?(INFO|WARN|ERROR|DEBUG)|(Normal|Warning)  |[0-9a-f]{12}  ",
             r"|(Image|Image ID|Status|Digest|Error[a-z ]*|Step [0-9/]+ ):|Successfully |Unable to find image|=> |#[0-9]+ )",
             r"|(Pulling|[Pp]ulled|pulling|to pull|Container) image |Pulling from ",
         ))
     });
-    static HEADER: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"^\s*(CONTAINER ID|REPOSITORY|NAMES?|NAMESPACE|IMAGE|ID)( {2,}|\t)[A-Z]")
-    });
-    static PROMPT: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^\s*([\w.-]+@[\w.:~/-]+ ?[$#]|\$|❯|%) "));
-    let mut kept = Traced::default();
-    let mut is_output = matches!(language, "log" | "logs" | "output");
-    let mut shows_file = false;
-    let mut continues = false;
-    for (_, line) in lines(code.as_str()) {
-        let has_prompt = PROMPT.is_match(line);
-        if has_prompt {
-            shows_file = line.contains("<<")
-                || line.contains(" cat ")
-                || line.matches(['\'', '"']).count() % 2 == 1;
-        }
-        is_output = (is_output && !line.trim().is_empty()) || HEADER.is_match(line);
-        let is_input = has_prompt || continues || shows_file;
-        let is_comment = line.trim_start().starts_with('#')
-            && !line.contains("syntax=")
-            && !line.starts_with("# podman ");
-        let is_diff = matches!(language, "diff" | "patch");
-        if is_diff && let Some(changed) = line.strip_prefix(['+', '-']) {
-            kept.push_str(" ");
-            kept.push(&code.part(changed));
-        } else if is_comment || (!is_input && (is_output || OUTPUT.is_match(line))) {
-            sink.claim(&code.part(line));
-        } else {
-            kept.push(&code.part(line));
-        }
-        kept.push_str("\n");
-        shows_file |= is_input && line.contains("<<");
-        continues = is_input && line.trim_end().ends_with(['\\', '|', '&']);
-        is_output |= has_prompt;
-    }
-    kept
+    LOG.is_match(line)
 }

@@ -7,11 +7,113 @@ use crate::extract::Role;
 use crate::extract::candidate::Candidate;
 use crate::extract::sink::Sink;
 use crate::extract::syntax::variables;
-use crate::image::Repository;
 use crate::source::Traced;
 
-/// How far back and ahead a mention's line is read for its context.
-const CONTEXT: usize = 1000;
+/// Where a word is cut. The longest reference, with a host that DNS allows, has 780 bytes.
+const MAX_WORD: usize = 1000;
+/// How many bytes on each side of a mention are read for a comment sign or a command, which
+/// keeps a minified file linear. A mention counts if they show neither.
+const MAX_CONTEXT: usize = 1000;
+
+/// What the key, flag or variable that holds some text says about it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Hint {
+    None,
+    /// It is called an image, so a less telling shape will do.
+    Image,
+}
+
+impl Hint {
+    pub fn of_name(name: &str) -> Self {
+        if shape::names_an_image(name) {
+            Self::Image
+        } else {
+            Self::None
+        }
+    }
+}
+
+/// Finds each word of `part`, which is borrowed from `text`, that is a reference by its shape or
+/// by the name that it is assigned to.
+pub fn scan_shapes(text: &Traced, part: &str, hint: Hint, sink: &mut Sink) {
+    let mut rest = part;
+    let mut previous = "";
+    while let Some(start) = rest.bytes().position(is_word_byte) {
+        let (gap, from_word) = rest.split_at(start);
+        let word = first_word(from_word);
+        if let Some(reference) = tagged_part(word, gap) {
+            let hint = match hint {
+                Hint::None if is_assignment(previous, gap) => Hint::of_name(previous),
+                hint => hint,
+            };
+            let candidate = Candidate::possible(&text.part(reference));
+            if has_shape(candidate.spelling.as_str(), hint) {
+                sink.add_unclaimed(candidate);
+            }
+        }
+        previous = word;
+        rest = &from_word[word.len().max(1)..];
+    }
+}
+
+/// The part of `word` that may be a reference with a tag or digest. `gap` comes before the word.
+fn tagged_part<'a>(mut word: &'a str, gap: &str) -> Option<&'a str> {
+    // `${NAME:-default}` reads as one word up to its closing brace.
+    if gap.ends_with('{')
+        && let Some((_, default)) = word.split_once(":-")
+    {
+        word = default;
+    }
+    let word = word.strip_prefix("docker://").unwrap_or(word);
+    let continues_gap = gap.ends_with(['$', '\\', '~', '+']);
+    if continues_gap || !word.contains([':', '@']) {
+        return None;
+    }
+    Some(word)
+}
+
+/// Whether what follows `name` and `gap` is its value: `NAME=value` or `--name value`.
+fn is_assignment(name: &str, gap: &str) -> bool {
+    gap.contains('=') || (name.starts_with("--") && gap.trim_matches([' ', '"', '\'']).is_empty())
+}
+
+fn has_shape(spelling: &str, hint: Hint) -> bool {
+    if shape::is_unmistakable(spelling) {
+        return true;
+    }
+    hint == Hint::Image && shape::is_plausible_with_tag(spelling) && shape::stands_alone(spelling)
+}
+
+/// Finds each own image's name that a tag or digest follows.
+pub fn scan_own(text: &Traced, sink: &mut Sink) {
+    for repository in sink.own {
+        // A single word, such as `nginx`, says too little.
+        let short = repository.familiar();
+        if short.contains('/') && short != repository.as_str() {
+            scan_name(text, short, sink);
+        }
+        scan_name(text, repository.as_str(), sink);
+    }
+}
+
+fn scan_name(text: &Traced, name: &str, sink: &mut Sink) {
+    let all = text.as_str();
+    for start in memmem::find_iter(all.as_bytes(), name) {
+        let mut origins = text.origins(start..start + name.len());
+        if origins.any(|(spot, _)| sink.is_claimed(&spot)) {
+            continue;
+        }
+        let word = first_word(&all[start..]);
+        let after_name = word.get(name.len()..).unwrap_or_default();
+        if !after_name.starts_with([':', '@']) || !is_word_start(&all[..start]) {
+            continue;
+        }
+        let is_commented_out = sink.role != Role::Doc && is_in_comment(all.as_bytes(), start);
+        if !is_commented_out && !is_in_writing_command(all.as_bytes(), start) {
+            sink.add(Candidate::possible(&text.part(word)));
+        }
+    }
+}
 
 fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"._-:/@".contains(&byte)
@@ -19,135 +121,92 @@ fn is_word_byte(byte: u8) -> bool {
 
 /// The reference that starts `text`, with any variable or placeholder in it, and without the
 /// punctuation after it. Cutting at `<` or `{` instead would leave a false tag.
-fn word(text: &str) -> &str {
-    let bytes = text.as_bytes();
+fn first_word(text: &str) -> &str {
     let mut end = 0;
-    while let Some(&byte) = bytes.get(end).filter(|_| end < CONTEXT) {
-        let follows_joint =
-            end > 0 && (b":/-._@".contains(&bytes[end - 1]) || text[..end].ends_with(":v"));
-        let rest = &text[end..];
-        let opens_placeholder = b"<[*%".contains(&byte)
-            && !rest.starts_with("</")
-            && !rest.starts_with("<br")
-            && !rest.starts_with("**");
-        end += match byte {
-            _ if is_word_byte(byte) => 1,
-            b'$' | b'{' => variables::length(rest).max(1),
-            _ if follows_joint && opens_placeholder => 1,
-            _ if rest.starts_with('…') => '…'.len_utf8(),
-            _ => break,
-        };
-    }
-    let word = &text[..end];
-    let after_quote = text[end..].strip_prefix(['"', '\'']);
-    let is_cut_short = word.ends_with("...")
-        || word.ends_with("__")
-        || after_quote.is_some_and(|rest| {
-            word.ends_with(['-', ':']) || rest.starts_with(" + ") || rest.starts_with('+')
-        });
-    if is_cut_short {
-        word
-    } else {
-        word.trim_end_matches(['.', ':', '_'])
-    }
-}
-
-/// Finds each word of `text` that is a reference by its shape, or by the name that it is assigned to.
-pub fn scan_shapes(text: &Traced, part: &str, hint: bool, sink: &mut Sink) {
-    let bytes = part.as_bytes();
-    let (mut at, mut previous) = (0, "");
-    while let Some(start) = (at..bytes.len()).find(|at| is_word_byte(bytes[*at])) {
-        let found = word(&part[start..]);
-        let gap = &part[at..start];
-        at = start + found.len().max(1);
-        let is_assigned = gap.contains('=')
-            || (previous.starts_with("--") && gap.trim_matches([' ', '"', '\'']).is_empty());
-        let is_hinted = hint || (is_assigned && shape::names_an_image(previous));
-        previous = found;
-        // `${NAME:-default}` reads as one word up to its closing brace.
-        let found = found
-            .split_once(":-")
-            .filter(|_| gap.ends_with('{'))
-            .map_or(found, |(_, default)| default);
-        let found = found.strip_prefix("docker://").unwrap_or(found);
-        if !found.contains([':', '@']) || gap.ends_with(['$', '\\', '~', '+']) {
+    while end < MAX_WORD
+        && let Some(&byte) = text.as_bytes().get(end)
+    {
+        if is_word_byte(byte) {
+            end += 1;
             continue;
         }
-        let candidate = Candidate::possible(&text.part(found));
-        let spelling = candidate.spelling.as_str();
-        if shape::is_unmistakable(spelling)
-            || (is_hinted
-                && shape::is_plausible_with_tag(spelling)
-                && shape::stands_alone(spelling))
-        {
-            sink.add_unclaimed(candidate);
+        let (word, rest) = text.split_at(end);
+        if rest.starts_with(['$', '{']) {
+            end += variables::length(rest).max(1);
+        } else if expects_more(word) && opens_placeholder(rest) {
+            end += 1;
+        } else if rest.starts_with('…') {
+            end += '…'.len_utf8();
+        } else {
+            break;
         }
     }
-}
-
-/// Finds each own image's name that a tag or digest follows.
-pub fn scan_own(text: &Traced, sink: &mut Sink) {
-    let all = text.as_str();
-    for name in sink.own.iter().flat_map(spellings) {
-        for start in memmem::find_iter(all.as_bytes(), &name) {
-            if text
-                .origins(start..start + name.len())
-                .any(|(spot, _)| sink.is_claimed(&spot))
-            {
-                continue;
-            }
-            let found = word(&all[start..]);
-            let has_version = found
-                .get(name.len()..)
-                .is_some_and(|rest| rest.starts_with([':', '@']));
-            if has_version && starts_word(&all[..start]) && is_live_text(all, start, sink.role) {
-                sink.add(Candidate::possible(&text.part(found)));
-            }
-        }
+    let (word, rest) = text.split_at(end);
+    if is_unfinished(word, rest) {
+        return word;
     }
+    word.trim_end_matches(['.', ':', '_'])
 }
 
-fn spellings(repository: &Repository) -> Vec<String> {
-    let short = Some(repository.familiar())
-        .filter(|short| short.contains('/') && *short != repository.as_str());
-    short
-        .into_iter()
-        .chain([repository.as_str()])
-        .map(str::to_owned)
-        .collect()
+/// Whether `word` ends where a part of a reference has to follow.
+fn expects_more(word: &str) -> bool {
+    word.ends_with([':', '/', '-', '.', '_', '@']) || word.ends_with(":v")
 }
 
-fn starts_word(before: &str) -> bool {
-    let joins = before
-        .bytes()
-        .next_back()
-        .is_some_and(|byte| byte.is_ascii_alphanumeric() || b"._-/".contains(&byte));
-    !joins
-        || [":-", "docker://", "\\n", " _"]
-            .iter()
-            .any(|opener| before.ends_with(opener))
+/// `<tag>`, `[tag]`, `*` or `%s`, but not the markup that may close a sentence.
+fn opens_placeholder(text: &str) -> bool {
+    let is_markup = ["</", "<br", "**"]
+        .iter()
+        .any(|markup| text.starts_with(markup));
+    text.starts_with(['<', '[', '*', '%']) && !is_markup
 }
 
-/// False in a comment, and in a command that builds, pushes or edits the reference.
-fn is_live_text(all: &str, offset: usize, role: Role) -> bool {
-    let bytes = all.as_bytes();
-    let floor = offset.saturating_sub(CONTEXT);
-    let line_start =
-        |end: usize| memchr::memrchr(b'\n', &bytes[floor..end]).map_or(floor, |at| floor + at + 1);
-    let own_line = line_start(offset);
-    let mut start = own_line;
-    while start > floor && bytes[floor..start].trim_ascii_end().ends_with(b"\\") {
-        start = line_start(start - 1);
+/// Whether the punctuation that ends `word` stands for more: an ellipsis, a `__BLANK__`, or a
+/// string that code appends to.
+fn is_unfinished(word: &str, rest: &str) -> bool {
+    if word.ends_with("...") || word.ends_with("__") {
+        return true;
     }
-    let ahead = &bytes[offset..bytes.len().min(offset + CONTEXT)];
-    let end = offset + memchr::memchr(b'\n', ahead).unwrap_or(ahead.len());
-    let before = String::from_utf8_lossy(&bytes[own_line..offset]);
+    let Some(after_quote) = rest.strip_prefix(['"', '\'']) else {
+        return false;
+    };
+    word.ends_with(['-', ':']) || after_quote.starts_with(" + ") || after_quote.starts_with('+')
+}
+
+/// Whether a name that follows `before` starts there, and is not the end of a longer one.
+fn is_word_start(before: &str) -> bool {
+    let is_joined = before.ends_with(|c: char| c.is_ascii_alphanumeric() || "._-/".contains(c));
+    // A variable's default, a transport, an escaped line break, and Markdown's emphasis.
+    let openers = [":-", "docker://", "\\n", " _"];
+    !is_joined || openers.iter().any(|opener| before.ends_with(opener))
+}
+
+fn is_in_comment(text: &[u8], offset: usize) -> bool {
+    let context = &text[offset.saturating_sub(MAX_CONTEXT)..offset];
+    let before = String::from_utf8_lossy(&context[last_line_start(context)..]);
     let opening = before.trim_start();
-    let is_comment = role != Role::Doc
-        && (opening.starts_with('#')
-            || opening.starts_with("//")
-            || before.contains(" # ")
-            || before.contains(" // "));
-    !is_comment
-        && !command::is_writing_at(&String::from_utf8_lossy(&bytes[start..end]), offset - start)
+    opening.starts_with('#')
+        || opening.starts_with("//")
+        || before.contains(" # ")
+        || before.contains(" // ")
+}
+
+/// Whether `offset` lies in a command, which may have begun on an earlier line, that builds,
+/// pushes or edits what it names.
+fn is_in_writing_command(text: &[u8], offset: usize) -> bool {
+    let context_start = offset.saturating_sub(MAX_CONTEXT);
+    let behind = &text[context_start..offset];
+    let mut start = last_line_start(behind);
+    while behind[..start].trim_ascii_end().ends_with(b"\\") {
+        start = last_line_start(&behind[..start - 1]);
+    }
+    let start = context_start + start;
+
+    let ahead = &text[offset..text.len().min(offset + MAX_CONTEXT)];
+    let end = offset + memchr::memchr(b'\n', ahead).unwrap_or(ahead.len());
+    command::is_writing_at(&String::from_utf8_lossy(&text[start..end]), offset - start)
+}
+
+fn last_line_start(text: &[u8]) -> usize {
+    memchr::memrchr(b'\n', text).map_or(0, |at| at + 1)
 }

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::shape;
-use crate::image::{ImageRef, Layout};
+use crate::image::{ImageRef, Layout, Repository};
 use crate::pattern;
 
-/// A placeholder in any kind of file.
+/// Whether `text` is a placeholder in any kind of file: `<image>`, `app:TAG`, `app:x.y.z`.
 pub fn is_anywhere(text: &str) -> bool {
     static WORD: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
@@ -29,12 +29,25 @@ pub fn is_anywhere(text: &str) -> bool {
 }
 
 /// A name that a doc's author made up. In a deploy file it would be a real reference.
-pub fn is_in_docs(image: &ImageRef, is_own: bool) -> bool {
+pub fn is_in_docs(image: &ImageRef, own: &[Repository]) -> bool {
+    if let Some(tag) = &image.tag
+        && is_made_up_tag(tag.as_str())
+    {
+        return true;
+    }
+    !own.contains(&image.repository) && is_made_up_repository(&image.repository)
+}
+
+fn is_made_up_tag(tag: &str) -> bool {
     static TAG: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r"^((my|your|some|new|image|custom)[-_]?)?(tag|version)([-_]?(name|here))?$|^(my|your)[-_]|YYYY|^((git|short)[-_]?)?(commit|sha|branch)([-_]?(id|sha|hash|name))?$",
         )
     });
+    TAG.is_match(tag)
+}
+
+fn is_made_up_repository(repository: &Repository) -> bool {
     static HOST: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"(^|\.)example(\.(com|org|net|io))?(:|$)|\.(invalid|local|test)(:|$)|^localhost(:(5000|5001|32000))?$",
@@ -47,20 +60,12 @@ pub fn is_in_docs(image: &ImageRef, is_own: bool) -> bool {
             r"|^(foo|bar|baz|example|user|username|org|organization|owner|repo|repository|image|image-?name|project-id|xxx+)$",
         ))
     });
-    if image
-        .tag
-        .as_ref()
-        .is_some_and(|tag| TAG.is_match(tag.as_str()))
-    {
-        return true;
-    }
-    let name = image.repository.familiar();
+    let name = repository.familiar();
     let is_unknown_word = !name.contains('/') && !shape::is_official(name);
-    let has_made_up_part = HOST.is_match(image.repository.host())
-        || image
-            .repository
+    is_unknown_word
+        || HOST.is_match(repository.host())
+        || repository
             .path()
             .split('/')
-            .any(|part| SEGMENT.is_match(part));
-    !is_own && (is_unknown_word || has_made_up_part)
+            .any(|segment| SEGMENT.is_match(segment))
 }

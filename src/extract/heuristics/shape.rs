@@ -1,4 +1,8 @@
 //! How much a word looks like an image, where its context does not settle that.
+//!
+//! The less the context says, the more the shape has to. From the strictest test to the most
+//! lenient: [`is_fully_qualified`], [`is_unmistakable`], [`is_plausible_with_tag`] and
+//! [`is_plausible`].
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -10,6 +14,7 @@ use crate::extract::syntax::variables;
 use crate::image::{ImageRef, Layout, Repository};
 use crate::pattern;
 
+/// Whether `name` is one of Docker Hub's official images, such as `nginx`.
 pub fn is_official(name: &str) -> bool {
     static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| {
         let lines = include_str!("../../../config/official-images.txt").lines();
@@ -21,13 +26,22 @@ pub fn is_official(name: &str) -> bool {
     NAMES.contains(name)
 }
 
-pub fn names_an_image(key: &str) -> bool {
-    let has = |word: &[u8]| {
-        key.as_bytes()
-            .windows(word.len())
-            .any(|part| part.eq_ignore_ascii_case(word))
-    };
-    (has(b"image") || has(b"img")) && !has(b"secret")
+/// Whether a key, a flag or a variable is called an image. `imagePullSecret` is not.
+pub fn names_an_image(name: &str) -> bool {
+    (contains_ignoring_case(name, "image") || contains_ignoring_case(name, "img"))
+        && !contains_ignoring_case(name, "secret")
+}
+
+pub fn contains_ignoring_case(text: &str, word: &str) -> bool {
+    text.as_bytes()
+        .windows(word.len())
+        .any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+/// Whether `text` has `image` or `Image` in it, as in `image:` and `initImage:`.
+pub fn mentions_image(text: &str) -> bool {
+    // One search that leaves out the first letter finds both.
+    text.contains("mage")
 }
 
 /// Hosts of source code and of label keys, which serve no images.
@@ -61,93 +75,123 @@ fn is_file(name: &str) -> bool {
     FILE.is_match(name)
 }
 
+/// `1.2` or `v1`. A number alone may be a port or a count.
 fn is_version(tag: &str) -> bool {
     let number = tag.strip_prefix('v').unwrap_or(tag);
     number.starts_with(|c: char| c.is_ascii_digit())
-        && (number.contains('.') || number.len() < tag.len())
+        && (number.contains('.') || tag.starts_with('v'))
+}
+
+/// A reference whatever holds it: a host, a path, and a version or digest.
+pub fn is_fully_qualified(text: &str) -> bool {
+    if Repository::written_host(text).is_none() {
+        return false;
+    }
+    let layout = Layout::of(text);
+    let is_exact = layout.digest.is_some() || layout.tag.is_some_and(|tag| is_version(&text[tag]));
+    is_exact && is_unmistakable(text)
 }
 
 /// A reference by its shape alone: a host, a path and a tag, or a Docker Hub name with a version.
 pub fn is_unmistakable(text: &str) -> bool {
-    let Some(image) = tagged(text) else {
+    let Some(image) = parse_tagged(text) else {
         return false;
     };
-    let tag = image.tag.as_ref().map_or("", |tag| tag.as_str());
-    let name = image.repository.familiar();
-    match Repository::written_host(text) {
-        _ if image.digest.is_some() => true,
-        _ if is_file(tag) => false,
-        Some(host) => {
-            let is_flag = Effect::parse(tag).is_some()
-                || matches!(tag, "true" | "false" | "ro" | "rw" | "z" | "Z");
-            // Labels and resource names are `domain/name:word` or `domain/name:count`.
-            let may_be_label =
-                !image.repository.path().contains('/') && !is_version(tag) && tag != "latest";
-            let has_domain = host.contains(':')
-                || host == "localhost"
-                || !host.ends_with(|c: char| c.is_ascii_digit());
-            !is_flag && has_domain && (!may_be_label || is_named_like_a_registry(host))
-        }
-        None if name.contains('/') => {
-            image.repository.path().split('/').count() == 2 && (is_version(tag) || tag == "latest")
-        }
-        None => {
-            let is_major = tag.len() <= 2 && tag != "80" && tag.parse::<u8>().is_ok();
-            let is_flavour = tag
-                .split('-')
-                .any(|part| matches!(part, "latest" | "stable" | "alpine" | "slim" | "lts"));
-            is_official(name) && ((is_version(tag) && tag.contains('.')) || is_major || is_flavour)
-        }
+    if image.digest.is_some() {
+        return true;
     }
+    let tag = tag_of(&image);
+    if is_file(tag) {
+        return false;
+    }
+    let path = image.repository.path();
+    if let Some(host) = Repository::written_host(text) {
+        return is_unmistakable_on_host(host, path, tag);
+    }
+    let name = image.repository.familiar();
+    if name.contains('/') {
+        return path.split('/').count() == 2 && is_version_or_latest(tag);
+    }
+    is_official(name) && is_usual_official_tag(tag)
 }
 
-/// A reference whatever holds it: a host, a path, and a version or digest.
-pub fn is_beyond_doubt(text: &str) -> bool {
-    let is_exact = |layout: Layout| {
-        layout.digest.is_some() || layout.tag.is_some_and(|tag| is_version(&text[tag]))
-    };
-    Repository::written_host(text).is_some() && is_exact(Layout::of(text)) && is_unmistakable(text)
+fn is_unmistakable_on_host(host: &str, path: &str, tag: &str) -> bool {
+    // A taint, a label's value, or the mode of a mount.
+    if is_taint_effect(tag) || matches!(tag, "true" | "false" | "ro" | "rw" | "z" | "Z") {
+        return false;
+    }
+    // An address range or a version, as in `10.0.0.0/8:80`.
+    if !host.contains(':') && host.ends_with(|c: char| c.is_ascii_digit()) {
+        return false;
+    }
+    // Labels and resource names are `domain/name:word` or `domain/name:count`.
+    path.contains('/') || is_version_or_latest(tag) || is_named_like_a_registry(host)
+}
+
+/// `7.2`, `16` or `stable-alpine`, and not the port in `redis:6379`.
+fn is_usual_official_tag(tag: &str) -> bool {
+    let is_major = tag.len() <= 2 && tag != "80" && tag.parse::<u8>().is_ok();
+    let is_flavour = tag
+        .split('-')
+        .any(|part| matches!(part, "latest" | "stable" | "alpine" | "slim" | "lts"));
+    (is_version(tag) && tag.contains('.')) || is_major || is_flavour
+}
+
+fn is_version_or_latest(tag: &str) -> bool {
+    is_version(tag) || tag == "latest"
+}
+
+fn is_taint_effect(tag: &str) -> bool {
+    Effect::parse(tag).is_some()
 }
 
 /// Rules out `icons/mug` and `mdi:home`, where nothing but a key's name speaks for an image.
 pub fn stands_alone(text: &str) -> bool {
     let layout = Layout::of(text);
-    let is_tagged_well = |tag: &str| {
-        text.contains('/')
-            || tag == "latest"
-            || tag.contains(|c: char| c.is_ascii_digit())
-            || is_official(&text[layout.name.clone()])
-    };
-    Repository::written_host(text).is_some()
+    if Repository::written_host(text).is_some()
         || layout.digest.is_some()
         || variables::is_present(text)
-        || layout
-            .tag
-            .clone()
-            .is_some_and(|tag| is_tagged_well(&text[tag]))
+    {
+        return true;
+    }
+    let Some(tag) = layout.tag else {
+        return false;
+    };
+    let tag = &text[tag];
+    text.contains('/')
+        || tag == "latest"
+        || tag.contains(|c: char| c.is_ascii_digit())
+        || is_official(&text[layout.name])
 }
 
 /// A reference, given that its key, flag or variable is called an image.
 pub fn is_plausible_with_tag(text: &str) -> bool {
-    let Some(image) = tagged(text) else {
+    let Some(image) = parse_tagged(text) else {
         return is_templated_name(text);
     };
     let name = image.repository.familiar();
-    let tag = image.tag.as_ref().map_or("", |tag| tag.as_str());
-    let is_port = !name.contains('/')
-        && (tag.len() > 2 || tag == "80" || name.contains('.'))
-        && tag.parse::<u16>().is_ok();
-    let is_taint = Effect::parse(tag).is_some();
-    !is_port
-        && !is_taint
+    let tag = tag_of(&image);
+    !is_host_and_port(name, tag)
+        && !is_taint_effect(tag)
         && !is_machine_image(name)
         && name.contains(|c: char| c.is_ascii_alphabetic())
 }
 
+/// `redis:6379` and `db.local:22`, but not `postgres:16`.
+fn is_host_and_port(name: &str, tag: &str) -> bool {
+    if name.contains('/') || tag.parse::<u16>().is_err() {
+        return false;
+    }
+    tag.len() > 2 || tag == "80" || name.contains('.')
+}
+
 /// A reference, given that it is the value of `image:` in a file of unknown schema.
 pub fn is_plausible(text: &str) -> bool {
-    if variables::is_present(text) || !Layout::of(text).is_bare() {
-        return variables::is_present(text) || is_plausible_with_tag(text);
+    if variables::is_present(text) {
+        return true;
+    }
+    if !Layout::of(text).is_bare() {
+        return is_plausible_with_tag(text);
     }
     let Ok(repository) = text.parse::<Repository>() else {
         return false;
@@ -172,7 +216,7 @@ pub fn is_machine_image(name: &str) -> bool {
 }
 
 /// `host/path:${TAG}`: the name is plain, and only what follows is left open.
-pub fn is_templated_name(text: &str) -> bool {
+fn is_templated_name(text: &str) -> bool {
     let name = text.split(['$', '{']).next().unwrap_or_default();
     let layout = Layout::of(name);
     variables::is_present(text)
@@ -181,14 +225,22 @@ pub fn is_templated_name(text: &str) -> bool {
         && name[layout.name].parse::<Repository>().is_ok()
 }
 
-fn tagged(text: &str) -> Option<ImageRef> {
-    if !text.contains([':', '@']) || text.len() > 600 {
+/// `text` as a reference that has a tag or digest, unless it is a file or a URL of source code.
+fn parse_tagged(text: &str) -> Option<ImageRef> {
+    if !text.contains([':', '@']) {
         return None;
     }
-    let image = text
-        .parse::<ImageRef>()
-        .ok()
-        .filter(|image| !image.implies_latest())?;
-    (!is_not_a_registry(image.repository.host()) && !is_file(image.repository.path()))
-        .then_some(image)
+    let image: ImageRef = text.parse().ok()?;
+    if image.implies_latest()
+        || is_not_a_registry(image.repository.host())
+        || is_file(image.repository.path())
+    {
+        return None;
+    }
+    Some(image)
+}
+
+/// Empty if there is only a digest.
+fn tag_of(image: &ImageRef) -> &str {
+    image.tag.as_ref().map_or("", |tag| tag.as_str())
 }

@@ -45,7 +45,7 @@ impl<'a> Library<'a> {
     pub fn finish(&self, candidate: Candidate) -> Option<Occurrence> {
         let documents = self.documents.borrow();
         candidate.finish(Role::Deploy, self.own, &|path| {
-            documents.get(path)?.as_deref()
+            documents.get(path.as_str())?.as_deref()
         })
     }
 }

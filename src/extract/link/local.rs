@@ -74,7 +74,7 @@ fn built_images(documents: &[Document]) -> HashSet<String> {
         !image.contains('/') && !shape::is_official(&image[Layout::of(image).name])
     };
     images
-        .map(|image| variables::with_defaults(&image).as_str().to_owned())
+        .map(|image| variables::with_defaults(image).as_str().to_owned())
         .filter(is_local)
         .collect()
 }

@@ -1,198 +1,280 @@
 //! YAML and JSON of no fixed schema: Kubernetes objects, custom resources, values files.
 
-use super::{image_key, kustomize, split};
-use crate::extract::heuristics::{command, mention, shape};
+use super::kustomize::Override;
+use super::split::{self, ImageKey};
+use super::{image_key, not_pulled};
+use crate::extract::heuristics::mention::{self, Hint};
+use crate::extract::heuristics::{command, shape};
+use crate::extract::kind::Dialect;
 use crate::extract::sink::Sink;
-use crate::extract::syntax::embedded;
-use crate::extract::syntax::structured::is_worth_parsing;
+use crate::extract::syntax::{embedded, structured};
+use crate::source::{Traced, lines};
 use crate::yaml::Node;
 
-const PUSH_KEYS: [&str; 7] = [
-    "tag",
-    "tags",
-    "dest",
-    "destination",
-    "target",
-    "to",
-    "output",
-];
+pub fn scan(root: Node, dialect: Dialect, depth: usize, sink: &mut Sink) {
+    let context = Context {
+        key: "",
+        outer_key: "",
+        kind: "",
+        dialect,
+        is_values: dialect == Dialect::Values,
+        is_item: false,
+        is_machine: false,
+    };
+    let mut walker = Walker {
+        globals: split::Globals::of(root),
+        depth,
+        sink,
+    };
+    walker.node(root, context);
+}
 
-#[derive(Clone, Copy, Default)]
+/// What lies above a node. With no schema to go by, that decides what its keys mean.
+///
+/// A sequence adds no level: its items have the `key` and `outer_key` of the sequence. Each of the
+/// three names is empty where there is none.
+#[derive(Clone, Copy)]
 pub struct Context<'a> {
     /// The key that holds this node, or the sequence that it is in.
     pub key: &'a str,
+    /// The key that holds the mapping which `key` is in.
     pub outer_key: &'a str,
-    pub is_values: bool,
-    /// The kind of the Kubernetes object that this is in, if any.
+    /// The kind of the nearest Kubernetes object around this.
     pub kind: &'a str,
+    pub dialect: Dialect,
+    /// In Helm values, whether a file of them or those in a release object.
+    pub is_values: bool,
+    /// An item of a sequence.
     pub is_item: bool,
+    /// In an object that describes machines, whose images are disks.
     pub is_machine: bool,
-    pub is_compose: bool,
-    pub is_ci: bool,
-    pub depth: usize,
 }
 
-pub struct Walker<'s, 'o> {
-    pub globals: split::Globals,
-    pub sink: &'s mut Sink<'o>,
+impl<'a> Context<'a> {
+    pub fn is_in_object(&self) -> bool {
+        !self.kind.is_empty()
+    }
+
+    /// Whether this is an entry of an `images:` mapping.
+    pub fn is_under_images(&self) -> bool {
+        self.outer_key.eq_ignore_ascii_case("images")
+    }
+
+    fn is_ci(&self) -> bool {
+        self.dialect == Dialect::OtherCi
+    }
+
+    /// The context of the value under `key`.
+    fn under(self, key: &'a str) -> Self {
+        Self {
+            key,
+            outer_key: self.key,
+            is_item: false,
+            is_values: self.is_values || matches!(key, "values" | "valuesObject" | "valuesInline"),
+            ..self
+        }
+    }
+
+    /// Whether this is an argument, a variable or a setting, which a program may take an image from.
+    fn is_setting(&self) -> bool {
+        holds_settings(self.key) || holds_settings(self.outer_key) || self.key.starts_with("--")
+    }
+
+    fn may_be_push_target(&self) -> bool {
+        !self.is_values
+            && (not_pulled::is_push_key(self.key) || not_pulled::is_push_key(self.outer_key))
+    }
+}
+
+struct Walker<'s, 'o> {
+    globals: split::Globals,
+    /// How many layers of text the document is embedded in.
+    depth: usize,
+    sink: &'s mut Sink<'o>,
 }
 
 impl Walker<'_, '_> {
-    pub fn node<'a>(&mut self, node: Node<'a>, context: Context<'a>) {
+    fn node<'a>(&mut self, node: Node<'a>, context: Context<'a>) {
         // What an alias stands for was visited at its anchor.
         if node.is_alias() {
             return;
         }
         if node.is_mapping() {
-            return self.mapping(node, context);
+            self.mapping(node, context);
+        } else {
+            self.sequence(node, context);
         }
-        let mut follows_image_flag = false;
-        for item in node.items() {
+    }
+
+    fn sequence<'a>(&mut self, node: Node<'a>, context: Context<'a>) {
+        let item_context = Context {
+            is_item: true,
+            ..context
+        };
+        let mut hint = Hint::None;
+        for item in node.items().filter(|item| !item.is_alias()) {
             match item.str() {
-                Some(text) if !item.is_alias() => {
-                    self.scalar(item, context, follows_image_flag);
-                    follows_image_flag =
-                        text.starts_with('-') && !text.contains('=') && shape::names_an_image(text);
+                Some(text) => {
+                    self.scalar(item, &context, hint);
+                    hint = hint_for_next_argument(text);
                 }
-                _ => self.node(
-                    item,
-                    Context {
-                        is_item: true,
-                        ..context
-                    },
-                ),
+                None => self.node(item, item_context),
             }
         }
     }
 
     fn mapping<'a>(&mut self, node: Node<'a>, mut context: Context<'a>) {
-        if let Some(kind) = node
-            .text("kind")
-            .filter(|_| node.get("apiVersion").is_some())
+        if let Some(kind) = node.text("kind")
+            && node.has("apiVersion")
         {
-            // These describe or watch images, and pull none.
-            if matches!(kind, "CustomResourceDefinition" | "ImageRepository") {
-                return self.sink.claim_node(node);
+            if not_pulled::is_descriptive_kind(kind) {
+                self.sink.claim_node(node);
+                return;
             }
             context.kind = kind;
-            context.is_machine = [
-                "Machine",
-                "NodeClass",
-                "InstanceGroup",
-                "Shoot",
-                "CloudProfile",
-            ]
-            .iter()
-            .any(|word| kind.contains(word));
+            context.is_machine = describes_machines(kind);
         }
-        // A schema's examples, and Ceph's disk images.
-        let is_example =
-            context.key == "examples" || (context.key == "example" && !context.is_values);
-        if (is_example && node.text("kind").is_none())
-            || (context.key == "rbd" && node.get("monitors").is_some())
-        {
-            return self.sink.claim_node(node);
+        if not_pulled::is_look_alike(node, &context) || not_pulled::is_push_target(node, &context) {
+            self.sink.claim_node(node);
+        } else if context.key == "artifacts" && context.outer_key == "build" {
+            // Skaffold builds it.
+            if let Some(name) = node.get("image").and_then(Node::traced) {
+                self.sink.claim(&name);
+            }
+        } else if let Some(entry) = Override::at(node, context.key) {
+            entry.scan(self.sink);
+        } else {
+            self.pairs(node, context);
         }
-        if crate::extract::schema::pushed::is_target(node, context.key, context.kind) {
-            return self.sink.claim_node(node);
-        }
-        // Cluster API's test configs list the images that a test run builds and loads.
-        if context.key == "images" && node.get("loadBehavior").is_some() {
-            return self.sink.claim_node(node);
-        }
-        if context.key == "artifacts" && context.outer_key == "build" {
-            return node
-                .get("image")
-                .and_then(Node::traced)
-                .into_iter()
-                .for_each(|name| self.sink.claim(&name));
-        }
-        if matches!(context.key, "images" | "imageTag") && kustomize::scan_entry(node, self.sink) {
-            return;
-        }
-        let is_split = !context.is_ci && split::scan(node, &self.globals, &context, self.sink);
+    }
+
+    fn pairs<'a>(&mut self, node: Node<'a>, context: Context<'a>) {
+        let image_key = if context.is_ci() {
+            ImageKey::Unread
+        } else {
+            split::scan(node, &self.globals, &context, self.sink)
+        };
         for (key, value) in node.pairs() {
             let key = key.str().unwrap_or_default();
-            let is_values =
-                context.is_values || matches!(key, "values" | "valuesObject" | "valuesInline");
-            let inner = Context {
-                key,
-                outer_key: context.key,
-                is_item: false,
-                is_values,
-                ..context
-            };
+            let is_text = value.str().is_some();
+            // An unquoted `{{ template }}` parses as a mapping.
             if key == "image"
-                && !is_split
-                && (value.str().is_some() || value.raw().starts_with("{{"))
+                && image_key == ImageKey::Unread
+                && (is_text || value.raw().starts_with("{{"))
             {
                 image_key::scan(node, value, &context, self.sink);
-            } else if context.is_ci && matches!(key, "image_templates" | "name_template" | "images")
-            {
+            } else if context.is_ci() && lists_built_images(key) {
                 self.sink.claim_node(value);
-            } else if value.str().is_none() {
-                self.node(value, inner);
+            } else if !is_text {
+                self.node(value, context.under(key));
             } else if key != "image" {
-                let label = || node.text("name").or(node.text("path"));
-                self.scalar(
-                    value,
-                    inner,
-                    matches!(key, "value" | "default")
-                        && label().is_some_and(shape::names_an_image),
-                );
+                self.scalar(value, &context.under(key), hint_from_label(node, key));
             }
         }
     }
 
     /// Any other scalar: an argument, a variable's value, or a whole embedded file.
-    fn scalar(&mut self, node: Node, context: Context, is_hinted: bool) {
-        let may_hold_one =
-            |text: &&str| !context.is_ci && !node.is_alias() && text.contains([':', '@']);
-        let Some(text) = node.str().filter(may_hold_one) else {
+    ///
+    /// Most scalars with a `:` are URLs and the like, so one is traced only when it is needed.
+    fn scalar(&mut self, node: Node, context: &Context, hint: Hint) {
+        let Some(text) = node.str() else {
             return;
         };
-        let Some(traced) = node.traced() else { return };
-        if matches!(
-            context.key,
-            "description" | "example" | "kubectl.kubernetes.io/last-applied-configuration"
-        ) {
-            return self.sink.claim(&traced);
+        if context.is_ci() || node.is_alias() || !text.contains([':', '@']) {
+            return;
         }
-        let is_file =
-            text.trim_end().contains('\n') || text.contains(": ") || text.starts_with(['{', '[']);
-        if is_file && is_worth_parsing(text) {
-            embedded::scan(&traced, context.depth, self.sink);
+        if is_documentation(context.key) {
+            if let Some(traced) = node.traced() {
+                self.sink.claim(&traced);
+            }
+            return;
         }
-        let is_named =
-            shape::names_an_image(context.key) || context.outer_key.eq_ignore_ascii_case("images");
-        let is_hinted = is_hinted || (is_named && !context.is_machine);
-        let carries = |key: &str| {
-            matches!(
-                key,
-                "args" | "command" | "value" | "env" | "environment" | "data" | "literals"
-            ) || key.ends_with("Args")
-                || key.ends_with("Commands")
-        };
-        let is_carrier =
-            carries(context.key) || carries(context.outer_key) || context.key.starts_with("--");
+        let is_file = looks_like_a_file(text);
+        if is_file
+            && structured::is_worth_parsing(text)
+            && let Some(file) = node.traced()
+        {
+            embedded::scan(&file, self.depth, self.sink);
+        }
         if is_file && !matches!(context.key, "args" | "command" | "value") {
             return;
         }
-        let is_target = !context.is_values
-            && [context.key, context.outer_key]
-                .iter()
-                .any(|key| PUSH_KEYS.contains(key));
-        if is_hinted
-            || is_carrier
-            || (is_named && text.contains('/'))
-            || (!is_target && shape::is_beyond_doubt(text))
-        {
-            let lines = crate::source::lines(traced.as_str()).map(|(_, line)| line);
-            for line in lines.filter(|line| {
-                !line.trim_start().starts_with('#') && !command::is_writing_at(line, 0)
-            }) {
-                mention::scan_shapes(&traced, line, is_hinted && !is_file, self.sink);
-            }
+
+        let has_image_key = shape::names_an_image(context.key) || context.is_under_images();
+        let hint = if has_image_key && !context.is_machine {
+            Hint::Image
+        } else {
+            hint
+        };
+        let may_hold_reference = hint == Hint::Image
+            || context.is_setting()
+            || (has_image_key && text.contains('/'))
+            || (!context.may_be_push_target() && shape::is_fully_qualified(text));
+        if may_hold_reference && let Some(traced) = node.traced() {
+            // The name of a script says nothing about each word in it.
+            let hint = if is_file { Hint::None } else { hint };
+            scan_lines(&traced, hint, self.sink);
         }
     }
+}
+
+fn scan_lines(text: &Traced, hint: Hint, sink: &mut Sink) {
+    for (_, line) in lines(text.as_str()) {
+        if !line.trim_start().starts_with('#') && !command::is_writing_at(line, 0) {
+            mention::scan_shapes(text, line, hint, sink);
+        }
+    }
+}
+
+/// In `[--image, nginx:1.27]`, the flag speaks for the next item.
+fn hint_for_next_argument(argument: &str) -> Hint {
+    if argument.starts_with('-') && !argument.contains('=') {
+        return Hint::of_name(argument);
+    }
+    Hint::None
+}
+
+/// A variable, a parameter or a JSON patch says what its `value` is under another key.
+fn hint_from_label(mapping: Node, key: &str) -> Hint {
+    if !matches!(key, "value" | "default") {
+        return Hint::None;
+    }
+    let label = mapping.text("name").or_else(|| mapping.text("path"));
+    label.map_or(Hint::None, Hint::of_name)
+}
+
+fn describes_machines(kind: &str) -> bool {
+    [
+        "Machine",
+        "NodeClass",
+        "InstanceGroup",
+        "Shoot",
+        "CloudProfile",
+    ]
+    .iter()
+    .any(|word| kind.contains(word))
+}
+
+/// GoReleaser's and Cloud Build's keys for what they push.
+fn lists_built_images(key: &str) -> bool {
+    matches!(key, "image_templates" | "name_template" | "images")
+}
+
+fn is_documentation(key: &str) -> bool {
+    matches!(
+        key,
+        "description" | "example" | "kubectl.kubernetes.io/last-applied-configuration"
+    )
+}
+
+fn holds_settings(key: &str) -> bool {
+    matches!(
+        key,
+        "args" | "command" | "value" | "env" | "environment" | "data" | "literals"
+    ) || key.ends_with("Args")
+        || key.ends_with("Commands")
+}
+
+fn looks_like_a_file(text: &str) -> bool {
+    text.trim_end().contains('\n') || text.contains(": ") || text.starts_with(['{', '['])
 }

@@ -2,88 +2,135 @@
 
 use super::generic::Context;
 use super::split;
-use crate::extract::candidate::Candidate;
+use crate::extract::candidate::{Candidate, Confidence};
 use crate::extract::heuristics::shape;
+use crate::extract::kind::Dialect;
 use crate::extract::sink::Sink;
 use crate::extract::{PullPolicy, Role};
 use crate::image::Layout;
 use crate::yaml::Node;
 
+/// Keys that show their mapping to be a container.
 #[rustfmt::skip]
 const CONTAINER_KEYS: [&str; 16] = [
     "imagePullPolicy", "ports", "env", "args", "command", "commands", "volumeMounts", "resources", "script",
     "securityContext", "environment", "entrypoint", "container_name", "restart", "restart_policy", "depends_on",
 ];
+/// Keys that show their mapping to be a virtual machine.
 #[rustfmt::skip]
 const MACHINE_KEYS: [&str; 12] = [
     "flavor", "flavorName", "instanceType", "instance_type", "machineType", "machine_type", "server_type", "vmSize",
     "sshKeyName", "ssh_keys", "key_name", "availabilityZone",
 ];
 
+/// `value` is the `image` of the mapping `holder`, and `context` that of the mapping.
 pub fn scan(holder: Node, value: Node, context: &Context, sink: &mut Sink) {
-    let Some(spelling) = value.traced() else {
-        return sink.add(Candidate {
+    let Some(written) = value.traced() else {
+        sink.add(Candidate {
             site: value.spot(),
             ..Candidate::possible(&value.raw().into())
         });
+        return;
     };
-    let is_container =
-        context.is_item && (context.key.ends_with("ontainers") || context.key == "sidecars");
-    if !is_container
-        && context.kind.is_empty()
-        && !context.is_values
-        && holder.get("build").is_some()
-    {
-        return sink.note_built(&spelling);
+    let is_container = context.is_item && lists_containers(context.key);
+    if !is_container && !context.is_in_object() && !context.is_values && holder.has("build") {
+        sink.note_built(written);
+        return;
     }
-    let mut candidate = Candidate::certain(&split::with_sibling_digest(&spelling, holder));
+
+    let mut candidate = Candidate::certain(&split::with_sibling_digest(written, holder));
     let text = candidate.spelling.as_str();
-    if !is_container && !sink.is_own(text) {
-        let Some(is_certain) = weigh(text, holder, context, sink.role) else {
-            return;
-        };
-        candidate.is_certain = is_certain;
+    if !is_container {
+        if !sink.is_own(text) {
+            let Some(confidence) = confidence(text, holder, context, sink.role) else {
+                return;
+            };
+            candidate.confidence = confidence;
+        }
+        if Layout::of(text).is_bare() && (context.is_values || holder.has("version")) {
+            candidate.unresolved = Some(split::TAG_FROM_ELSEWHERE);
+        }
     }
-    if Layout::of(text).is_bare()
-        && !is_container
-        && (context.is_values || holder.get("version").is_some())
-    {
-        candidate.unresolved = Some("a template or an operator supplies the tag");
+    if value.is_alias() {
+        candidate.site = value.spot();
     }
-    candidate.site = value.spot().filter(|_| value.is_alias());
-    candidate.pull_policy = match holder.text("imagePullPolicy").or(holder.text("pullPolicy")) {
+    let policy = holder
+        .text("imagePullPolicy")
+        .or_else(|| holder.text("pullPolicy"));
+    candidate.pull_policy = match policy {
         Some(policy) => PullPolicy::written(policy),
-        None if is_container && !context.kind.is_empty() => PullPolicy::Defaulted,
+        None if is_container && context.is_in_object() => PullPolicy::Defaulted,
         None => PullPolicy::Other,
     };
     sink.add(candidate);
 }
 
-/// Outside a list of containers: `None` for a look-alike, or else whether it is surely pulled.
-fn weigh(text: &str, holder: Node, context: &Context, role: Role) -> Option<bool> {
-    let has_any = |keys: &[&str]| keys.iter().any(|key| holder.get(key).is_some());
-    if context.is_machine
-        || matches!(context.key, "machine" | "vm" | "instance")
-        || has_any(&MACHINE_KEYS)
-    {
-        return (text.contains('/') && shape::is_unmistakable(text)).then_some(false);
+/// `containers`, `initContainers`, `extraContainers` and so on.
+fn lists_containers(key: &str) -> bool {
+    key.ends_with("containers") || key.ends_with("Containers") || key == "sidecars"
+}
+
+fn mentions_containers(key: &str) -> bool {
+    ["container", "Container", "docker", "podman"]
+        .iter()
+        .any(|word| key.contains(word))
+}
+
+/// For an `image` outside a list of containers. `None` for a look-alike.
+fn confidence(text: &str, holder: Node, context: &Context, role: Role) -> Option<Confidence> {
+    if is_machine(holder, context) {
+        let is_reference = text.contains('/') && shape::is_unmistakable(text);
+        return if is_reference {
+            Some(Confidence::Possible)
+        } else {
+            None
+        };
     }
-    let has_container_keys = has_any(&CONTAINER_KEYS);
-    if !has_container_keys && (context.kind.is_empty() || context.key != "spec") {
-        let is_about_containers = role != Role::Deploy
-            || context.is_values
-            || context.is_compose
-            || !context.kind.is_empty()
-            || ["ontainer", "docker", "podman"]
-                .iter()
-                .any(|word| context.key.contains(word));
-        return (shape::is_plausible(text) && (is_about_containers || shape::stands_alone(text)))
-            .then_some(false);
+    let has_container_keys = holder.has_any(&CONTAINER_KEYS);
+    let is_object_spec = context.is_in_object() && context.key == "spec";
+    if !has_container_keys && !is_object_spec {
+        let is_reference = shape::is_plausible(text)
+            && (is_about_containers(context, role) || shape::stands_alone(text));
+        return if is_reference {
+            Some(Confidence::Possible)
+        } else {
+            None
+        };
     }
+
     let is_bare = Layout::of(text).is_bare();
-    let is_word =
-        has_container_keys && !text.contains(['/', '.', ' ']) && !shape::is_machine_image(text);
-    let may_be_malformed =
-        !is_bare && text.contains('/') && !text.contains("://") && !text.starts_with("data:");
-    (is_word || may_be_malformed || shape::is_plausible(text)).then_some(!is_bare)
+    let is_reference = (has_container_keys && is_single_word(text))
+        || (!is_bare && has_path_and_is_no_url(text))
+        || shape::is_plausible(text);
+    if !is_reference {
+        None
+    } else if is_bare {
+        Some(Confidence::Possible)
+    } else {
+        Some(Confidence::Certain)
+    }
+}
+
+fn is_machine(holder: Node, context: &Context) -> bool {
+    context.is_machine
+        || matches!(context.key, "machine" | "vm" | "instance")
+        || holder.has_any(&MACHINE_KEYS)
+}
+
+/// False for data of unknown purpose, where an `image` is as likely a picture.
+fn is_about_containers(context: &Context, role: Role) -> bool {
+    role != Role::Deploy
+        || context.is_values
+        || context.dialect == Dialect::Compose
+        || context.is_in_object()
+        || mentions_containers(context.key)
+}
+
+fn is_single_word(text: &str) -> bool {
+    !text.contains(['/', '.', ' ']) && !shape::is_machine_image(text)
+}
+
+/// Enough to take it for a reference, even a malformed one.
+fn has_path_and_is_no_url(text: &str) -> bool {
+    text.contains('/') && !text.contains("://") && !text.starts_with("data:")
 }

@@ -7,29 +7,48 @@ use crate::image::Layout;
 use crate::source::{Form, Traced};
 use crate::yaml::Node;
 
+/// An entry that changes the images which its `name` selects.
 pub struct Override {
     pub name: Traced,
     new_name: Option<Traced>,
-    tag: Option<Traced>,
+    new_tag: Option<Traced>,
     digest: Option<Traced>,
-    has_suffix: bool,
+    has_tag_suffix: bool,
 }
 
 impl Override {
+    /// `None` if `entry` selects nothing or changes nothing.
     pub fn read(entry: Node) -> Option<Self> {
-        let part = |key: &str| split::filled(entry, &[key]);
         let entry = Self {
-            name: part("name")?,
-            new_name: part("newName"),
-            tag: part("newTag"),
-            digest: part("digest"),
-            has_suffix: part("tagSuffix").is_some(),
+            name: split::filled(entry, &["name"])?,
+            new_name: split::filled(entry, &["newName"]),
+            new_tag: split::filled(entry, &["newTag"]),
+            digest: split::filled(entry, &["digest"]),
+            has_tag_suffix: split::filled(entry, &["tagSuffix"]).is_some(),
         };
-        (entry.new_name.is_some() || entry.has_suffix || entry.sets_version()).then_some(entry)
+        if entry.new_name.is_none() && !entry.has_tag_suffix && !entry.sets_version() {
+            return None;
+        }
+        Some(entry)
+    }
+
+    /// The mapping under `key` in a document of any kind, if it is such an entry. With a `tag`, it
+    /// is a block of Helm values.
+    pub fn at(mapping: Node, key: &str) -> Option<Self> {
+        if !matches!(key, "images" | "imageTag") || mapping.has("tag") {
+            return None;
+        }
+        Self::read(mapping)
+    }
+
+    /// Adds what the entry spells without its bases. The second pass may replace that.
+    pub fn scan(&self, sink: &mut Sink) {
+        sink.claim(&self.name);
+        sink.add(self.alone());
     }
 
     pub fn sets_version(&self) -> bool {
-        self.tag.is_some() || self.digest.is_some()
+        self.new_tag.is_some() || self.digest.is_some()
     }
 
     pub fn matches(&self, image: &str) -> bool {
@@ -38,43 +57,45 @@ impl Override {
             .is_some_and(|rest| rest.is_empty() || rest.starts_with([':', '@']))
     }
 
-    /// What `image` becomes. With no image, what the entry spells alone.
-    pub fn apply(&self, image: Option<&Traced>) -> Candidate {
+    /// What the entry spells when no image is known to match it.
+    pub fn alone(&self) -> Candidate {
+        let name = self.resulting_name();
+        let mut candidate = self.candidate(&name);
+        if !self.sets_version() && !self.has_tag_suffix && Layout::of(name.as_str()).is_bare() {
+            candidate.unresolved = Some("the tag comes from a base that was not read");
+        }
+        candidate
+    }
+
+    /// What `image` becomes.
+    pub fn apply(&self, image: &Traced) -> Candidate {
+        let mut candidate = self.candidate(&self.resulting_name());
+        if !self.sets_version() {
+            let version = Layout::of(image.as_str()).name.end..image.as_str().len();
+            candidate.spelling.push(&image.slice(version));
+        }
+        candidate
+    }
+
+    fn resulting_name(&self) -> Traced {
+        if let Some(name) = &self.new_name {
+            return name.clone();
+        }
         // The selector has to keep matching its base, so it is never edited.
-        let selector = || {
-            self.name
-                .slice(Layout::of(self.name.as_str()).name)
-                .with_form(Form::Fixed)
-        };
-        let name = self.new_name.clone().unwrap_or_else(selector);
-        let mut candidate = split::joined(&name, self.tag.as_ref(), self.digest.as_ref());
+        let name = Layout::of(self.name.as_str()).name;
+        self.name.slice(name).with_form(Form::Fixed)
+    }
+
+    fn candidate(&self, name: &Traced) -> Candidate {
+        let mut candidate = split::joined(name, self.new_tag.as_ref(), self.digest.as_ref());
         candidate.refuses_numbers = true;
         if !self.sets_version() {
-            candidate.site = name.spots().next().cloned();
-            match image {
-                Some(image) => candidate
-                    .spelling
-                    .push(&image.slice(Layout::of(image.as_str()).name.end..image.as_str().len())),
-                None if Layout::of(name.as_str()).is_bare() => {
-                    candidate.unresolved = Some("the tag comes from a base that was not read")
-                }
-                None => {}
-            }
-            if self.has_suffix {
+            candidate.site = name.first_spot().cloned();
+            if self.has_tag_suffix {
                 candidate.unresolved =
                     Some("what `tagSuffix` gives varies with the version of kustomize");
             }
         }
         candidate
     }
-}
-
-/// Reads one `images:` entry without its bases, and returns whether `node` is one.
-pub fn scan_entry(node: Node, sink: &mut Sink) -> bool {
-    let Some(entry) = Override::read(node).filter(|_| node.get("tag").is_none()) else {
-        return false;
-    };
-    sink.claim(&entry.name);
-    sink.add(entry.apply(None));
-    true
 }

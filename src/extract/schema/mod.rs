@@ -1,40 +1,33 @@
-//! What the keys of a YAML document mean: one file for each kind of document.
+//! What the keys of a YAML document mean.
+//!
+//! A new kind of document gets a file here and a line in [`scan`]. A new shape of mapping that can
+//! turn up in any document, as kustomize's `images:` entries do, gets a line in `generic`.
 
-pub mod ci;
-pub mod compose;
+mod ci;
+mod compose;
 mod generic;
-pub mod image_key;
+mod image_key;
 pub mod kustomize;
-pub mod pushed;
+mod not_pulled;
 pub mod split;
 
 use super::kind::Dialect;
 use super::sink::Sink;
 use crate::yaml::Node;
-use generic::{Context, Walker};
 
-pub fn document(root: Node, dialect: Dialect, depth: usize, sink: &mut Sink) {
-    match dialect {
-        Dialect::Workflow => return ci::workflow(root, sink),
-        Dialect::GitLab => return ci::gitlab(root, sink),
-        // The tests of helm-unittest set made-up images and assert on them.
-        _ if root.list("tests").any(|test| test.get("asserts").is_some()) => {
-            return sink.claim_node(root);
-        }
-        Dialect::Values => {}
-        _ if compose::scan(root, sink) => return,
-        _ => {}
+/// Reads one document by its schema. `depth` counts the layers of text that it is embedded in.
+pub fn scan(root: Node, dialect: Dialect, depth: usize, sink: &mut Sink) {
+    if dialect == Dialect::Workflow {
+        ci::scan_workflow(root, sink);
+    } else if dialect == Dialect::GitLab {
+        ci::scan_gitlab(root, sink);
+    } else if not_pulled::is_helm_unittest_suite(root) {
+        sink.claim_node(root);
+    } else if dialect != Dialect::Values
+        && let Some(services) = compose::services(root)
+    {
+        compose::scan(services, sink);
+    } else {
+        generic::scan(root, dialect, depth, sink);
     }
-    let context = Context {
-        is_values: dialect == Dialect::Values,
-        is_ci: dialect == Dialect::OtherCi,
-        is_compose: dialect == Dialect::Compose,
-        depth,
-        ..Context::default()
-    };
-    Walker {
-        globals: split::Globals::of(root),
-        sink,
-    }
-    .node(root, context);
 }

@@ -1,8 +1,10 @@
 //! References written over several keys, as in Helm values, read without any template.
 
+use std::collections::HashMap;
+
 use super::generic::Context;
 use crate::extract::PullPolicy;
-use crate::extract::candidate::Candidate;
+use crate::extract::candidate::{Candidate, Confidence};
 use crate::extract::heuristics::shape;
 use crate::extract::sink::Sink;
 use crate::extract::syntax::variables;
@@ -11,52 +13,50 @@ use crate::source::{Spot, Traced};
 use crate::yaml::Node;
 
 const DIGEST_KEYS: [&str; 4] = ["digest", "imageDigest", "sha", "sha256"];
+const SHA256_HEX_DIGITS: usize = 64;
 
 pub const EMPTY_TAG: &str = "the tag is empty, and no template says what that means";
+pub const TAG_FROM_ELSEWHERE: &str = "a template or an operator supplies the tag";
+const PARTIAL_NAME: &str = "only a template says how the name is put together";
 
 /// What the top of a values file says about all of its images.
 pub struct Globals {
     /// `global.imageRegistry`, which by convention replaces each image's own.
     image_registry: Option<Traced>,
+    /// A registry under another key, which a template may or may not put before a name.
     has_other_registry: bool,
 }
 
 impl Globals {
     pub fn of(root: Node) -> Self {
-        let global = root.get("global");
-        let places = [global, global.and_then(|global| global.get("image"))];
-        Self {
-            image_registry: global.and_then(|global| filled(global, &["imageRegistry"])),
-            has_other_registry: places
-                .into_iter()
-                .flatten()
-                .any(|node| filled(node, &["registry", "hub"]).is_some())
-                || filled(root, &["imageRegistry"]).is_some(),
+        let mut globals = Self {
+            image_registry: None,
+            has_other_registry: filled(root, &["imageRegistry"]).is_some(),
+        };
+        if let Some(global) = root.get("global") {
+            globals.image_registry = filled(global, &["imageRegistry"]);
+            if has_registry(global) || global.get("image").is_some_and(has_registry) {
+                globals.has_other_registry = true;
+            }
         }
+        globals
     }
 }
 
+fn has_registry(node: Node) -> bool {
+    filled(node, &["registry", "hub"]).is_some()
+}
+
+/// The reference that the parts spell together.
 pub fn joined(name: &Traced, tag: Option<&Traced>, digest: Option<&Traced>) -> Candidate {
     let mut spelling = name.clone();
     if let Some(tag) = tag {
-        spelling = spelling.joined(
-            if tag.as_str().starts_with('@') {
-                ""
-            } else {
-                ":"
-            },
-            tag,
-        );
+        let is_digest = tag.as_str().starts_with('@');
+        spelling = spelling.joined(if is_digest { "" } else { ":" }, tag);
     }
     if let Some(digest) = digest {
-        spelling = spelling.joined(
-            if digest.as_str().contains(':') {
-                "@"
-            } else {
-                "@sha256:"
-            },
-            digest,
-        );
+        let has_algorithm = digest.as_str().contains(':');
+        spelling = spelling.joined(if has_algorithm { "@" } else { "@sha256:" }, digest);
     }
     Candidate {
         is_split: true,
@@ -65,6 +65,7 @@ pub fn joined(name: &Traced, tag: Option<&Traced>, digest: Option<&Traced>) -> C
     }
 }
 
+/// A tag that is set for an image whose name is not.
 pub fn lone_tag(tag: &Traced) -> Candidate {
     Candidate {
         is_split: true,
@@ -73,211 +74,332 @@ pub fn lone_tag(tag: &Traced) -> Candidate {
     }
 }
 
-/// A non-empty scalar under one of `keys`.
+/// The first non-empty scalar under one of `keys`.
 pub fn filled(node: Node, keys: &[&str]) -> Option<Traced> {
-    keys.iter().find_map(|key| {
-        Some(node.get(key)?.traced()?.trimmed()).filter(|text| !text.as_str().is_empty())
-    })
+    keys.iter().find_map(|key| non_empty(node.get(key)?))
+}
+
+fn non_empty(scalar: Node) -> Option<Traced> {
+    let text = scalar.traced()?.trimmed();
+    if text.is_empty() { None } else { Some(text) }
 }
 
 /// A whole `name:tag`, with the digest from a key beside it if there is one.
-pub fn with_sibling_digest(whole: &Traced, holder: Node) -> Traced {
+pub fn with_sibling_digest(whole: Traced, holder: Node) -> Traced {
     let layout = Layout::of(whole.as_str());
-    let is_digest = |text: &Traced| text.as_str().trim_start_matches("sha256:").len() == 64;
-    match filled(holder, &DIGEST_KEYS)
-        .filter(|digest| is_digest(digest) && layout.tag.is_some() && layout.digest.is_none())
+    if layout.tag.is_some()
+        && layout.digest.is_none()
+        && let Some(digest) = filled(holder, &DIGEST_KEYS)
+        && digest.as_str().trim_start_matches("sha256:").len() == SHA256_HEX_DIGITS
     {
-        Some(digest) => joined(whole, None, Some(&digest)).spelling,
-        None => whole.clone(),
+        return joined(&whole, None, Some(&digest)).spelling;
+    }
+    whole
+}
+
+/// Whether a mapping's `image` key, if it has one, has been dealt with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ImageKey {
+    /// It is a part of the split reference that was added.
+    Read,
+    Unread,
+}
+
+/// Adds the split references of one mapping.
+pub fn scan(node: Node, globals: &Globals, context: &Context, sink: &mut Sink) -> ImageKey {
+    // This runs for every mapping, so one pass over the keys rules most of them out.
+    let mut has_part_key = false;
+    let mut has_prefixed_name = false;
+    for (key, value) in node.pairs() {
+        let key = key.str().unwrap_or_default();
+        if matches!(key, "tag" | "imageTag" | "digest" | "repository" | "<<") {
+            has_part_key = true;
+        } else if image_prefix(key).is_some() && value.str().is_some_and(is_bare) {
+            has_prefixed_name = true;
+        }
+    }
+    if has_prefixed_name {
+        scan_prefixed_keys(node, sink);
+    }
+    if !has_part_key && !is_called_image(context) {
+        return ImageKey::Unread;
+    }
+
+    let block = Block::read(node, context);
+    let Some(name) = block.name() else {
+        if block.is_called_image
+            && !node.has("image")
+            && let Some(tag) = filled(node, &["tag"])
+        {
+            sink.add(lone_tag(&tag));
+        }
+        return ImageKey::Unread;
+    };
+    if !block.is_reference(name.as_str()) {
+        return ImageKey::Unread;
+    }
+    if is_bare(name.as_str()) || variables::is_present(name.as_str()) {
+        sink.add(block.candidate(name, globals));
+    } else {
+        sink.add(Candidate::possible(&with_sibling_digest(name, node)));
+    }
+    ImageKey::Read
+}
+
+fn is_bare(name: &str) -> bool {
+    Layout::of(name).is_bare()
+}
+
+fn has_host(name: &str) -> bool {
+    Repository::written_host(name).is_some()
+}
+
+/// `proxy` for `proxyImage`.
+fn image_prefix(key: &str) -> Option<&str> {
+    key.strip_suffix("Image")
+        .filter(|prefix| !prefix.is_empty())
+}
+
+/// `proxyImage` beside `proxyImageTag` or `proxyTag`.
+fn scan_prefixed_keys(node: Node, sink: &mut Sink) {
+    // A mapping may have any number of these, and a search of its keys for each would be quadratic.
+    let mut values: HashMap<&str, Node> = HashMap::new();
+    for (key, value) in node.merged_pairs() {
+        values.entry(key.str().unwrap_or_default()).or_insert(value);
+    }
+    let filled = |key: &str| non_empty(*values.get(key)?);
+    for key in node.pairs().filter_map(|(key, _)| key.str()) {
+        if let Some(prefix) = image_prefix(key)
+            && let Some(name) = filled(key)
+            && is_bare(name.as_str())
+            && shape::is_plausible(name.as_str())
+            && let Some(tag) =
+                filled(&format!("{key}Tag")).or_else(|| filled(&format!("{prefix}Tag")))
+        {
+            sink.add(joined(&name, Some(&tag), None));
+        }
     }
 }
 
-/// Adds the split references of one mapping, and returns whether its `image` key was part of one.
-pub fn scan(node: Node, globals: &Globals, context: &Context, sink: &mut Sink) -> bool {
-    let is_image_block = shape::names_an_image(context.key)
-        || context.outer_key.eq_ignore_ascii_case("images")
-        || context.outer_key == "image";
-    let mut has_version_key = false;
-    for key in node.pairs().filter_map(|(key, _)| key.str()).take(1024) {
-        has_version_key |= matches!(key, "tag" | "imageTag" | "digest" | "repository" | "<<");
-        scan_prefixed(node, key, sink);
-    }
-    if !has_version_key && !is_image_block {
-        return false;
-    }
-    let tag_keys: &[&str] =
-        if is_image_block || node.get("repository").and(node.get("image")).is_some() {
+/// A mapping that may hold the parts of one reference.
+struct Block<'a> {
+    node: Node<'a>,
+    context: &'a Context<'a>,
+    /// A key above it is called an image.
+    is_called_image: bool,
+    /// The key for the tag and its value, even if that is empty.
+    tag_pair: Option<(Node<'a>, Node<'a>)>,
+    tag: Option<Traced>,
+    digest: Option<Traced>,
+}
+
+impl<'a> Block<'a> {
+    fn read(node: Node<'a>, context: &'a Context<'a>) -> Self {
+        let is_called_image = is_called_image(context);
+        // `version` is too common a key to be a tag without more evidence.
+        let tag_keys: &[&str] = if is_called_image || (node.has("repository") && node.has("image"))
+        {
             &["tag", "imageTag", "version"]
         } else {
             &["tag", "imageTag"]
         };
-    let tag_pair = tag_keys.iter().find_map(|key| node.pair(key));
-    let (tag, digest) = (filled(node, tag_keys), filled(node, &DIGEST_KEYS));
-    let Some(name) = name(
-        node,
-        is_image_block && (tag_pair.is_some() || digest.is_some()),
-    ) else {
-        if let Some(tag) =
-            filled(node, &["tag"]).filter(|_| is_image_block && node.get("image").is_none())
-        {
-            sink.add(lone_tag(&tag));
+        Self {
+            node,
+            context,
+            is_called_image,
+            tag_pair: tag_keys.iter().find_map(|key| node.pair(key)),
+            tag: filled(node, tag_keys),
+            digest: filled(node, &DIGEST_KEYS),
         }
-        return false;
-    };
-    let has_image_sibling = ["pullPolicy", "imagePullPolicy", "registry", "image"]
-        .iter()
-        .any(|key| node.get(key).is_some());
-    let is_other_source = ["git", "chart", "source", "dependencies"]
-        .iter()
-        .any(|word| context.key.to_ascii_lowercase().contains(word));
-    let is_likely = has_image_sibling
-        || Repository::written_host(name.as_str()).is_some()
-        || (context.is_values && !is_other_source);
-    let is_reference = is_image_block
-        || ((tag_pair.is_some() || digest.is_some()) && is_likely && node.get("chart").is_none());
-    // Machine images have a name and a version too, but no path.
-    let is_vague = context.is_machine
-        || (tag_pair.is_some_and(|(key, _)| key.str() == Some("version"))
-            && node.get("name").is_some());
-    let has_path = name.as_str().contains('/') || node.get("registry").is_some();
-    if !is_reference
-        || (is_vague && !has_path)
-        || shape::is_machine_image(name.as_str())
-        || name.as_str().starts_with("github.com/")
-    {
-        return false;
     }
-    if !Layout::of(name.as_str()).is_bare() && !variables::is_present(name.as_str()) {
-        sink.add(Candidate::possible(&with_sibling_digest(&name, node)));
-        return true;
-    }
-    let (name, doubt) = with_registry(name, node, globals);
-    let mut candidate = joined(&name, tag.as_ref(), digest.as_ref());
-    candidate.is_certain = is_image_block;
-    candidate.unresolved = doubt.or((tag.is_none() && digest.is_none()).then_some(EMPTY_TAG));
-    candidate.site = match tag_pair {
-        Some((_, value)) if value.is_alias() => value.spot(),
-        Some((key, _)) if tag.is_none() && digest.is_none() => {
-            key.spot().map(|key| through(key, tag_pair))
-        }
-        None if digest.is_none() => candidate.subject.clone(),
-        _ => None,
-    };
-    candidate.spare_digest = node
-        .get("digest")
-        .filter(|digest| matches!(digest.raw(), "\"\"" | "''"))
-        .and_then(Node::spot)
-        .map(inside);
-    candidate.pull_policy = node
-        .text("pullPolicy")
-        .or(node.text("imagePullPolicy"))
-        .map(PullPolicy::written)
-        .unwrap_or_default();
-    sink.add(candidate);
-    true
-}
 
-/// `proxyImage` beside `proxyImageTag` or `proxyTag`.
-fn scan_prefixed(node: Node, key: &str, sink: &mut Sink) {
-    let Some(stem) = key.strip_suffix("Image").filter(|stem| !stem.is_empty()) else {
-        return;
-    };
-    let name = filled(node, &[key])
-        .filter(|name| Layout::of(name.as_str()).is_bare() && shape::is_plausible(name.as_str()));
-    if let Some((name, tag)) =
-        name.zip(filled(node, &[&format!("{key}Tag"), &format!("{stem}Tag")]))
-    {
-        sink.add(joined(&name, Some(&tag), None));
+    fn has_version_key(&self) -> bool {
+        self.tag_pair.is_some() || self.digest.is_some()
     }
-}
 
-/// `repository`, `image` or `name`; with two of them, the first is a prefix.
-fn name(node: Node, may_use_name: bool) -> Option<Traced> {
-    let is_chart_source = |text: &str| {
-        text.contains("://")
-            || text.starts_with(['@', '.'])
-            || text.starts_with("alias:")
-            || text.ends_with(".git")
-    };
-    let repository = filled(node, &["repository", "repo"]);
-    if repository
-        .as_ref()
-        .is_some_and(|repository| is_chart_source(repository.as_str()))
-    {
-        return None;
+    fn has_version(&self) -> bool {
+        self.tag.is_some() || self.digest.is_some()
     }
-    let image = filled(node, &["image"]);
-    if image
-        .as_ref()
-        .is_some_and(|image| !Layout::of(image.as_str()).is_bare())
-    {
-        return None;
-    }
-    match (
-        repository,
-        image.or_else(|| filled(node, &["name"]).filter(|_| may_use_name)),
-    ) {
-        (Some(prefix), Some(last))
-            if Repository::written_host(last.as_str()).is_none()
-                && !prefix.as_str().ends_with(last.as_str()) =>
+
+    /// `repository`, `image` or `name`; with two of them, the first is a prefix.
+    fn name(&self) -> Option<Traced> {
+        let repository = filled(self.node, &["repository", "repo"]);
+        if let Some(repository) = &repository
+            && is_chart_source(repository.as_str())
         {
-            // A lone `name` beside a full repository is more often a label than a path segment.
-            let has_host = Repository::written_host(prefix.as_str()).is_some();
-            let is_full = prefix.as_str().matches('/').count() > usize::from(has_host)
-                || shape::is_official(prefix.as_str());
-            let is_label = node.get("image").is_none() && is_full;
-            Some(if is_label {
-                prefix
+            return None;
+        }
+        let last = match filled(self.node, &["image"]) {
+            // It is a whole reference, which is read by itself.
+            Some(image) if !is_bare(image.as_str()) => return None,
+            Some(image) => Some(image),
+            None if self.is_called_image && self.has_version_key() => filled(self.node, &["name"]),
+            None => None,
+        };
+        let Some(repository) = repository else {
+            return last;
+        };
+        match last {
+            Some(last) if self.is_prefix(repository.as_str(), last.as_str()) => {
+                Some(with_prefix(&repository, &last))
+            }
+            _ => Some(repository),
+        }
+    }
+
+    /// Whether `last` is a path under `repository`.
+    fn is_prefix(&self, repository: &str, last: &str) -> bool {
+        if has_host(last) || repository.ends_with(last) {
+            return false;
+        }
+        // A `name` beside a full repository is more often a label than a path segment.
+        self.node.has("image") || !is_full_repository(repository)
+    }
+
+    /// False for a chart, a git source or a machine image, which have names and versions too.
+    fn is_reference(&self, name: &str) -> bool {
+        if !self.is_called_image && !self.looks_like_an_image(name) {
+            return false;
+        }
+        let has_path = name.contains('/') || self.node.has("registry");
+        if !has_path && (self.context.is_machine || self.is_name_and_version()) {
+            return false;
+        }
+        !shape::is_machine_image(name) && !name.starts_with("github.com/")
+    }
+
+    fn looks_like_an_image(&self, name: &str) -> bool {
+        if !self.has_version_key() || self.node.has("chart") {
+            return false;
+        }
+        self.node
+            .has_any(&["pullPolicy", "imagePullPolicy", "registry", "image"])
+            || has_host(name)
+            || (self.context.is_values && !names_another_source(self.context.key))
+    }
+
+    fn is_name_and_version(&self) -> bool {
+        let tag_key = self.tag_pair.and_then(|(key, _)| key.str());
+        tag_key == Some("version") && self.node.has("name")
+    }
+
+    fn candidate(&self, mut name: Traced, globals: &Globals) -> Candidate {
+        let mut unresolved = None;
+        match self.registry(name.as_str(), globals) {
+            Registry::None => {}
+            Registry::Prefix(registry) => name = with_prefix(&registry, &name),
+            Registry::Unknown => unresolved = Some(PARTIAL_NAME),
+        }
+        if unresolved.is_none() && !self.has_version() {
+            unresolved = Some(EMPTY_TAG);
+        }
+        let mut candidate = joined(&name, self.tag.as_ref(), self.digest.as_ref());
+        if !self.is_called_image {
+            candidate.confidence = Confidence::Possible;
+        }
+        candidate.unresolved = unresolved;
+        candidate.site = self.site(&name);
+        candidate.spare_digest = self.spare_digest();
+        candidate.pull_policy = self.pull_policy();
+        candidate
+    }
+
+    fn registry(&self, name: &str, globals: &Globals) -> Registry {
+        if name.starts_with('/') || name.ends_with('/') {
+            return Registry::Unknown;
+        }
+        let sibling = filled(self.node, &["registry", "hub", "defaultRegistry"]);
+        if has_host(name) {
+            return if sibling.is_some() {
+                Registry::Unknown
             } else {
-                prefix
-                    .part(prefix.as_str().trim_end_matches('/'))
-                    .joined("/", &last)
-            })
+                Registry::None
+            };
         }
-        (Some(repository), _) => Some(repository),
-        (None, last) => last,
+        match globals.image_registry.clone().or(sibling) {
+            Some(registry) => Registry::Prefix(registry),
+            None if globals.has_other_registry => Registry::Unknown,
+            None => Registry::None,
+        }
+    }
+
+    /// Where to report the reference, if no tag or digest is written in this mapping.
+    fn site(&self, name: &Traced) -> Option<Spot> {
+        match self.tag_pair {
+            Some((_, value)) if value.is_alias() => value.spot(),
+            _ if self.has_version() => None,
+            Some((key, value)) => spot_of_pair(key, value),
+            None => name.spots().last().cloned(),
+        }
+    }
+
+    /// The inside of `digest: ""`.
+    fn spare_digest(&self) -> Option<Spot> {
+        let digest = self.node.get("digest")?;
+        if !matches!(digest.raw(), "\"\"" | "''") {
+            return None;
+        }
+        let quotes = digest.spot()?;
+        Some(Spot {
+            start: quotes.start + 1,
+            end: quotes.start + 1,
+            ..quotes
+        })
+    }
+
+    fn pull_policy(&self) -> PullPolicy {
+        let policy = self
+            .node
+            .text("pullPolicy")
+            .or_else(|| self.node.text("imagePullPolicy"));
+        policy.map(PullPolicy::written).unwrap_or_default()
     }
 }
 
-/// The name with its registry, or a reason why the values alone do not settle it.
-fn with_registry(name: Traced, node: Node, globals: &Globals) -> (Traced, Option<&'static str>) {
-    const PART: Option<&str> = Some("only a template says how the name is put together");
-    let has_host = Repository::written_host(name.as_str()).is_some();
-    if name.as_str().starts_with('/') || name.as_str().ends_with('/') {
-        return (name, PART);
-    }
-    let sibling = filled(node, &["registry", "hub", "defaultRegistry"]);
-    match globals
-        .image_registry
-        .clone()
-        .filter(|_| !has_host)
-        .or(sibling)
-    {
-        Some(_) if has_host => (name, PART),
-        Some(registry) => (
-            registry
-                .part(registry.as_str().trim_end_matches('/'))
-                .joined("/", &name),
-            None,
-        ),
-        None => (
-            name,
-            PART.filter(|_| !has_host && globals.has_other_registry),
-        ),
-    }
+/// What goes before a name.
+enum Registry {
+    None,
+    Prefix(Traced),
+    /// The values alone do not settle it.
+    Unknown,
 }
 
-fn through(key: Spot, pair: Option<(Node, Node)>) -> Spot {
-    let end = pair
-        .and_then(|(_, value)| value.spot())
-        .map_or(key.end, |value| value.end.max(key.end));
-    Spot { end, ..key }
+fn is_called_image(context: &Context) -> bool {
+    shape::names_an_image(context.key) || context.is_under_images() || context.outer_key == "image"
 }
 
-fn inside(quotes: Spot) -> Spot {
-    Spot {
-        start: quotes.start + 1,
-        end: quotes.start + 1,
-        ..quotes
+/// The `repository` of a chart's dependency, or of git.
+fn is_chart_source(repository: &str) -> bool {
+    repository.contains("://")
+        || repository.starts_with(['@', '.'])
+        || repository.starts_with("alias:")
+        || repository.ends_with(".git")
+}
+
+fn names_another_source(key: &str) -> bool {
+    ["git", "chart", "source", "dependencies"]
+        .iter()
+        .any(|word| shape::contains_ignoring_case(key, word))
+}
+
+/// An owner and a name after any host, or an official image.
+fn is_full_repository(repository: &str) -> bool {
+    let path = match Repository::written_host(repository) {
+        Some(host) => &repository[host.len() + 1..],
+        None => repository,
+    };
+    path.contains('/') || shape::is_official(repository)
+}
+
+fn with_prefix(prefix: &Traced, name: &Traced) -> Traced {
+    let prefix = prefix.part(prefix.as_str().trim_end_matches('/'));
+    prefix.joined("/", name)
+}
+
+fn spot_of_pair(key: Node, value: Node) -> Option<Spot> {
+    let mut spot = key.spot()?;
+    if let Some(value) = value.spot() {
+        spot.end = spot.end.max(value.end);
     }
+    Some(spot)
 }

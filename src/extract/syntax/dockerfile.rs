@@ -4,65 +4,55 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::{shell, variables};
 use crate::extract::candidate::Candidate;
+use crate::extract::heuristics::shape;
 use crate::extract::sink::Sink;
+use crate::image::ImageRef;
 use crate::source::{Traced, lines};
-
-#[derive(Default)]
-struct Build {
-    /// Only the arguments before the first `FROM` reach a `FROM`.
-    arguments: HashMap<String, Traced>,
-    stages: BTreeSet<String>,
-    has_started: bool,
-}
 
 pub fn scan(text: &Traced, sink: &mut Sink) {
     let mut escape = '\\';
-    for (name, value) in
-        lines(text.as_str()).map_while(|(_, line)| line.strip_prefix('#')?.split_once('='))
-    {
-        match name.trim().to_ascii_lowercase().as_str() {
-            "syntax" => sink.add(Candidate::certain(&text.part(value))),
-            "escape" if value.trim() == "`" => escape = '`',
-            _ => {}
+    for (name, value) in parser_directives(text.as_str()) {
+        if name.eq_ignore_ascii_case("syntax") {
+            sink.add(Candidate::certain(&text.part(value)));
+        } else if name.eq_ignore_ascii_case("escape") && value.trim() == "`" {
+            escape = '`';
         }
     }
     let instructions = instructions(text.as_str(), escape);
-    let mut build = Build::default();
-    // `COPY --from` may name a stage that is defined further down.
-    let all_stages: BTreeSet<String> = instructions
-        .iter()
-        .filter_map(|words| stage_name(words))
-        .collect();
+
+    // `COPY --from` may name a stage that is defined further down, and `FROM` may not.
+    let all_stages = Stages(
+        instructions
+            .iter()
+            .filter_map(|words| stage_name(words))
+            .collect(),
+    );
+    let mut earlier_stages = Stages::default();
+    let mut arguments = Arguments::default();
+    let mut is_before_from = true;
     for words in &instructions {
         let Some((keyword, rest)) = words.split_first() else {
             continue;
         };
         match keyword.to_ascii_uppercase().as_str() {
-            "ARG" if !build.has_started => build.define(text, rest),
+            "ARG" if is_before_from => arguments.define(text, rest),
             "FROM" => {
-                build.has_started = true;
+                is_before_from = false;
                 if let Some(image) = rest.iter().find(|word| !word.starts_with("--")) {
-                    build.add(text, image, &build.stages, sink);
+                    add_image(text, image, &arguments, &earlier_stages, sink);
                 }
-                build.stages.extend(stage_name(words));
+                if let Some(name) = stage_name(words) {
+                    earlier_stages.0.insert(name);
+                }
             }
-            "COPY" | "RUN" | "ONBUILD" => {
-                let flags = rest
-                    .iter()
-                    .skip(usize::from(keyword.len() > 4))
-                    .take_while(|word| word.starts_with("--"));
-                let options = flags.flat_map(|flag| {
-                    flag.trim_start_matches("--mount=")
-                        .trim_start_matches('-')
-                        .split(',')
-                });
-                for source in options.filter_map(|option| option.strip_prefix("from=")) {
-                    // A bare word here can also be a named build context.
-                    if source.contains([':', '/', '@', '$'])
-                        || crate::extract::heuristics::shape::is_official(source)
-                    {
-                        build.add(text, source, &all_stages, sink);
-                    }
+            keyword @ ("COPY" | "RUN" | "ONBUILD") => {
+                let flags = if keyword == "ONBUILD" {
+                    rest.get(1..).unwrap_or_default()
+                } else {
+                    rest
+                };
+                for source in from_options(flags) {
+                    add_image(text, source, &arguments, &all_stages, sink);
                 }
             }
             _ => {}
@@ -70,52 +60,89 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
     }
 }
 
-impl Build {
+/// The values of the `ARG`s before the first `FROM`, which are the only ones to reach a `FROM`.
+#[derive(Default)]
+struct Arguments(HashMap<String, Traced>);
+
+impl Arguments {
     fn define(&mut self, text: &Traced, words: &[&str]) {
         for (name, value) in words.iter().filter_map(|word| word.split_once('=')) {
-            let value = self.expand(&text.part(shell::unquoted(value)));
-            self.arguments.insert(name.to_owned(), value);
+            let value = self.expand(text.part(shell::unquoted(value)));
+            self.0.insert(name.to_owned(), value);
         }
     }
 
-    fn expand(&self, text: &Traced) -> Traced {
-        variables::expand(text, &|name| self.arguments.get(name).cloned())
-    }
-
-    fn add(&self, text: &Traced, word: &str, stages: &BTreeSet<String>, sink: &mut Sink) {
-        let written = text.part(shell::unquoted(word));
-        let spelling = self.expand(&written);
-        let name = spelling.as_str().to_ascii_lowercase();
-        let stem = name.split('$').next().unwrap_or_default();
-        let picks_stage = stem.len() < name.len()
-            && !stem.is_empty()
-            && !stem.contains([':', '/'])
-            && stages
-                .range(stem.to_owned()..)
-                .next()
-                .is_some_and(|stage| stage.starts_with(stem));
-        if name == "scratch" || stages.contains(&name) || picks_stage {
-            return;
-        }
-        // An empty default is one that the build is expected to fill in.
-        let is_incomplete = spelling != written
-            && name.parse::<crate::image::ImageRef>().is_err()
-            && !variables::is_present(&name);
-        let mut candidate = Candidate::certain(if is_incomplete { &written } else { &spelling });
-        candidate.user = written.spots().next().cloned();
-        sink.add(candidate);
+    fn expand(&self, text: Traced) -> Traced {
+        variables::expand(text, &|name| self.0.get(name).cloned())
     }
 }
 
-fn stage_name(words: &[&str]) -> Option<String> {
-    match words {
-        [from, .., as_, name]
-            if from.eq_ignore_ascii_case("from") && as_.eq_ignore_ascii_case("as") =>
-        {
-            Some(name.to_ascii_lowercase())
+/// The names of build stages, in lower case.
+#[derive(Default)]
+struct Stages(BTreeSet<String>);
+
+impl Stages {
+    /// Whether `name` is a stage, or picks one with a variable, as `build-$TARGETARCH` does.
+    fn has(&self, name: &str) -> bool {
+        if self.0.contains(name) {
+            return true;
         }
-        _ => None,
+        let Some((stem, _)) = name.split_once('$') else {
+            return false;
+        };
+        if stem.is_empty() || stem.contains([':', '/']) {
+            return false;
+        }
+        let nearest = self.0.range(stem.to_owned()..).next();
+        nearest.is_some_and(|stage| stage.starts_with(stem))
     }
+}
+
+/// Adds the image that `word` of `text` names, unless it names a stage.
+fn add_image(text: &Traced, word: &str, arguments: &Arguments, stages: &Stages, sink: &mut Sink) {
+    let written = text.part(shell::unquoted(word));
+    let expanded = arguments.expand(written.clone());
+    let name = expanded.as_str().to_ascii_lowercase();
+    if name == "scratch" || stages.has(&name) {
+        return;
+    }
+    // An empty default is one that the build is expected to fill in.
+    let is_incomplete =
+        expanded != written && name.parse::<ImageRef>().is_err() && !variables::is_present(&name);
+    let spelling = if is_incomplete { &written } else { &expanded };
+    sink.add(Candidate {
+        used_at: written.first_spot().cloned(),
+        ..Candidate::certain(spelling)
+    });
+}
+
+/// The names and values of the `# name=value` lines that open the file.
+fn parser_directives(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    lines(text)
+        .map_while(|(_, line)| line.strip_prefix('#')?.split_once('='))
+        .map(|(name, value)| (name.trim(), value))
+}
+
+/// The images in the `--from=` and `--mount=…,from=` flags that open `words`.
+fn from_options<'a>(words: &[&'a str]) -> impl Iterator<Item = &'a str> {
+    words
+        .iter()
+        .take_while(|word| word.starts_with("--"))
+        .map(|flag| flag.trim_start_matches("--mount=").trim_start_matches('-'))
+        .flat_map(|options| options.split(','))
+        .filter_map(|option| option.strip_prefix("from="))
+        // A bare word here can also be a named build context.
+        .filter(|source| source.contains([':', '/', '@', '$']) || shape::is_official(source))
+}
+
+fn stage_name(words: &[&str]) -> Option<String> {
+    let [first, .., before_last, name] = words else {
+        return None;
+    };
+    if first.eq_ignore_ascii_case("from") && before_last.eq_ignore_ascii_case("as") {
+        return Some(name.to_ascii_lowercase());
+    }
+    None
 }
 
 /// The words of each instruction, across continuations, without comments and heredoc bodies.
@@ -126,29 +153,17 @@ fn instructions(text: &str, escape: char) -> Vec<Vec<&str>> {
         .map(|(_, line)| line.trim())
         .filter(|line| !line.is_empty() && !line.starts_with('#'));
     while let Some(line) = rest.next() {
-        let content = line.strip_suffix(escape);
-        words.extend(split_words(content.unwrap_or(line)).take_while(|word| *word != "#"));
-        if content.is_some() {
+        if let Some(continued) = line.strip_suffix(escape) {
+            words.extend(words_before_comment(continued));
             continue;
         }
-        let mut is_quoted = false;
-        for (at, word) in words.iter().enumerate() {
-            if let Some(attached) = word
-                .strip_prefix("<<")
-                .filter(|_| !is_quoted)
-                .map(|rest| rest.trim_start_matches('-'))
-            {
-                let delimiter = shell::unquoted(
-                    words
-                        .get(at + 1)
-                        .filter(|_| attached.is_empty())
-                        .unwrap_or(&attached),
-                );
-                if delimiter.starts_with(|c: char| c.is_ascii_alphabetic()) {
-                    rest.find(|line| *line == delimiter);
+        words.extend(words_before_comment(line));
+        for delimiter in heredoc_delimiters(&words) {
+            for body_line in rest.by_ref() {
+                if body_line == delimiter {
+                    break;
                 }
             }
-            is_quoted ^= word.matches(['"', '\'']).count() % 2 == 1;
         }
         instructions.push(std::mem::take(&mut words));
     }
@@ -156,12 +171,40 @@ fn instructions(text: &str, escape: char) -> Vec<Vec<&str>> {
     instructions
 }
 
+/// The delimiter of each heredoc that an instruction opens.
+fn heredoc_delimiters<'a>(words: &[&'a str]) -> Vec<&'a str> {
+    let mut delimiters = Vec::new();
+    let mut is_quoted = false;
+    for (at, word) in words.iter().enumerate() {
+        if !is_quoted && let Some(attached) = word.strip_prefix("<<") {
+            let written = match attached.trim_start_matches('-') {
+                "" => words.get(at + 1).copied().unwrap_or_default(),
+                attached => attached,
+            };
+            let delimiter = shell::unquoted(written);
+            if delimiter.starts_with(|c: char| c.is_ascii_alphabetic()) {
+                delimiters.push(delimiter);
+            }
+        }
+        if shell::has_unpaired_quote(word) {
+            is_quoted = !is_quoted;
+        }
+    }
+    delimiters
+}
+
 /// Splits at white space, but not inside a template's `{{ … }}`.
-fn split_words(line: &str) -> impl Iterator<Item = &str> {
-    let mut depth = 0usize;
-    let is_gap = move |c: char| {
-        depth = (depth + usize::from(c == '{')).saturating_sub(usize::from(c == '}'));
-        depth == 0 && c.is_whitespace()
+fn words_before_comment(line: &str) -> impl Iterator<Item = &str> {
+    let mut open_braces = 0usize;
+    let is_gap = move |character: char| {
+        match character {
+            '{' => open_braces += 1,
+            '}' => open_braces = open_braces.saturating_sub(1),
+            _ => {}
+        }
+        open_braces == 0 && character.is_whitespace()
     };
-    line.split(is_gap).filter(|word| !word.is_empty())
+    line.split(is_gap)
+        .filter(|word| !word.is_empty())
+        .take_while(|word| *word != "#")
 }

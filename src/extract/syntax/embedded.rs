@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{loose, structured};
+use crate::extract::kind::Dialect;
 use crate::extract::sink::Sink;
 use crate::pattern;
 use crate::source::{Traced, lines};
@@ -12,29 +13,40 @@ use crate::source::{Traced, lines};
 /// YAML in a heredoc in a block scalar in a fence is about as deep as real files go.
 const MAX_DEPTH: usize = 4;
 
+/// Reads `text` as YAML if it is that, and else as a script. `depth` counts the layers around it.
 pub fn scan(text: &Traced, depth: usize, sink: &mut Sink) {
-    if depth > MAX_DEPTH || structured::scan_embedded(text, depth + 1, sink) {
+    if depth > MAX_DEPTH {
         return;
     }
-    scan_heredocs(text, depth, sink);
+    let Some(trees) = structured::parse_data(text) else {
+        scan_script(text, depth, sink);
+        return;
+    };
+    for tree in &trees {
+        structured::scan_tree(tree, Dialect::Generic, depth + 1, sink);
+    }
 }
 
 /// Reads each heredoc's body on its own, and the lines between them with the line scanner.
-pub fn scan_heredocs(text: &Traced, depth: usize, sink: &mut Sink) {
-    static OPENER: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"<<-?[ \t]*["'\\]?([A-Za-z_][A-Za-z0-9_]*)"#));
+fn scan_script(text: &Traced, depth: usize, sink: &mut Sink) {
     let mut rest = lines(text.as_str());
-    let mut outside = 0;
+    let mut unread = 0;
     while let Some((start, line)) = rest.next() {
-        let Some(delimiter) = OPENER.captures(line).and_then(|found| found.get(1)) else {
+        let Some(delimiter) = heredoc_delimiter(line) else {
             continue;
         };
-        let Some((end, _)) = rest.find(|(_, line)| line.trim() == delimiter.as_str()) else {
+        let Some((end, _)) = rest.find(|(_, line)| line.trim() == delimiter) else {
             break;
         };
-        loose::scan(&text.slice(outside..start), sink);
+        loose::scan(&text.slice(unread..start), sink);
         scan(&text.slice(start + line.len()..end), depth + 1, sink);
-        outside = end;
+        unread = end;
     }
-    loose::scan(&text.slice(outside..text.as_str().len()), sink);
+    loose::scan(&text.slice(unread..text.as_str().len()), sink);
+}
+
+fn heredoc_delimiter(line: &str) -> Option<&str> {
+    static OPENER: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"<<-?[ \t]*["'\\]?([A-Za-z_][A-Za-z0-9_]*)"#));
+    Some(OPENER.captures(line)?.get(1)?.as_str())
 }

@@ -1,56 +1,55 @@
-//! Markdown.
+//! Markdown: its code, its tables and the HTML in it. Running text is left to the search for
+//! own images.
+
+use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use super::snippet::{code_block, inline_code};
-use crate::extract::heuristics::mention;
+use super::snippet;
+use crate::extract::heuristics::mention::{self, Hint};
 use crate::extract::sink::Sink;
 use crate::source::{Traced, lines};
 
+struct CodeBlock {
+    language: String,
+    /// Without the indentation and the quote marks of what holds the block.
+    code: Traced,
+}
+
 pub fn scan(text: &Traced, sink: &mut Sink) {
-    let all = text.as_str();
-    let mut block: Option<(String, Traced)> = None;
-    let mut comment: Option<usize> = None;
+    let mut block: Option<CodeBlock> = None;
+    let mut comments = HtmlComments::default();
     let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
-    for (event, range) in Parser::new_ext(all, options).into_offset_iter() {
-        let Some(raw) = all.get(range.clone()) else {
+    for (event, range) in Parser::new_ext(text.as_str(), options).into_offset_iter() {
+        let Some(raw) = text.as_str().get(range.clone()) else {
             continue;
         };
         match event {
             Event::Start(Tag::CodeBlock(kind)) => {
-                let info = if let CodeBlockKind::Fenced(info) = &kind {
-                    info
-                } else {
-                    ""
-                };
-                let language = info
-                    .trim_start_matches(['{', '.', ' '])
-                    .split(|c: char| !c.is_ascii_alphanumeric())
-                    .next();
-                block = Some((
-                    language.unwrap_or_default().to_ascii_lowercase(),
-                    Traced::default(),
-                ));
+                block = Some(CodeBlock {
+                    language: language_of(&kind),
+                    code: Traced::default(),
+                });
             }
             Event::Text(content) => match &mut block {
-                Some((_, code)) if raw == &*content => code.push(&text.slice(range)),
-                Some((_, code)) => code.push_str(&content),
+                Some(block) if raw == &*content => block.code.push(&text.slice(range)),
+                // The parser made this up, as it does the spaces for part of a tab.
+                Some(block) => block.code.push_str(&content),
                 None => {}
             },
-            Event::End(TagEnd::CodeBlock) => block
-                .take()
-                .into_iter()
-                .for_each(|(language, code)| code_block(&code, &language, sink)),
-            Event::Code(_) => inline_code(&text.part(raw.trim_matches('`').trim()), sink),
-            Event::End(TagEnd::TableCell) => mention::scan_shapes(text, raw, false, sink),
+            Event::End(TagEnd::CodeBlock) => {
+                if let Some(block) = block.take() {
+                    snippet::scan_block(&block.code, &block.language, sink);
+                }
+            }
+            Event::Code(_) => snippet::scan_inline(&text.part(raw.trim_matches('`').trim()), sink),
+            Event::End(TagEnd::TableCell) => mention::scan_shapes(text, raw, Hint::None, sink),
             Event::End(TagEnd::HtmlBlock) if !raw.contains("<!--") => {
-                html_block(&text.slice(range), sink)
+                scan_html(&text.slice(range), sink);
             }
             Event::Html(_) | Event::InlineHtml(_) => {
-                comment = comment.or(raw.find("<!--").map(|at| range.start + at));
-                if let Some((start, end)) = comment.zip(raw.rfind("-->")) {
-                    sink.claim(&text.slice(start..range.start + end));
-                    comment = None;
+                if let Some(comment) = comments.read(raw, range.start) {
+                    sink.claim(&text.slice(comment));
                 }
             }
             _ => {}
@@ -58,25 +57,56 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
     }
 }
 
-/// A fence straight after a tag, as in `<details>` and MDX's tabs, is part of the HTML to a parser.
-fn html_block(html: &Traced, sink: &mut Sink) {
-    let mut code: Option<Traced> = None;
-    for (_, line) in lines(html.as_str()).chain([(0, "</pre")]) {
-        let content = line.trim_start();
-        let opens = content.starts_with("```") || content.starts_with("<pre");
-        match &mut code {
-            Some(open) if !opens && !content.starts_with("</") => {
-                open.push(&html.part(line));
-                open.push_str("\n");
-            }
-            Some(open) => {
-                code_block(open, "", sink);
-                code = None;
-            }
-            None if content.contains("<code>") || content.contains("<td") => {
-                mention::scan_shapes(html, line, false, sink)
-            }
-            None => code = opens.then(Traced::default),
+/// The first word after a fence, in lower case: `yaml` for `{.YAML title=a}`.
+fn language_of(kind: &CodeBlockKind) -> String {
+    let CodeBlockKind::Fenced(info) = kind else {
+        return String::new();
+    };
+    info.trim_start_matches(['{', '.', ' '])
+        .chars()
+        .take_while(char::is_ascii_alphanumeric)
+        .map(|letter| letter.to_ascii_lowercase())
+        .collect()
+}
+
+/// Follows comments through the HTML events, of which one comment may span many.
+#[derive(Default)]
+struct HtmlComments {
+    open_since: Option<usize>,
+}
+
+impl HtmlComments {
+    /// The range of the comment that ends in `html`, which starts at `offset`.
+    fn read(&mut self, html: &str, offset: usize) -> Option<Range<usize>> {
+        if self.open_since.is_none() {
+            self.open_since = Some(offset + html.find("<!--")?);
         }
+        let end = offset + html.rfind("-->")?;
+        Some(self.open_since.take()?..end)
+    }
+}
+
+/// A fence straight after a tag, as in `<details>` and MDX's tabs, is part of the HTML to a parser.
+fn scan_html(html: &Traced, sink: &mut Sink) {
+    let mut open_block: Option<Traced> = None;
+    for (_, line) in lines(html.as_str()) {
+        let content = line.trim_start();
+        let is_fence = content.starts_with("```") || content.starts_with("<pre");
+        if let Some(code) = &mut open_block {
+            if is_fence || content.starts_with("</") {
+                snippet::scan_block(code, "", sink);
+                open_block = None;
+            } else {
+                code.push(&html.part(line));
+                code.push_str("\n");
+            }
+        } else if content.contains("<code>") || content.contains("<td") {
+            mention::scan_shapes(html, line, Hint::None, sink);
+        } else if is_fence {
+            open_block = Some(Traced::default());
+        }
+    }
+    if let Some(code) = open_block {
+        snippet::scan_block(&code, "", sink);
     }
 }

@@ -1,49 +1,53 @@
-//! Code that a doc shows, inline or as a block.
+//! Code that a doc shows, inline or as a block. Its language is often a guess.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::{dockerfile, embedded, loose};
-use crate::extract::heuristics::console::without_output;
-use crate::extract::heuristics::{command, mention};
+use crate::extract::heuristics::mention::{self, Hint};
+use crate::extract::heuristics::{command, console};
 use crate::extract::sink::Sink;
-use crate::image::Layout;
 use crate::pattern;
 use crate::source::Traced;
 
-pub fn inline_code(code: &Traced, sink: &mut Sink) {
-    if !code.as_str().contains([':', '@']) {
+pub fn scan_inline(code: &Traced, sink: &mut Sink) {
+    let text = code.as_str();
+    if !text.contains([':', '@']) {
         return;
     }
-    let before = sink.candidates.len();
-    if code.as_str().starts_with("FROM ") {
-        dockerfile::scan(code, sink);
-    }
-    loose::scan(code, sink);
-    command::scan(code, sink);
     // Unlike a block, inline code often shows a name just to talk about it.
-    let found = sink.candidates.split_off(before).into_iter();
-    sink.candidates
-        .extend(found.filter(|found| !Layout::of(found.spelling.as_str()).is_bare()));
-    if !code.as_str().contains(' ') {
-        mention::scan_shapes(code, code.as_str(), false, sink);
+    sink.without_bare_names(|sink| {
+        if text.starts_with("FROM ") {
+            dockerfile::scan(code, sink);
+        }
+        loose::scan(code, sink);
+        command::scan(code, sink);
+    });
+    if !text.contains(' ') {
+        mention::scan_shapes(code, text, Hint::None, sink);
     }
 }
 
-pub fn code_block(code: &Traced, language: &str, sink: &mut Sink) {
+/// `language` is in lower case, and empty if the block names none.
+pub fn scan_block(block: &Traced, language: &str, sink: &mut Sink) {
+    let code = console::without_output(block, language, sink);
+    let text = code.as_str();
+    let says_dockerfile = matches!(language, "dockerfile" | "docker" | "containerfile");
+    let says_data = matches!(language, "yaml" | "yml" | "json" | "jsonc");
+    if says_dockerfile || (!says_data && starts_with_from(text)) {
+        dockerfile::scan(&code, sink);
+    } else {
+        embedded::scan(&code, 0, sink);
+    }
+    // Commands get fenced as YAML too.
+    if !says_data || text.contains("docker ") || text.contains("kubectl ") {
+        command::scan(&code, sink);
+    }
+}
+
+/// Whether only comments and `ARG`s come before a `FROM`.
+fn starts_with_from(text: &str) -> bool {
     static FROM: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)\A(\s*(#|ARG ).*\n)*\s*FROM "));
-    let code = &without_output(code, language, sink);
-    match language {
-        "dockerfile" | "docker" | "containerfile" => dockerfile::scan(code, sink),
-        "yaml" | "yml" | "json" | "jsonc" => embedded::scan(code, 0, sink),
-        _ if FROM.is_match(code.as_str()) => dockerfile::scan(code, sink),
-        _ => embedded::scan(code, 0, sink),
-    }
-    let is_data = matches!(language, "yaml" | "yml" | "json" | "jsonc")
-        && !code.as_str().contains("docker ")
-        && !code.as_str().contains("kubectl ");
-    if !is_data {
-        command::scan(code, sink);
-    }
+    FROM.is_match(text)
 }

@@ -1,90 +1,108 @@
-//! YAML and JSON of any schema: Kubernetes objects, custom resources, values files.
+//! YAML and JSON: parses each document and hands it to its schema.
 
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use memchr::memmem::Finder;
+use regex::Regex;
 
 use super::loose;
 use crate::extract::kind::Dialect;
-use crate::extract::schema::document;
+use crate::extract::schema;
 use crate::extract::sink::Sink;
+use crate::pattern;
 use crate::source::Traced;
-use crate::yaml;
-use crate::yaml::{Node, Tree, YamlError};
+use crate::yaml::{self, MAX_NESTING, Node, Tree, YamlError};
 
-/// Scans every document, and returns the errors of those that had to be read line by line.
-pub fn scan(text: &Traced, dialect: Dialect, sink: &mut Sink) -> Vec<YamlError> {
-    let mut errors = Vec::new();
-    for range in yaml::documents(text.as_str())
-        .filter(|range| is_worth_parsing(&text.as_str()[range.clone()]))
-    {
-        // Schemas are the largest files of many projects.
-        if memchr::memmem::find(
-            text.as_str()[range.clone()].as_bytes(),
-            b"\nkind: CustomResourceDefinition\n",
-        )
-        .is_some()
-        {
+/// Scans every document. One that does not parse is read line by line, and gives the error: that
+/// of the nesting limit if any has it, or else the first.
+pub fn scan(text: &Traced, dialect: Dialect, sink: &mut Sink) -> Result<(), YamlError> {
+    let mut result = Ok(());
+    for range in yaml::documents(text.as_str()) {
+        let document = &text.as_str()[range.clone()];
+        if !is_worth_parsing(document) {
+            continue;
+        }
+        if is_custom_resource_definition(document) {
             sink.claim(&text.slice(range));
             continue;
         }
         match Tree::parse(text, range.clone()) {
-            Ok(tree) => tree
-                .root()
-                .into_iter()
-                .for_each(|root| document(root, dialect, 0, sink)),
+            Ok(tree) => scan_tree(&tree, dialect, 0, sink),
             Err(error) => {
                 loose::scan(&text.slice(range), sink);
-                errors.push(error);
+                if result.is_ok() || error == YamlError::TooDeep {
+                    result = Err(error);
+                }
             }
         }
     }
-    errors.sort_by_key(|error| *error != YamlError::TooDeep);
-    errors
+    result
 }
 
-/// Scans `text` and returns true if all of it is YAML mappings or sequences.
-pub fn scan_embedded(text: &Traced, depth: usize, sink: &mut Sink) -> bool {
-    let trees: Result<Vec<Tree>, _> = yaml::documents(text.as_str())
-        .map(|range| Tree::parse(text, range))
-        .collect();
-    let Ok(trees) = trees else { return false };
-    let roots = || {
-        trees
-            .iter()
-            .filter_map(Tree::root)
-            .filter(|root| !root.is_null())
-    };
-    // A shell script can happen to parse, with a command for its first key.
-    let is_data = |root: Node| {
-        root.is_sequence()
-            || root
-                .pairs()
-                .next()
-                .is_some_and(|(key, _)| !key.raw().contains(' '))
-    };
-    let is_yaml = roots().all(is_data);
-    if is_yaml {
-        roots().for_each(|root| document(root, Dialect::Generic, depth, sink));
+/// The documents of `text`, if every one is a mapping, a sequence or empty.
+pub fn parse_data(text: &Traced) -> Option<Vec<Tree<'_>>> {
+    let mut trees = Vec::new();
+    for range in yaml::documents(text.as_str()) {
+        let tree = Tree::parse(text, range).ok()?;
+        let Some(root) = tree.root() else {
+            continue;
+        };
+        if root.is_null() {
+            continue;
+        }
+        if !is_data(root) {
+            return None;
+        }
+        trees.push(tree);
     }
-    is_yaml
+    Some(trees)
+}
+
+/// `depth` counts the layers of text that the document is embedded in.
+pub fn scan_tree(tree: &Tree, dialect: Dialect, depth: usize, sink: &mut Sink) {
+    if let Some(root) = tree.root() {
+        schema::scan(root, dialect, depth, sink);
+    }
 }
 
 /// Most documents hold no reference, and a search shows that far sooner than a parse.
 pub fn is_worth_parsing(text: &str) -> bool {
-    static SIGNS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(
-            r"(?-u)[iI]mage|IMAGE|ontainer:|services:|repo(sitory)?:|/[a-z0-9._-]+[:@][A-Za-z0-9$]",
-        )
-        .ok()
+    static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"[iI]mage|IMAGE",
+            // `container:`, and the end of a key such as `initContainer:`.
+            r"|ontainer:|services:|repo(sitory)?:",
+            // The end of a name, and the start of its tag or digest.
+            r"|/[a-z0-9._-]+[:@][A-Za-z0-9$]",
+        ))
     });
-    let bytes = text.as_bytes();
-    let may_be_too_deep = || {
-        memchr::memchr2_iter(b'[', b'{', bytes)
-            .nth(yaml::MAX_NESTING)
-            .is_some()
-            || (bytes.len() > yaml::MAX_NESTING * 2
-                && (text.contains("- - - - ") || text.contains(&" ".repeat(yaml::MAX_NESTING / 2))))
-    };
-    SIGNS.as_ref().is_none_or(|signs| signs.is_match(bytes)) || may_be_too_deep()
+    SIGNS.is_match(text) || may_be_too_deep(text.as_bytes())
+}
+
+/// A document past the nesting limit is reported whatever it holds, which takes a parse.
+fn may_be_too_deep(text: &[u8]) -> bool {
+    static NESTED_ITEMS: LazyLock<Finder> = LazyLock::new(|| Finder::new("- - - - "));
+    static DEEP_INDENT: LazyLock<Finder> = LazyLock::new(|| Finder::new(&[b' '; MAX_NESTING / 2]));
+    let mut brackets = memchr::memchr2_iter(b'[', b'{', text);
+    if brackets.nth(MAX_NESTING).is_some() {
+        return true;
+    }
+    // A level in block style takes at least two bytes.
+    text.len() > MAX_NESTING * 2
+        && (NESTED_ITEMS.find(text).is_some() || DEEP_INDENT.find(text).is_some())
+}
+
+/// These pull nothing and are the largest files of many projects, so they are not parsed.
+fn is_custom_resource_definition(document: &str) -> bool {
+    static KIND: LazyLock<Finder> =
+        LazyLock::new(|| Finder::new("\nkind: CustomResourceDefinition\n"));
+    KIND.find(document.as_bytes()).is_some()
+}
+
+/// A shell script can happen to parse, with a command for its first key.
+fn is_data(root: Node) -> bool {
+    match root.pairs().next() {
+        Some((first_key, _)) => !first_key.raw().contains(' '),
+        None => root.is_sequence(),
+    }
 }

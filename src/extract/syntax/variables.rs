@@ -7,8 +7,14 @@ use regex::Regex;
 use crate::pattern;
 use crate::source::Traced;
 
+/// How deep defaults may nest. Past this a variable stays as written, and so unresolved.
 const MAX_DEPTH: usize = 8;
+/// The bytes that are expanded, or searched for a closing bracket. No reference is near as long,
+/// and without it arguments that double each other would grow without bound.
 const MAX_LENGTH: usize = 4096;
+
+/// Gives the value of a variable, if it is known.
+type Lookup<'a> = &'a dyn Fn(&str) -> Option<Traced>;
 
 /// Whether a variable or template has a part in `text`.
 pub fn is_present(text: &str) -> bool {
@@ -21,46 +27,55 @@ pub fn is_present(text: &str) -> bool {
 }
 
 /// Replaces each `${NAME:-default}` by its default.
-pub fn with_defaults(text: &Traced) -> Traced {
+pub fn with_defaults(text: Traced) -> Traced {
     expand(text, &|_| None)
 }
 
 /// Replaces each variable that `lookup` knows or that has a default. Others stay as written.
-pub fn expand(text: &Traced, lookup: &dyn Fn(&str) -> Option<Traced>) -> Traced {
-    expand_to(text, lookup, MAX_DEPTH)
+pub fn expand(text: Traced, lookup: Lookup) -> Traced {
+    expand_at(text, lookup, 0)
 }
 
-fn expand_to(text: &Traced, lookup: &dyn Fn(&str) -> Option<Traced>, depth: usize) -> Traced {
+fn expand_at(text: Traced, lookup: Lookup, depth: usize) -> Traced {
     let mut rest = text.as_str();
-    if depth == 0 || rest.len() > MAX_LENGTH || !rest.contains('$') {
-        return text.clone();
+    if depth == MAX_DEPTH || rest.len() > MAX_LENGTH || !rest.contains('$') {
+        return text;
     }
     let mut result = Traced::default();
-    while let Some(dollar) = rest
-        .find('$')
-        .filter(|_| result.as_str().len() < MAX_LENGTH)
+    while result.as_str().len() < MAX_LENGTH
+        && let Some(dollar) = rest.find('$')
     {
-        result.push(&text.part(&rest[..dollar]));
-        let (written, after) = rest[dollar..].split_at(length(&rest[dollar..]));
-        let body = written[1..]
-            .strip_prefix('{')
-            .and_then(|body| body.strip_suffix('}'))
-            .unwrap_or(&written[1..]);
-        let (name, modifier) = body.split_at(name_length(body));
-        let default = modifier.trim_start_matches(':').strip_prefix(['-', '=']);
-        let known = lookup(name).filter(|value| !value.as_str().is_empty() || default.is_none());
-        let value = match (known, default) {
-            (Some(value), _) if modifier.is_empty() || default.is_some() => value,
-            (_, Some(default)) if !default.is_empty() || lookup(name).is_some() => {
-                expand_to(&text.part(default), lookup, depth - 1)
-            }
-            _ => text.part(written),
-        };
+        let (before, from_dollar) = rest.split_at(dollar);
+        let (written, after) = from_dollar.split_at(length(from_dollar));
+        let value = value_of(&text, written, lookup, depth).unwrap_or_else(|| text.part(written));
+        result.push(&text.part(before));
         result.push(&value);
         rest = after;
     }
     result.push(&text.part(rest));
     result
+}
+
+/// The value of `written`, a variable in `text`, if that can be known.
+fn value_of(text: &Traced, written: &str, lookup: Lookup, depth: usize) -> Option<Traced> {
+    let body = &written[1..];
+    let body = without_braces(body).unwrap_or(body);
+    let (name, modifier) = body.split_at(name_length(body));
+    let known = lookup(name);
+    if modifier.is_empty() {
+        return known;
+    }
+    let default = modifier.trim_start_matches(':').strip_prefix(['-', '='])?;
+    match known {
+        Some(value) if !value.is_empty() => Some(value),
+        // `${NAME:-}` only quiets the shell; the value is still to come from outside.
+        None if default.is_empty() => None,
+        _ => Some(expand_at(text.part(default), lookup, depth + 1)),
+    }
+}
+
+fn without_braces(text: &str) -> Option<&str> {
+    text.strip_prefix('{')?.strip_suffix('}')
 }
 
 fn name_length(text: &str) -> usize {
@@ -69,22 +84,32 @@ fn name_length(text: &str) -> usize {
 }
 
 /// The length of the `$NAME`, `${…}`, `$(…)` or `{{…}}` that starts `text`.
+///
+/// A bracket that is not closed on its line counts alone.
 pub fn length(text: &str) -> usize {
     let body = text.strip_prefix('$').unwrap_or(text);
-    let sigil = text.len() - body.len();
-    let (open, close) = match body.as_bytes().first() {
-        Some(b'{') => (b'{', b'}'),
-        Some(b'(') => (b'(', b')'),
-        _ => return sigil + name_length(body),
+    let body_length = match body.bytes().next() {
+        Some(b'{') => bracketed_length(body, b'{', b'}').unwrap_or(1),
+        Some(b'(') => bracketed_length(body, b'(', b')').unwrap_or(1),
+        _ => name_length(body),
     };
-    let mut depth = 0usize;
-    let closes = |byte: u8| {
-        depth = (depth + usize::from(byte == open)).saturating_sub(usize::from(byte == close));
-        depth == 0
-    };
-    let line = body
-        .bytes()
-        .take(MAX_LENGTH)
-        .take_while(|byte| *byte != b'\n');
-    sigil + line.into_iter().position(closes).map_or(1, |at| at + 1)
+    text.len() - body.len() + body_length
+}
+
+/// The length through the bracket that closes the one at the start of `text`.
+fn bracketed_length(text: &str, open: u8, close: u8) -> Option<usize> {
+    let mut depth = 0;
+    for (at, byte) in text.bytes().take(MAX_LENGTH).enumerate() {
+        if byte == b'\n' {
+            break;
+        } else if byte == open {
+            depth += 1;
+        } else if byte == close {
+            depth -= 1;
+        }
+        if depth == 0 {
+            return Some(at + 1);
+        }
+    }
+    None
 }

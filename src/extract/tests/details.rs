@@ -152,3 +152,45 @@ fn a_comment_reaches_over_any_gap() {
     let scan = scan_all(&[("a.yaml", text)]);
     assert_eq!(scan.occurrences[0].mark, Some(Mark::Ignore));
 }
+
+#[test]
+fn a_split_reference_is_found_after_any_number_of_keys() {
+    let keys: String = (0..2000).map(|n| format!("key{n}: x\n")).collect();
+    let text = format!("{keys}proxyImage: a/b\nproxyTag: v1\nrepository: quay.io/a/c\ntag: v2\n");
+    assert_eq!(
+        notes(&scan_all(&[("values.yaml", text)])),
+        ["values.yaml:2002 a/b:v1", "values.yaml:2004 quay.io/a/c:v2"]
+    );
+}
+
+#[test]
+fn a_command_is_read_at_any_length() {
+    let longest = format!(
+        "{}io/{}:{}",
+        "cr.".repeat(80),
+        "a".repeat(255),
+        "1".repeat(128)
+    );
+    for (command, expected) in [
+        (
+            format!(
+                "helm install --set {}image.repository=a/b,image.tag=v1",
+                "a=b,".repeat(300)
+            ),
+            "a/b:v1",
+        ),
+        (
+            format!("docker run -e \"{}\" a/b:v1", "a b ".repeat(2000)),
+            "a/b:v1",
+        ),
+        (
+            format!("docker run \\{}\n  redis:6379", " ".repeat(100)),
+            "redis:6379",
+        ),
+        (format!("crane digest {longest}"), &longest),
+    ] {
+        let scan = scan_all(&[("a.md", format!("```sh\n{command}\n```\n"))]);
+        let found: Vec<_> = scan.occurrences.iter().map(|found| found.text()).collect();
+        assert_eq!(found, [expected]);
+    }
+}

@@ -50,7 +50,7 @@ pub fn transform(entry: &Override, containers: &mut [Container]) -> bool {
         .iter_mut()
         .filter(|container| entry.matches(container.image.as_str()))
     {
-        let candidate = entry.apply(Some(&container.image));
+        let candidate = entry.apply(&container.image);
         container.image = candidate.spelling.clone();
         container.overridden = Some(candidate);
         matched = true;

@@ -45,7 +45,7 @@ pub(super) fn resolve(
     let mut containers = Vec::new();
     build.gather(folder, root, 0, &mut containers);
     for entry in root.list("images").filter_map(Override::read) {
-        let alone = entry.apply(None);
+        let alone = entry.alone();
         changes.removed.extend(alone.subject.as_ref().map(key));
         for container in containers
             .iter()
