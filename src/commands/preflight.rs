@@ -122,7 +122,7 @@ pub(super) fn apply_kustomizations(
         if objects.is_empty() {
             return;
         }
-        objects.take_files(|file| inputs.patches.iter().any(|patch| patch == file));
+        objects.take_files(|file| inputs.patches.iter().any(|patch| patch.as_str() == file));
         objects.mark_patched(&own_resources(inputs), &patch_documents(inputs, files));
     }
 }
@@ -141,7 +141,7 @@ pub(super) fn read_rendered(
     else {
         let folder = path::parent(file);
         let templates = files
-            .list(folder)
+            .list(&folder.into())
             .into_iter()
             .filter(|file| file.contains("templates/"));
         let objects = preflight::from_chart(output, folder, |file| load(file, files));
@@ -165,7 +165,7 @@ pub(super) fn read_rendered(
 
 /// The resources that are applied only through this kustomization: a base is also used by itself.
 fn own_resources(inputs: &Kustomization) -> Vec<&str> {
-    let resources = || inputs.resources.iter().map(String::as_str);
+    let resources = || inputs.resources.iter().map(TreePath::as_str);
     let folder = path::parent(&inputs.file);
     let bases: Vec<&str> = resources()
         .filter(|file| is_kustomization(file))
@@ -188,9 +188,9 @@ fn patch_documents(inputs: &Kustomization, files: &dyn Files) -> Vec<Document> {
         .iter()
         .filter(|file| is_kustomization(file));
     let paths = nested
-        .map(String::as_str)
+        .map(TreePath::as_str)
         .chain([&*inputs.file])
-        .chain(inputs.patches.iter().map(String::as_str));
+        .chain(inputs.patches.iter().map(TreePath::as_str));
     paths.filter_map(|file| load(file, files)).collect()
 }
 
@@ -202,5 +202,5 @@ fn is_kustomization(file: &str) -> bool {
 }
 
 fn load(file: &str, files: &dyn Files) -> Option<Document> {
-    Document::new(&file.into(), &files.read(file)?)
+    Document::new(&file.into(), &files.read(&file.into())?)
 }

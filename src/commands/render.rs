@@ -27,7 +27,7 @@ impl Project {
         };
         let is_library = |file: &str| {
             self.worktree
-                .read(file)
+                .read(&file.into())
                 .is_some_and(|bytes| String::from_utf8_lossy(&bytes).contains("\ntype: library"))
         };
         let charts = charts

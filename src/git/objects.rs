@@ -144,20 +144,17 @@ impl Source for GitTree<'_> {
 }
 
 impl Files for GitTree<'_> {
-    fn read(&self, file: &str) -> Option<Vec<u8>> {
+    fn read(&self, file: &TreePath) -> Option<Vec<u8>> {
         self.load(file).ok()
     }
 
-    fn exists(&self, file: &str) -> bool {
+    fn exists(&self, file: &TreePath) -> bool {
         self.blobs.contains_key(file)
     }
 
-    fn list(&self, folder: &str) -> Vec<TreePath> {
-        let from = self
-            .blobs
-            .range(TreePath::from(folder)..)
-            .map(|(file, _)| file);
-        from.take_while(|file| file.starts_with(folder))
+    fn list(&self, folder: &TreePath) -> Vec<TreePath> {
+        let from = self.blobs.range(folder.clone()..).map(|(file, _)| file);
+        from.take_while(|file| file.starts_with(folder.as_str()))
             .filter(|file| path::is_within(file, folder))
             .cloned()
             .collect()

@@ -137,7 +137,8 @@ impl Source for Worktree {
 }
 
 impl Files for Worktree {
-    fn read(&self, path: &str) -> Option<Vec<u8>> {
+    fn read(&self, path: &TreePath) -> Option<Vec<u8>> {
+        let path = path.as_str();
         let stays_inside = || {
             self.root
                 .join(path)
@@ -147,12 +148,12 @@ impl Files for Worktree {
         (path.starts_with("../") || stays_inside()).then(|| self.load(path).ok())?
     }
 
-    fn exists(&self, path: &str) -> bool {
-        self.root.join(path).is_file()
+    fn exists(&self, path: &TreePath) -> bool {
+        self.root.join(path.as_str()).is_file()
     }
 
-    fn list(&self, folder: &str) -> Vec<TreePath> {
-        let entries = WalkBuilder::new(self.root.join(folder))
+    fn list(&self, folder: &TreePath) -> Vec<TreePath> {
+        let entries = WalkBuilder::new(self.root.join(folder.as_str()))
             .standard_filters(false)
             .build()
             .flatten();

@@ -1,180 +1,240 @@
 //! A chart's files: its metadata, values, templates and unpacked subcharts.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::parser::{self, Definitions, Node};
+use super::parser::{self, Definitions, Statement};
 use super::render::{self, Rendered};
-use super::value::{Map, Value};
-use crate::extract::link::Library;
+use super::value::{Map, OnConflict, Value};
+use crate::extract::link::Loader;
 use crate::extract::{Kind, Syntax};
-use crate::source::TreePath;
-use crate::source::{Document, Form, path};
-use crate::yaml::Tree;
+use crate::source::{Document, Form, TreePath};
+use crate::yaml::{Node, Tree};
 
-const MAX_SUBCHARTS: usize = 200;
-const MAX_DEPTH: usize = 4;
+pub const METADATA_FILE: &str = "Chart.yaml";
 
+/// Bounds on one chart with all of its subcharts, against loops and diamonds among dependencies.
+const MAX_CHARTS: usize = 200;
+const MAX_SUBCHART_DEPTH: usize = 4;
+
+/// The built-in objects that only an installation fills in, or that are not followed here.
+const UNKNOWN_OBJECTS: [&str; 5] = ["Release", "Capabilities", "Files", "Template", "Subcharts"];
+
+/// A chart, parsed once so that it can be rendered with several values files.
 pub struct Chart {
     name: String,
     metadata: Rc<Document>,
-    values: Option<Rc<Document>>,
-    templates: Vec<(Rc<Document>, Vec<Node>)>,
+    defaults: Option<Rc<Document>>,
+    /// Those that parse.
+    templates: Vec<Template>,
+    /// Its own and its subcharts', since all of them share one namespace.
     definitions: Definitions,
-    /// Each under the key that holds its values.
-    subcharts: Vec<(String, Chart)>,
+    subcharts: Vec<Subchart>,
     /// Other values files, which are laid over the defaults.
     pub overlays: Vec<TreePath>,
 }
 
+struct Template {
+    document: Rc<Document>,
+    body: Vec<Statement>,
+}
+
+struct Subchart {
+    /// The key of the parent's values that holds those of this chart.
+    key: String,
+    chart: Chart,
+}
+
 impl Chart {
-    pub fn load(folder: &str, library: &Library) -> Option<Self> {
-        Self::load_within(folder, library, MAX_DEPTH, &mut { MAX_SUBCHARTS })
+    pub fn load(folder: &TreePath, loader: &Loader) -> Option<Self> {
+        ChartReader { loader, count: 0 }.read(folder, 0)
     }
 
-    fn load_within(
-        folder: &str,
-        library: &Library,
-        depth: usize,
-        budget: &mut usize,
-    ) -> Option<Self> {
-        *budget = budget.checked_sub(1)?;
-        let metadata = library.document(&path::join(folder, "Chart.yaml"))?;
+    pub fn defaults(&self) -> Option<&Document> {
+        self.defaults.as_deref()
+    }
+
+    pub fn own_templates(&self) -> impl Iterator<Item = &Document> {
+        self.templates.iter().map(|template| &*template.document)
+    }
+
+    pub fn render(&self, overlay: Option<&Document>) -> Vec<Rendered> {
+        let overrides = overlay.map(values_of).unwrap_or_default();
+        self.render_with(&overrides, &self.definitions)
+    }
+
+    fn render_with(&self, overrides: &Map, definitions: &Definitions) -> Vec<Rendered> {
+        let values = self.defaults().map(values_of).unwrap_or_default();
+        values.merge(overrides, OnConflict::Replace);
+        let mut outputs = Vec::new();
+        for Subchart { key, chart } in &self.subcharts {
+            for mut output in chart.render_with(&values_for_subchart(&values, key), definitions) {
+                output.is_of_subchart = true;
+                outputs.push(output);
+            }
+        }
+        let root = self.built_in_objects(values);
+        for template in &self.templates {
+            if !holds_only_definitions(&template.document.path) {
+                outputs.extend(render::run(&template.body, &root, definitions));
+            }
+        }
+        outputs
+    }
+
+    /// What `.` is at the top of a template.
+    fn built_in_objects(&self, values: Map) -> Value {
+        let root = Map::default();
+        root.set("Values", Value::Map(values));
+        root.set("Chart", Value::Map(self.chart_object()));
+        for name in UNKNOWN_OBJECTS {
+            root.set(name, Value::Unknown);
+        }
+        Value::Map(root)
+    }
+
+    fn chart_object(&self) -> Map {
+        let metadata = values_of(&self.metadata);
+        let object = Map::default();
+        for (field, key) in [
+            ("Name", "name"),
+            ("Version", "version"),
+            ("AppVersion", "appVersion"),
+        ] {
+            // These mean more than a tag, so no rewrite may edit them.
+            let text = metadata.get(key).text().with_form(Form::Fixed);
+            object.set(field, Value::Text(text));
+        }
+        object.set("Annotations", metadata.get("annotations"));
+        object
+    }
+
+    fn add_template(&mut self, document: Rc<Document>) {
+        if let Some(body) = parser::parse(&document.text, &mut self.definitions) {
+            self.templates.push(Template { document, body });
+        }
+    }
+
+    /// `metadata` is the content of this chart's `Chart.yaml`.
+    fn add_subchart(&mut self, mut chart: Self, metadata: Node) {
+        let alias = metadata
+            .list("dependencies")
+            .find(|dependency| dependency.text("name") == Some(&chart.name))
+            .and_then(|dependency| dependency.text("alias"));
+        let key = alias.unwrap_or(&chart.name).to_owned();
+        // Where both define a name, the parent's wins.
+        for (name, body) in chart.definitions.drain() {
+            self.definitions.entry(name).or_insert(body);
+        }
+        self.subcharts.push(Subchart { key, chart });
+    }
+}
+
+/// Helm renders no file whose name starts with `_`.
+fn holds_only_definitions(template: &TreePath) -> bool {
+    template.name().starts_with('_')
+}
+
+/// Reads one chart and its subcharts, within the limits.
+struct ChartReader<'a> {
+    loader: &'a Loader<'a>,
+    count: usize,
+}
+
+impl ChartReader<'_> {
+    fn read(&mut self, folder: &TreePath, depth: usize) -> Option<Chart> {
+        if depth > MAX_SUBCHART_DEPTH || self.count == MAX_CHARTS {
+            return None;
+        }
+        self.count += 1;
+        let metadata = self.loader.document(&folder.join(METADATA_FILE))?;
         let tree = Tree::parse_first(&metadata.text)?;
         let root = tree.root()?;
-        let mut chart = Self {
+        let mut chart = Chart {
             name: root.text("name").unwrap_or_default().to_owned(),
             metadata: metadata.clone(),
-            values: library.document(&path::join(folder, "values.yaml")),
+            defaults: self.loader.document(&folder.join("values.yaml")),
             templates: Vec::new(),
             definitions: Definitions::new(),
             subcharts: Vec::new(),
             overlays: Vec::new(),
         };
-        let files = library.files.list(folder);
-        let mut subfolders = Vec::new();
-        for file in &files {
-            match path::relative(file, folder).split('/').collect::<Vec<_>>()[..] {
-                ["templates", .., "NOTES.txt"] | ["values.yaml"] => {}
-                ["templates", ..] => chart.add_template(library.document(file)),
-                ["charts", _, "Chart.yaml"] => subfolders.push(path::parent(file).to_owned()),
-                [name] | [name @ ("ci" | "values"), _]
-                    if (name == "ci" || name.contains("values"))
-                        && Kind::of(file).syntax == Syntax::Yaml =>
-                {
-                    chart.overlays.push(file.clone());
+        let mut subchart_folders = local_dependencies(folder, root);
+        for file in self.loader.files.list(folder) {
+            match ChartFile::of(&file, folder) {
+                ChartFile::Template => {
+                    if let Some(document) = self.loader.document(&file) {
+                        chart.add_template(document);
+                    }
                 }
-                _ => {}
+                ChartFile::SubchartMetadata => {
+                    subchart_folders.insert(file.folder());
+                }
+                ChartFile::Overlay => chart.overlays.push(file),
+                ChartFile::Other => {}
             }
         }
-        let local = root
-            .list("dependencies")
-            .filter_map(|dependency| dependency.text("repository")?.strip_prefix("file://"));
-        subfolders.extend(local.map(|relative| path::join(folder, relative)));
-        subfolders.sort();
-        subfolders.dedup();
-        for subfolder in subfolders.iter().filter(|_| depth > 0) {
-            let Some(mut subchart) = Self::load_within(subfolder, library, depth - 1, budget)
-            else {
-                continue;
-            };
-            let dependency = root
-                .list("dependencies")
-                .find(|dependency| dependency.text("name") == Some(&subchart.name));
-            let key = dependency
-                .and_then(|dependency| dependency.text("alias"))
-                .unwrap_or(&subchart.name)
-                .to_owned();
-            // All charts share one namespace of helpers, in which the parent's win.
-            for (name, body) in subchart.definitions.drain() {
-                chart.definitions.entry(name).or_insert(body);
+        for subchart_folder in &subchart_folders {
+            if let Some(subchart) = self.read(subchart_folder, depth + 1) {
+                chart.add_subchart(subchart, root);
             }
-            chart.subcharts.push((key, subchart));
         }
         Some(chart)
     }
+}
 
-    fn add_template(&mut self, document: Option<Rc<Document>>) {
-        let Some(document) = document else { return };
-        if let Some(body) = parser::parse(&document.text, &mut self.definitions) {
-            self.templates.push((document, body));
+/// What a file is to the chart whose folder it lies in.
+enum ChartFile {
+    Template,
+    SubchartMetadata,
+    Overlay,
+    Other,
+}
+
+impl ChartFile {
+    fn of(file: &TreePath, chart: &TreePath) -> Self {
+        let segments: Vec<&str> = file.segments().skip(chart.segments().count()).collect();
+        let is_yaml = Kind::of(file).syntax == Syntax::Yaml;
+        match segments[..] {
+            ["templates", .., "NOTES.txt"] | ["values.yaml"] => Self::Other,
+            ["templates", ..] => Self::Template,
+            ["charts", _, METADATA_FILE] => Self::SubchartMetadata,
+            ["ci" | "values", _] if is_yaml => Self::Overlay,
+            [name] if is_yaml && name.contains("values") => Self::Overlay,
+            _ => Self::Other,
         }
-    }
-
-    pub fn own_templates(&self) -> impl Iterator<Item = &Document> {
-        self.templates.iter().map(|(document, _)| &**document)
-    }
-
-    pub fn render(&self, overlay: Option<&Document>) -> Vec<Rendered> {
-        let mut outputs = Vec::new();
-        self.render_with(
-            &overlay.map(values_of).unwrap_or_default(),
-            &self.definitions,
-            &mut outputs,
-        );
-        outputs
-    }
-
-    fn render_with(&self, given: &Map, definitions: &Definitions, outputs: &mut Vec<Rendered>) {
-        let values = self.values.as_deref().map(values_of).unwrap_or_default();
-        values.merge(given, &|_, _| true);
-        let first = outputs.len();
-        for (key, subchart) in &self.subcharts {
-            let given = Map::default();
-            if let Value::Map(own) = values.get(key) {
-                given.merge(&own, &|_, _| true);
-            }
-            given.merge(
-                &Map::from_iter(
-                    [("global", values.get("global"))]
-                        .into_iter()
-                        .filter(|(_, global)| !global.is_nil()),
-                ),
-                &|_, _| true,
-            );
-            subchart.render_with(&given, definitions, outputs);
-        }
-        outputs[first..]
-            .iter_mut()
-            .for_each(|output| output.is_of_subchart = true);
-        let unknown = ["Release", "Capabilities", "Files", "Template", "Subcharts"]
-            .map(|name| (name, Value::Unknown));
-        let known = [
-            ("Values", Value::Map(values)),
-            ("Chart", Value::Map(self.chart_object())),
-        ];
-        let root = Value::Map(known.into_iter().chain(unknown).collect());
-        for (_, body) in self
-            .templates
-            .iter()
-            .filter(|(document, _)| !path::file_name(&document.path).starts_with('_'))
-        {
-            outputs.extend(render::run(body, &root, definitions));
-        }
-    }
-
-    fn chart_object(&self) -> Map {
-        let metadata = values_of(&self.metadata);
-        let text = |key: &str| Value::Text(metadata.get(key).text().with_form(Form::Fixed));
-        let fields = [
-            ("Name", "name"),
-            ("Version", "version"),
-            ("AppVersion", "appVersion"),
-        ];
-        fields
-            .map(|(field, key)| (field, text(key)))
-            .into_iter()
-            .chain([("Annotations", metadata.get("annotations"))])
-            .collect()
     }
 }
 
-fn values_of(document: &Document) -> Map {
-    match Tree::parse_first(&document.text)
-        .as_ref()
-        .and_then(Tree::root)
-        .map(Value::from_yaml)
-    {
-        Some(Value::Map(map)) => map,
-        _ => Map::default(),
+/// The folders of the `file://` dependencies in a `Chart.yaml`.
+fn local_dependencies(folder: &TreePath, metadata: Node) -> BTreeSet<TreePath> {
+    metadata
+        .list("dependencies")
+        .filter_map(|dependency| dependency.text("repository")?.strip_prefix("file://"))
+        .map(|relative| folder.join(relative))
+        .collect()
+}
+
+/// What a parent hands down: its values under `key`, and its globals.
+fn values_for_subchart(parent: &Map, key: &str) -> Map {
+    let values = Map::default();
+    if let Value::Map(own) = parent.get(key) {
+        values.merge(&own, OnConflict::Replace);
     }
+    let global = parent.get("global");
+    if !global.is_nil() {
+        values.merge(&Map::from_iter([("global", global)]), OnConflict::Replace);
+    }
+    values
+}
+
+/// Empty unless `document` is a mapping.
+fn values_of(document: &Document) -> Map {
+    if let Some(tree) = Tree::parse_first(&document.text)
+        && let Some(root) = tree.root()
+        && let Value::Map(map) = Value::from_yaml(root)
+    {
+        return map;
+    }
+    Map::default()
 }

@@ -1,192 +1,289 @@
-//! Turning what a chart renders into occurrences.
+//! One render of a chart, compared with what its values file says when read alone.
+//!
+//! A *block* is a reference that the first pass found in that file. Where the render shows what
+//! the templates make of a block, the rendered reference takes its place.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use super::chart::Chart;
+use super::chart::{Chart, METADATA_FILE};
 use super::render::Rendered;
 use super::value::UNKNOWN;
-use crate::extract::candidate::Candidate;
-use crate::extract::link::{Changes, Library, key};
+use crate::extract::candidate::{Candidate, Confidence};
+use crate::extract::link::{Changes, Loader, Position, Positions};
 use crate::extract::schema::split;
 use crate::extract::sink::Sink;
 use crate::extract::syntax::loose;
-use crate::extract::{Number, Occurrence, PullPolicy};
+use crate::extract::{self, Number, Occurrence, PullPolicy};
 use crate::image::{Layout, Repository};
-use crate::source::{Document, Spot, Traced, TreePath};
+use crate::source::{Document, Spot, Traced};
+use crate::yaml::number_read_back;
 
-/// One render of a chart, compared with what one values file says when read alone.
-pub struct Pass<'a> {
-    pub chart: &'a Chart,
-    pub library: &'a Library<'a>,
-    pub values: Option<&'a Document>,
-    pub is_overlay: bool,
+/// The values file that one render is about.
+#[derive(Clone, Copy)]
+pub enum ValuesFile<'a> {
+    /// The chart's `values.yaml`, if it has one.
+    Defaults(Option<&'a Document>),
+    /// A file that is laid over the defaults.
+    Overlay(&'a Document),
 }
 
-impl Pass<'_> {
-    pub fn run(&self, changes: &mut Changes) {
-        let literal = self
-            .values
-            .map(|values| crate::extract::scan(values, self.library.own).occurrences)
-            .unwrap_or_default();
-        let mut blocks: HashMap<(TreePath, usize), &Occurrence> = HashMap::new();
-        blocks.extend(
-            literal
-                .iter()
-                .filter_map(|found| Some((key(found.subject.as_ref()?), found))),
-        );
-        let mut rendered_blocks = HashSet::new();
-        let mut outputs = self.chart.render(self.values.filter(|_| self.is_overlay));
-        outputs.sort_by_key(|output| output.is_optional);
-        for Rendered {
-            text,
-            is_optional,
-            is_of_subchart,
-        } in outputs
-        {
-            for candidate in self.candidates(&text, self.is_overlay || is_of_subchart) {
-                let block = candidate
-                    .spelling
-                    .spots()
-                    .filter_map(|spot| blocks.get(&key(spot)).copied())
-                    .last();
-                let subject = block.and_then(|block| block.subject.as_ref()).map(key);
-                if is_optional
-                    && subject
-                        .as_ref()
-                        .is_some_and(|subject| rendered_blocks.contains(subject))
-                {
-                    continue;
-                }
-                let Some(found) = self.finish(candidate, block) else {
-                    continue;
-                };
-                let is_resolved = found.image().is_some();
-                // A literal block stands, unless the template shows that its repository is a mere part.
-                let stands = block.map_or(is_optional, |block| {
-                    !extends_name(found.text(), block.text())
-                });
-                if !is_resolved && (stands || (is_optional && !found.text().contains(UNKNOWN))) {
-                    continue;
-                }
-                rendered_blocks.extend(subject.clone().filter(|_| !is_optional));
-                changes.removed.extend(subject);
-                changes.added.push(found);
-            }
+impl<'a> ValuesFile<'a> {
+    fn document(self) -> Option<&'a Document> {
+        match self {
+            Self::Defaults(document) => document,
+            Self::Overlay(document) => Some(document),
         }
     }
 
-    /// With `only_changed`, those that this values file has a part in: another pass reports the rest.
-    fn candidates(&self, text: &Traced, only_changed: bool) -> Vec<Candidate> {
-        let mut sink = Sink::for_rendered(self.library.own);
-        loose::scan(text, &mut sink);
-        let mut all = sink.into_candidates();
-        all.retain(|candidate| {
-            !only_changed
-                || candidate
-                    .spelling
-                    .spots()
-                    .any(|spot| self.is_in_values(spot))
-        });
-        all
+    fn overlay(self) -> Option<&'a Document> {
+        match self {
+            Self::Defaults(_) => None,
+            Self::Overlay(document) => Some(document),
+        }
     }
 
-    fn is_in_values(&self, spot: &Spot) -> bool {
-        self.values.is_some_and(|values| values.path == spot.path)
+    fn holds(self, spot: &Spot) -> bool {
+        self.document()
+            .is_some_and(|document| document.path == spot.path)
+    }
+}
+
+pub fn run(chart: &Chart, values: ValuesFile, loader: &Loader, changes: &mut Changes) {
+    let comparison = Comparison {
+        values,
+        loader,
+        blocks: blocks_in(values, loader.own),
+    };
+    let mut outputs = chart.render(values.overlay());
+    // What is surely rendered speaks for a block before any optional branch does.
+    outputs.sort_by_key(|output| output.is_optional);
+    let mut settled_blocks = Positions::default();
+    for output in &outputs {
+        comparison.read(output, &mut settled_blocks, changes);
+    }
+}
+
+/// The blocks by their subjects.
+fn blocks_in(values: ValuesFile, own: &[Repository]) -> HashMap<Position, Occurrence> {
+    let Some(document) = values.document() else {
+        return HashMap::new();
+    };
+    extract::scan(document, own)
+        .occurrences
+        .into_iter()
+        .filter_map(|block| Some((Position::of(block.subject.as_ref()?), block)))
+        .collect()
+}
+
+struct Comparison<'a> {
+    values: ValuesFile<'a>,
+    loader: &'a Loader<'a>,
+    blocks: HashMap<Position, Occurrence>,
+}
+
+impl Comparison<'_> {
+    fn read(&self, output: &Rendered, settled_blocks: &mut Positions, changes: &mut Changes) {
+        for candidate in self.candidates(output) {
+            let block = self.block_of(&candidate.spelling);
+            let subject = block.and_then(|block| block.subject.as_ref());
+            if output.is_optional && subject.is_some_and(|subject| settled_blocks.contains(subject))
+            {
+                continue;
+            }
+            let Some(found) = self.finish(candidate, block) else {
+                continue;
+            };
+            if found.image().is_none() && !is_worth_reporting(&found, block, output) {
+                continue;
+            }
+            if let Some(subject) = subject {
+                changes.removed.insert(subject);
+                if !output.is_optional {
+                    settled_blocks.insert(subject);
+                }
+            }
+            changes.added.push(found);
+        }
+    }
+
+    fn candidates(&self, output: &Rendered) -> Vec<Candidate> {
+        let mut sink = Sink::for_rendered(self.loader.own);
+        loose::scan(&output.text, &mut sink);
+        let mut candidates = sink.into_candidates();
+        // What this values file has no part in is left to the render of the defaults, or to that
+        // of the subchart.
+        if self.values.overlay().is_some() || output.is_of_subchart {
+            candidates.retain(|candidate| {
+                candidate
+                    .spelling
+                    .spots()
+                    .any(|spot| self.values.holds(spot))
+            });
+        }
+        candidates
+    }
+
+    fn block_of(&self, spelling: &Traced) -> Option<&Occurrence> {
+        spelling
+            .spots()
+            .filter_map(|spot| self.blocks.get(&Position::of(spot)))
+            .last()
     }
 
     fn finish(&self, mut candidate: Candidate, block: Option<&Occurrence>) -> Option<Occurrence> {
         let text = candidate.spelling.as_str();
-        if text.ends_with([':', '@']) {
-            candidate.unresolved = Some(split::EMPTY_TAG);
-        }
-        if text.starts_with(['/', ':']) || text.contains("//") || text.contains("/:") {
-            candidate.unresolved = Some("a part of the name is left for the installation to set");
-        }
-        let tag: Vec<Spot> = Layout::of(text)
-            .tag
-            .into_iter()
-            .flat_map(|tag| candidate.spelling.origins(tag))
-            .map(|(spot, _)| spot)
-            .collect();
-        let app_version = tag.iter().find(|spot| spot.path.ends_with("Chart.yaml"));
-        let number = Layout::of(text)
-            .tag
-            .map_or("", |tag| text[tag].trim_start_matches('v'));
-        if app_version.is_some() && number.starts_with("0.0.0") {
-            candidate.unresolved = Some("`appVersion` is a stand-in until the chart is packaged");
-        }
-        let in_values = tag.iter().find(|spot| self.is_in_values(spot));
-        let is_whole = candidate.spelling.spots().count() == 1;
-        if !is_whole {
-            let elsewhere = || {
-                candidate
-                    .spelling
-                    .spots()
-                    .filter(|spot| self.is_in_values(spot))
-                    .last()
-            };
-            candidate.site = in_values
-                .or_else(elsewhere)
-                .or(app_version.and(candidate.used_at.as_ref()))
-                .cloned();
-        }
         // A template that prefers the digest drops the tag, which must still move with it.
-        if let Some(block) = block.filter(|block| {
-            block
-                .image()
-                .is_some_and(|image| Ok(image.pulled()) == text.parse())
-        }) {
+        if let Some(block) = block
+            && pulls(block, text)
+        {
             return Some(block.clone());
         }
-        candidate.is_split = !is_whole || block.is_some_and(|block| block.is_split);
-        candidate.confidence = crate::extract::candidate::Confidence::Certain;
-        let mut found = self.library.finish(candidate)?;
+        let tag = TagOrigin::of(&candidate.spelling, self.values);
+        if let Some(reason) = why_incomplete(text, &tag) {
+            candidate.unresolved = Some(reason);
+        }
+        let is_one_piece = candidate.spelling.is_one_piece();
+        if !is_one_piece {
+            candidate.site = self.site(&candidate, &tag);
+        }
+        candidate.is_split = !is_one_piece || block.is_some_and(|block| block.is_split);
+        candidate.confidence = Confidence::Certain;
+
+        let mut found = self.loader.finish(candidate)?;
         if let Some(block) = block {
-            if in_values.is_none() || found.text() == block.text() {
+            if tag.in_values.is_none() || found.text() == block.text() {
                 found.place = block.place.clone();
             }
-            if found.pull_policy == PullPolicy::Other {
-                found.pull_policy = block.pull_policy;
-            }
-            found.mark = found.mark.max(block.mark);
-            let is_idle = block
-                .text()
-                .strip_prefix(found.text())
-                .is_some_and(|rest| rest.starts_with('@'));
-            let rare = found.details.get_or_insert_default();
-            rare.spare_digest = block.spare_digest().cloned();
-            rare.idle_digest = Layout::of(block.text())
-                .digest
-                .filter(|_| is_idle)
-                .map(|range| block.spelling.slice(range));
+            inherit(&mut found, block);
         }
-        if let Some((spot, chart)) =
-            app_version.and_then(|spot| Some((spot, self.library.document(&spot.path)?)))
+        if let Some(spot) = &tag.in_metadata
+            && let Some(metadata) = self.loader.document(&spot.path)
         {
-            let rare = found.details.get_or_insert_default();
-            rare.app_version = Some(chart.place(spot.start..spot.end));
-            rare.number = unquoted_number(&chart, spot);
+            let details = found.details.get_or_insert_default();
+            details.app_version = Some(metadata.place(spot.range()));
+            details.number = unquoted_number(&metadata, spot);
         }
         Some(found)
     }
+
+    /// Where to report a reference of several pieces: in the values if it can be, and never at
+    /// `appVersion`, which many references may share.
+    fn site(&self, candidate: &Candidate, tag: &TagOrigin) -> Option<Spot> {
+        if let Some(spot) = &tag.in_values {
+            return Some(spot.clone());
+        }
+        let in_values = candidate
+            .spelling
+            .spots()
+            .filter(|spot| self.values.holds(spot));
+        if let Some(spot) = in_values.last() {
+            return Some(spot.clone());
+        }
+        if tag.in_metadata.is_some() {
+            return candidate.used_at.clone();
+        }
+        None
+    }
+}
+
+/// The first pieces of a rendered tag that come from the values file and from a `Chart.yaml`.
+#[derive(Default)]
+struct TagOrigin {
+    in_values: Option<Spot>,
+    in_metadata: Option<Spot>,
+}
+
+impl TagOrigin {
+    fn of(spelling: &Traced, values: ValuesFile) -> Self {
+        let Some(tag) = Layout::of(spelling.as_str()).tag else {
+            return Self::default();
+        };
+        let spots: Vec<Spot> = spelling.origins(tag).map(|(spot, _)| spot).collect();
+        Self {
+            in_values: spots.iter().find(|spot| values.holds(spot)).cloned(),
+            in_metadata: spots
+                .iter()
+                .find(|spot| spot.path.name().ends_with(METADATA_FILE))
+                .cloned(),
+        }
+    }
+}
+
+/// Whether `rendered` is what a runtime asks the registry for when it is given `block`.
+fn pulls(block: &Occurrence, rendered: &str) -> bool {
+    block
+        .image()
+        .is_some_and(|image| Ok(image.pulled()) == rendered.parse())
+}
+
+/// Why `rendered` is not what an installation pulls.
+fn why_incomplete(rendered: &str, origin: &TagOrigin) -> Option<&'static str> {
+    let tag = Layout::of(rendered).tag.map_or("", |tag| &rendered[tag]);
+    if origin.in_metadata.is_some() && tag.trim_start_matches('v').starts_with("0.0.0") {
+        Some("`appVersion` is a stand-in until the chart is packaged")
+    } else if rendered.starts_with(['/', ':']) || rendered.contains("//") || rendered.contains("/:")
+    {
+        Some("a part of the name is left for the installation to set")
+    } else if rendered.ends_with([':', '@']) {
+        Some(split::EMPTY_TAG)
+    } else {
+        None
+    }
+}
+
+/// For a rendered reference that is unresolved or invalid.
+fn is_worth_reporting(found: &Occurrence, block: Option<&Occurrence>, output: &Rendered) -> bool {
+    let Some(block) = block else {
+        return !output.is_optional;
+    };
+    // An optional branch may lack a value that whoever turns it on would set.
+    if output.is_optional && !found.text().contains(UNKNOWN) {
+        return false;
+    }
+    // The block stands, unless the template shows that its repository is a mere part.
+    extends_name(found.text(), block.text())
 }
 
 /// Whether `rendered` continues the name in `block`, or puts an unknown registry before it.
 fn extends_name(rendered: &str, block: &str) -> bool {
     let name = &block[Layout::of(block).name];
-    rendered.split_once(name).is_some_and(|(before, after)| {
-        after.starts_with(['/', '-'])
-            || (before.ends_with('/') && Repository::written_host(name).is_none())
-    })
+    let Some((before, after)) = rendered.split_once(name) else {
+        return false;
+    };
+    after.starts_with(['/', '-'])
+        || (before.ends_with('/') && Repository::written_host(name).is_none())
 }
 
-fn unquoted_number(chart: &Document, spot: &Spot) -> Option<Number> {
-    let (before, rest) = chart.text.as_str().split_at_checked(spot.start)?;
-    let written = rest
-        .get(..spot.end - spot.start)
-        .filter(|_| before.ends_with(' '))?;
-    let read_back =
-        crate::yaml::number_read_back(written).filter(|read_back| read_back != written)?;
+/// Carries over what only the values file shows.
+fn inherit(found: &mut Occurrence, block: &Occurrence) {
+    if found.pull_policy == PullPolicy::Other {
+        found.pull_policy = block.pull_policy;
+    }
+    found.mark = found.mark.max(block.mark);
+    let idle_digest = idle_digest(block, found.text());
+    let details = found.details.get_or_insert_default();
+    details.spare_digest = block.spare_digest().cloned();
+    details.idle_digest = idle_digest;
+}
+
+/// The digest of `block`, if that is all that `rendered` leaves out.
+fn idle_digest(block: &Occurrence, rendered: &str) -> Option<Traced> {
+    let left_out = block.text().strip_prefix(rendered)?;
+    if !left_out.starts_with('@') {
+        return None;
+    }
+    Some(block.spelling.slice(Layout::of(block.text()).digest?))
+}
+
+/// The version at `spot` of a `Chart.yaml`, if it has no quotes and Helm prints it differently.
+fn unquoted_number(metadata: &Document, spot: &Spot) -> Option<Number> {
+    let text = metadata.text.as_str();
+    let written = text.get(spot.range())?;
+    let read_back = number_read_back(written)?;
+    let is_unquoted = text[..spot.start].ends_with(' ');
+    if !is_unquoted || read_back == written {
+        return None;
+    }
     Some(Number {
         written: written.to_owned(),
         read_back: Some(read_back),

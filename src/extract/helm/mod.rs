@@ -8,77 +8,80 @@ mod compare;
 mod functions;
 mod parser;
 mod render;
+mod state;
 mod tokens;
 mod value;
 
 use std::collections::{BTreeSet, HashMap};
 
 use super::Resolution;
-use super::link::{Changes, Files, Library, key};
-use crate::source::{TreePath, path};
-use chart::Chart;
-use compare::Pass;
+use super::heuristics::shape;
+use super::link::{Changes, Files, Loader};
+use crate::source::{Document, TreePath};
+use chart::{Chart, METADATA_FILE};
+use compare::ValuesFile;
 
-pub fn is_chart_template(file: &str, text: &str) -> bool {
-    path::parent(file)
-        .split('/')
-        .any(|folder| folder == "templates")
-        && text.contains("{{")
+/// Whether `file`, which holds `text`, is for Helm to fill in and so is not YAML yet.
+pub fn is_chart_template(file: &TreePath, text: &str) -> bool {
+    file.folder_names().any(|folder| folder == "templates") && text.contains("{{")
 }
 
 /// The folders of the charts that any of `paths` belongs to.
-pub fn charts_of(paths: &[TreePath], files: &dyn Files) -> BTreeSet<String> {
-    let may_belong = |file: &&TreePath| {
-        file.ends_with("Chart.yaml") || file.contains("values") || file.contains("templates/")
-    };
-    let mut is_chart: HashMap<&str, bool> = HashMap::new();
+pub fn charts_of(paths: &[TreePath], files: &dyn Files) -> BTreeSet<TreePath> {
+    let mut has_metadata: HashMap<TreePath, bool> = HashMap::new();
     let mut charts = BTreeSet::new();
-    for file in paths.iter().filter(may_belong) {
-        let nearest = path::ancestors(file).find(|folder| {
-            *is_chart
-                .entry(folder)
-                .or_insert_with(|| files.exists(&path::join(folder, "Chart.yaml")))
-        });
-        charts.extend(nearest.map(str::to_owned));
+    for file in paths.iter().filter(|file| may_be_in_chart(file)) {
+        for folder in file.ancestors() {
+            let is_chart = *has_metadata
+                .entry(folder.clone())
+                .or_insert_with(|| files.exists(&folder.join(METADATA_FILE)));
+            if is_chart {
+                charts.insert(folder);
+                break;
+            }
+        }
     }
     charts
 }
 
-pub(super) fn resolve(folder: &str, library: &Library, changes: &mut Changes) {
-    let Some(chart) = Chart::load(folder, library) else {
+fn may_be_in_chart(file: &TreePath) -> bool {
+    let path = file.as_str();
+    path.ends_with(METADATA_FILE) || path.contains("values") || path.contains("templates/")
+}
+
+/// Renders the chart in `folder` with its defaults, and then with each of its other values files.
+pub(super) fn resolve(folder: &TreePath, loader: &Loader, changes: &mut Changes) {
+    let Some(chart) = Chart::load(folder, loader) else {
         return;
     };
+    // The render speaks for a template's own lines; only what they spell out in full stays.
     for template in chart.own_templates() {
-        // The render speaks for the template's own lines; only what it spells out in full stays.
-        let found = super::scan(template, library.own).occurrences.into_iter();
-        let templated = found.filter(|found| matches!(found.resolution, Resolution::Unresolved(_)));
-        changes
-            .removed
-            .extend(templated.filter_map(|found| found.subject.as_ref().map(key)));
+        for found in super::scan(template, loader.own).occurrences {
+            if let Resolution::Unresolved(_) = found.resolution
+                && let Some(subject) = &found.subject
+            {
+                changes.removed.insert(subject);
+            }
+        }
     }
-    let defaults = library.document(&path::join(folder, "values.yaml"));
-    Pass {
-        chart: &chart,
-        library,
-        values: defaults.as_deref(),
-        is_overlay: false,
-    }
-    .run(changes);
+    compare::run(
+        &chart,
+        ValuesFile::Defaults(chart.defaults()),
+        loader,
+        changes,
+    );
     for overlay in chart
         .overlays
         .iter()
-        .filter_map(|file| library.document(file))
+        .filter_map(|file| loader.document(file))
     {
-        if crate::extract::heuristics::shape::mentions_image(overlay.text.as_str())
-            || overlay.text.as_str().contains("tag")
-        {
-            Pass {
-                chart: &chart,
-                library,
-                values: Some(&overlay),
-                is_overlay: true,
-            }
-            .run(changes);
+        if may_change_images(&overlay) {
+            compare::run(&chart, ValuesFile::Overlay(&overlay), loader, changes);
         }
     }
+}
+
+fn may_change_images(values: &Document) -> bool {
+    let text = values.text.as_str();
+    shape::mentions_image(text) || text.contains("tag")
 }

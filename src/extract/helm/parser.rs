@@ -1,4 +1,4 @@
-//! The syntax tree of a Go template.
+//! The syntax tree of a Go template, and its parser.
 
 use std::collections::HashMap;
 use std::iter::Peekable;
@@ -8,19 +8,25 @@ use super::tokens::{self, Item, Token};
 use super::value::Value;
 use crate::source::Traced;
 
-const MAX_DEPTH: usize = 64;
+/// How deep blocks, and parentheses, may nest. A deeper template counts as one that does not
+/// parse, so its image lines stay unresolved.
+const MAX_NESTING: usize = 64;
 
-pub type Definitions = HashMap<String, Vec<Node>>;
+/// The bodies of named templates, by name.
+pub type Definitions = HashMap<String, Vec<Statement>>;
 
-pub enum Node {
+pub enum Statement {
     Text(Traced),
     Action(Pipeline),
-    Block {
-        keyword: Keyword,
-        subject: Pipeline,
-        body: Vec<Node>,
-        otherwise: Vec<Node>,
-    },
+    Block(Block),
+}
+
+/// `{{ keyword subject }} body {{ else }} otherwise {{ end }}`.
+pub struct Block {
+    pub keyword: Keyword,
+    pub subject: Pipeline,
+    pub body: Vec<Statement>,
+    pub otherwise: Vec<Statement>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,11 +36,13 @@ pub enum Keyword {
     Range,
 }
 
+/// `$variables := command | command`.
 #[derive(Default)]
 pub struct Pipeline {
     pub variables: Vec<String>,
     /// `=` and not `:=`.
     pub reassigns: bool,
+    /// Each is a function and its arguments, or a single value.
     pub commands: Vec<Vec<Term>>,
 }
 
@@ -43,25 +51,31 @@ pub enum Term {
     Dot,
     Variable(String),
     Function(String),
+    /// In parentheses.
     Group(Pipeline),
+    /// `base.a.b`.
     Field(Box<Term>, Vec<String>),
 }
 
-type Tokens<'a> = Peekable<IntoIter<Token<'a>>>;
-
 /// The template's body; its `define`s go into `definitions`. `None` if it does not parse.
-pub fn parse(source: &Traced, definitions: &mut Definitions) -> Option<Vec<Node>> {
+pub fn parse(source: &Traced, definitions: &mut Definitions) -> Option<Vec<Statement>> {
     let mut parser = Parser {
         items: tokens::split(source)?.into_iter(),
         definitions,
     };
-    let (body, ending) = parser.nodes(0)?;
-    matches!(ending, Ending::File).then_some(body)
+    let (body, Ending::File) = parser.statements(0)? else {
+        return None;
+    };
+    Some(body)
 }
 
+type Tokens<'a> = Peekable<IntoIter<Token<'a>>>;
+
+/// What ended a run of statements.
 enum Ending<'a> {
     File,
     End,
+    /// With the rest of its action, as in `else if`.
     Else(Tokens<'a>),
 }
 
@@ -71,57 +85,72 @@ struct Parser<'a, 'd> {
 }
 
 impl<'a> Parser<'a, '_> {
-    fn nodes(&mut self, depth: usize) -> Option<(Vec<Node>, Ending<'a>)> {
-        let mut nodes = Vec::new();
+    fn statements(&mut self, depth: usize) -> Option<(Vec<Statement>, Ending<'a>)> {
+        let mut statements = Vec::new();
         while let Some(item) = self.items.next() {
             let mut tokens = match item {
                 Item::Text(text) => {
-                    nodes.push(Node::Text(text));
+                    statements.push(Statement::Text(text));
                     continue;
                 }
                 Item::Action(tokens) => tokens.into_iter().peekable(),
             };
-            match tokens
-                .next_if(|token| matches!(token, Token::Word("end" | "else" | "define" | "block")))
-            {
-                Some(Token::Word("end")) => return Some((nodes, Ending::End)),
-                Some(Token::Word("else")) => return Some((nodes, Ending::Else(tokens))),
-                Some(_) => {
-                    let Token::Literal(name) = tokens.next().filter(|_| depth < MAX_DEPTH)? else {
-                        return None;
-                    };
-                    let (body, _) = self.nodes(depth + 1)?;
-                    self.definitions.insert(name.as_str().to_owned(), body);
-                }
-                None => nodes.push(self.statement(tokens, depth)?),
+            if take_word(&mut tokens, "end") {
+                return Some((statements, Ending::End));
+            } else if take_word(&mut tokens, "else") {
+                return Some((statements, Ending::Else(tokens)));
+            } else if take_word(&mut tokens, "define") || take_word(&mut tokens, "block") {
+                self.definition(tokens, depth)?;
+            } else {
+                statements.push(self.statement(tokens, depth)?);
             }
         }
-        Some((nodes, Ending::File))
+        Some((statements, Ending::File))
     }
 
-    fn statement(&mut self, mut tokens: Tokens<'a>, depth: usize) -> Option<Node> {
-        let keyword = match tokens.peek().filter(|_| depth < MAX_DEPTH)? {
+    fn definition(&mut self, mut tokens: Tokens<'a>, depth: usize) -> Option<()> {
+        if depth >= MAX_NESTING {
+            return None;
+        }
+        let Token::Literal(name) = tokens.next()? else {
+            return None;
+        };
+        let (body, _) = self.statements(depth + 1)?;
+        self.definitions.insert(name.as_str().to_owned(), body);
+        Some(())
+    }
+
+    fn statement(&mut self, mut tokens: Tokens<'a>, depth: usize) -> Option<Statement> {
+        if depth >= MAX_NESTING {
+            return None;
+        }
+        let keyword = match tokens.peek()? {
             Token::Word("if") => Keyword::If,
             Token::Word("with") => Keyword::With,
             Token::Word("range") => Keyword::Range,
-            _ => return pipeline(&mut tokens, 0).map(Node::Action),
+            _ => return pipeline(&mut tokens, 0).map(Statement::Action),
         };
         tokens.next();
         let subject = pipeline(&mut tokens, 0)?;
-        let (body, ending) = self.nodes(depth + 1)?;
+        let (body, ending) = self.statements(depth + 1)?;
         let otherwise = match ending {
             Ending::File => return None,
             Ending::End => Vec::new(),
-            Ending::Else(rest) if rest.len() == 0 => self.nodes(depth + 1)?.0,
+            Ending::Else(rest) if rest.len() == 0 => self.statements(depth + 1)?.0,
             Ending::Else(rest) => vec![self.statement(rest, depth + 1)?],
         };
-        Some(Node::Block {
+        Some(Statement::Block(Block {
             keyword,
             subject,
             body,
             otherwise,
-        })
+        }))
     }
+}
+
+/// Takes the next token if it is `word`.
+fn take_word<'a>(tokens: &mut Tokens<'a>, word: &'a str) -> bool {
+    tokens.next_if_eq(&Token::Word(word)).is_some()
 }
 
 /// Reads up to the end of the action, or through the closing parenthesis.
@@ -131,8 +160,8 @@ fn pipeline(tokens: &mut Tokens, depth: usize) -> Option<Pipeline> {
     while let Some(token) = tokens.next() {
         match token {
             Token::Sign(")") => break,
-            Token::Sign("(") if depth < MAX_DEPTH => {
-                command.push(Term::Group(pipeline(tokens, depth + 1)?))
+            Token::Sign("(") if depth < MAX_NESTING => {
+                command.push(Term::Group(pipeline(tokens, depth + 1)?));
             }
             Token::Sign("|") => result.commands.push(std::mem::take(&mut command)),
             Token::Sign(sign @ (":=" | "=" | ",")) => {
@@ -149,27 +178,29 @@ fn pipeline(tokens: &mut Tokens, depth: usize) -> Option<Pipeline> {
                 let base = command.pop()?;
                 command.push(field(base, path));
             }
-            Token::Word(word) => command.push(match word {
-                "true" | "false" => Term::Constant(Value::Bool(word == "true")),
-                "nil" => Term::Constant(Value::Nil),
-                _ if word.starts_with('$') => Term::Variable(word.to_owned()),
-                _ if word.starts_with(|c: char| c.is_ascii_digit() || c == '-') => {
-                    Term::Constant(Value::Number(word.into()))
-                }
-                _ => Term::Function(word.to_owned()),
-            }),
+            Token::Word(word) => command.push(term_of(word)),
         }
     }
     result.commands.push(command);
     Some(result)
 }
 
+fn term_of(word: &str) -> Term {
+    if word.starts_with('$') {
+        return Term::Variable(word.to_owned());
+    }
+    if word.starts_with(|c: char| c.is_ascii_digit() || c == '-') {
+        return Term::Constant(Value::Number(word.into()));
+    }
+    match word {
+        "true" => Term::Constant(Value::Bool(true)),
+        "false" => Term::Constant(Value::Bool(false)),
+        "nil" => Term::Constant(Value::Nil),
+        _ => Term::Function(word.to_owned()),
+    }
+}
+
 fn field(base: Term, path: &str) -> Term {
-    Term::Field(
-        Box::new(base),
-        path.split('.')
-            .filter(|name| !name.is_empty())
-            .map(str::to_owned)
-            .collect(),
-    )
+    let names = path.split('.').filter(|name| !name.is_empty());
+    Term::Field(Box::new(base), names.map(str::to_owned).collect())
 }

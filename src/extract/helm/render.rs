@@ -1,15 +1,19 @@
-//! Runs a template, and also the branches that its default values switch off.
+//! Runs a template, and also the branches that its values switch off.
 
-use super::functions;
-use super::parser::{self, Definitions, Keyword, Node, Pipeline, Term};
-use super::value::{Map, UNKNOWN, Value};
+use super::functions::{self, MAX_TEXT};
+use super::parser::{self, Block, Definitions, Keyword, Pipeline, Statement, Term};
+use super::state::State;
+use super::value::{Map, OnConflict, Truth, UNKNOWN, Value};
+use crate::extract::heuristics::shape;
 use crate::source::{Form, Traced};
 
 /// Bounds on one template. Past them the result is unknown.
-const FUEL: usize = 500_000;
+const MAX_STEPS: usize = 500_000;
 const MAX_DEPTH: usize = 100;
-const MAX_TEXT: usize = 1 << 20;
+/// Printing this many bytes counts as a step.
+const BYTES_PER_STEP: usize = 256;
 
+/// Text that a template prints, or would print with other values.
 pub struct Rendered {
     pub text: Traced,
     /// It comes from a branch that the values do not take, or may not.
@@ -17,232 +21,188 @@ pub struct Rendered {
     pub is_of_subchart: bool,
 }
 
-pub fn run(body: &[Node], root: &Value, definitions: &Definitions) -> Vec<Rendered> {
-    let mut machine = Machine {
+/// The template's output, followed by that of each optional branch that may hold an image.
+pub fn run(body: &[Statement], root: &Value, definitions: &Definitions) -> Vec<Rendered> {
+    let mut interpreter = Interpreter {
         definitions,
-        variables: Vec::new(),
-        assigned: Vec::new(),
-        journal: Vec::new(),
-        aside: Vec::new(),
-        fuel: FUEL,
+        state: State::default(),
+        optional_outputs: Vec::new(),
+        steps_left: MAX_STEPS,
         depth: 0,
     };
-    let text = machine.call(body, root);
-    let aside = machine.aside.into_iter().map(|text| Rendered {
-        text,
-        is_optional: true,
-        is_of_subchart: false,
-    });
-    std::iter::once(Rendered {
-        text,
+    let mut outputs = vec![Rendered {
+        text: interpreter.call(body, root),
         is_optional: false,
         is_of_subchart: false,
-    })
-    .chain(aside)
-    .collect()
+    }];
+    for text in interpreter.optional_outputs {
+        outputs.push(Rendered {
+            text,
+            is_optional: true,
+            is_of_subchart: false,
+        });
+    }
+    outputs
 }
 
-struct Machine<'a> {
+/// Why a branch is run although the values do not lead into it.
+#[derive(Clone, Copy)]
+enum Branch {
+    /// The condition rules it out, so what it sets is taken back.
+    NotTaken,
+    /// The condition is unknown, so what it sets becomes unknown.
+    MaybeTaken,
+}
+
+struct Interpreter<'a> {
     definitions: &'a Definitions,
-    variables: Vec<(String, Value)>,
-    /// Each variable and map entry that was overwritten, with its old value, so a trial can be undone.
-    assigned: Vec<(usize, Value)>,
-    journal: Vec<(Map, String, Option<Value>)>,
-    aside: Vec<Traced>,
-    fuel: usize,
+    state: State,
+    optional_outputs: Vec<Traced>,
+    steps_left: usize,
     depth: usize,
 }
 
-impl Machine<'_> {
-    fn call(&mut self, body: &[Node], dot: &Value) -> Traced {
-        let variables = std::mem::replace(&mut self.variables, vec![("$".to_owned(), dot.clone())]);
-        let assigned = std::mem::take(&mut self.assigned);
-        let text = self.nodes(body, dot);
-        (self.variables, self.assigned) = (variables, assigned);
+impl Interpreter<'_> {
+    fn call(&mut self, body: &[Statement], dot: &Value) -> Traced {
+        let callers = self.state.enter_call(dot);
+        let text = self.statements(body, dot);
+        self.state.leave_call(callers);
         text
     }
 
-    fn nodes(&mut self, nodes: &[Node], dot: &Value) -> Traced {
+    fn statements(&mut self, statements: &[Statement], dot: &Value) -> Traced {
         let mut output = Traced::default();
-        let scope = self.variables.len();
+        let scope = self.state.enter_scope();
         self.depth += 1;
-        for node in nodes {
-            self.fuel = self.fuel.saturating_sub(1);
-            if self.fuel == 0 || self.depth > MAX_DEPTH || output.as_str().len() > MAX_TEXT {
+        for statement in statements {
+            self.spend(1);
+            if self.depth > MAX_DEPTH || !self.may_add_to(&output) {
                 output.push_str(UNKNOWN);
                 break;
             }
-            let text = match node {
-                Node::Text(text) => text.clone(),
-                Node::Action(pipeline) => Some(self.bind(pipeline, dot))
-                    .filter(|_| pipeline.variables.is_empty())
-                    .unwrap_or_default()
-                    .text(),
-                Node::Block {
-                    keyword,
-                    subject,
-                    body,
-                    otherwise,
-                } => self.block(*keyword, subject, [body, otherwise], dot),
-            };
-            self.fuel = self.fuel.saturating_sub(text.as_str().len() / 256);
-            output.push(&text);
+            let before = output.as_str().len();
+            match statement {
+                Statement::Text(text) => output.push(text),
+                Statement::Action(pipeline) => {
+                    let value = self.pipeline(pipeline, dot);
+                    if pipeline.variables.is_empty() {
+                        output.push(&value.text());
+                    }
+                }
+                Statement::Block(block) => output.push(&self.block(block, dot)),
+            }
+            self.spend((output.as_str().len() - before) / BYTES_PER_STEP);
         }
         self.depth -= 1;
-        self.variables.truncate(scope);
+        self.state.leave_scope(scope);
         output
     }
 
-    fn block(
-        &mut self,
-        keyword: Keyword,
-        subject: &Pipeline,
-        [body, otherwise]: [&[Node]; 2],
-        dot: &Value,
-    ) -> Traced {
-        let scope = self.variables.len();
-        let value = self.bind(subject, dot);
-        let inner = if keyword == Keyword::If { dot } else { &value };
-        let output = match value.truth() {
-            None => self.either([(body, inner), (otherwise, dot)]),
-            Some(true) if keyword == Keyword::Range => {
-                self.repeat(&value, subject.variables.len(), body)
+    fn spend(&mut self, steps: usize) {
+        self.steps_left = self.steps_left.saturating_sub(steps);
+    }
+
+    fn may_add_to(&self, output: &Traced) -> bool {
+        self.steps_left > 0 && output.as_str().len() <= MAX_TEXT
+    }
+
+    fn block(&mut self, block: &Block, dot: &Value) -> Traced {
+        let scope = self.state.enter_scope();
+        let subject = self.pipeline(&block.subject, dot);
+        let output = match (block.keyword, subject.truth()) {
+            (Keyword::If, Truth::True) => self.if_branch(&block.body, &block.otherwise, dot),
+            (Keyword::If, Truth::False) => self.if_branch(&block.otherwise, &block.body, dot),
+            (Keyword::If, Truth::Unknown) => self.both_branches(block, dot, dot),
+            (Keyword::With, Truth::True) => self.statements(&block.body, &subject),
+            (Keyword::Range, Truth::True) => self.range(block, &subject),
+            (Keyword::With | Keyword::Range, Truth::False) => {
+                self.statements(&block.otherwise, dot)
             }
-            Some(taken) => {
-                let output = if taken {
-                    self.nodes(body, inner)
-                } else {
-                    self.nodes(otherwise, dot)
-                };
-                // A component that is off by default has images too; another way to spell this image does not.
-                if keyword == Keyword::If && !output.as_str().contains("image:") {
-                    self.trial(if taken { otherwise } else { body }, dot, false);
-                }
-                output
+            (Keyword::With | Keyword::Range, Truth::Unknown) => {
+                self.both_branches(block, &subject, dot)
             }
         };
-        self.variables.truncate(scope);
+        self.state.leave_scope(scope);
         output
     }
 
-    fn repeat(&mut self, collection: &Value, variable_count: usize, body: &[Node]) -> Traced {
-        let entries: Vec<(String, Value)> = match collection {
-            Value::Map(map) => map.pairs(),
-            Value::List(items) => items
-                .iter()
-                .enumerate()
-                .map(|(index, item)| (index.to_string(), item.clone()))
-                .collect(),
-            _ => return UNKNOWN.into(),
+    fn if_branch(&mut self, taken: &[Statement], other: &[Statement], dot: &Value) -> Traced {
+        let output = self.statements(taken, dot);
+        // A component that is off by default has images too. But if this branch has an image,
+        // the other is just another way to spell it.
+        if !output.as_str().contains("image:") {
+            self.try_branch(other, dot, Branch::NotTaken);
+        }
+        output
+    }
+
+    /// The condition is unknown, so whatever the branches differ in is unknown too.
+    fn both_branches(&mut self, block: &Block, body_dot: &Value, dot: &Value) -> Traced {
+        let body = self.try_branch(&block.body, body_dot, Branch::MaybeTaken);
+        let otherwise = self.try_branch(&block.otherwise, dot, Branch::MaybeTaken);
+        if body.as_str() == otherwise.as_str() {
+            body
+        } else if leaves_line_alone(&body) && leaves_line_alone(&otherwise) {
+            "\n".into()
+        } else {
+            UNKNOWN.into()
+        }
+    }
+
+    fn try_branch(&mut self, body: &[Statement], dot: &Value, branch: Branch) -> Traced {
+        let checkpoint = self.state.checkpoint();
+        let output = self.statements(body, dot);
+        match branch {
+            Branch::NotTaken => self.state.undo(checkpoint),
+            Branch::MaybeTaken => self.state.forget(checkpoint),
+        }
+        if shape::mentions_image(output.as_str()) && output.as_str().contains('\n') {
+            self.optional_outputs.push(output.clone());
+        }
+        output
+    }
+
+    fn range(&mut self, block: &Block, collection: &Value) -> Traced {
+        let Some(entries) = entries_of(collection) else {
+            return UNKNOWN.into();
         };
         let mut output = Traced::default();
         for (key, item) in entries {
-            if self.fuel == 0 || output.as_str().len() > MAX_TEXT {
-                return output.joined(UNKNOWN, &Traced::default());
+            if !self.may_add_to(&output) {
+                output.push_str(UNKNOWN);
+                break;
             }
-            let key = if matches!(collection, Value::List(_)) {
-                Value::Number(key.as_str().into())
-            } else {
-                Value::Text(key.as_str().into())
-            };
-            for (variable, value) in self
-                .variables
-                .iter_mut()
-                .rev()
-                .take(variable_count)
-                .zip([item.clone(), key])
-            {
-                variable.1 = value;
-            }
-            output.push(&self.nodes(body, &item));
-        }
-        output
-    }
-
-    /// The condition is unknown, so whatever either branch prints or sets is unknown too.
-    fn either(&mut self, branches: [(&[Node], &Value); 2]) -> Traced {
-        let outputs = branches.map(|(body, dot)| self.trial(body, dot, true));
-        let is_own_lines = |output: &Traced| {
-            output
-                .as_str()
-                .trim_start_matches([' ', '\r'])
-                .chars()
-                .next()
-                .is_none_or(|first| first == '\n')
-        };
-        match outputs {
-            [first, second] if first.as_str() == second.as_str() => first,
-            _ if outputs.iter().all(is_own_lines) => "\n".into(),
-            _ => UNKNOWN.into(),
-        }
-    }
-
-    fn trial(&mut self, body: &[Node], dot: &Value, may_happen: bool) -> Traced {
-        let (assigned, journal) = (self.assigned.len(), self.journal.len());
-        let output = self.nodes(body, dot);
-        for (index, old) in self.assigned.split_off(assigned).into_iter().rev() {
-            if let Some(variable) = self.variables.get_mut(index) {
-                variable.1 = if may_happen {
-                    Value::Unknown
-                } else {
-                    old.clone()
-                };
-                self.assigned.extend(may_happen.then_some((index, old)));
-            }
-        }
-        for (map, key, old) in self.journal.split_off(journal).into_iter().rev() {
-            map.put(
-                &key,
-                if may_happen {
-                    Some(Value::Unknown)
-                } else {
-                    old.clone()
-                },
-            );
-            self.journal.extend(may_happen.then_some((map, key, old)));
-        }
-        if output.as_str().contains("mage") && output.as_str().contains('\n') {
-            self.aside.push(output.clone());
+            let count = block.subject.variables.len();
+            self.state.set_loop_variables(count, key, item.clone());
+            output.push(&self.statements(&block.body, &item));
         }
         output
     }
 
     /// Evaluates a pipeline and sets its variables.
-    fn bind(&mut self, pipeline: &Pipeline, dot: &Value) -> Value {
+    fn pipeline(&mut self, pipeline: &Pipeline, dot: &Value) -> Value {
         let mut piped = None;
         for command in &pipeline.commands {
             piped = Some(self.command(command, piped, dot));
         }
         let value = piped.unwrap_or_default();
         for name in &pipeline.variables {
-            match self
-                .variables
-                .iter()
-                .rposition(|(known, _)| known == name)
-                .filter(|_| pipeline.reassigns)
-            {
-                Some(index) => self.assigned.push((
-                    index,
-                    std::mem::replace(&mut self.variables[index].1, value.clone()),
-                )),
-                None => self.variables.push((name.clone(), value.clone())),
+            if pipeline.reassigns {
+                self.state.assign(name, value.clone());
+            } else {
+                self.state.declare(name, value.clone());
             }
         }
         value
     }
 
+    /// `piped` is the value of the command before, which a function takes as its last argument.
     fn command(&mut self, terms: &[Term], piped: Option<Value>, dot: &Value) -> Value {
         match terms {
             [Term::Function(name), rest @ ..] => {
-                let arguments: Vec<Value> = rest
-                    .iter()
-                    .map(|term| self.term(term, dot))
-                    .chain(piped)
-                    .collect();
-                match self.function(name, &arguments).unwrap_or(Value::Unknown) {
-                    Value::Text(text) if text.as_str().len() > MAX_TEXT => Value::Unknown,
-                    value => value,
-                }
+                let given = rest.iter().map(|term| self.term(term, dot));
+                let arguments: Vec<Value> = given.chain(piped).collect();
+                self.function(name, &arguments)
             }
             [term] => self.term(term, dot),
             _ => Value::Unknown,
@@ -253,74 +213,121 @@ impl Machine<'_> {
         match term {
             Term::Constant(value) => value.clone(),
             Term::Dot => dot.clone(),
-            Term::Variable(name) => self
-                .variables
-                .iter()
-                .rfind(|(known, _)| known == name)
-                .map_or(Value::Unknown, |(_, value)| value.clone()),
-            Term::Function(name) => self.function(name, &[]).unwrap_or(Value::Unknown),
-            Term::Field(base, names) => names
-                .iter()
-                .fold(self.term(base, dot), |value, name| value.field(name)),
-            Term::Group(pipeline) => {
-                self.depth += 1;
-                let value = if self.depth > MAX_DEPTH {
-                    Value::Unknown
-                } else {
-                    self.bind(pipeline, dot)
-                };
-                self.depth -= 1;
+            Term::Variable(name) => self.state.get(name),
+            Term::Function(name) => self.function(name, &[]),
+            Term::Field(base, names) => {
+                let mut value = self.term(base, dot);
+                for name in names {
+                    value = value.field(name);
+                }
                 value
             }
+            Term::Group(pipeline) => self.group(pipeline, dot),
         }
     }
 
-    /// The functions that run templates or change a map; `None` is unknown.
-    fn function(&mut self, name: &str, arguments: &[Value]) -> Option<Value> {
-        self.fuel = self.fuel.checked_sub(1)?;
-        match (name, arguments) {
-            ("include" | "template", [name, rest @ ..]) => {
-                let body = self.definitions.get(name.known_text()?.as_str())?;
-                Some(Value::Text(
-                    self.call(body, rest.first().unwrap_or(&Value::Nil)),
-                ))
-            }
-            ("tpl", [source, _]) if !source.text().as_str().contains("{{") => {
-                Some(Value::Text(source.text()))
-            }
-            ("tpl", [source, dot]) => {
-                let body = parser::parse(&source.known_text()?, &mut Definitions::new())?;
-                Some(Value::Text(self.call(&body, dot).with_form(Form::Fixed)))
-            }
-            ("set" | "unset", [Value::Map(map), key, value @ ..]) => {
-                self.put(map, key.known_text()?.as_str(), value.first().cloned());
-                Some(Value::Map(map.clone()))
-            }
-            (
-                "merge" | "mustMerge" | "mergeOverwrite" | "mustMergeOverwrite",
-                [Value::Map(map), sources @ ..],
-            ) => {
-                let merged = functions::merged(map, sources, name.ends_with("Overwrite"));
-                for (key, old) in merged.as_ref().unwrap_or(map).pairs() {
-                    self.put(
-                        map,
-                        &key,
-                        Some(if merged.is_some() {
-                            old
-                        } else {
-                            Value::Unknown
-                        }),
-                    );
-                }
-                merged.map(|_| Value::Map(map.clone()))
-            }
+    fn group(&mut self, pipeline: &Pipeline, dot: &Value) -> Value {
+        if self.depth >= MAX_DEPTH {
+            return Value::Unknown;
+        }
+        self.depth += 1;
+        let value = self.pipeline(pipeline, dot);
+        self.depth -= 1;
+        value
+    }
+
+    /// Those that run templates or change a map are here, and the pure ones in `functions`.
+    fn function(&mut self, name: &str, arguments: &[Value]) -> Value {
+        if self.steps_left == 0 {
+            return Value::Unknown;
+        }
+        self.spend(1);
+        let result = match name {
+            "include" | "template" => self.include(arguments),
+            "tpl" => self.tpl(arguments),
+            "set" | "unset" => self.set(arguments),
+            "merge" | "mustMerge" => self.merge(arguments, OnConflict::KeepUnlessEmpty),
+            "mergeOverwrite" | "mustMergeOverwrite" => self.merge(arguments, OnConflict::Replace),
             _ => functions::call(name, arguments),
+        };
+        match result {
+            Some(Value::Text(text)) if text.as_str().len() > MAX_TEXT => Value::Unknown,
+            Some(value) => value,
+            None => Value::Unknown,
         }
     }
 
-    fn put(&mut self, map: &Map, key: &str, value: Option<Value>) {
-        self.fuel = self.fuel.saturating_sub(1);
-        self.journal
-            .push((map.clone(), key.to_owned(), map.put(key, value)));
+    fn include(&mut self, arguments: &[Value]) -> Option<Value> {
+        let name = arguments.first()?.known_text()?;
+        let body = self.definitions.get(name.as_str())?;
+        let dot = arguments.get(1).unwrap_or(&Value::Nil);
+        Some(Value::Text(self.call(body, dot)))
     }
+
+    fn tpl(&mut self, arguments: &[Value]) -> Option<Value> {
+        let [source, dot] = arguments else {
+            return None;
+        };
+        let text = source.text();
+        if !text.as_str().contains("{{") {
+            return Some(Value::Text(text));
+        }
+        let body = parser::parse(&source.known_text()?, &mut Definitions::new())?;
+        Some(Value::Text(self.call(&body, dot).with_form(Form::Fixed)))
+    }
+
+    /// With no value, it removes the key.
+    fn set(&mut self, arguments: &[Value]) -> Option<Value> {
+        let [Value::Map(map), key, value @ ..] = arguments else {
+            return None;
+        };
+        self.edit_map(map, key.known_text()?.as_str(), value.first().cloned());
+        Some(Value::Map(map.clone()))
+    }
+
+    /// Merges the other arguments into the first, in place.
+    fn merge(&mut self, arguments: &[Value], on_conflict: OnConflict) -> Option<Value> {
+        let [Value::Map(target), sources @ ..] = arguments else {
+            return None;
+        };
+        let Some(merged) = functions::merged(target, sources, on_conflict) else {
+            for (key, _) in target.pairs() {
+                self.edit_map(target, &key, Some(Value::Unknown));
+            }
+            return None;
+        };
+        for (key, value) in merged.pairs() {
+            self.edit_map(target, &key, Some(value));
+        }
+        Some(Value::Map(target.clone()))
+    }
+
+    fn edit_map(&mut self, map: &Map, key: &str, value: Option<Value>) {
+        self.spend(1);
+        self.state.edit_map(map, key, value);
+    }
+}
+
+/// The keys or indices of a collection, each with its item.
+fn entries_of(collection: &Value) -> Option<Vec<(Value, Value)>> {
+    let entries = match collection {
+        Value::Map(map) => map
+            .pairs()
+            .into_iter()
+            .map(|(key, item)| (Value::Text(key.as_str().into()), item))
+            .collect(),
+        Value::List(items) => items
+            .iter()
+            .enumerate()
+            .map(|(index, item)| (Value::number(index), item.clone()))
+            .collect(),
+        _ => return None,
+    };
+    Some(entries)
+}
+
+/// Whether `output` adds nothing to the line that it starts on.
+fn leaves_line_alone(output: &Traced) -> bool {
+    let text = output.as_str().trim_start_matches([' ', '\r']);
+    text.is_empty() || text.starts_with('\n')
 }

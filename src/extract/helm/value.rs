@@ -11,9 +11,14 @@ use crate::yaml::{Node, number_read_back};
 pub const UNKNOWN: &str = "{{…}}";
 
 /// Bounds on copying a tree, against alias bombs and maps that were made to hold themselves.
-const MAX_NODES: usize = 200_000;
-const MAX_DEPTH: usize = 64;
+/// What lies past them is unknown.
+const MAX_COPIED_NODES: usize = 200_000;
+const MAX_COPY_DEPTH: usize = 64;
 
+/// A Go value whose text keeps its origin.
+///
+/// Never guess: whatever depends on an unknown value must be unknown too, or have [`UNKNOWN`] in
+/// its text where only a part of it does.
 #[derive(Clone, Debug, Default)]
 pub enum Value {
     #[default]
@@ -27,129 +32,56 @@ pub enum Value {
     Map(Map),
 }
 
-/// Shared and mutable, as Go's maps are.
-#[derive(Clone, Debug, Default)]
-pub struct Map(Rc<RefCell<BTreeMap<String, Value>>>);
-
-impl<K: Into<String>> FromIterator<(K, Value)> for Map {
-    fn from_iter<I: IntoIterator<Item = (K, Value)>>(pairs: I) -> Self {
-        Self(Rc::new(RefCell::new(
-            pairs
-                .into_iter()
-                .map(|(key, value)| (key.into(), value))
-                .collect(),
-        )))
-    }
+/// How a value counts as a condition.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Truth {
+    True,
+    False,
+    Unknown,
 }
 
-impl Map {
-    pub fn get(&self, key: &str) -> Value {
-        self.lookup(key).unwrap_or_default()
-    }
-
-    pub fn lookup(&self, key: &str) -> Option<Value> {
-        self.0.borrow().get(key).cloned()
-    }
-
-    /// Sets or removes `key`, and returns what it held.
-    pub fn put(&self, key: &str, value: Option<Value>) -> Option<Value> {
-        match value {
-            Some(value) => self.0.borrow_mut().insert(key.to_owned(), value),
-            None => self.0.borrow_mut().remove(key),
-        }
-    }
-
-    pub fn pairs(&self) -> Vec<(String, Value)> {
-        self.0
-            .borrow()
-            .iter()
-            .map(|(key, value)| (key.clone(), value.clone()))
-            .collect()
-    }
-
-    /// Copies `other` in, deeply. Where both have a key, `replaces(old, new)` decides.
-    pub fn merge(&self, other: &Self, replaces: &dyn Fn(&Value, &Value) -> bool) {
-        self.merge_within(other, replaces, MAX_DEPTH, &mut { MAX_NODES });
-    }
-
-    fn merge_within(
-        &self,
-        other: &Self,
-        replaces: &dyn Fn(&Value, &Value) -> bool,
-        depth: usize,
-        budget: &mut usize,
-    ) {
-        for (key, new) in other.pairs() {
-            *budget = budget.saturating_sub(1);
-            match (self.lookup(&key), new) {
-                _ if depth == 0 || *budget == 0 => drop(self.put(&key, Some(Value::Unknown))),
-                (Some(Value::Map(old)), Value::Map(new)) => {
-                    old.merge_within(&new, replaces, depth - 1, budget)
-                }
-                (Some(old), new) if !replaces(&old, &new) => {}
-                (_, Value::Map(new)) => {
-                    let copy = Self::default();
-                    copy.merge_within(&new, replaces, depth - 1, budget);
-                    self.put(&key, Some(Value::Map(copy)));
-                }
-                (_, new) => drop(self.put(&key, Some(new))),
-            }
+impl Truth {
+    /// For use with `?` in a function whose result is then unknown too.
+    pub fn known(self) -> Option<bool> {
+        match self {
+            Self::True => Some(true),
+            Self::False => Some(false),
+            Self::Unknown => None,
         }
     }
 }
 
 impl Value {
     pub fn from_yaml(node: Node) -> Self {
-        Self::from_yaml_within(node, MAX_DEPTH, &mut { MAX_NODES })
-    }
-
-    fn from_yaml_within(node: Node, depth: usize, budget: &mut usize) -> Self {
-        *budget = budget.saturating_sub(1);
-        if depth == 0 || *budget == 0 {
-            return Self::Unknown;
-        }
-        let mut convert = |child: Node| Self::from_yaml_within(child, depth - 1, budget);
-        if node.is_mapping() {
-            let pairs = node.merged_pairs().into_iter().rev();
-            return Self::Map(
-                pairs
-                    .filter_map(|(key, value)| Some((key.str()?, convert(value))))
-                    .collect(),
-            );
-        }
-        match (node.boolean(), node.traced()) {
-            _ if node.is_sequence() => Self::list(node.items().map(convert)),
-            (Some(flag), _) => Self::Bool(flag),
-            (_, Some(text)) if node.is_plain() && number_read_back(text.as_str()).is_some() => {
-                Self::Number(text)
-            }
-            (_, Some(text)) => Self::Text(text),
-            (_, None) => Self::Nil,
-        }
+        Copier::default().convert(node, 0)
     }
 
     pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
         Self::List(Rc::new(items.into_iter().collect()))
     }
 
+    /// A number that was computed, and so has no origin.
+    pub fn number(number: impl ToString) -> Self {
+        Self::Number(number.to_string().as_str().into())
+    }
+
     pub fn is_nil(&self) -> bool {
         matches!(self, Self::Nil)
     }
 
-    /// `None` when it cannot be known.
-    pub fn truth(&self) -> Option<bool> {
-        match self {
-            Self::Nil => Some(false),
-            Self::Unknown => None,
-            Self::Bool(flag) => Some(*flag),
-            Self::Number(number) => Some(number.as_str().parse::<f64>() != Ok(0.0)),
-            Self::Text(text) if text.as_str().contains(UNKNOWN) => {
-                (!text.as_str().replace(UNKNOWN, "").is_empty()).then_some(true)
-            }
-            Self::Text(text) => Some(!text.as_str().is_empty()),
-            Self::List(items) => Some(!items.is_empty()),
-            Self::Map(map) => Some(!map.0.borrow().is_empty()),
-        }
+    pub fn truth(&self) -> Truth {
+        let is_true = match self {
+            Self::Nil => false,
+            Self::Unknown => return Truth::Unknown,
+            Self::Bool(flag) => *flag,
+            Self::Number(number) => number.as_str().parse::<f64>() != Ok(0.0),
+            Self::Text(text) if text.is_empty() => false,
+            Self::Text(text) if is_all_unknown(text.as_str()) => return Truth::Unknown,
+            Self::Text(_) => true,
+            Self::List(items) => !items.is_empty(),
+            Self::Map(map) => map.len() > 0,
+        };
+        if is_true { Truth::True } else { Truth::False }
     }
 
     /// What printing it gives.
@@ -164,19 +96,165 @@ impl Value {
 
     /// What printing it gives, if all of that is known.
     pub fn known_text(&self) -> Option<Traced> {
-        Some(self.text()).filter(|text| !text.as_str().contains(UNKNOWN))
+        let text = self.text();
+        if text.as_str().contains(UNKNOWN) {
+            None
+        } else {
+            Some(text)
+        }
     }
 
+    /// The entry of a map, or the item of a list that `name` counts to.
     pub fn field(&self, name: &str) -> Self {
         match self {
             Self::Map(map) => map.get(name),
-            Self::List(items) => name
-                .parse()
-                .ok()
-                .and_then(|index: usize| items.get(index).cloned())
-                .unwrap_or(Self::Unknown),
+            Self::List(items) => {
+                let item = name
+                    .parse::<usize>()
+                    .ok()
+                    .and_then(|index| items.get(index));
+                item.cloned().unwrap_or(Self::Unknown)
+            }
             Self::Nil => Self::Nil,
             _ => Self::Unknown,
         }
+    }
+}
+
+fn is_all_unknown(text: &str) -> bool {
+    text.trim_start_matches(UNKNOWN).is_empty()
+}
+
+/// Shared and mutable, as Go's maps are: a clone is the same map.
+#[derive(Clone, Debug, Default)]
+pub struct Map(Rc<RefCell<BTreeMap<String, Value>>>);
+
+/// What a merge does where both maps have a key, and not both have a map under it.
+#[derive(Clone, Copy)]
+pub enum OnConflict {
+    Replace,
+    /// As Sprig's `merge` does, to which an empty value is an absent one.
+    KeepUnlessEmpty,
+}
+
+impl OnConflict {
+    fn keeps(self, old: &Value) -> bool {
+        match self {
+            Self::Replace => false,
+            Self::KeepUnlessEmpty => old.truth() != Truth::False,
+        }
+    }
+}
+
+impl<K: Into<String>> FromIterator<(K, Value)> for Map {
+    fn from_iter<I: IntoIterator<Item = (K, Value)>>(pairs: I) -> Self {
+        let entries = pairs.into_iter().map(|(key, value)| (key.into(), value));
+        Self(Rc::new(RefCell::new(entries.collect())))
+    }
+}
+
+impl Map {
+    /// Nil for a key that it lacks.
+    pub fn get(&self, key: &str) -> Value {
+        self.lookup(key).unwrap_or_default()
+    }
+
+    pub fn lookup(&self, key: &str) -> Option<Value> {
+        self.0.borrow().get(key).cloned()
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.borrow().len()
+    }
+
+    pub fn set(&self, key: &str, value: Value) {
+        self.replace(key, Some(value));
+    }
+
+    /// Sets or removes `key`, and returns what it held.
+    pub fn replace(&self, key: &str, value: Option<Value>) -> Option<Value> {
+        match value {
+            Some(value) => self.0.borrow_mut().insert(key.to_owned(), value),
+            None => self.0.borrow_mut().remove(key),
+        }
+    }
+
+    /// A copy of the entries, so the map may be changed while they are read.
+    pub fn pairs(&self) -> Vec<(String, Value)> {
+        self.0.borrow().clone().into_iter().collect()
+    }
+
+    /// Copies `other` in, deeply.
+    pub fn merge(&self, other: &Self, on_conflict: OnConflict) {
+        Copier::default().merge(self, other, on_conflict, 0);
+    }
+}
+
+/// Makes one deep copy, within the limits.
+#[derive(Default)]
+struct Copier {
+    nodes: usize,
+}
+
+impl Copier {
+    /// Counts a node, and says whether it may be copied.
+    fn admits(&mut self, depth: usize) -> bool {
+        self.nodes += 1;
+        depth < MAX_COPY_DEPTH && self.nodes < MAX_COPIED_NODES
+    }
+
+    fn convert(&mut self, node: Node, depth: usize) -> Value {
+        if !self.admits(depth) {
+            return Value::Unknown;
+        }
+        if node.is_sequence() {
+            return Value::list(node.items().map(|item| self.convert(item, depth + 1)));
+        }
+        if !node.is_mapping() {
+            return scalar_value(node);
+        }
+        let map = Map::default();
+        // Reversed, so that the pair which overrides is set last.
+        for (key, value) in node.merged_pairs().into_iter().rev() {
+            if let Some(key) = key.str() {
+                map.set(key, self.convert(value, depth + 1));
+            }
+        }
+        Value::Map(map)
+    }
+
+    fn merge(&mut self, target: &Map, source: &Map, on_conflict: OnConflict, depth: usize) {
+        for (key, new) in source.pairs() {
+            if !self.admits(depth) {
+                target.set(&key, Value::Unknown);
+                continue;
+            }
+            match (target.lookup(&key), new) {
+                (Some(Value::Map(old)), Value::Map(new)) => {
+                    self.merge(&old, &new, on_conflict, depth + 1)
+                }
+                (Some(old), _) if on_conflict.keeps(&old) => {}
+                (_, Value::Map(new)) => {
+                    let copy = Map::default();
+                    self.merge(&copy, &new, on_conflict, depth + 1);
+                    target.set(&key, Value::Map(copy));
+                }
+                (_, new) => target.set(&key, new),
+            }
+        }
+    }
+}
+
+fn scalar_value(node: Node) -> Value {
+    if let Some(flag) = node.boolean() {
+        return Value::Bool(flag);
+    }
+    let Some(text) = node.traced() else {
+        return Value::Nil;
+    };
+    if node.is_plain() && number_read_back(text.as_str()).is_some() {
+        Value::Number(text)
+    } else {
+        Value::Text(text)
     }
 }

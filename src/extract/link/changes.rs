@@ -2,21 +2,87 @@
 
 use std::collections::HashSet;
 
-use crate::extract::Occurrence;
+use crate::extract::{Occurrence, Scan};
 use crate::finding::Finding;
-use crate::source::{Spot, TreePath};
+use crate::source::{Form, Spot, TreePath};
 
-/// Changes to the first pass. Occurrences are named by their subjects.
+/// Where a spot starts. Two readings of the same text agree on that, if not on where it ends.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Position {
+    path: TreePath,
+    offset: usize,
+}
+
+impl Position {
+    pub fn of(spot: &Spot) -> Self {
+        Self {
+            path: spot.path.clone(),
+            offset: spot.start,
+        }
+    }
+}
+
+/// A set of spots, told apart by their [`Position`].
+#[derive(Default)]
+pub struct Positions(HashSet<Position>);
+
+impl Positions {
+    pub fn insert(&mut self, spot: &Spot) {
+        self.0.insert(Position::of(spot));
+    }
+
+    pub fn contains(&self, spot: &Spot) -> bool {
+        !self.0.is_empty() && self.0.contains(&Position::of(spot))
+    }
+
+    fn has_subject_of(&self, found: &Occurrence) -> bool {
+        found
+            .subject
+            .as_ref()
+            .is_some_and(|subject| self.contains(subject))
+    }
+}
+
+/// Changes to the first pass. They are gathered first, so no chart or kustomization sees another's.
 #[derive(Default)]
 pub struct Changes {
     pub added: Vec<Occurrence>,
-    pub removed: HashSet<(TreePath, usize)>,
-    pub selected: HashSet<(TreePath, usize)>,
+    /// The subjects of the first pass's occurrences that are replaced, or turn out to be none.
+    pub removed: Positions,
+    /// The subjects of the occurrences that a kustomization selects by name.
+    pub selected: Positions,
     /// The pieces of references that a selector spells out with their tag.
-    pub selected_by_tag: HashSet<(TreePath, usize)>,
+    pub selected_by_tag: Positions,
     pub findings: Vec<Finding>,
 }
 
-pub fn key(spot: &Spot) -> (TreePath, usize) {
-    (spot.path.clone(), spot.start)
+impl Changes {
+    /// Adds nothing that lies outside the `scanned` files, which are sorted.
+    pub fn apply(self, scan: &mut Scan, scanned: &[TreePath]) {
+        scan.occurrences
+            .retain(|found| !self.removed.has_subject_of(found));
+        for found in self.added {
+            if scanned.binary_search(&found.place.path).is_ok() {
+                scan.occurrences.push(found);
+            }
+        }
+        for found in &mut scan.occurrences {
+            found.is_selected = self.selected.has_subject_of(found);
+            // With any other tag, the selector would no longer match.
+            if found
+                .spelling
+                .spots()
+                .any(|spot| self.selected_by_tag.contains(spot))
+            {
+                found.spelling = std::mem::take(&mut found.spelling).with_form(Form::Fixed);
+            }
+        }
+        for finding in self.findings {
+            if let Some(place) = &finding.place
+                && scanned.binary_search(&place.path).is_ok()
+            {
+                scan.findings.push(finding);
+            }
+        }
+    }
 }

@@ -9,22 +9,30 @@ use crate::extract::{Occurrence, Role};
 use crate::image::Repository;
 use crate::source::{Document, TreePath};
 
-/// The files around the scanned ones, by their path from the project's root.
+/// All the files of a working tree or a commit, including those that are not being scanned.
 pub trait Files {
-    fn read(&self, path: &str) -> Option<Vec<u8>>;
-    fn exists(&self, path: &str) -> bool;
+    /// `None` if there is no such file, or it cannot be read.
+    fn read(&self, path: &TreePath) -> Option<Vec<u8>>;
+
+    /// Whether `path` is a file, and not a folder.
+    fn exists(&self, path: &TreePath) -> bool;
+
     /// Every file under `folder`, sorted.
-    fn list(&self, folder: &str) -> Vec<TreePath>;
+    fn list(&self, folder: &TreePath) -> Vec<TreePath>;
 }
 
-/// Reads each file once for one chart or kustomization.
-pub struct Library<'a> {
+pub fn read_document(files: &dyn Files, path: &TreePath) -> Option<Document> {
+    Document::new(path, &files.read(path)?)
+}
+
+/// Reads each file once for one chart or kustomization, and keeps it to place references in.
+pub struct Loader<'a> {
     pub files: &'a dyn Files,
     pub own: &'a [Repository],
-    documents: RefCell<HashMap<String, Option<Rc<Document>>>>,
+    documents: RefCell<HashMap<TreePath, Option<Rc<Document>>>>,
 }
 
-impl<'a> Library<'a> {
+impl<'a> Loader<'a> {
     pub fn new(files: &'a dyn Files, own: &'a [Repository]) -> Self {
         Self {
             files,
@@ -33,19 +41,19 @@ impl<'a> Library<'a> {
         }
     }
 
-    pub fn document(&self, path: &str) -> Option<Rc<Document>> {
-        let load = || Document::new(&path.into(), &self.files.read(path)?).map(Rc::new);
+    pub fn document(&self, path: &TreePath) -> Option<Rc<Document>> {
         self.documents
             .borrow_mut()
-            .entry(path.to_owned())
-            .or_insert_with(load)
+            .entry(path.clone())
+            .or_insert_with(|| read_document(self.files, path).map(Rc::new))
             .clone()
     }
 
+    /// Finishes a candidate whose pieces come from documents that this has read.
     pub fn finish(&self, candidate: Candidate) -> Option<Occurrence> {
         let documents = self.documents.borrow();
         candidate.finish(Role::Deploy, self.own, &|path| {
-            documents.get(path.as_str())?.as_deref()
+            documents.get(path)?.as_deref()
         })
     }
 }

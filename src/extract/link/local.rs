@@ -2,124 +2,144 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::Files;
+use super::files::{Files, read_document};
 use crate::extract::heuristics::shape;
 use crate::extract::syntax::variables;
 use crate::extract::{Kind, Occurrence, Scan, Syntax};
-use crate::image::Layout;
-use crate::source::TreePath;
-use crate::source::{Document, path};
-use crate::yaml::{Node, Tree};
+use crate::image::{ImageRef, Layout};
+use crate::source::{Document, TreePath};
+use crate::yaml::{self, Node, Tree};
 
 /// Compose merges the files of a folder and follows `extends`, so one `build:` can serve several names.
-pub(super) fn drop_compose_builds(scan: &mut Scan, paths: &[TreePath], files: &dyn Files) {
-    let is_compose = |file: &&TreePath| {
-        path::file_name(file).contains("compose") && Kind::of(file).syntax == Syntax::Yaml
-    };
-    let mut folders: BTreeMap<&str, Vec<&TreePath>> = BTreeMap::new();
-    for file in paths.iter().filter(is_compose) {
-        folders.entry(path::parent(file)).or_default().push(file);
-    }
-    for (folder, beside) in folders {
-        let overrides = |file: &TreePath| {
-            file.rsplit_once('.')
-                .map(|(stem, end)| format!("{stem}.override.{end}"))
-        };
-        let names: BTreeSet<String> = beside
-            .into_iter()
-            .flat_map(|file| overrides(file).into_iter().chain([file.to_string()]))
-            .collect();
-        let documents: Vec<Document> = names
+pub fn drop_compose_builds(scan: &mut Scan, paths: &[TreePath], files: &dyn Files) {
+    for (folder, compose_files) in compose_files_by_folder(paths) {
+        let documents: Vec<Document> = compose_files
             .iter()
-            .filter_map(|file| Document::new(&file.as_str().into(), &files.read(file)?))
+            .filter_map(|file| read_document(files, file))
             .collect();
-        let built = built_images(&documents);
-        if !built.is_empty() {
-            scan.occurrences.retain(|found| {
-                !(built.contains(found.text()) && path::is_within(&found.place.path, folder))
-            });
+        let built = built_by_compose(&documents);
+        if built.is_empty() {
+            continue;
         }
+        scan.occurrences
+            .retain(|found| !(built.contains(found.text()) && found.place.path.is_within(&folder)));
     }
 }
 
-/// A name with a path is left out: it is usually published too, for those who deploy without building.
-fn built_images(documents: &[Document]) -> HashSet<String> {
+/// Each with its override file, which Compose reads even if it is not scanned.
+fn compose_files_by_folder(paths: &[TreePath]) -> BTreeMap<TreePath, BTreeSet<TreePath>> {
+    let mut folders: BTreeMap<TreePath, BTreeSet<TreePath>> = BTreeMap::new();
+    for file in paths {
+        if !file.name().contains("compose") || Kind::of(file).syntax != Syntax::Yaml {
+            continue;
+        }
+        let folder = file.folder();
+        let in_folder = folders.entry(folder.clone()).or_default();
+        in_folder.insert(file.clone());
+        if let Some((stem, extension)) = file.name().rsplit_once('.') {
+            in_folder.insert(folder.join(&format!("{stem}.override.{extension}")));
+        }
+    }
+    folders
+}
+
+fn built_by_compose(documents: &[Document]) -> HashSet<String> {
     let trees: Vec<Tree> = documents
         .iter()
         .filter_map(|document| Tree::parse_first(&document.text))
         .collect();
-    let services = || {
-        trees
-            .iter()
-            .filter_map(|tree| tree.root()?.get("services"))
-            .flat_map(Node::pairs)
-    };
-    let built: HashSet<&str> = services()
-        .filter(|(_, service)| service.get("build").is_some())
+    let services: Vec<(Node, Node)> = trees
+        .iter()
+        .filter_map(Tree::root)
+        .flat_map(|root| root.pairs_under("services"))
+        .collect();
+    let built_services: HashSet<&str> = services
+        .iter()
+        .filter(|(_, service)| service.has("build"))
         .filter_map(|(name, _)| name.str())
         .collect();
-    let is_built = |(name, service): &(Node, Node)| {
-        let extended = service
-            .get("extends")
-            .and_then(|extends| extends.get("service").unwrap_or(extends).str());
-        name.str()
-            .into_iter()
-            .chain(extended)
-            .any(|name| built.contains(name))
-    };
-    let images = services()
-        .filter(is_built)
-        .filter_map(|(_, service)| service.get("image")?.traced());
-    let is_local = |image: &String| {
-        !image.contains('/') && !shape::is_official(&image[Layout::of(image).name])
-    };
+
+    let mut images = HashSet::new();
+    for (name, service) in services {
+        let names = [name.str(), extended_service(service)];
+        if !names
+            .iter()
+            .flatten()
+            .any(|name| built_services.contains(name))
+        {
+            continue;
+        }
+        let Some(image) = service.get("image").and_then(Node::traced) else {
+            continue;
+        };
+        let image = variables::with_defaults(image);
+        if !may_be_published(image.as_str()) {
+            images.insert(image.as_str().to_owned());
+        }
+    }
     images
-        .map(|image| variables::with_defaults(image).as_str().to_owned())
-        .filter(is_local)
-        .collect()
+}
+
+fn extended_service(service: Node<'_>) -> Option<&str> {
+    let extends = service.get("extends")?;
+    extends.get("service").unwrap_or(extends).str()
+}
+
+/// A name with a path is usually published too, for those who deploy without building.
+fn may_be_published(image: &str) -> bool {
+    image.contains('/') || shape::is_official(&image[Layout::of(image).name])
 }
 
 /// Skaffold builds its artifacts and swaps each one's bare name for the result.
-pub(super) fn drop_skaffold_artifacts(scan: &mut Scan, paths: &[TreePath], files: &dyn Files) {
-    let is_bare = |found: &Occurrence| found.image().is_some_and(|image| image.implies_latest());
-    let above = scan
-        .occurrences
-        .iter()
-        .filter(|found| is_bare(found))
-        .flat_map(|found| path::ancestors(&found.place.path));
-    let mut configs: BTreeSet<String> = above
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .map(|folder| path::join(folder, "skaffold.yaml"))
-        .collect();
-    configs.extend(
-        paths
-            .iter()
-            .filter(|file| path::file_name(file).starts_with("skaffold"))
-            .map(|file| file.to_string()),
-    );
+pub fn drop_skaffold_artifacts(scan: &mut Scan, paths: &[TreePath], files: &dyn Files) {
     let mut artifacts = HashSet::new();
-    for document in configs
-        .iter()
-        .filter_map(|config| Document::new(&config.as_str().into(), &files.read(config)?))
-    {
-        for tree in crate::yaml::documents(document.text.as_str())
-            .filter_map(|range| Tree::parse(&document.text, range).ok())
-        {
-            let sections = tree
-                .root()
-                .into_iter()
-                .flat_map(|root| root.list("profiles").chain([root]));
-            let built = sections
-                .filter_map(|section| section.get("build"))
-                .flat_map(|build| build.list("artifacts"));
-            artifacts.extend(
-                built
-                    .filter_map(|artifact| artifact.text("image"))
-                    .map(str::to_owned),
-            );
+    for config in skaffold_configs(scan, paths) {
+        if let Some(document) = read_document(files, &config) {
+            artifacts.extend(built_by_skaffold(&document));
         }
     }
     scan.occurrences
         .retain(|found| !(is_bare(found) && artifacts.contains(found.text())));
+}
+
+fn is_bare(found: &Occurrence) -> bool {
+    found.image().is_some_and(ImageRef::implies_latest)
+}
+
+/// Those that are scanned, and any that may lie above a bare name.
+fn skaffold_configs(scan: &Scan, paths: &[TreePath]) -> BTreeSet<TreePath> {
+    let mut folders = BTreeSet::new();
+    for found in scan.occurrences.iter().filter(|found| is_bare(found)) {
+        for folder in found.place.path.ancestors() {
+            let is_new = folders.insert(folder);
+            if !is_new {
+                break;
+            }
+        }
+    }
+    let above = folders.iter().map(|folder| folder.join("skaffold.yaml"));
+    let scanned = paths
+        .iter()
+        .filter(|file| file.name().starts_with("skaffold"));
+    above.chain(scanned.cloned()).collect()
+}
+
+fn built_by_skaffold(config: &Document) -> Vec<String> {
+    let mut images = Vec::new();
+    for range in yaml::documents(config.text.as_str()) {
+        let Ok(tree) = Tree::parse(&config.text, range) else {
+            continue;
+        };
+        let Some(root) = tree.root() else {
+            continue;
+        };
+        let sections = root.list("profiles").chain([root]);
+        for build in sections.filter_map(|section| section.get("build")) {
+            let names = build
+                .list("artifacts")
+                .filter_map(|artifact| artifact.text("image"));
+            images.extend(names.map(str::to_owned));
+        }
+    }
+    images
 }

@@ -5,88 +5,64 @@ mod files;
 pub mod kustomize;
 mod local;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
-pub(super) use changes::{Changes, key};
+pub(super) use changes::{Changes, Position, Positions};
 pub use files::Files;
-pub(super) use files::Library;
+pub(super) use files::Loader;
 
 use super::occurrence::sort_and_merge;
-use super::{Kind, Occurrence, Scan, Syntax, helm};
+use super::{Kind, Scan, Syntax, helm};
 use crate::image::Repository;
-use crate::source::{TreePath, path};
+use crate::source::TreePath;
+use kustomize::Kustomization;
 
 /// The charts and kustomizations that the scanned files belong to.
 #[derive(Debug, Default)]
 pub struct Linked {
-    pub charts: BTreeSet<String>,
-    pub kustomizations: Vec<kustomize::Kustomization>,
+    /// The folders that hold a `Chart.yaml`.
+    pub charts: BTreeSet<TreePath>,
+    pub kustomizations: Vec<Kustomization>,
 }
 
 /// Completes `scan`, the first pass over `paths`, which are sorted.
 pub fn link(scan: &mut Scan, paths: &[TreePath], files: &dyn Files, own: &[Repository]) -> Linked {
     let mut changes = Changes::default();
-    let mut project = Linked {
-        charts: helm::charts_of(paths, files),
-        ..Linked::default()
-    };
-    for chart in &project.charts {
-        helm::resolve(chart, &Library::new(files, own), &mut changes);
+    let charts = helm::charts_of(paths, files);
+    for chart in &charts {
+        helm::resolve(chart, &Loader::new(files, own), &mut changes);
     }
-    let has_yaml = |files: &&[TreePath]| {
-        files
-            .iter()
-            .any(|file| Kind::of(file).syntax == Syntax::Yaml)
-    };
-    let neighbours = paths
-        .chunk_by(|a, b| path::parent(a) == path::parent(b))
-        .filter(has_yaml);
-    let folders: BTreeSet<&str> = neighbours.map(|files| path::parent(&files[0])).collect();
-    for folder in &folders {
-        project.kustomizations.extend(kustomize::resolve(
-            folder,
-            &Library::new(files, own),
-            &mut changes,
-        ));
-    }
-    let is_scanned = |path: &TreePath| paths.binary_search(path).is_ok();
-    let is_in = |set: &HashSet<(TreePath, usize)>, found: &Occurrence| {
-        !set.is_empty()
-            && found
-                .subject
-                .as_ref()
-                .is_some_and(|subject| set.contains(&key(subject)))
-    };
-    scan.occurrences
-        .retain(|found| !is_in(&changes.removed, found));
-    scan.occurrences.extend(
-        changes
-            .added
-            .into_iter()
-            .filter(|found| is_scanned(&found.place.path)),
-    );
-    for found in &mut scan.occurrences {
-        found.is_selected = is_in(&changes.selected, found);
-        let by_tag = &changes.selected_by_tag;
-        if !by_tag.is_empty()
-            && found
-                .spelling
-                .spots()
-                .any(|spot| by_tag.contains(&key(spot)))
-        {
-            found.spelling =
-                std::mem::take(&mut found.spelling).with_form(crate::source::Form::Fixed);
+    let mut kustomizations = Vec::new();
+    for folder in folders_with_yaml(paths) {
+        let loader = Loader::new(files, own);
+        if let Some(kustomization) = kustomize::resolve(&folder, &loader, &mut changes) {
+            kustomizations.push(kustomization);
         }
     }
-    scan.findings
-        .extend(changes.findings.into_iter().filter(|finding| {
-            finding
-                .place
-                .as_ref()
-                .is_some_and(|place| is_scanned(&place.path))
-        }));
+    changes.apply(scan, paths);
     local::drop_skaffold_artifacts(scan, paths, files);
     local::drop_compose_builds(scan, paths, files);
     sort_and_merge(&mut scan.occurrences);
-    project
+    Linked {
+        charts,
+        kustomizations,
+    }
+}
+
+fn folders_with_yaml(paths: &[TreePath]) -> BTreeSet<TreePath> {
+    let mut folders = BTreeSet::new();
+    for neighbours in paths.chunk_by(is_in_same_folder) {
+        if let Some(file) = neighbours
+            .iter()
+            .find(|file| Kind::of(file).syntax == Syntax::Yaml)
+        {
+            folders.insert(file.folder());
+        }
+    }
+    folders
+}
+
+/// This runs for every file, and comparing their `folder()`s would allocate.
+fn is_in_same_folder(a: &TreePath, b: &TreePath) -> bool {
+    a.as_str().strip_suffix(a.name()) == b.as_str().strip_suffix(b.name())
 }

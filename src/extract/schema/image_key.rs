@@ -67,11 +67,13 @@ pub fn scan(holder: Node, value: Node, context: &Context, sink: &mut Sink) {
 
 /// `containers`, `initContainers`, `extraContainers` and so on.
 fn lists_containers(key: &str) -> bool {
-    key.ends_with("containers") || key.ends_with("Containers") || key == "sidecars"
+    // Without its first letter, the word matches in either case.
+    key.ends_with("ontainers") || key == "sidecars"
 }
 
+/// `container` is searched for without its first letter, to match `initContainer` too.
 fn mentions_containers(key: &str) -> bool {
-    ["container", "Container", "docker", "podman"]
+    ["ontainer", "docker", "podman"]
         .iter()
         .any(|word| key.contains(word))
 }

@@ -9,24 +9,23 @@ use std::collections::BTreeMap;
 
 use super::{Files, Resolution, Scan, link, scan};
 use crate::image::Repository;
-use crate::source::TreePath;
-use crate::source::{Document, path};
+use crate::source::{Document, TreePath};
 
 struct Memory(BTreeMap<TreePath, Vec<u8>>);
 
 impl Files for Memory {
-    fn read(&self, path: &str) -> Option<Vec<u8>> {
+    fn read(&self, path: &TreePath) -> Option<Vec<u8>> {
         self.0.get(path).cloned()
     }
 
-    fn exists(&self, path: &str) -> bool {
+    fn exists(&self, path: &TreePath) -> bool {
         self.0.contains_key(path)
     }
 
-    fn list(&self, folder: &str) -> Vec<TreePath> {
+    fn list(&self, folder: &TreePath) -> Vec<TreePath> {
         self.0
             .keys()
-            .filter(|file| path::is_within(file, folder))
+            .filter(|file| file.is_within(folder))
             .cloned()
             .collect()
     }
@@ -56,7 +55,7 @@ fn scan_all(files: &[(&str, impl AsRef<[u8]>)]) -> Scan {
         all.occurrences.extend(occurrences);
         all.findings.extend(findings);
     }
-    link(&mut all, &memory.list(""), &memory, &own);
+    link(&mut all, &memory.list(&TreePath::root()), &memory, &own);
     all
 }
 

@@ -23,9 +23,12 @@ fn assert_spans(files: &[(&str, Vec<u8>)]) {
         |path: &str| decode(&files.iter().find(|(name, _)| *name == path).unwrap().1).unwrap();
     for found in scan_all(files).occurrences {
         for (piece, spot, _) in found.spelling.pieces() {
-            assert_eq!(text_of(&spot.path).get(spot.start..spot.end), Some(piece));
+            assert_eq!(
+                text_of(spot.path.as_str()).get(spot.start..spot.end),
+                Some(piece)
+            );
         }
-        let (place, text) = (&found.place, text_of(&found.place.path));
+        let (place, text) = (&found.place, text_of(found.place.path.as_str()));
         let line = text.split('\n').nth(place.line - 1).unwrap();
         let from_column: String = line.chars().skip(place.column - 1).collect();
         assert!(

@@ -1,96 +1,127 @@
 //! Functions on lists and maps.
 
 use super::MAX_ITEMS;
-use super::text::pieces;
-use crate::extract::helm::value::{Map, Value};
-use crate::source::Traced;
+use super::text::split;
+use crate::extract::helm::value::{Map, OnConflict, Value};
 use crate::yaml::Tree;
 
-pub fn collection(name: &str, arguments: &[Value]) -> Option<Value> {
-    let descend = |start: &Value, keys: &[Value]| {
-        keys.iter().try_fold(start.clone(), |value, key| {
-            Some(value.field(key.known_text()?.as_str()))
-        })
-    };
-    Some(match (name, arguments) {
-        ("dict", _) => {
-            let pairs =
-                arguments.as_chunks().0.iter().map(|[key, value]| {
-                    Some((key.known_text()?.as_str().to_owned(), value.clone()))
-                });
-            Value::Map(pairs.collect::<Option<Map>>()?)
-        }
-        ("list" | "tuple", _) => Value::list(arguments.iter().cloned()),
-        ("index" | "get", [start, keys @ ..]) => descend(start, keys)?,
-        ("dig", [keys @ .., fallback, start]) => Some(descend(start, keys)?)
-            .filter(|found| !found.is_nil())
-            .unwrap_or_else(|| fallback.clone()),
+pub fn call(name: &str, arguments: &[Value]) -> Option<Value> {
+    match (name, arguments) {
+        ("dict", _) => dict(arguments),
+        ("list" | "tuple", _) => Some(Value::list(arguments.iter().cloned())),
+        ("index" | "get", [start, keys @ ..]) => index(start, keys),
+        ("dig", [keys @ .., fallback, start]) => match index(start, keys)? {
+            Value::Nil => Some(fallback.clone()),
+            found => Some(found),
+        },
         // A map prints as unknown, so it can stand for its own text until that is parsed back.
-        ("toYaml" | "toJson", [map @ Value::Map(_)]) => map.clone(),
+        ("toYaml" | "toJson", [map @ Value::Map(_)]) => Some(map.clone()),
         ("deepCopy" | "mustDeepCopy" | "fromYaml" | "fromJson", [Value::Map(map)]) => {
-            Value::Map(merged(map, &[], true)?)
+            Some(Value::Map(deep_copy(map)))
         }
-        ("fromYaml" | "fromJson", [text]) => {
-            Value::from_yaml(Tree::parse_first(&text.known_text()?)?.root()?)
+        ("fromYaml" | "fromJson", [text]) => parse(text),
+        ("pick", [Value::Map(map), keys @ ..]) => {
+            let keys = key_names(keys)?;
+            Some(filtered(map, |key| keys.contains(key)))
         }
-        ("pick" | "omit", [Value::Map(map), keys @ ..]) => {
-            let keys: Vec<Traced> = keys.iter().map(Value::known_text).collect::<Option<_>>()?;
-            let is_kept =
-                |key: &str| keys.iter().any(|named| named.as_str() == key) == (name == "pick");
-            Value::Map(
-                map.pairs()
-                    .into_iter()
-                    .filter(|(key, _)| is_kept(key))
-                    .collect(),
-            )
+        ("omit", [Value::Map(map), keys @ ..]) => {
+            let keys = key_names(keys)?;
+            Some(filtered(map, |key| !keys.contains(key)))
         }
-        ("len", [value]) => {
-            let length = match value {
-                Value::List(items) => items.len(),
-                Value::Map(map) => map.pairs().len(),
-                _ => value.known_text()?.as_str().len(),
-            };
-            Value::Number(length.to_string().as_str().into())
-        }
-        ("append", [Value::List(items), item]) if items.len() < MAX_ITEMS => {
-            Value::list(items.iter().chain([item]).cloned())
-        }
-        ("compact", [Value::List(items)]) => {
-            let kept = items
-                .iter()
-                .map(|item| Some(item.truth()?.then(|| item.clone())));
-            Value::list(kept.collect::<Option<Vec<_>>>()?.into_iter().flatten())
-        }
-        ("first", [Value::List(items)]) => items.first().cloned().unwrap_or_default(),
-        ("last", [Value::List(items)]) => items.last().cloned().unwrap_or_default(),
-        ("splitList", [separator, whole]) => Value::list(
-            pieces(&whole.known_text()?, separator)?
-                .into_iter()
-                .map(Value::Text),
-        ),
+        ("len", [value]) => length(value).map(Value::number),
+        ("append", [Value::List(items), item]) => append(items, item),
+        ("compact", [Value::List(items)]) => compact(items),
+        ("first", [Value::List(items)]) => Some(items.first().cloned().unwrap_or_default()),
+        ("last", [Value::List(items)]) => Some(items.last().cloned().unwrap_or_default()),
+        ("splitList", [separator, whole]) => Some(Value::list(parts(whole, separator)?)),
         ("split", [separator, whole]) => {
-            let parts = pieces(&whole.known_text()?, separator)?
-                .into_iter()
-                .enumerate();
-            Value::Map(
-                parts
-                    .map(|(index, part)| (format!("_{index}"), Value::Text(part)))
-                    .collect(),
-            )
+            let numbered = parts(whole, separator)?.into_iter().enumerate();
+            let pairs = numbered.map(|(index, part)| (format!("_{index}"), part));
+            Some(Value::Map(pairs.collect()))
         }
-        _ => return None,
-    })
+        _ => None,
+    }
 }
 
-/// A copy of `base` with `sources` merged in as Sprig does it: empty values count as absent.
-pub fn merged(base: &Map, sources: &[Value], overwrite: bool) -> Option<Map> {
-    let result = Map::default();
-    result.merge(base, &|_, _| true);
-    for source in sources.iter().filter(|source| !source.is_nil()) {
-        let Value::Map(source) = source else {
-            return None;
-        };
-        result.merge(source, &|old, _| overwrite || old.truth() == Some(false));
+/// A copy of `base` with `sources` merged in. Unknown if one of them is neither a map nor nil.
+pub fn merged(base: &Map, sources: &[Value], on_conflict: OnConflict) -> Option<Map> {
+    let result = deep_copy(base);
+    for source in sources {
+        match source {
+            Value::Map(source) => result.merge(source, on_conflict),
+            Value::Nil => {}
+            _ => return None,
+        }
     }
     Some(result)
+}
+
+fn deep_copy(map: &Map) -> Map {
+    let copy = Map::default();
+    copy.merge(map, OnConflict::Replace);
+    copy
+}
+
+fn dict(keys_and_values: &[Value]) -> Option<Value> {
+    let map = Map::default();
+    let (pairs, _odd_key) = keys_and_values.as_chunks();
+    for [key, value] in pairs {
+        map.set(key.known_text()?.as_str(), value.clone());
+    }
+    Some(Value::Map(map))
+}
+
+fn index(start: &Value, keys: &[Value]) -> Option<Value> {
+    let mut value = start.clone();
+    for key in keys {
+        value = value.field(key.known_text()?.as_str());
+    }
+    Some(value)
+}
+
+fn parse(text: &Value) -> Option<Value> {
+    let text = text.known_text()?;
+    let tree = Tree::parse_first(&text)?;
+    Some(Value::from_yaml(tree.root()?))
+}
+
+fn key_names(keys: &[Value]) -> Option<Vec<String>> {
+    keys.iter()
+        .map(|key| Some(key.known_text()?.as_str().to_owned()))
+        .collect()
+}
+
+fn filtered(map: &Map, is_kept: impl Fn(&String) -> bool) -> Value {
+    let kept = map.pairs().into_iter().filter(|(key, _)| is_kept(key));
+    Value::Map(kept.collect())
+}
+
+fn length(value: &Value) -> Option<usize> {
+    match value {
+        Value::List(items) => Some(items.len()),
+        Value::Map(map) => Some(map.len()),
+        _ => Some(value.known_text()?.as_str().len()),
+    }
+}
+
+fn append(items: &[Value], item: &Value) -> Option<Value> {
+    if items.len() >= MAX_ITEMS {
+        return None;
+    }
+    Some(Value::list(items.iter().chain([item]).cloned()))
+}
+
+fn compact(items: &[Value]) -> Option<Value> {
+    let mut kept = Vec::new();
+    for item in items {
+        if item.truth().known()? {
+            kept.push(item.clone());
+        }
+    }
+    Some(Value::list(kept))
+}
+
+fn parts(whole: &Value, separator: &Value) -> Option<Vec<Value>> {
+    let parts = split(&whole.known_text()?, separator.known_text()?.as_str())?;
+    Some(parts.into_iter().map(Value::Text).collect())
 }

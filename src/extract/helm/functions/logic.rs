@@ -1,104 +1,117 @@
 //! Functions that choose, compare and test.
 
-use regex::{Regex, RegexBuilder};
+use super::text::regex;
+use crate::extract::helm::value::{Truth, Value};
 
-use crate::extract::helm::value::Value;
+pub fn call(name: &str, arguments: &[Value]) -> Option<Value> {
+    match (name, arguments) {
+        ("default", [fallback]) => Some(fallback.clone()),
+        ("default", [fallback, value]) => choose(value, value, fallback),
+        ("ternary", [yes, no, condition]) => choose(condition, yes, no),
+        ("required", [_message, value]) if value.truth() == Truth::True => Some(value.clone()),
+        ("or" | "coalesce", _) => or(arguments),
+        ("and", _) => and(arguments),
+        ("int" | "int64" | "float64", [value]) => Some(Value::number(number(value)?)),
+        _ => test(name, arguments).map(Value::Bool),
+    }
+}
 
-pub fn logic(name: &str, arguments: &[Value]) -> Option<Value> {
-    let test = |part: &Value, whole: &Value, holds: fn(&str, &str) -> bool| {
-        Some(holds(
-            whole.known_text()?.as_str(),
-            part.known_text()?.as_str(),
-        ))
-    };
-    let truth = match (name, arguments) {
-        ("default", [fallback]) => return Some(fallback.clone()),
-        ("default", [fallback, value]) => {
-            return Some(if value.truth()? { value } else { fallback }.clone());
-        }
-        ("ternary", [yes, no, condition]) => {
-            return Some(if condition.truth()? { yes } else { no }.clone());
-        }
-        ("required", [_, value]) => return value.truth()?.then(|| value.clone()),
-        ("or" | "coalesce", _) => return first_that_is(true, arguments),
-        ("and", _) => return first_that_is(false, arguments),
-        ("not" | "empty", [value]) => !value.truth()?,
-        ("eq", [left, rest @ ..]) => rest
-            .iter()
-            .map(|right| equal(left, right))
-            .collect::<Option<Vec<_>>>()?
-            .contains(&true),
-        ("ne", [left, right]) => !equal(left, right)?,
+/// The result of a function that gives a boolean.
+fn test(name: &str, arguments: &[Value]) -> Option<bool> {
+    let holds = match (name, arguments) {
+        ("not" | "empty", [value]) => !value.truth().known()?,
+        ("eq", [left, others @ ..]) => is_among(left, others)?,
+        ("ne", [left, right]) => !is_equal(left, right)?,
         ("gt", [left, right]) => number(left)? > number(right)?,
         ("ge", [left, right]) => number(left)? >= number(right)?,
         ("lt", [left, right]) => number(left)? < number(right)?,
         ("le", [left, right]) => number(left)? <= number(right)?,
-        ("int" | "int64" | "float64", [value]) => {
-            return Some(Value::Number(number(value)?.to_string().as_str().into()));
-        }
-        ("regexMatch", [pattern, whole]) => regex(pattern)?.is_match(whole.known_text()?.as_str()),
-        ("has", [wanted, Value::List(items)]) => items
-            .iter()
-            .map(|item| equal(wanted, item))
-            .collect::<Option<Vec<_>>>()?
-            .contains(&true),
-        ("hasPrefix", [part, whole]) => test(part, whole, |whole, part| whole.starts_with(part))?,
-        ("hasSuffix", [part, whole]) => test(part, whole, |whole, part| whole.ends_with(part))?,
-        ("contains", [part, whole]) => test(part, whole, |whole, part| whole.contains(part))?,
+        ("has", [wanted, Value::List(items)]) => is_among(wanted, items)?,
         ("hasKey", [Value::Map(map), key]) => map.lookup(key.known_text()?.as_str()).is_some(),
         ("hasKey", [Value::Nil, _]) => false,
+        ("hasPrefix", [part, whole]) => whole
+            .known_text()?
+            .as_str()
+            .starts_with(part.known_text()?.as_str()),
+        ("hasSuffix", [part, whole]) => whole
+            .known_text()?
+            .as_str()
+            .ends_with(part.known_text()?.as_str()),
+        ("contains", [part, whole]) => whole
+            .known_text()?
+            .as_str()
+            .contains(part.known_text()?.as_str()),
+        ("regexMatch", [pattern, whole]) => regex(pattern)?.is_match(whole.known_text()?.as_str()),
         ("kindIs", [kind, value]) => kind.text().as_str() == kind_of(value)?,
         ("typeIs", [kind, value]) if kind.text().as_str() == "string" => {
             kind_of(value)? == "string"
         }
         _ => return None,
     };
-    Some(Value::Bool(truth))
+    Some(holds)
 }
 
-fn first_that_is(wanted: bool, values: &[Value]) -> Option<Value> {
+fn choose(condition: &Value, yes: &Value, no: &Value) -> Option<Value> {
+    match condition.truth() {
+        Truth::True => Some(yes.clone()),
+        Truth::False => Some(no.clone()),
+        Truth::Unknown => None,
+    }
+}
+
+/// The first true value, or else the last.
+fn or(values: &[Value]) -> Option<Value> {
     for value in values {
-        match value.truth() {
-            Some(truth) if truth == wanted => return Some(value.clone()),
-            Some(_) => {}
-            // `and unknown false` is false either way.
-            None => {
-                return values
-                    .iter()
-                    .find(|later| !wanted && later.truth() == Some(false))
-                    .cloned();
-            }
+        if value.truth().known()? {
+            return Some(value.clone());
         }
     }
     values.last().cloned()
 }
 
-fn equal(left: &Value, right: &Value) -> Option<bool> {
-    Some(
-        left.is_nil() == right.is_nil()
-            && left.known_text()?.as_str() == right.known_text()?.as_str(),
-    )
+/// The first false value, or else the last.
+fn and(values: &[Value]) -> Option<Value> {
+    // `and unknown false` is false either way.
+    if let Some(value) = values.iter().find(|value| value.truth() == Truth::False) {
+        return Some(value.clone());
+    }
+    if values.iter().any(|value| value.truth() == Truth::Unknown) {
+        return None;
+    }
+    values.last().cloned()
+}
+
+/// Unknown if any of the comparisons is.
+fn is_among(wanted: &Value, values: &[Value]) -> Option<bool> {
+    let mut is_found = false;
+    for value in values {
+        if is_equal(wanted, value)? {
+            is_found = true;
+        }
+    }
+    Some(is_found)
+}
+
+fn is_equal(left: &Value, right: &Value) -> Option<bool> {
+    if left.is_nil() != right.is_nil() {
+        return Some(false);
+    }
+    Some(left.known_text()?.as_str() == right.known_text()?.as_str())
 }
 
 fn number(value: &Value) -> Option<f64> {
     value.known_text()?.as_str().parse().ok()
 }
 
-pub fn regex(pattern: &Value) -> Option<Regex> {
-    RegexBuilder::new(pattern.known_text()?.as_str())
-        .size_limit(1 << 16)
-        .build()
-        .ok()
-}
-
+/// The name that Go's reflection gives.
 fn kind_of(value: &Value) -> Option<&'static str> {
-    Some(match value {
-        Value::Unknown => return None,
-        Value::Nil => "invalid",
-        Value::Bool(_) => "bool",
-        Value::Number(_) => "float64",
-        Value::Text(_) => "string",
-        Value::List(_) => "slice",
-        Value::Map(_) => "map",
-    })
+    match value {
+        Value::Unknown => None,
+        Value::Nil => Some("invalid"),
+        Value::Bool(_) => Some("bool"),
+        Value::Number(_) => Some("float64"),
+        Value::Text(_) => Some("string"),
+        Value::List(_) => Some("slice"),
+        Value::Map(_) => Some("map"),
+    }
 }

@@ -1,127 +1,156 @@
 //! Functions that give text.
+//!
+//! What a function only cuts or joins keeps its origin. What it transforms no longer reads as it
+//! is written, so it loses its origin or becomes fixed, and is never edited.
 
-use super::MAX_ITEMS;
-use super::logic::regex;
+use regex::{Regex, RegexBuilder};
+
+use super::{MAX_ITEMS, MAX_TEXT};
 use crate::extract::helm::value::{UNKNOWN, Value};
 use crate::source::{Form, Traced};
 
-pub fn text(name: &str, arguments: &[Value]) -> Option<Traced> {
-    let strip = |value: &Value, part: &Value, cut: for<'a> fn(&'a str, &str) -> Option<&'a str>| {
-        let whole = value.text();
-        Some(whole.part(cut(whole.as_str(), part.known_text()?.as_str()).unwrap_or(whole.as_str())))
-    };
-    // A transformed value no longer reads as it is written, so it must not be edited.
-    let mapped = |value: &Value, change: &dyn Fn(&str) -> String| {
-        let old = value.known_text()?;
-        let new = change(old.as_str());
-        Some(if new == old.as_str() {
-            old
-        } else {
-            new.as_str().into()
-        })
-    };
+/// The bytes of a compiled pattern. A template may compile one at every step.
+const MAX_REGEX_SIZE: usize = 1 << 16;
+/// Bounds on the input of `regexReplaceAll`, whose result can be as long as their product.
+const MAX_REGEX_SUBJECT: usize = 4096;
+const MAX_REGEX_REPLACEMENT: usize = 256;
+/// A wider indentation is cut to this, which changes no reference.
+const MAX_INDENT: usize = 64;
+
+pub fn call(name: &str, arguments: &[Value]) -> Option<Traced> {
     match (name, arguments) {
         ("toString" | "toYaml" | "print", [value]) => Some(value.text()),
-        ("print", _) => Some(join(arguments.iter().map(Value::text), "")),
-        ("cat", _) => Some(join(arguments.iter().map(Value::text), " ")),
+        ("print", _) => Some(join_values(arguments, "")),
+        ("cat", _) => Some(join_values(arguments, " ")),
+        ("join", [separator, Value::List(items)]) => {
+            Some(join_values(items, separator.known_text()?.as_str()))
+        }
         ("printf", [format, rest @ ..]) => printf(&format.known_text()?, rest),
-        ("quote" | "squote" | "toJson", [value]) => Some(
-            Traced::default()
-                .joined("\"", &value.text())
-                .joined("\"", &Traced::default()),
-        ),
-        ("join", [separator, Value::List(items)]) => Some(join(
-            items.iter().map(Value::text),
-            separator.known_text()?.as_str(),
-        )),
+        ("quote" | "squote" | "toJson", [value]) => Some(quoted(value)),
         ("trim", [value]) => Some(value.text().trimmed()),
-        ("trimPrefix", [part, value]) => strip(value, part, |whole, part| whole.strip_prefix(part)),
-        ("trimSuffix", [part, value]) => strip(value, part, |whole, part| whole.strip_suffix(part)),
-        ("trimAll", [part, value]) => strip(value, part, |whole, part| {
+        ("trimPrefix", [part, value]) => trim(value, part, |whole, part| whole.strip_prefix(part)),
+        ("trimSuffix", [part, value]) => trim(value, part, |whole, part| whole.strip_suffix(part)),
+        ("trimAll", [part, value]) => trim(value, part, |whole, part| {
             Some(whole.trim_matches(|c| part.contains(c)))
         }),
-        ("nospace", [value]) => Some(join(
-            pieces(&value.text(), &Value::Text(" ".into()))?.into_iter(),
-            "",
-        )),
-        ("lower", [value]) => mapped(value, &str::to_lowercase),
-        ("upper", [value]) => mapped(value, &str::to_uppercase),
+        ("nospace", [value]) => Some(join(split(&value.text(), " ")?, "")),
+        ("lower", [value]) => transform(value, str::to_lowercase),
+        ("upper", [value]) => transform(value, str::to_uppercase),
         ("trunc", [length, value]) => {
             let length: usize = length.known_text()?.as_str().parse().ok()?;
-            mapped(value, &|text| text.chars().take(length).collect())
+            transform(value, |text| text.chars().take(length).collect())
         }
-        ("replace", [old, new, value]) => {
-            let parts = pieces(&value.known_text()?, old)?;
-            let is_changed = parts.len() > 1;
-            let replaced = join(parts.into_iter(), new.known_text()?.as_str());
-            Some(if is_changed {
-                replaced.with_form(Form::Fixed)
-            } else {
-                replaced
-            })
-        }
-        ("regexReplaceAll", [pattern, value, new]) => {
-            let (pattern, new) = (
-                regex(pattern)?,
-                new.known_text().filter(|new| new.as_str().len() < 256)?,
-            );
-            let whole = value
-                .known_text()
-                .filter(|whole| whole.as_str().len() < 4096)?;
-            let replaced = pattern.replace_all(whole.as_str(), new.as_str());
-            // Where it only trims, the rest can still be traced.
-            let kept = whole
-                .as_str()
-                .find(&*replaced)
-                .map(|start| whole.slice(start..start + replaced.len()));
-            Some(kept.map_or_else(
-                || (*replaced).into(),
-                |kept| {
-                    if kept == whole {
-                        kept
-                    } else {
-                        kept.with_form(Form::Fixed)
-                    }
-                },
-            ))
-        }
-        ("indent" | "nindent", [width, value]) => {
-            let pad = format!(
-                "\n{}",
-                " ".repeat(width.text().as_str().parse().unwrap_or(0).min(64))
-            );
-            let body = join(
-                pieces(&value.text(), &Value::Text("\n".into()))?.into_iter(),
-                &pad,
-            );
-            Some(Traced::default().joined(&pad[usize::from(name == "indent")..], &body))
-        }
+        ("replace", [old, new, value]) => replace(value, old, new),
+        ("regexReplaceAll", [pattern, value, new]) => replace_matches(value, pattern, new),
+        ("indent", [width, value]) => indent(value, width),
+        ("nindent", [width, value]) => Some(Traced::default().joined("\n", &indent(value, width)?)),
         _ => None,
     }
 }
 
-pub fn pieces(whole: &Traced, separator: &Value) -> Option<Vec<Traced>> {
-    let separator = separator
-        .known_text()
-        .filter(|separator| !separator.as_str().is_empty())?;
-    let parts: Vec<Traced> = whole
-        .as_str()
-        .split(separator.as_str())
-        .take(MAX_ITEMS)
-        .map(|part| whole.part(part))
-        .collect();
-    (parts.len() < MAX_ITEMS).then_some(parts)
+pub fn regex(pattern: &Value) -> Option<Regex> {
+    RegexBuilder::new(pattern.known_text()?.as_str())
+        .size_limit(MAX_REGEX_SIZE)
+        .build()
+        .ok()
 }
 
-fn join(parts: impl Iterator<Item = Traced>, separator: &str) -> Traced {
+pub fn split(whole: &Traced, separator: &str) -> Option<Vec<Traced>> {
+    if separator.is_empty() {
+        return None;
+    }
+    let mut parts = Vec::new();
+    for part in whole.as_str().split(separator) {
+        parts.push(whole.part(part));
+        if parts.len() == MAX_ITEMS {
+            return None;
+        }
+    }
+    Some(parts)
+}
+
+fn join(parts: impl IntoIterator<Item = Traced>, separator: &str) -> Traced {
     let mut result = Traced::default();
-    for (index, part) in parts.enumerate() {
-        if result.as_str().len() > 1 << 20 {
+    for (index, part) in parts.into_iter().enumerate() {
+        if result.as_str().len() > MAX_TEXT {
             return UNKNOWN.into();
         }
-        result = result.joined(if index == 0 { "" } else { separator }, &part);
+        if index > 0 {
+            result.push_str(separator);
+        }
+        result.push(&part);
     }
     result
+}
+
+fn join_values(values: &[Value], separator: &str) -> Traced {
+    join(values.iter().map(Value::text), separator)
+}
+
+fn quoted(value: &Value) -> Traced {
+    let mut result = Traced::from("\"");
+    result.push(&value.text());
+    result.push_str("\"");
+    result
+}
+
+/// `cut` gives what is left of the whole without the part, or `None` to leave it as it is.
+fn trim(
+    value: &Value,
+    part: &Value,
+    cut: for<'a> fn(&'a str, &str) -> Option<&'a str>,
+) -> Option<Traced> {
+    let whole = value.text();
+    let left = cut(whole.as_str(), part.known_text()?.as_str()).unwrap_or(whole.as_str());
+    Some(whole.part(left))
+}
+
+fn transform(value: &Value, change: impl Fn(&str) -> String) -> Option<Traced> {
+    let old = value.known_text()?;
+    let new = change(old.as_str());
+    if new == old.as_str() {
+        return Some(old);
+    }
+    Some(new.as_str().into())
+}
+
+fn replace(value: &Value, old: &Value, new: &Value) -> Option<Traced> {
+    let parts = split(&value.known_text()?, old.known_text()?.as_str())?;
+    let is_changed = parts.len() > 1;
+    let replaced = join(parts, new.known_text()?.as_str());
+    if is_changed {
+        return Some(replaced.with_form(Form::Fixed));
+    }
+    Some(replaced)
+}
+
+fn replace_matches(value: &Value, pattern: &Value, new: &Value) -> Option<Traced> {
+    let whole = value.known_text()?;
+    let new = new.known_text()?;
+    if whole.as_str().len() >= MAX_REGEX_SUBJECT || new.as_str().len() >= MAX_REGEX_REPLACEMENT {
+        return None;
+    }
+    let replaced = regex(pattern)?.replace_all(whole.as_str(), new.as_str());
+    if replaced == whole.as_str() {
+        return Some(whole);
+    }
+    // Where it only trims, the rest can still be traced.
+    match whole.as_str().find(&*replaced) {
+        Some(start) => Some(
+            whole
+                .slice(start..start + replaced.len())
+                .with_form(Form::Fixed),
+        ),
+        None => Some(Traced::from(&*replaced)),
+    }
+}
+
+fn indent(value: &Value, width: &Value) -> Option<Traced> {
+    let width: usize = width.text().as_str().parse().unwrap_or(0);
+    let padding = " ".repeat(width.min(MAX_INDENT));
+    let lines = split(&value.text(), "\n")?;
+    let indented = join(lines, &format!("\n{padding}"));
+    Some(Traced::default().joined(&padding, &indented))
 }
 
 fn printf(format: &Traced, arguments: &[Value]) -> Option<Traced> {
@@ -130,20 +159,18 @@ fn printf(format: &Traced, arguments: &[Value]) -> Option<Traced> {
     let mut rest = format.as_str();
     while let Some((before, after)) = rest.split_once('%') {
         result.push(&format.part(before));
-        result = match after.bytes().next()? {
-            b'%' => result.joined("%", &Traced::default()),
-            b's' | b'v' | b'd' => result.joined(
-                "",
-                &Some(arguments.next()?)
-                    .filter(|value| !value.is_nil())?
-                    .text(),
-            ),
-            b'q' => result
-                .joined("\"", &arguments.next()?.text())
-                .joined("\"", &Traced::default()),
+        match after.bytes().next()? {
+            b'%' => result.push_str("%"),
+            b's' | b'v' | b'd' => match arguments.next()? {
+                // Go prints a complaint for it, not an empty string.
+                Value::Nil => return None,
+                value => result.push(&value.text()),
+            },
+            b'q' => result.push(&quoted(arguments.next()?)),
             _ => return None,
-        };
+        }
         rest = &after[1..];
     }
-    Some(result.joined("", &format.part(rest)))
+    result.push(&format.part(rest));
+    Some(result)
 }

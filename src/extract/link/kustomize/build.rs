@@ -1,171 +1,252 @@
 //! The containers that a kustomization's resources, components and patches add up to.
 
+use std::rc::Rc;
+
 use super::Kustomization;
 use crate::extract::PullPolicy;
 use crate::extract::candidate::Candidate;
 use crate::extract::heuristics::shape;
-use crate::extract::link::Library;
+use crate::extract::link::Loader;
 use crate::extract::schema::kustomize::Override;
 use crate::image::Layout;
-use crate::source::{Spot, Traced, path};
+use crate::source::{Document, Spot, Traced, TreePath};
 use crate::yaml::{self, Node, Tree};
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+/// Keys that may add containers or change their images in ways that are not followed here.
+const OPAQUE_KEYS: [&str; 5] = [
+    "helmCharts",
+    "generators",
+    "transformers",
+    "replacements",
+    "patchesJson6902",
+];
+
 /// Bounds on one build, against loops and diamonds among bases.
 const MAX_DEPTH: usize = 16;
 const MAX_FILES: usize = 2000;
 
+/// The kustomization file in `folder`.
+pub fn kustomization_in(folder: &TreePath, loader: &Loader) -> Option<TreePath> {
+    FILE_NAMES
+        .iter()
+        .map(|name| folder.join(name))
+        .find(|file| loader.files.exists(file))
+}
+
+fn is_component(root: Node) -> bool {
+    root.text("kind") == Some("Component")
+}
+
+/// What a patch finds a container by.
+#[derive(PartialEq, Eq)]
+struct ContainerId {
+    workload: String,
+    name: String,
+}
+
 pub struct Container {
-    /// The names of its workload and of itself, by which a patch finds it.
-    pub id: Option<(String, String)>,
+    id: Option<ContainerId>,
+    /// As it reads after the overrides so far.
     pub image: Traced,
     pub pull_policy: PullPolicy,
     /// As first written, it is a word such as `controller`, which names no real image.
     pub is_symbolic: bool,
     /// Where the name was first written.
     pub origin: Option<Spot>,
-    /// The result of the last override of the outermost kustomization that matched.
+    /// The result of the last override that matched, unless a base reports that itself.
     pub overridden: Option<Candidate>,
 }
 
+impl Container {
+    fn read(node: Node, workload: Option<&str>) -> Option<Self> {
+        let image = node.get("image")?.traced()?;
+        let name = &image.as_str()[Layout::of(image.as_str()).name];
+        let id = workload
+            .zip(node.text("name"))
+            .map(|(workload, name)| ContainerId {
+                workload: workload.to_owned(),
+                name: name.to_owned(),
+            });
+        Some(Self {
+            id,
+            pull_policy: node
+                .text("imagePullPolicy")
+                .map_or(PullPolicy::Defaulted, PullPolicy::written),
+            is_symbolic: !name.contains('/') && !shape::is_official(name),
+            origin: image.first_spot().cloned(),
+            overridden: None,
+            image,
+        })
+    }
+
+    pub fn apply(&mut self, entry: &Override) {
+        let candidate = entry.apply(&self.image);
+        self.image = candidate.spelling.clone();
+        self.overridden = Some(candidate);
+    }
+
+    fn is_same_as(&self, other: &Self) -> bool {
+        self.id.is_some() && self.id == other.id
+    }
+}
+
+/// One `kustomize build`, as far as images go.
 pub struct Build<'a> {
-    pub library: &'a Library<'a>,
+    loader: &'a Loader<'a>,
     pub inputs: Kustomization,
     /// False when something that is not read here may add containers.
     pub is_complete: bool,
     /// `configurations` can point the transformer at any field.
-    pub matches_any_field: bool,
+    matches_any_field: bool,
 }
 
-pub fn file_in(folder: &str, library: &Library) -> Option<String> {
-    FILE_NAMES
-        .iter()
-        .map(|name| path::join(folder, name))
-        .find(|file| library.files.exists(file))
-}
-
-pub fn transform(entry: &Override, containers: &mut [Container]) -> bool {
-    let mut matched = false;
-    for container in containers
-        .iter_mut()
-        .filter(|container| entry.matches(container.image.as_str()))
-    {
-        let candidate = entry.apply(&container.image);
-        container.image = candidate.spelling.clone();
-        container.overridden = Some(candidate);
-        matched = true;
+impl<'a> Build<'a> {
+    /// `root` is the content of the kustomization `file`.
+    pub fn new(file: &TreePath, root: Node, loader: &'a Loader<'a>) -> Self {
+        let is_component = is_component(root);
+        Self {
+            loader,
+            inputs: Kustomization {
+                file: file.clone(),
+                is_component,
+                ..Kustomization::default()
+            },
+            is_complete: !is_component,
+            matches_any_field: false,
+        }
     }
-    matched
-}
 
-impl Build<'_> {
     /// Adds the containers that the kustomization `root` has before its own `images:` apply.
     pub fn gather(
         &mut self,
-        folder: &str,
+        folder: &TreePath,
         root: Node,
         depth: usize,
         containers: &mut Vec<Container>,
     ) {
-        let opaque = [
-            "helmCharts",
-            "generators",
-            "transformers",
-            "replacements",
-            "patchesJson6902",
-        ];
-        self.is_complete &= !opaque.iter().any(|key| root.get(key).is_some());
-        self.matches_any_field |= root.get("configurations").is_some();
-        for resource in root
-            .list("resources")
-            .chain(root.list("bases"))
-            .filter_map(Node::str)
-        {
+        if root.has_any(&OPAQUE_KEYS) {
+            self.is_complete = false;
+        }
+        if root.has("configurations") {
+            self.matches_any_field = true;
+        }
+        let resources = root.list("resources").chain(root.list("bases"));
+        for resource in resources.filter_map(Node::str) {
+            // A base sees only its own containers, and a component all that came before it.
             let mut own = Vec::new();
-            self.resource(&path::join(folder, resource), depth, &mut own);
+            self.add_resource(&folder.join(resource), depth, &mut own);
             containers.append(&mut own);
         }
         for component in root.list("components").filter_map(Node::str) {
-            self.resource(&path::join(folder, component), depth, containers);
+            self.add_resource(&folder.join(component), depth, containers);
         }
         for patch in root
             .list("patches")
             .chain(root.list("patchesStrategicMerge"))
         {
-            let Some(text) = patch
-                .get("path")
-                .or(patch.get("patch"))
-                .unwrap_or(patch)
-                .traced()
-            else {
-                continue;
-            };
-            let file = path::join(folder, text.as_str());
-            let document = Some(&file)
-                .filter(|file| !file.contains('\n'))
-                .and_then(|file| self.library.document(file));
-            self.inputs.patches.extend(document.as_ref().map(|_| file));
-            let text = document.as_ref().map_or(&text, |document| &document.text);
-            self.is_complete &=
-                !text.as_str().contains("/image") && !text.as_str().contains("/containers");
-            let mut patched = Vec::new();
-            self.containers_in(text, &mut patched);
-            containers.retain(|old| old.id.is_none() || patched.iter().all(|new| new.id != old.id));
-            containers.append(&mut patched);
+            self.add_patch(folder, patch, containers);
         }
     }
 
-    fn resource(&mut self, target: &str, depth: usize, containers: &mut Vec<Container>) {
-        let nested = file_in(target, self.library);
-        let within_bounds = depth < MAX_DEPTH && self.inputs.resources.len() < MAX_FILES;
-        let Some(document) = Some(nested.as_deref().unwrap_or(target))
-            .filter(|_| within_bounds)
-            .and_then(|file| self.library.document(file))
-        else {
+    /// `target` is a manifest, or the folder of another kustomization.
+    fn add_resource(&mut self, target: &TreePath, depth: usize, containers: &mut Vec<Container>) {
+        let kustomization = kustomization_in(target, self.loader);
+        let file = kustomization.as_ref().unwrap_or(target);
+        let Some(document) = self.read_resource(file, depth) else {
             self.is_complete = false;
             return;
         };
-        self.inputs.resources.push(document.path.to_string());
-        if nested.is_none() {
-            return self.containers_in(&document.text, containers);
+        if kustomization.is_some() {
+            self.add_base(target, &document, depth + 1, containers);
+        } else {
+            self.add_manifests(&document.text, containers);
         }
-        let tree = Tree::parse_first(&document.text);
+    }
+
+    fn read_resource(&mut self, file: &TreePath, depth: usize) -> Option<Rc<Document>> {
+        if depth >= MAX_DEPTH || self.inputs.resources.len() >= MAX_FILES {
+            return None;
+        }
+        let document = self.loader.document(file)?;
+        self.inputs.resources.push(file.clone());
+        Some(document)
+    }
+
+    fn add_base(
+        &mut self,
+        folder: &TreePath,
+        kustomization: &Document,
+        depth: usize,
+        containers: &mut Vec<Container>,
+    ) {
+        let tree = Tree::parse_first(&kustomization.text);
         let Some(root) = tree.as_ref().and_then(Tree::root) else {
             self.is_complete = false;
             return;
         };
-        self.gather(target, root, depth + 1, containers);
+        self.gather(folder, root, depth, containers);
         for entry in root.list("images").filter_map(Override::read) {
-            transform(&entry, containers);
+            for container in containers.iter_mut() {
+                if entry.matches(container.image.as_str()) {
+                    container.apply(&entry);
+                }
+            }
         }
         // A base reports its own overrides, but a component cannot know what it applies to.
-        if root.text("kind") != Some("Component") {
-            containers
-                .iter_mut()
-                .for_each(|container| container.overridden = None);
-        }
-    }
-
-    fn containers_in(&mut self, text: &Traced, containers: &mut Vec<Container>) {
-        for range in yaml::documents(text.as_str())
-            .filter(|range| text.as_str()[range.clone()].contains("image"))
-        {
-            match Tree::parse(text, range) {
-                Ok(tree) => {
-                    let Some(root) = tree.root() else { continue };
-                    self.visit(
-                        root,
-                        "",
-                        root.at(&["metadata", "name"]).and_then(Node::str),
-                        containers,
-                    );
-                }
-                Err(_) => self.is_complete = false,
+        if !is_component(root) {
+            for container in containers {
+                container.overridden = None;
             }
         }
     }
 
-    fn visit(
+    /// `patch` is a path or the patch's own text, alone or under a key.
+    fn add_patch(&mut self, folder: &TreePath, patch: Node, containers: &mut Vec<Container>) {
+        let scalar = patch.get("path").or(patch.get("patch")).unwrap_or(patch);
+        let Some(written) = scalar.traced() else {
+            return;
+        };
+        if !written.as_str().contains('\n')
+            && let Some(document) = self.loader.document(&folder.join(written.as_str()))
+        {
+            self.inputs.patches.push(document.path.clone());
+            self.apply_patch(&document.text, containers);
+        } else {
+            self.apply_patch(&written, containers);
+        }
+    }
+
+    fn apply_patch(&mut self, patch: &Traced, containers: &mut Vec<Container>) {
+        // The paths of a JSON patch are not followed.
+        if patch.as_str().contains("/image") || patch.as_str().contains("/containers") {
+            self.is_complete = false;
+        }
+        let mut patched = Vec::new();
+        self.add_manifests(patch, &mut patched);
+        containers.retain(|old| !patched.iter().any(|new| new.is_same_as(old)));
+        containers.append(&mut patched);
+    }
+
+    fn add_manifests(&mut self, text: &Traced, containers: &mut Vec<Container>) {
+        for range in yaml::documents(text.as_str()) {
+            if !text.as_str()[range.clone()].contains("image") {
+                continue;
+            }
+            let Ok(tree) = Tree::parse(text, range) else {
+                self.is_complete = false;
+                continue;
+            };
+            if let Some(root) = tree.root() {
+                let workload = root.at(&["metadata", "name"]).and_then(Node::str);
+                self.add_containers(root, "", workload, containers);
+            }
+        }
+    }
+
+    /// Walks `node`, which `key` holds.
+    fn add_containers(
         &self,
         node: Node,
         key: &str,
@@ -175,34 +256,15 @@ impl Build<'_> {
         if node.is_alias() {
             return;
         }
-        let is_container = matches!(key, "containers" | "initContainers") || self.matches_any_field;
-        if let Some(image) = node
-            .get("image")
-            .filter(|_| is_container)
-            .and_then(Node::traced)
-        {
-            let pull_policy = node
-                .text("imagePullPolicy")
-                .map_or(PullPolicy::Defaulted, PullPolicy::written);
-            let name = &image.as_str()[Layout::of(image.as_str()).name];
-            let is_symbolic = !name.contains('/') && !shape::is_official(name);
-            let origin = image.spots().next().cloned();
-            let id = workload
-                .zip(node.text("name"))
-                .map(|(workload, name)| (workload.to_owned(), name.to_owned()));
-            containers.push(Container {
-                id,
-                is_symbolic,
-                image,
-                pull_policy,
-                origin,
-                overridden: None,
-            });
+        let is_container = self.matches_any_field || matches!(key, "containers" | "initContainers");
+        if is_container && let Some(container) = Container::read(node, workload) {
+            containers.push(container);
         }
-        node.items()
-            .for_each(|item| self.visit(item, key, workload, containers));
-        node.pairs().for_each(|(key, value)| {
-            self.visit(value, key.str().unwrap_or_default(), workload, containers)
-        });
+        for item in node.items() {
+            self.add_containers(item, key, workload, containers);
+        }
+        for (key, value) in node.pairs() {
+            self.add_containers(value, key.str().unwrap_or_default(), workload, containers);
+        }
     }
 }

@@ -2,134 +2,168 @@
 
 mod build;
 
-use super::changes::key;
-use super::{Changes, Library};
+use super::{Changes, Loader};
 use crate::extract::candidate::Candidate;
 use crate::extract::schema::kustomize::Override;
 use crate::finding::{Finding, Rule};
 use crate::image::Layout;
-use crate::source::{Spot, Traced, TreePath, path};
+use crate::source::{Document, Spot, TreePath};
 use crate::yaml::Tree;
-use build::{Build, file_in, transform};
+use build::{Build, Container};
 
-/// A kustomization and the files that it reads.
+/// A kustomization and the files that it reads, through all of its bases.
 #[derive(Debug, Default)]
 pub struct Kustomization {
     pub file: TreePath,
     pub is_component: bool,
-    pub resources: Vec<String>,
-    pub patches: Vec<String>,
+    /// Manifests, and the kustomization files of bases and components.
+    pub resources: Vec<TreePath>,
+    pub patches: Vec<TreePath>,
 }
 
 /// Resolves the kustomization in `folder`, if there is one.
 pub(super) fn resolve(
-    folder: &str,
-    library: &Library,
+    folder: &TreePath,
+    loader: &Loader,
     changes: &mut Changes,
 ) -> Option<Kustomization> {
-    let document = library.document(&file_in(folder, library)?)?;
+    let document = loader.document(&build::kustomization_in(folder, loader)?)?;
     let tree = Tree::parse_first(&document.text)?;
     let root = tree.root()?;
-    let is_component = root.text("kind") == Some("Component");
-    let inputs = Kustomization {
-        file: document.path.clone(),
-        is_component,
-        ..Kustomization::default()
-    };
-    let mut build = Build {
-        library,
-        inputs,
-        is_complete: !is_component,
-        matches_any_field: false,
-    };
+    let mut build = Build::new(&document.path, root, loader);
     let mut containers = Vec::new();
     build.gather(folder, root, 0, &mut containers);
+
+    let mut resolver = Resolver {
+        folder,
+        document: &document,
+        loader,
+        knows_all_containers: build.is_complete,
+        changes,
+    };
     for entry in root.list("images").filter_map(Override::read) {
-        let alone = entry.alone();
-        changes.removed.extend(alone.subject.as_ref().map(key));
-        for container in containers
-            .iter()
-            .filter(|container| entry.matches(container.image.as_str()))
-        {
-            changes
-                .selected
-                .extend(container.image.spots().next().map(key));
-            if !Layout::of(entry.name.as_str()).is_bare() {
-                changes
-                    .selected_by_tag
-                    .extend(container.image.spots().map(key));
-            }
-        }
-        if transform(&entry, &mut containers) {
-            continue;
-        }
-        let is_unused = build.is_complete && !entry.name.as_str().contains(['*', '$']);
-        if entry.sets_version() || !is_unused {
-            changes.added.extend(library.finish(alone));
-        }
-        if let Some(spot) = entry
-            .name
-            .spots()
-            .next()
-            .filter(|spot| is_unused && document.mark_at(spot.start).is_none())
-        {
-            let finding = Finding::new(
-                Rule::UnusedOverride,
-                format!(
-                    "no container is named `{}`, so this entry does nothing",
-                    entry.name.as_str()
-                ),
-            );
-            let help = "`name` must equal the image's name as the base spells it";
-            changes.findings.push(
-                finding
-                    .at(&document.place(spot.start..spot.end))
-                    .with_help(help),
-            );
-        }
+        resolver.apply(&entry, &mut containers);
     }
     for container in containers {
-        let is_here = |spot: &Spot| path::parent(&spot.path) == folder;
-        let is_replaced_here = container
-            .overridden
-            .as_ref()
-            .is_some_and(|new| new.subject.as_ref().is_some_and(is_here));
-        let origin = container.origin.filter(|origin| {
-            if container.is_symbolic {
-                path::is_within(&origin.path, folder)
-            } else {
-                is_replaced_here && is_here(origin)
-            }
-        });
-        let candidate = match container.overridden {
-            Some(candidate) => Candidate {
-                pull_policy: container.pull_policy,
-                ..candidate
-            },
-            None if origin.is_some()
-                && container.is_symbolic
-                && is_set_by_make(&container.image, folder, library) =>
-            {
-                Candidate {
-                    unresolved: Some("the Makefile sets this image"),
-                    ..Candidate::certain(&container.image)
-                }
-            }
-            None => continue,
-        };
-        changes.removed.extend(origin.as_ref().map(key));
-        changes.added.extend(library.finish(candidate));
+        resolver.report(container);
     }
     Some(build.inputs)
 }
 
-/// Kubebuilder's `make deploy` runs `kustomize edit set image controller=…` before it builds.
-fn is_set_by_make(image: &Traced, folder: &str, library: &Library) -> bool {
-    let command = format!(
-        "edit set image {}=",
-        &image.as_str()[Layout::of(image.as_str()).name]
-    );
-    let mut makefiles = path::ancestors(folder)
-        .filter_map(|above| library.document(&path::join(above, "Makefile")));
-    makefiles.any(|makefile| makefile.text.as_str().contains(&command))
+/// Works out what one kustomization changes in the first pass.
+struct Resolver<'a> {
+    folder: &'a TreePath,
+    document: &'a Document,
+    loader: &'a Loader<'a>,
+    knows_all_containers: bool,
+    changes: &'a mut Changes,
+}
+
+impl Resolver<'_> {
+    fn apply(&mut self, entry: &Override, containers: &mut [Container]) {
+        // The first pass added what the entry spells alone.
+        let alone = entry.alone();
+        if let Some(subject) = &alone.subject {
+            self.changes.removed.insert(subject);
+        }
+        let mut has_match = false;
+        for container in containers {
+            if entry.matches(container.image.as_str()) {
+                self.note_selected(entry, container);
+                container.apply(entry);
+                has_match = true;
+            }
+        }
+        if has_match {
+            return;
+        }
+        let is_pattern = entry.name.as_str().contains(['*', '$']);
+        let is_unused = self.knows_all_containers && !is_pattern;
+        if is_unused {
+            self.report_unused(entry);
+        }
+        if entry.sets_version() || !is_unused {
+            self.add(alone);
+        }
+    }
+
+    fn note_selected(&mut self, entry: &Override, container: &Container) {
+        if let Some(name) = container.image.first_spot() {
+            self.changes.selected.insert(name);
+        }
+        if !Layout::of(entry.name.as_str()).is_bare() {
+            for spot in container.image.spots() {
+                self.changes.selected_by_tag.insert(spot);
+            }
+        }
+    }
+
+    fn report_unused(&mut self, entry: &Override) {
+        let Some(spot) = entry.name.first_spot() else {
+            return;
+        };
+        if self.document.mark_at(spot.start).is_some() {
+            return;
+        }
+        let name = entry.name.as_str();
+        let message = format!("no container is named `{name}`, so this entry does nothing");
+        let finding = Finding::new(Rule::UnusedOverride, message)
+            .at(&self.document.place(spot.range()))
+            .with_help("`name` must equal the image's name as the base spells it");
+        self.changes.findings.push(finding);
+    }
+
+    /// Adds the image that `container` ends up with, unless the first pass has it right.
+    fn report(&mut self, container: Container) {
+        let replaced = self.replaced_origin(&container);
+        let candidate = if let Some(overridden) = container.overridden {
+            Candidate {
+                pull_policy: container.pull_policy,
+                ..overridden
+            }
+        } else if replaced.is_some() && self.is_set_by_make(container.image.as_str()) {
+            Candidate {
+                unresolved: Some("the Makefile sets this image"),
+                ..Candidate::certain(&container.image)
+            }
+        } else {
+            return;
+        };
+        if let Some(origin) = replaced {
+            self.changes.removed.insert(&origin);
+        }
+        self.add(candidate);
+    }
+
+    /// Where the container's image was first written, if that text is never deployed as it stands.
+    fn replaced_origin(&self, container: &Container) -> Option<Spot> {
+        let origin = container.origin.as_ref()?;
+        let is_replaced = if container.is_symbolic {
+            origin.path.is_within(self.folder)
+        } else {
+            // A manifest in another folder may be applied without this kustomization.
+            let new_name = container.overridden.as_ref()?.subject.as_ref()?;
+            new_name.path.folder() == *self.folder && origin.path.folder() == *self.folder
+        };
+        if is_replaced {
+            Some(origin.clone())
+        } else {
+            None
+        }
+    }
+
+    /// Kubebuilder's `make deploy` runs `kustomize edit set image controller=…` before it builds.
+    fn is_set_by_make(&self, image: &str) -> bool {
+        let command = format!("edit set image {}=", &image[Layout::of(image).name]);
+        self.folder
+            .ancestors()
+            .filter_map(|above| self.loader.document(&above.join("Makefile")))
+            .any(|makefile| makefile.text.as_str().contains(&command))
+    }
+
+    fn add(&mut self, candidate: Candidate) {
+        if let Some(found) = self.loader.finish(candidate) {
+            self.changes.added.push(found);
+        }
+    }
 }
