@@ -68,6 +68,9 @@ pub fn scan(document: &Document, own: &[Repository]) -> Scan {
         Syntax::Text => {}
     }
     mention::scan_own(text, &mut sink);
+    if let Some(cause) = sink.limit_reached() {
+        findings.push(partly_read(&document.path, cause));
+    }
     Scan {
         occurrences: sink.finish(document),
         findings,
@@ -79,6 +82,16 @@ pub fn unreadable(path: &TreePath, cause: &dyn Display) -> Finding {
     Finding::new(Rule::Unreadable, format!("this file was not read: {cause}"))
         .at(&Place::top(path))
         .with_help("its references were not checked; mend it or add it to `exclude`")
+}
+
+/// The finding for a file that was read only up to a limit, which `cause` names.
+fn partly_read(path: &TreePath, cause: impl Display) -> Finding {
+    Finding::new(
+        Rule::Unreadable,
+        format!("this file was read only in part: {cause}"),
+    )
+    .at(&Place::top(path))
+    .with_help("references past the limit were not checked; simplify it or add it to `exclude`")
 }
 
 fn yaml_finding(document: &Document, syntax: Syntax, error: &YamlError) -> Option<Finding> {

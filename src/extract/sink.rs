@@ -1,6 +1,7 @@
 //! Collecting the candidates of one file.
 
 use std::collections::{BTreeMap, HashSet};
+use std::fmt::Display;
 
 use super::candidate::Candidate;
 use super::occurrence::sort_and_merge;
@@ -26,6 +27,7 @@ pub struct Sink<'a> {
     built: HashSet<ImageRef>,
     /// In a rendered chart, one values key rightly feeds many lines.
     allows_repeats: bool,
+    limit_reached: Option<String>,
 }
 
 impl<'a> Sink<'a> {
@@ -37,6 +39,7 @@ impl<'a> Sink<'a> {
             claimed: BTreeMap::new(),
             built: HashSet::new(),
             allows_repeats: false,
+            limit_reached: None,
         }
     }
 
@@ -105,6 +108,15 @@ impl<'a> Sink<'a> {
         if let Ok(image) = variables::with_defaults(name).as_str().parse::<ImageRef>() {
             self.built.insert(image.pulled());
         }
+    }
+
+    /// Records that some of the file was not read. `cause` names the limit; the first one stays.
+    pub fn note_limit(&mut self, cause: impl Display) {
+        self.limit_reached.get_or_insert_with(|| cause.to_string());
+    }
+
+    pub fn limit_reached(&self) -> Option<&str> {
+        self.limit_reached.as_deref()
     }
 
     /// Whether `reference` names one of the project's own images.

@@ -156,5 +156,8 @@ fn next_item(text: &str, offset: usize) -> Range<usize> {
 fn opening_fence(line: &str) -> Option<&str> {
     let line = content(line);
     let length = line.len() - line.trim_start_matches(['`', '~']).len();
-    (length >= 3).then(|| &line[..length])
+    if length < 3 {
+        return None;
+    }
+    Some(&line[..length])
 }

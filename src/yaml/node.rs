@@ -1,5 +1,6 @@
 //! Reading a parsed tree.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::scalar;
@@ -8,11 +9,20 @@ use crate::source::{Form, Spot, Traced};
 
 const MERGE_KEY: &str = "<<";
 
-/// How many mappings one lookup follows through `<<`, which bounds merge bombs.
-const MAX_MERGES: usize = 32;
-/// Bounds on what one alias brings in, since a file can repeat it without end.
-const MAX_MERGED_PAIRS: usize = 512;
+/// The most keys, and the most mappings, that `<<` brings into one mapping.
+const MAX_MERGED: usize = 512;
+/// The most bytes of text that an alias stands for.
 const MAX_ALIASED_TEXT: usize = 4096;
+
+/// A bound on what one alias brings in. A file can repeat an alias without end, so without these
+/// the work would be quadratic.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub enum AliasLimit {
+    #[error("`<<` merges more than the limit of {MAX_MERGED} keys or mappings into one mapping")]
+    Merged,
+    #[error("an alias stands for more than the limit of {MAX_ALIASED_TEXT} bytes of text")]
+    Text,
+}
 
 /// A handle on one node of a [`Tree`].
 ///
@@ -72,7 +82,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// The text of a scalar other than null, with its origin.
+    /// The text of a scalar other than null, with its origin. `None` too past [`AliasLimit::Text`].
     pub fn traced(self) -> Option<Traced> {
         let Content::Scalar(value, quoting) = self.content() else {
             return None;
@@ -81,6 +91,7 @@ impl<'a> Node<'a> {
             return None;
         }
         if self.is_alias() && value.len() > MAX_ALIASED_TEXT {
+            self.tree.limit_reached.set(Some(AliasLimit::Text));
             return None;
         }
         let traced = scalar::trace(self.tree.source, self.target().span(), value, *quoting);
@@ -125,22 +136,14 @@ impl<'a> Node<'a> {
 
     /// The keys and values of this mapping and of those merged into it, the overriding ones first.
     pub fn merged_pairs(self) -> Vec<(Self, Self)> {
-        let (mut pairs, mut mappings) = (Vec::new(), vec![self]);
-        let mut room = usize::MAX;
-        for _ in 0..MAX_MERGES {
-            let Some(mapping) = mappings.pop() else { break };
-            let before = pairs.len();
-            for (key, value) in mapping.pairs().take(room) {
-                if key.scalar() == Some(MERGE_KEY) {
-                    let merged: Vec<Self> = value.items().take(MAX_MERGES).chain([value]).collect();
-                    mappings.extend(merged.into_iter().rev().filter(|node| node.is_mapping()));
-                } else {
-                    pairs.push((key, value));
-                }
-            }
-            room = (room - (pairs.len() - before)).min(MAX_MERGED_PAIRS);
+        let mut merge = Merge::default();
+        for (key, value) in self.pairs() {
+            merge.add(key, value);
         }
-        pairs
+        if let Err(limit) = merge.follow() {
+            self.tree.limit_reached.set(Some(limit));
+        }
+        merge.pairs
     }
 
     /// The key node and value for `name`, following merges. It searches the keys one by one.
@@ -228,6 +231,56 @@ impl<'a> Node<'a> {
 
 fn spells_null(plain: &str) -> bool {
     matches!(plain, "" | "~" | "null" | "Null" | "NULL")
+}
+
+/// Gathers the pairs of one mapping through `<<`, depth first.
+#[derive(Default)]
+struct Merge<'a> {
+    pairs: Vec<(Node<'a>, Node<'a>)>,
+    /// The mappings still to be read, the next one last.
+    pending: Vec<Node<'a>>,
+    /// How many mappings `<<` has named so far.
+    mappings: usize,
+}
+
+impl<'a> Merge<'a> {
+    fn add(&mut self, key: Node<'a>, value: Node<'a>) {
+        if key.scalar() != Some(MERGE_KEY) {
+            self.pairs.push((key, value));
+            return;
+        }
+        let first = self.pending.len();
+        if value.is_sequence() {
+            // One too many is enough to show that the limit is passed.
+            self.pending.extend(value.items().take(MAX_MERGED + 1));
+            self.pending[first..].reverse();
+        } else {
+            self.pending.push(value);
+        }
+        self.mappings += self.pending.len() - first;
+    }
+
+    fn follow(&mut self) -> Result<(), AliasLimit> {
+        // A mapping that comes up again can override nothing, so merge bombs cost little.
+        let mut seen = HashSet::new();
+        let mut keys = 0;
+        while let Some(mapping) = self.pending.pop() {
+            if self.mappings > MAX_MERGED {
+                return Err(AliasLimit::Merged);
+            }
+            if !seen.insert(mapping.target().index) {
+                continue;
+            }
+            for (key, value) in mapping.pairs() {
+                keys += 1;
+                if keys > MAX_MERGED || self.mappings > MAX_MERGED {
+                    return Err(AliasLimit::Merged);
+                }
+                self.add(key, value);
+            }
+        }
+        Ok(())
+    }
 }
 
 /// The nodes directly inside a collection. A mapping's alternate between key and value.

@@ -1,11 +1,13 @@
 //! Parsing one document into a flat list of nodes.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::ops::Range;
 
 use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError};
 
+use super::node::AliasLimit;
 use super::{Node, documents};
 use crate::source::Traced;
 
@@ -33,6 +35,7 @@ pub struct Tree<'a> {
     pub(super) source: &'a Traced,
     /// In document order: a collection's first child follows it.
     pub(super) nodes: Vec<NodeData<'a>>,
+    pub(super) limit_reached: Cell<Option<AliasLimit>>,
 }
 
 pub(super) struct NodeData<'a> {
@@ -79,6 +82,7 @@ impl<'a> Tree<'a> {
         Ok(Self {
             source,
             nodes: builder.nodes,
+            limit_reached: Cell::new(None),
         })
     }
 
@@ -91,6 +95,11 @@ impl<'a> Tree<'a> {
             }
         }
         None
+    }
+
+    /// The limit that made any read so far come back short. Ask after reading, and tell the user.
+    pub fn limit_reached(&self) -> Option<AliasLimit> {
+        self.limit_reached.get()
     }
 
     /// `None` for an empty document.

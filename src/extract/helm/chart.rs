@@ -13,9 +13,17 @@ use crate::yaml::{Node, Tree};
 
 pub const METADATA_FILE: &str = "Chart.yaml";
 
-/// Bounds on one chart with all of its subcharts, against loops and diamonds among dependencies.
+/// How many charts are read for one, with itself. Diamonds among dependencies multiply them.
 const MAX_CHARTS: usize = 200;
 const MAX_SUBCHART_DEPTH: usize = 4;
+
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub enum SubchartLimit {
+    #[error("it and its subcharts are more than the limit of {MAX_CHARTS} charts")]
+    Count,
+    #[error("its subcharts nest deeper than the limit of {MAX_SUBCHART_DEPTH} levels")]
+    Depth,
+}
 
 /// The built-in objects that only an installation fills in, or that are not followed here.
 const UNKNOWN_OBJECTS: [&str; 5] = ["Release", "Capabilities", "Files", "Template", "Subcharts"];
@@ -32,6 +40,8 @@ pub struct Chart {
     subcharts: Vec<Subchart>,
     /// Other values files, which are laid over the defaults.
     pub overlays: Vec<TreePath>,
+    /// Why some subcharts were left out.
+    pub limit_reached: Option<SubchartLimit>,
 }
 
 struct Template {
@@ -47,7 +57,15 @@ struct Subchart {
 
 impl Chart {
     pub fn load(folder: &TreePath, loader: &Loader) -> Option<Self> {
-        ChartReader { loader, count: 0 }.read(folder, 0)
+        let mut reader = ChartReader {
+            loader,
+            count: 0,
+            parents: Vec::new(),
+            limit_reached: None,
+        };
+        let mut chart = reader.read(folder)?;
+        chart.limit_reached = reader.limit_reached;
+        Some(chart)
     }
 
     pub fn defaults(&self) -> Option<&Document> {
@@ -76,7 +94,12 @@ impl Chart {
         let root = self.built_in_objects(values);
         for template in &self.templates {
             if !holds_only_definitions(&template.document.path) {
-                outputs.extend(render::run(&template.body, &root, definitions));
+                outputs.extend(render::run(
+                    &template.document.path,
+                    &template.body,
+                    &root,
+                    definitions,
+                ));
             }
         }
         outputs
@@ -131,7 +154,7 @@ impl Chart {
 }
 
 /// Helm renders no file whose name starts with `_`.
-fn holds_only_definitions(template: &TreePath) -> bool {
+pub fn holds_only_definitions(template: &TreePath) -> bool {
     template.name().starts_with('_')
 }
 
@@ -139,13 +162,30 @@ fn holds_only_definitions(template: &TreePath) -> bool {
 struct ChartReader<'a> {
     loader: &'a Loader<'a>,
     count: usize,
+    /// The folders of the charts around the one that is being read.
+    parents: Vec<TreePath>,
+    limit_reached: Option<SubchartLimit>,
 }
 
 impl ChartReader<'_> {
-    fn read(&mut self, folder: &TreePath, depth: usize) -> Option<Chart> {
-        if depth > MAX_SUBCHART_DEPTH || self.count == MAX_CHARTS {
-            return None;
+    /// Whether the subchart in `folder` is to be read.
+    fn admits(&mut self, folder: &TreePath) -> bool {
+        // Going round a loop of dependencies would show nothing new.
+        if self.parents.contains(folder) {
+            return false;
         }
+        if self.parents.len() > MAX_SUBCHART_DEPTH {
+            self.limit_reached = Some(SubchartLimit::Depth);
+            return false;
+        }
+        if self.count == MAX_CHARTS {
+            self.limit_reached = Some(SubchartLimit::Count);
+            return false;
+        }
+        true
+    }
+
+    fn read(&mut self, folder: &TreePath) -> Option<Chart> {
         self.count += 1;
         let metadata = self.loader.document(&folder.join(METADATA_FILE))?;
         let tree = Tree::parse_first(&metadata.text)?;
@@ -158,6 +198,7 @@ impl ChartReader<'_> {
             definitions: Definitions::new(),
             subcharts: Vec::new(),
             overlays: Vec::new(),
+            limit_reached: None,
         };
         let mut subchart_folders = local_dependencies(folder, root);
         for file in self.loader.files.list(folder) {
@@ -174,11 +215,15 @@ impl ChartReader<'_> {
                 ChartFile::Other => {}
             }
         }
+        self.parents.push(folder.clone());
         for subchart_folder in &subchart_folders {
-            if let Some(subchart) = self.read(subchart_folder, depth + 1) {
+            if self.admits(subchart_folder)
+                && let Some(subchart) = self.read(subchart_folder)
+            {
                 chart.add_subchart(subchart, root);
             }
         }
+        self.parents.pop();
         Some(chart)
     }
 }

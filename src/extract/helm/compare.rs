@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 use super::chart::{Chart, METADATA_FILE};
 use super::render::Rendered;
+use super::unreached;
 use super::value::UNKNOWN;
 use crate::extract::candidate::{Candidate, Confidence};
 use crate::extract::link::{Changes, Loader, Position, Positions};
@@ -61,6 +62,9 @@ pub fn run(chart: &Chart, values: ValuesFile, loader: &Loader, changes: &mut Cha
     for output in &outputs {
         comparison.read(output, &mut settled_blocks, changes);
     }
+    changes
+        .added
+        .extend(unreached::image_lines(chart, &outputs, loader));
 }
 
 /// The blocks by their subjects.
@@ -107,9 +111,7 @@ impl Comparison<'_> {
     }
 
     fn candidates(&self, output: &Rendered) -> Vec<Candidate> {
-        let mut sink = Sink::for_rendered(self.loader.own);
-        loose::scan(&output.text, &mut sink);
-        let mut candidates = sink.into_candidates();
+        let mut candidates = loose::candidates(&output.text, Sink::for_rendered(self.loader.own));
         // What this values file has no part in is left to the render of the defaults, or to that
         // of the subchart.
         if self.values.overlay().is_some() || output.is_of_subchart {

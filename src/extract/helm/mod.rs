@@ -6,17 +6,19 @@
 mod chart;
 mod compare;
 mod functions;
+mod limit;
 mod parser;
 mod render;
 mod state;
 mod tokens;
+mod unreached;
 mod value;
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::Resolution;
 use super::heuristics::shape;
 use super::link::{Changes, Files, Loader};
+use super::{Resolution, partly_read};
 use crate::source::{Document, TreePath};
 use chart::{Chart, METADATA_FILE};
 use compare::ValuesFile;
@@ -54,6 +56,11 @@ pub(super) fn resolve(folder: &TreePath, loader: &Loader, changes: &mut Changes)
     let Some(chart) = Chart::load(folder, loader) else {
         return;
     };
+    if let Some(limit) = chart.limit_reached {
+        changes
+            .findings
+            .push(partly_read(&folder.join(METADATA_FILE), limit));
+    }
     // The render speaks for a template's own lines; only what they spell out in full stays.
     for template in chart.own_templates() {
         for found in super::scan(template, loader.own).occurrences {

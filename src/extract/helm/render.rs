@@ -1,45 +1,54 @@
 //! Runs a template, and also the branches that its values switch off.
 
-use super::functions::{self, MAX_TEXT};
+use super::functions;
+use super::limit::{BYTES_PER_STEP, MAX_DEPTH, MAX_STEPS, MAX_TEXT, RenderLimit};
 use super::parser::{self, Block, Definitions, Keyword, Pipeline, Statement, Term};
 use super::state::State;
 use super::value::{Map, OnConflict, Truth, UNKNOWN, Value};
 use crate::extract::heuristics::shape;
-use crate::source::{Form, Traced};
-
-/// Bounds on one template. Past them the result is unknown.
-const MAX_STEPS: usize = 500_000;
-const MAX_DEPTH: usize = 100;
-/// Printing this many bytes counts as a step.
-const BYTES_PER_STEP: usize = 256;
+use crate::source::{Form, Traced, TreePath};
 
 /// Text that a template prints, or would print with other values.
 pub struct Rendered {
+    pub template: TreePath,
     pub text: Traced,
     /// It comes from a branch that the values do not take, or may not.
     pub is_optional: bool,
     pub is_of_subchart: bool,
+    /// The limit that cut the run of the template short.
+    pub limit_reached: Option<RenderLimit>,
 }
 
 /// The template's output, followed by that of each optional branch that may hold an image.
-pub fn run(body: &[Statement], root: &Value, definitions: &Definitions) -> Vec<Rendered> {
+pub fn run(
+    template: &TreePath,
+    body: &[Statement],
+    root: &Value,
+    definitions: &Definitions,
+) -> Vec<Rendered> {
     let mut interpreter = Interpreter {
         definitions,
         state: State::default(),
         optional_outputs: Vec::new(),
         steps_left: MAX_STEPS,
         depth: 0,
+        limit_reached: None,
     };
+    let text = interpreter.call(body, root);
     let mut outputs = vec![Rendered {
-        text: interpreter.call(body, root),
+        template: template.clone(),
+        text,
         is_optional: false,
         is_of_subchart: false,
+        limit_reached: interpreter.limit_reached,
     }];
     for text in interpreter.optional_outputs {
         outputs.push(Rendered {
+            template: template.clone(),
             text,
             is_optional: true,
             is_of_subchart: false,
+            limit_reached: None,
         });
     }
     outputs
@@ -60,6 +69,7 @@ struct Interpreter<'a> {
     optional_outputs: Vec<Traced>,
     steps_left: usize,
     depth: usize,
+    limit_reached: Option<RenderLimit>,
 }
 
 impl Interpreter<'_> {
@@ -76,7 +86,7 @@ impl Interpreter<'_> {
         self.depth += 1;
         for statement in statements {
             self.spend(1);
-            if self.depth > MAX_DEPTH || !self.may_add_to(&output) {
+            if !self.may_add_to(&output) {
                 output.push_str(UNKNOWN);
                 break;
             }
@@ -102,8 +112,24 @@ impl Interpreter<'_> {
         self.steps_left = self.steps_left.saturating_sub(steps);
     }
 
-    fn may_add_to(&self, output: &Traced) -> bool {
-        self.steps_left > 0 && output.as_str().len() <= MAX_TEXT
+    /// Notes the limit if the answer is no.
+    fn may_add_to(&mut self, output: &Traced) -> bool {
+        let limit = if self.steps_left == 0 {
+            RenderLimit::Steps
+        } else if self.depth > MAX_DEPTH {
+            RenderLimit::Depth
+        } else if output.as_str().len() > MAX_TEXT {
+            RenderLimit::Text
+        } else {
+            return true;
+        };
+        self.limit_reached = Some(limit);
+        false
+    }
+
+    fn unknown_past(&mut self, limit: RenderLimit) -> Value {
+        self.limit_reached = Some(limit);
+        Value::Unknown
     }
 
     fn block(&mut self, block: &Block, dot: &Value) -> Traced {
@@ -228,7 +254,7 @@ impl Interpreter<'_> {
 
     fn group(&mut self, pipeline: &Pipeline, dot: &Value) -> Value {
         if self.depth >= MAX_DEPTH {
-            return Value::Unknown;
+            return self.unknown_past(RenderLimit::Depth);
         }
         self.depth += 1;
         let value = self.pipeline(pipeline, dot);
@@ -239,7 +265,7 @@ impl Interpreter<'_> {
     /// Those that run templates or change a map are here, and the pure ones in `functions`.
     fn function(&mut self, name: &str, arguments: &[Value]) -> Value {
         if self.steps_left == 0 {
-            return Value::Unknown;
+            return self.unknown_past(RenderLimit::Steps);
         }
         self.spend(1);
         let result = match name {
@@ -248,10 +274,12 @@ impl Interpreter<'_> {
             "set" | "unset" => self.set(arguments),
             "merge" | "mustMerge" => self.merge(arguments, OnConflict::KeepUnlessEmpty),
             "mergeOverwrite" | "mustMergeOverwrite" => self.merge(arguments, OnConflict::Replace),
-            _ => functions::call(name, arguments),
+            _ => functions::call(name, arguments, &mut self.limit_reached),
         };
         match result {
-            Some(Value::Text(text)) if text.as_str().len() > MAX_TEXT => Value::Unknown,
+            Some(Value::Text(text)) if text.as_str().len() > MAX_TEXT => {
+                self.unknown_past(RenderLimit::Text)
+            }
             Some(value) => value,
             None => Value::Unknown,
         }

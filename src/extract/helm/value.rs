@@ -7,7 +7,8 @@ use std::rc::Rc;
 use crate::source::Traced;
 use crate::yaml::{Node, number_read_back};
 
-/// Stands in rendered text for what could not be computed. It reads as a template, so as unresolved.
+/// Stands in rendered text for what could not be computed. It reads as a template, so as
+/// unresolved.
 pub const UNKNOWN: &str = "{{…}}";
 
 /// Bounds on copying a tree, against alias bombs and maps that were made to hold themselves.
@@ -249,8 +250,12 @@ fn scalar_value(node: Node) -> Value {
     if let Some(flag) = node.boolean() {
         return Value::Bool(flag);
     }
-    let Some(text) = node.traced() else {
+    if node.is_null() {
         return Value::Nil;
+    }
+    // An alias for more text than the limit.
+    let Some(text) = node.traced() else {
+        return Value::Unknown;
     };
     if node.is_plain() && number_read_back(text.as_str()).is_some() {
         Value::Number(text)

@@ -187,10 +187,12 @@ fn scan_writing(text: &Traced, command: &[&str], sink: &mut Sink) {
 
 /// What is tagged anew or saved was pulled, and has to move with that pull.
 fn pulled_source<'a>(command: &[&'a str]) -> Option<&'a str> {
-    let sources = match command {
-        [.., "tag", source, _] => std::slice::from_ref(source),
-        _ if command.contains(&"save") => command,
-        _ => return None,
+    let sources = if let [.., "tag", source, _] = command {
+        std::slice::from_ref(source)
+    } else if command.contains(&"save") {
+        command
+    } else {
+        return None;
     };
     sources
         .iter()

@@ -10,7 +10,8 @@ use crate::image::{ImageRef, Layout};
 use crate::source::{Document, TreePath};
 use crate::yaml::{self, Node, Tree};
 
-/// Compose merges the files of a folder and follows `extends`, so one `build:` can serve several names.
+/// Compose merges the files of a folder and follows `extends`, so one `build:` can serve
+/// several names.
 pub fn drop_compose_builds(scan: &mut Scan, paths: &[TreePath], files: &dyn Files) {
     for (folder, compose_files) in compose_files_by_folder(paths) {
         let documents: Vec<Document> = compose_files

@@ -75,7 +75,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Whether this is an argument, a variable or a setting, which a program may take an image from.
+    /// Whether this is an argument, a variable or a setting, which may name an image.
     fn is_setting(&self) -> bool {
         holds_settings(self.key) || holds_settings(self.outer_key) || self.key.starts_with("--")
     }

@@ -325,9 +325,15 @@ impl<'a> Block<'a> {
 
     /// Where to report the reference, if no tag or digest is written in this mapping.
     fn site(&self, name: &Traced) -> Option<Spot> {
+        if let Some((_, value)) = self.tag_pair
+            && value.is_alias()
+        {
+            return value.spot();
+        }
+        if self.has_version() {
+            return None;
+        }
         match self.tag_pair {
-            Some((_, value)) if value.is_alias() => value.spot(),
-            _ if self.has_version() => None,
             Some((key, value)) => spot_of_pair(key, value),
             None => name.spots().last().cloned(),
         }

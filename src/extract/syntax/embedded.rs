@@ -11,11 +11,14 @@ use crate::pattern;
 use crate::source::{Traced, lines};
 
 /// YAML in a heredoc in a block scalar in a fence is about as deep as real files go.
-const MAX_DEPTH: usize = 4;
+const MAX_LAYERS: usize = 5;
 
 /// Reads `text` as YAML if it is that, and else as a script. `depth` counts the layers around it.
 pub fn scan(text: &Traced, depth: usize, sink: &mut Sink) {
-    if depth > MAX_DEPTH {
+    if depth >= MAX_LAYERS {
+        sink.note_limit(format!(
+            "text is embedded in text deeper than the limit of {MAX_LAYERS} layers"
+        ));
         return;
     }
     let Some(trees) = structured::parse_data(text) else {

@@ -18,6 +18,7 @@ use crate::source::{Form, Traced, lines};
 /// How many lines away a sibling key is looked for. Indentation is weak evidence in text that
 /// does not parse, so keys that lie far apart are not taken to belong together.
 const SIBLING_REACH: usize = 12;
+const TAG_OUT_OF_REACH: &str = "a `tag` that may be its own lies past the limit of 12 lines";
 
 pub fn scan(text: &Traced, sink: &mut Sink) {
     static TEMPLATE_COMMENT: LazyLock<Regex> =
@@ -36,6 +37,12 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
         };
         scan_entry(cursor, sink);
     }
+}
+
+/// What [`scan`] adds to `sink`, for a caller that finishes the candidates itself.
+pub fn candidates(text: &Traced, mut sink: Sink) -> Vec<Candidate> {
+    scan(text, &mut sink);
+    sink.into_candidates()
 }
 
 fn scan_entry(cursor: Cursor, sink: &mut Sink) {
@@ -112,6 +119,11 @@ fn reference_at(cursor: Cursor) -> Option<Candidate> {
     let mut candidate = if is_bare && let Some(tag) = cursor.filled_sibling("tag") {
         let digest = cursor.filled_sibling("digest");
         split::joined(&with_prefixes(value, cursor), Some(&tag), digest.as_ref())
+    } else if is_bare && cursor.has_tag_out_of_reach() {
+        Candidate {
+            unresolved: Some(TAG_OUT_OF_REACH),
+            ..Candidate::possible(&value)
+        }
     } else if key == "image" {
         Candidate::possible(&value)
     } else {
@@ -243,6 +255,20 @@ impl<'a> Cursor<'a> {
             .chain(preceding)
             .find(|entry| entry.indent == self.entry().indent && entry.key == key)
             .map(|entry| entry.value)
+    }
+
+    fn has_tag_out_of_reach(self) -> bool {
+        self.sibling("tag").is_none()
+            && (self.has_tag_among(self.following()) || self.has_tag_among(self.preceding()))
+    }
+
+    fn has_tag_among(self, lines: impl Iterator<Item = &'a Entry<'a>>) -> bool {
+        let own = self.entry();
+        lines
+            .filter(|entry| entry.indent == own.indent)
+            // A repeated key belongs to another mapping. Stopping there also keeps this linear.
+            .take_while(|entry| entry.key != own.key && entry.value != "---")
+            .any(|entry| entry.key == "tag" && !scalar(self.text, entry.value).is_empty())
     }
 
     fn has_sibling(self, keys: &[&str]) -> bool {

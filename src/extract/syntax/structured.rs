@@ -63,6 +63,9 @@ pub fn scan_tree(tree: &Tree, dialect: Dialect, depth: usize, sink: &mut Sink) {
     if let Some(root) = tree.root() {
         schema::scan(root, dialect, depth, sink);
     }
+    if let Some(limit) = tree.limit_reached() {
+        sink.note_limit(limit);
+    }
 }
 
 /// Most documents hold no reference, and a search shows that far sooner than a parse.

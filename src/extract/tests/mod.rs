@@ -3,6 +3,7 @@
 #[path = "../../../tests/cases/mod.rs"]
 mod cases;
 mod details;
+mod limits;
 mod properties;
 
 use std::collections::BTreeMap;

@@ -1,11 +1,11 @@
 //! Functions on lists and maps.
 
-use super::MAX_ITEMS;
 use super::text::split;
+use crate::extract::helm::limit::{MAX_ITEMS, RenderLimit};
 use crate::extract::helm::value::{Map, OnConflict, Value};
 use crate::yaml::Tree;
 
-pub fn call(name: &str, arguments: &[Value]) -> Option<Value> {
+pub fn call(name: &str, arguments: &[Value], limit: &mut Option<RenderLimit>) -> Option<Value> {
     match (name, arguments) {
         ("dict", _) => dict(arguments),
         ("list" | "tuple", _) => Some(Value::list(arguments.iter().cloned())),
@@ -29,13 +29,13 @@ pub fn call(name: &str, arguments: &[Value]) -> Option<Value> {
             Some(filtered(map, |key| !keys.contains(key)))
         }
         ("len", [value]) => length(value).map(Value::number),
-        ("append", [Value::List(items), item]) => append(items, item),
+        ("append", [Value::List(items), item]) => append(items, item, limit),
         ("compact", [Value::List(items)]) => compact(items),
         ("first", [Value::List(items)]) => Some(items.first().cloned().unwrap_or_default()),
         ("last", [Value::List(items)]) => Some(items.last().cloned().unwrap_or_default()),
-        ("splitList", [separator, whole]) => Some(Value::list(parts(whole, separator)?)),
+        ("splitList", [separator, whole]) => Some(Value::list(parts(whole, separator, limit)?)),
         ("split", [separator, whole]) => {
-            let numbered = parts(whole, separator)?.into_iter().enumerate();
+            let numbered = parts(whole, separator, limit)?.into_iter().enumerate();
             let pairs = numbered.map(|(index, part)| (format!("_{index}"), part));
             Some(Value::Map(pairs.collect()))
         }
@@ -104,8 +104,9 @@ fn length(value: &Value) -> Option<usize> {
     }
 }
 
-fn append(items: &[Value], item: &Value) -> Option<Value> {
+fn append(items: &[Value], item: &Value, limit: &mut Option<RenderLimit>) -> Option<Value> {
     if items.len() >= MAX_ITEMS {
+        *limit = Some(RenderLimit::Items);
         return None;
     }
     Some(Value::list(items.iter().chain([item]).cloned()))
@@ -121,7 +122,11 @@ fn compact(items: &[Value]) -> Option<Value> {
     Some(Value::list(kept))
 }
 
-fn parts(whole: &Value, separator: &Value) -> Option<Vec<Value>> {
-    let parts = split(&whole.known_text()?, separator.known_text()?.as_str())?;
+fn parts(whole: &Value, separator: &Value, limit: &mut Option<RenderLimit>) -> Option<Vec<Value>> {
+    let parts = split(
+        &whole.known_text()?,
+        separator.known_text()?.as_str(),
+        limit,
+    )?;
     Some(parts.into_iter().map(Value::Text).collect())
 }

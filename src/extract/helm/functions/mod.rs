@@ -8,15 +8,12 @@ mod text;
 
 pub use collections::merged;
 
+use super::limit::RenderLimit;
 use super::value::Value;
 
-/// The most items that a function puts in a list.
-const MAX_ITEMS: usize = 10_000;
-/// The most bytes that a function or a template gives.
-pub const MAX_TEXT: usize = 1 << 20;
-
-pub fn call(name: &str, arguments: &[Value]) -> Option<Value> {
+/// Sets `limit` if that is why the result is unknown.
+pub fn call(name: &str, arguments: &[Value], limit: &mut Option<RenderLimit>) -> Option<Value> {
     logic::call(name, arguments)
-        .or_else(|| collections::call(name, arguments))
-        .or_else(|| text::call(name, arguments).map(Value::Text))
+        .or_else(|| collections::call(name, arguments, limit))
+        .or_else(|| text::call(name, arguments, limit).map(Value::Text))
 }

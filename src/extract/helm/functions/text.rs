@@ -5,19 +5,18 @@
 
 use regex::{Regex, RegexBuilder};
 
-use super::{MAX_ITEMS, MAX_TEXT};
-use crate::extract::helm::value::{UNKNOWN, Value};
+use crate::extract::helm::limit::{
+    MAX_ITEMS, MAX_REGEX_REPLACEMENT, MAX_REGEX_SUBJECT, MAX_TEXT, RenderLimit,
+};
+use crate::extract::helm::value::Value;
 use crate::source::{Form, Traced};
 
 /// The bytes of a compiled pattern. A template may compile one at every step.
 const MAX_REGEX_SIZE: usize = 1 << 16;
-/// Bounds on the input of `regexReplaceAll`, whose result can be as long as their product.
-const MAX_REGEX_SUBJECT: usize = 4096;
-const MAX_REGEX_REPLACEMENT: usize = 256;
 /// A wider indentation is cut to this, which changes no reference.
 const MAX_INDENT: usize = 64;
 
-pub fn call(name: &str, arguments: &[Value]) -> Option<Traced> {
+pub fn call(name: &str, arguments: &[Value], limit: &mut Option<RenderLimit>) -> Option<Traced> {
     match (name, arguments) {
         ("toString" | "toYaml" | "print", [value]) => Some(value.text()),
         ("print", _) => Some(join_values(arguments, "")),
@@ -33,17 +32,19 @@ pub fn call(name: &str, arguments: &[Value]) -> Option<Traced> {
         ("trimAll", [part, value]) => trim(value, part, |whole, part| {
             Some(whole.trim_matches(|c| part.contains(c)))
         }),
-        ("nospace", [value]) => Some(join(split(&value.text(), " ")?, "")),
+        ("nospace", [value]) => Some(join(split(&value.text(), " ", limit)?, "")),
         ("lower", [value]) => transform(value, str::to_lowercase),
         ("upper", [value]) => transform(value, str::to_uppercase),
         ("trunc", [length, value]) => {
             let length: usize = length.known_text()?.as_str().parse().ok()?;
             transform(value, |text| text.chars().take(length).collect())
         }
-        ("replace", [old, new, value]) => replace(value, old, new),
-        ("regexReplaceAll", [pattern, value, new]) => replace_matches(value, pattern, new),
-        ("indent", [width, value]) => indent(value, width),
-        ("nindent", [width, value]) => Some(Traced::default().joined("\n", &indent(value, width)?)),
+        ("replace", [old, new, value]) => replace(value, old, new, limit),
+        ("regexReplaceAll", [pattern, value, new]) => replace_matches(value, pattern, new, limit),
+        ("indent", [width, value]) => indent(value, width, limit),
+        ("nindent", [width, value]) => {
+            Some(Traced::default().joined("\n", &indent(value, width, limit)?))
+        }
         _ => None,
     }
 }
@@ -55,7 +56,11 @@ pub fn regex(pattern: &Value) -> Option<Regex> {
         .ok()
 }
 
-pub fn split(whole: &Traced, separator: &str) -> Option<Vec<Traced>> {
+pub fn split(
+    whole: &Traced,
+    separator: &str,
+    limit: &mut Option<RenderLimit>,
+) -> Option<Vec<Traced>> {
     if separator.is_empty() {
         return None;
     }
@@ -63,17 +68,19 @@ pub fn split(whole: &Traced, separator: &str) -> Option<Vec<Traced>> {
     for part in whole.as_str().split(separator) {
         parts.push(whole.part(part));
         if parts.len() == MAX_ITEMS {
+            *limit = Some(RenderLimit::Items);
             return None;
         }
     }
     Some(parts)
 }
 
+/// It stops once the result is longer than the interpreter accepts from a function.
 fn join(parts: impl IntoIterator<Item = Traced>, separator: &str) -> Traced {
     let mut result = Traced::default();
     for (index, part) in parts.into_iter().enumerate() {
         if result.as_str().len() > MAX_TEXT {
-            return UNKNOWN.into();
+            break;
         }
         if index > 0 {
             result.push_str(separator);
@@ -114,8 +121,13 @@ fn transform(value: &Value, change: impl Fn(&str) -> String) -> Option<Traced> {
     Some(new.as_str().into())
 }
 
-fn replace(value: &Value, old: &Value, new: &Value) -> Option<Traced> {
-    let parts = split(&value.known_text()?, old.known_text()?.as_str())?;
+fn replace(
+    value: &Value,
+    old: &Value,
+    new: &Value,
+    limit: &mut Option<RenderLimit>,
+) -> Option<Traced> {
+    let parts = split(&value.known_text()?, old.known_text()?.as_str(), limit)?;
     let is_changed = parts.len() > 1;
     let replaced = join(parts, new.known_text()?.as_str());
     if is_changed {
@@ -124,10 +136,16 @@ fn replace(value: &Value, old: &Value, new: &Value) -> Option<Traced> {
     Some(replaced)
 }
 
-fn replace_matches(value: &Value, pattern: &Value, new: &Value) -> Option<Traced> {
+fn replace_matches(
+    value: &Value,
+    pattern: &Value,
+    new: &Value,
+    limit: &mut Option<RenderLimit>,
+) -> Option<Traced> {
     let whole = value.known_text()?;
     let new = new.known_text()?;
     if whole.as_str().len() >= MAX_REGEX_SUBJECT || new.as_str().len() >= MAX_REGEX_REPLACEMENT {
+        *limit = Some(RenderLimit::RegexInput);
         return None;
     }
     let replaced = regex(pattern)?.replace_all(whole.as_str(), new.as_str());
@@ -145,10 +163,10 @@ fn replace_matches(value: &Value, pattern: &Value, new: &Value) -> Option<Traced
     }
 }
 
-fn indent(value: &Value, width: &Value) -> Option<Traced> {
+fn indent(value: &Value, width: &Value, limit: &mut Option<RenderLimit>) -> Option<Traced> {
     let width: usize = width.text().as_str().parse().unwrap_or(0);
     let padding = " ".repeat(width.min(MAX_INDENT));
-    let lines = split(&value.text(), "\n")?;
+    let lines = split(&value.text(), "\n", limit)?;
     let indented = join(lines, &format!("\n{padding}"));
     Some(Traced::default().joined(&padding, &indented))
 }

@@ -23,9 +23,18 @@ const OPAQUE_KEYS: [&str; 5] = [
     "patchesJson6902",
 ];
 
-/// Bounds on one build, against loops and diamonds among bases.
+/// How deep bases may nest, which bounds the stack.
 const MAX_DEPTH: usize = 16;
+/// How many resources one build reads. Diamonds among bases make that grow exponentially.
 const MAX_FILES: usize = 2000;
+
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub enum BuildLimit {
+    #[error("its bases nest deeper than the limit of {MAX_DEPTH} levels")]
+    Depth,
+    #[error("it and its bases have more than the limit of {MAX_FILES} resources")]
+    Files,
+}
 
 /// The kustomization file in `folder`.
 pub fn kustomization_in(folder: &TreePath, loader: &Loader) -> Option<TreePath> {
@@ -100,32 +109,31 @@ pub struct Build<'a> {
     pub is_complete: bool,
     /// `configurations` can point the transformer at any field.
     matches_any_field: bool,
+    /// The kustomizations that are being read, outermost first.
+    open_files: Vec<Rc<Document>>,
+    pub limit_reached: Option<BuildLimit>,
 }
 
 impl<'a> Build<'a> {
-    /// `root` is the content of the kustomization `file`.
-    pub fn new(file: &TreePath, root: Node, loader: &'a Loader<'a>) -> Self {
+    /// `root` is the content of the kustomization in `document`.
+    pub fn new(document: &Rc<Document>, root: Node, loader: &'a Loader<'a>) -> Self {
         let is_component = is_component(root);
         Self {
             loader,
             inputs: Kustomization {
-                file: file.clone(),
+                file: document.path.clone(),
                 is_component,
                 ..Kustomization::default()
             },
             is_complete: !is_component,
             matches_any_field: false,
+            open_files: vec![document.clone()],
+            limit_reached: None,
         }
     }
 
     /// Adds the containers that the kustomization `root` has before its own `images:` apply.
-    pub fn gather(
-        &mut self,
-        folder: &TreePath,
-        root: Node,
-        depth: usize,
-        containers: &mut Vec<Container>,
-    ) {
+    pub fn gather(&mut self, folder: &TreePath, root: Node, containers: &mut Vec<Container>) {
         if root.has_any(&OPAQUE_KEYS) {
             self.is_complete = false;
         }
@@ -136,11 +144,11 @@ impl<'a> Build<'a> {
         for resource in resources.filter_map(Node::str) {
             // A base sees only its own containers, and a component all that came before it.
             let mut own = Vec::new();
-            self.add_resource(&folder.join(resource), depth, &mut own);
+            self.add_resource(&folder.join(resource), &mut own);
             containers.append(&mut own);
         }
         for component in root.list("components").filter_map(Node::str) {
-            self.add_resource(&folder.join(component), depth, containers);
+            self.add_resource(&folder.join(component), containers);
         }
         for patch in root
             .list("patches")
@@ -151,34 +159,54 @@ impl<'a> Build<'a> {
     }
 
     /// `target` is a manifest, or the folder of another kustomization.
-    fn add_resource(&mut self, target: &TreePath, depth: usize, containers: &mut Vec<Container>) {
+    fn add_resource(&mut self, target: &TreePath, containers: &mut Vec<Container>) {
         let kustomization = kustomization_in(target, self.loader);
         let file = kustomization.as_ref().unwrap_or(target);
-        let Some(document) = self.read_resource(file, depth) else {
+        let Some(document) = self.read_resource(file) else {
             self.is_complete = false;
             return;
         };
         if kustomization.is_some() {
-            self.add_base(target, &document, depth + 1, containers);
+            self.add_base(target, &document, containers);
         } else {
             self.add_manifests(&document.text, containers);
         }
     }
 
-    fn read_resource(&mut self, file: &TreePath, depth: usize) -> Option<Rc<Document>> {
-        if depth >= MAX_DEPTH || self.inputs.resources.len() >= MAX_FILES {
+    fn read_resource(&mut self, file: &TreePath) -> Option<Rc<Document>> {
+        // Kustomize refuses a loop, and going round it would show nothing new.
+        if self.open_files.iter().any(|open| open.path == *file) {
+            return None;
+        }
+        if self.inputs.resources.len() >= MAX_FILES {
+            self.limit_reached = Some(BuildLimit::Files);
             return None;
         }
         let document = self.loader.document(file)?;
+        if self.open_files.len() > MAX_DEPTH {
+            if !self.is_in_link_loop() {
+                self.limit_reached = Some(BuildLimit::Depth);
+            }
+            return None;
+        }
         self.inputs.resources.push(file.clone());
         Some(document)
+    }
+
+    /// A loop through a symbolic link has a new path at every turn, so only its text gives it away.
+    fn is_in_link_loop(&self) -> bool {
+        let Some((innermost, outer)) = self.open_files.split_last() else {
+            return false;
+        };
+        outer
+            .iter()
+            .any(|open| open.text.as_str() == innermost.text.as_str())
     }
 
     fn add_base(
         &mut self,
         folder: &TreePath,
-        kustomization: &Document,
-        depth: usize,
+        kustomization: &Rc<Document>,
         containers: &mut Vec<Container>,
     ) {
         let tree = Tree::parse_first(&kustomization.text);
@@ -186,7 +214,9 @@ impl<'a> Build<'a> {
             self.is_complete = false;
             return;
         };
-        self.gather(folder, root, depth, containers);
+        self.open_files.push(kustomization.clone());
+        self.gather(folder, root, containers);
+        self.open_files.pop();
         for entry in root.list("images").filter_map(Override::read) {
             for container in containers.iter_mut() {
                 if entry.matches(container.image.as_str()) {

@@ -4,6 +4,7 @@ mod build;
 
 use super::{Changes, Loader};
 use crate::extract::candidate::Candidate;
+use crate::extract::partly_read;
 use crate::extract::schema::kustomize::Override;
 use crate::finding::{Finding, Rule};
 use crate::image::Layout;
@@ -30,9 +31,14 @@ pub(super) fn resolve(
     let document = loader.document(&build::kustomization_in(folder, loader)?)?;
     let tree = Tree::parse_first(&document.text)?;
     let root = tree.root()?;
-    let mut build = Build::new(&document.path, root, loader);
+    let mut build = Build::new(&document, root, loader);
     let mut containers = Vec::new();
-    build.gather(folder, root, 0, &mut containers);
+    build.gather(folder, root, &mut containers);
+    if let Some(limit) = build.limit_reached {
+        changes.findings.push(partly_read(&document.path, limit));
+    } else if let Some(limit) = tree.limit_reached() {
+        changes.findings.push(partly_read(&document.path, limit));
+    }
 
     let mut resolver = Resolver {
         folder,

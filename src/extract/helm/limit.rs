@@ -1,0 +1,41 @@
+//! Bounds on rendering one template, which is a program and need not end.
+//!
+//! Past a bound the result is unknown, and the image lines that the render did not reach are
+//! reported as unresolved.
+
+pub const MAX_STEPS: usize = 500_000;
+/// Printing this many bytes counts as a step.
+pub const BYTES_PER_STEP: usize = 256;
+/// How deep blocks, calls and parentheses nest at run time, which bounds the stack.
+pub const MAX_DEPTH: usize = 100;
+/// The most bytes that a block or a function gives.
+pub const MAX_TEXT: usize = 1 << 20;
+/// The most items in a list that a function makes, and the most lines that it indents.
+pub const MAX_ITEMS: usize = 10_000;
+/// Bounds on the input of `regexReplaceAll`, whose result can be as long as their product.
+pub const MAX_REGEX_SUBJECT: usize = 4096;
+pub const MAX_REGEX_REPLACEMENT: usize = 256;
+
+#[derive(Clone, Copy)]
+pub enum RenderLimit {
+    Steps,
+    Depth,
+    Text,
+    Items,
+    RegexInput,
+}
+
+impl RenderLimit {
+    /// Why a line that was not reached is unresolved.
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Steps => "a template takes more than the limit of 500,000 steps",
+            Self::Depth => "a template nests deeper than the limit of 100 levels",
+            Self::Text => "a template prints more than the limit of 1 MiB",
+            Self::Items => "a template function passes the limit of 10,000 items or lines",
+            Self::RegexInput => {
+                "`regexReplaceAll` passes the limit of 4,096 bytes of text or 256 of replacement"
+            }
+        }
+    }
+}
