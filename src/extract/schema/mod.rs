@@ -1,7 +1,33 @@
-//! What the keys of a YAML document mean: one file for each kind of document.
+//! What the keys of a YAML document mean.
+//!
+//! A new kind of document gets a file here and a line in [`scan`]. A new shape of mapping that can
+//! turn up in any document, as kustomize's `images:` entries do, gets a line in `generic`.
 
-pub mod ci;
-pub mod compose;
-pub mod image_key;
-pub mod pushed;
+mod ci;
+mod compose;
+mod generic;
+mod image_key;
+pub mod kustomize;
+mod not_pulled;
 pub mod split;
+
+use super::kind::Dialect;
+use super::sink::Sink;
+use crate::yaml::Node;
+
+/// Reads one document by its schema. `depth` counts the layers of text that it is embedded in.
+pub fn scan(root: Node, dialect: Dialect, depth: usize, sink: &mut Sink) {
+    if dialect == Dialect::Workflow {
+        ci::scan_workflow(root, sink);
+    } else if dialect == Dialect::GitLab {
+        ci::scan_gitlab(root, sink);
+    } else if not_pulled::is_helm_unittest_suite(root) {
+        sink.claim_node(root);
+    } else if dialect != Dialect::Values
+        && let Some(services) = compose::services(root)
+    {
+        compose::scan(services, sink);
+    } else {
+        generic::scan(root, dialect, depth, sink);
+    }
+}

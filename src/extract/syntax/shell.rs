@@ -1,267 +1,38 @@
-//! Commands, as docs and embedded scripts show them.
-
-use std::sync::LazyLock;
-
-use regex::Regex;
+//! Cuts shell text into commands and words. It takes any fragment, and never fails.
 
 use super::variables;
-use crate::extract::candidate::{Candidate, Sink};
-use crate::extract::heuristics::{mention, shape};
-use crate::extract::schema::split;
-use crate::image::Layout;
-use crate::pattern;
-use crate::source::Traced;
 
-const ENGINES: [&str; 5] = ["docker", "podman", "nerdctl", "crictl", "finch"];
-
-/// Programs whose plain arguments are images, and not URLs, refspecs or packages of the same grammar.
-const IMAGE_TOOLS: [&str; 9] = [
-    "cosign", "crane", "skopeo", "ctr", "regctl", "trivy", "grype", "syft", "dive",
-];
-
-/// The flags of `run`, `create` and `pull` that take no value.
-const SWITCHES: [&str; 24] = [
-    "--rm",
-    "--detach",
-    "--interactive",
-    "--tty",
-    "--privileged",
-    "--init",
-    "--read-only",
-    "--publish-all",
-    "--quiet",
-    "--no-healthcheck",
-    "--oom-kill-disable",
-    "--sig-proxy",
-    "--all-tags",
-    "--disable-content-trust",
-    "--replace",
-    "--rmi",
-    "--tls-verify",
-    "--http-proxy",
-    "--no-hosts",
-    "--env-host",
-    "--use-api-socket",
-    "--read-only-tmpfs",
-    "--unsetenv-all",
-    "--",
-];
-
-/// Whether the command around `offset` in `line` builds, tags, pushes or edits what it names.
-pub fn is_writing_at(line: &str, offset: usize) -> bool {
-    static WRITES: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            r"(?i-u:docker|podman|buildah|nerdctl|crane|oras|container_?(tool|engine|cli))[)}]?[ \t]+((image|buildx|manifest)[ \t]+)?",
-            r"(push|tag|build|bud|commit|create[ \t]+--amend|imagetools[ \t]+create|rmi|save)[ \t]",
-            r"|(^|[ \t@(|])sed[ \t]+[-'\x22s]|--destination[= ]|make[ \t].*(push|build)|kind[ \t]+load",
-        ))
-    });
-    let separators = || {
-        line.match_indices("&&")
-            .chain(line.match_indices("; "))
-            .chain(line.match_indices('`'))
-            .map(|(at, _)| at)
-    };
-    let start = separators().filter(|at| *at < offset).max().unwrap_or(0);
-    let end = separators()
-        .filter(|at| *at > offset)
-        .min()
-        .unwrap_or(line.len());
-    WRITES.is_match(line[start..end].trim_start_matches('`'))
-}
-
-pub fn scan(text: &Traced, sink: &mut Sink) {
-    let commands = commands(text.as_str());
-    let is_make_push = |command: &Vec<&str>| {
-        command.contains(&"make") && is_writing_at(&(command.join(" ") + " "), 0)
-    };
-    let pushes_by_make = commands.iter().any(is_make_push);
-    for command in commands {
-        // `export IMG=…` above `make docker-push`.
-        let exported = command
-            .last()
-            .and_then(|word| word.split_once('='))
-            .filter(|(name, _)| shape::names_an_image(name));
-        if let Some((_, target)) = exported
-            .filter(|_| pushes_by_make && (command.len() == 1 || command.contains(&"export")))
-        {
-            sink.note_built(&text.part(unquoted(target)));
-        }
-        let joined = command.join(" ") + " ";
-        if is_writing_at(&joined, 0) {
-            note_targets(text, &command, sink);
-            continue;
-        }
-        let program = |names: &[&str]| {
-            command
-                .iter()
-                .position(|word| names.contains(&word.rsplit('/').next().unwrap_or(word)))
-        };
-        if let Some(at) = program(&ENGINES) {
-            engine(text, &command[at + 1..], sink);
-        } else if let Some(at) = program(&["kubectl", "oc", "k"]) {
-            kubectl(text, &command[at + 1..], sink);
-        } else if let Some(at) = program(&["helm"]) {
-            helm(text, &command[at + 1..], sink);
-        }
-        let takes_images =
-            command.len() == 1 || program(&ENGINES).or(program(&IMAGE_TOOLS)).is_some();
-        if takes_images && command.iter().any(|word| matches!(*word, "copy" | "cp")) {
-            command
-                .last()
-                .into_iter()
-                .for_each(|target| sink.claim(&text.part(target)));
-        }
-        for (at, word) in command
-            .iter()
-            .enumerate()
-            .filter(|(_, word)| word.contains([':', '@']))
-        {
-            let is_named = command[..at]
-                .last()
-                .is_some_and(|flag| flag.starts_with('-') && shape::names_an_image(flag));
-            let is_likely =
-                takes_images || is_named || word.contains(['"', '\'']) || shape::has_registry(word);
-            // `redis:7.2` among a command's words is as likely a host, a package or a label.
-            if word.contains('=') || (word.contains('/') && is_likely) {
-                mention::scan_shapes(text, word, false, sink);
+/// The words of each command, quotes kept. Continuations join lines; comments are left out.
+pub fn commands(text: &str) -> Vec<Vec<&str>> {
+    let mut commands = Vec::new();
+    let mut words = Vec::new();
+    let mut rest = text;
+    while let Some(first) = rest.chars().next() {
+        let length = if let Some(length) = continuation_length(rest) {
+            length
+        } else if matches!(first, '\n' | ';' | '|' | '&' | '(' | ')') {
+            if !words.is_empty() {
+                commands.push(std::mem::take(&mut words));
             }
-        }
-    }
-}
-
-fn note_targets(text: &Traced, command: &[&str], sink: &mut Sink) {
-    let mut built: Vec<&str> = flag_values(command, &["-t", "--tag"]).collect();
-    if command.contains(&"tag") || command.contains(&"commit") {
-        built.extend(command.last().map(|word| unquoted(word)));
-    }
-    // What is tagged anew or saved was pulled, and has to move with that pull.
-    let source = match command {
-        [.., "tag", source, _] => Some(source),
-        _ if command.contains(&"save") => command
-            .iter()
-            .rfind(|word| shape::is_unmistakable(unquoted(word))),
-        _ => None,
-    };
-    if let Some(source) = source
-        .map(|word| unquoted(word))
-        .filter(|word| shape::is_unmistakable(word))
-    {
-        sink.add_unclaimed(Candidate::possible(&text.part(source)));
-    }
-    for name in built {
-        sink.note_built(&text.part(name));
-    }
-    for word in command {
-        sink.claim(&text.part(word));
-    }
-}
-
-fn engine(text: &Traced, words: &[&str], sink: &mut Sink) {
-    let is_global = |at: usize| words[at].starts_with('-') && !words[at].contains('=');
-    let is_before_verb = |at: &usize| {
-        matches!(words[*at], "container" | "image" | "service")
-            || words[*at].starts_with('-')
-            || (*at > 0 && is_global(at - 1) && !matches!(words[*at], "run" | "create" | "pull"))
-    };
-    let mut words = words[(0..words.len()).take_while(is_before_verb).count()..]
-        .iter()
-        .copied()
-        .peekable();
-    let Some(verb @ ("run" | "create" | "pull")) = words.next() else {
-        return;
-    };
-    while let Some(word) = words.next() {
-        if word.starts_with('$')
-            && ["ARGS", "OPTS", "FLAGS", "OPTIONS"]
-                .iter()
-                .any(|name| word.contains(name))
-        {
-            continue;
-        } else if !word.starts_with('-') {
-            return sink.add_unclaimed(Candidate::certain(&text.part(unquoted(word))));
-        }
-        let letters = if verb == "pull" { "aq" } else { "ditPq" };
-        let takes_value = match word.strip_prefix("--") {
-            Some(_) => !word.contains('=') && !SWITCHES.contains(&word),
-            None => word[1..].trim_start_matches(|c| letters.contains(c)).len() == 1,
+            1
+        } else if first == '#' && !starts_with_root_prompt(rest) {
+            rest.find('\n').unwrap_or(rest.len())
+        } else if first.is_whitespace() {
+            first.len_utf8()
+        } else {
+            let length = word_length(rest).max(first.len_utf8());
+            words.push(&rest[..length]);
+            length
         };
-        if let Some(value) = words.next_if(|next| takes_value && !next.starts_with("--"))
-            && matches!(
-                word,
-                "-v" | "--volume" | "-p" | "--publish" | "--link" | "--add-host" | "-u" | "--user"
-            )
-        {
-            sink.claim(&text.part(value));
-        }
+        rest = &rest[length..];
     }
+    if !words.is_empty() {
+        commands.push(words);
+    }
+    commands
 }
 
-fn kubectl(text: &Traced, words: &[&str], sink: &mut Sink) {
-    let mut images: Vec<&str> = flag_values(words, &["--image"]).collect();
-    if words.windows(2).any(|pair| pair == ["set", "image"]) {
-        let assignments = words
-            .iter()
-            .filter(|word| !word.starts_with('-'))
-            .filter_map(|word| unquoted(word).split_once('='));
-        images.extend(
-            assignments
-                .map(|(_, image)| unquoted(image))
-                .filter(|image| shape::is_plausible(image)),
-        );
-    }
-    for image in images {
-        sink.add_unclaimed(Candidate::certain(&text.part(image)));
-    }
-    if words.iter().any(|word| matches!(*word, "taint" | "label")) {
-        words.iter().for_each(|word| sink.claim(&text.part(word)));
-    }
-}
-
-fn helm(text: &Traced, words: &[&str], sink: &mut Sink) {
-    let settings: Vec<(&str, &str)> = flag_values(words, &["--set", "--set-string"])
-        .flat_map(|list| list.split(','))
-        .filter_map(|pair| pair.split_once('='))
-        .take(256)
-        .collect();
-    let value = |key: String| {
-        settings
-            .iter()
-            .find(|(name, _)| *name == key)
-            .map(|(_, value)| text.part(unquoted(value)))
-    };
-    for (key, tag) in &settings {
-        let Some(block) = key
-            .strip_suffix(".tag")
-            .filter(|block| shape::names_an_image(block))
-        else {
-            continue;
-        };
-        let tag = text.part(unquoted(tag));
-        let name =
-            value(format!("{block}.repository")).filter(|name| Layout::of(name.as_str()).is_bare());
-        sink.add(match (value(format!("{block}.registry")), name) {
-            (Some(registry), Some(name)) => {
-                split::joined(&registry.joined("/", &name), Some(&tag), None)
-            }
-            (None, Some(name)) => split::joined(&name, Some(&tag), None),
-            (_, None) => split::lone_tag(&tag),
-        });
-    }
-}
-
-/// The values of `--flag value` and `--flag=value`.
-fn flag_values<'a>(words: &[&'a str], flags: &[&str]) -> impl Iterator<Item = &'a str> {
-    words
-        .iter()
-        .enumerate()
-        .filter_map(move |(at, word)| match word.split_once('=') {
-            Some((flag, value)) if flags.contains(&flag) => Some(unquoted(value)),
-            None if flags.contains(word) => words.get(at + 1).map(|value| unquoted(value)),
-            _ => None,
-        })
-}
-
+/// `word` without the quotes around it.
 pub fn unquoted(word: &str) -> &str {
     ['"', '\'']
         .iter()
@@ -269,62 +40,47 @@ pub fn unquoted(word: &str) -> &str {
         .unwrap_or(word)
 }
 
-/// The words of each command, quotes kept. Continuations join lines; comments are left out.
-fn commands(text: &str) -> Vec<Vec<&str>> {
-    let mut commands = vec![Vec::new()];
-    let mut rest = text;
-    while let Some(first) = rest.chars().next() {
-        let line =
-            &rest[..memchr::memchr(b'\n', &rest.as_bytes()[..rest.len().min(64)]).unwrap_or(0)];
-        let length = match first {
-            '\\' | '`' | '^' if line.trim_end().len() == 1 => line.len() + 1,
-            '\n' | ';' | '|' | '&' | '(' | ')' => {
-                if commands.last().is_some_and(|command| !command.is_empty()) {
-                    commands.push(Vec::new());
-                }
-                1
-            }
-            '#' if !is_root_prompt(rest) => rest.find('\n').unwrap_or(rest.len()),
-            _ if first.is_whitespace() => first.len_utf8(),
-            _ => {
-                let length = word_length(rest).max(first.len_utf8());
-                commands
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|command| command.push(&rest[..length]));
-                length
-            }
-        };
-        rest = &rest[length..];
-    }
-    commands
+/// Whether `text` opens a quote that it does not close, or closes one that it did not open.
+pub fn has_unpaired_quote(text: &str) -> bool {
+    text.matches(['"', '\'']).count() % 2 == 1
 }
 
 /// `# podman run …` is how Red Hat's docs show a root shell; `# docker run …` is commented out.
-fn is_root_prompt(text: &str) -> bool {
+pub fn starts_with_root_prompt(text: &str) -> bool {
     text.starts_with("# podman ")
+}
+
+/// The length, through its line break, of a continuation of sh, PowerShell or cmd.
+fn continuation_length(text: &str) -> Option<usize> {
+    let next_line = text
+        .strip_prefix(['\\', '`', '^'])?
+        .trim_start_matches(|c: char| c.is_whitespace() && c != '\n')
+        .strip_prefix('\n')?;
+    Some(text.len() - next_line.len())
 }
 
 fn word_length(text: &str) -> usize {
     let bytes = text.as_bytes();
     let mut at = 0;
     while let Some(&byte) = bytes.get(at) {
+        let next = bytes.get(at + 1);
         at += match byte {
             b' ' | b'\t' | b'\r' | b'\n' | b';' | b'|' | b'&' | b')' => break,
-            b'\\' if matches!(bytes.get(at + 1), Some(b'\r' | b'\n')) => break,
+            b'\\' if matches!(next, Some(b'\r' | b'\n')) => break,
             b'$' => variables::length(&text[at..]),
-            b'{' if bytes.get(at + 1) == Some(&b'{') => variables::length(&text[at..]),
-            b'"' | b'\'' => {
-                let line = bytes[at + 1..]
-                    .iter()
-                    .take(4096)
-                    .take_while(|byte| **byte != b'\n');
-                line.into_iter()
-                    .position(|other| *other == byte)
-                    .map_or(1, |inside| inside + 2)
-            }
+            b'{' if next == Some(&b'{') => variables::length(&text[at..]),
+            b'"' | b'\'' => quoted_length(&bytes[at..], byte).unwrap_or(1),
             _ => 1,
         };
     }
     at
+}
+
+/// The length through the `quote` that closes the one at the start of `text`, on the same line.
+fn quoted_length(text: &[u8], quote: u8) -> Option<usize> {
+    let end = 1 + memchr::memchr2(quote, b'\n', &text[1..])?;
+    if text[end] == b'\n' {
+        return None;
+    }
+    Some(end + 1)
 }

@@ -1,308 +1,111 @@
-//! YAML and JSON of any schema: Kubernetes objects, custom resources, values files.
+//! YAML and JSON: parses each document and hands it to its schema.
 
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use memchr::memmem::Finder;
+use regex::Regex;
 
-use super::{embedded, loose};
-use crate::extract::candidate::Sink;
-use crate::extract::heuristics::{mention, shape};
+use super::loose;
 use crate::extract::kind::Dialect;
-use crate::extract::link::kustomize;
-use crate::extract::schema::{ci, compose, image_key, split};
+use crate::extract::schema;
+use crate::extract::sink::Sink;
+use crate::pattern;
 use crate::source::Traced;
-use crate::yaml;
-use crate::yaml::{Node, Tree, YamlError};
+use crate::yaml::{self, MAX_NESTING, Node, Tree, YamlError};
 
-const PUSH_KEYS: [&str; 7] = [
-    "tag",
-    "tags",
-    "dest",
-    "destination",
-    "target",
-    "to",
-    "output",
-];
-
-/// Scans every document, and returns the errors of those that had to be read line by line.
-pub fn scan(text: &Traced, dialect: Dialect, sink: &mut Sink) -> Vec<YamlError> {
-    let mut errors = Vec::new();
-    for range in yaml::documents(text.as_str())
-        .filter(|range| is_worth_parsing(&text.as_str()[range.clone()]))
-    {
-        // Schemas are the largest files of many projects.
-        if memchr::memmem::find(
-            text.as_str()[range.clone()].as_bytes(),
-            b"\nkind: CustomResourceDefinition\n",
-        )
-        .is_some()
-        {
+/// Scans every document. One that does not parse is read line by line, and gives the error: that
+/// of the nesting limit if any has it, or else the first.
+pub fn scan(text: &Traced, dialect: Dialect, sink: &mut Sink) -> Result<(), YamlError> {
+    let mut result = Ok(());
+    for range in yaml::documents(text.as_str()) {
+        let document = &text.as_str()[range.clone()];
+        if !is_worth_parsing(document) {
+            continue;
+        }
+        if is_custom_resource_definition(document) {
             sink.claim(&text.slice(range));
             continue;
         }
         match Tree::parse(text, range.clone()) {
-            Ok(tree) => tree
-                .root()
-                .into_iter()
-                .for_each(|root| document(root, dialect, 0, sink)),
+            Ok(tree) => scan_tree(&tree, dialect, 0, sink),
             Err(error) => {
                 loose::scan(&text.slice(range), sink);
-                errors.push(error);
+                if result.is_ok() || error == YamlError::TooDeep {
+                    result = Err(error);
+                }
             }
         }
     }
-    errors.sort_by_key(|error| *error != YamlError::TooDeep);
-    errors
+    result
 }
 
-/// Scans `text` and returns true if all of it is YAML mappings or sequences.
-pub fn scan_embedded(text: &Traced, depth: usize, sink: &mut Sink) -> bool {
-    let trees: Result<Vec<Tree>, _> = yaml::documents(text.as_str())
-        .map(|range| Tree::parse(text, range))
-        .collect();
-    let Ok(trees) = trees else { return false };
-    let roots = || {
-        trees
-            .iter()
-            .filter_map(Tree::root)
-            .filter(|root| !root.is_null())
-    };
-    // A shell script can happen to parse, with a command for its first key.
-    let is_data = |root: Node| {
-        root.is_sequence()
-            || root
-                .pairs()
-                .next()
-                .is_some_and(|(key, _)| !key.raw().contains(' '))
-    };
-    let is_yaml = roots().all(is_data);
-    if is_yaml {
-        roots().for_each(|root| document(root, Dialect::Generic, depth, sink));
+/// The documents of `text`, if every one is a mapping, a sequence or empty.
+pub fn parse_data(text: &Traced) -> Option<Vec<Tree<'_>>> {
+    let mut trees = Vec::new();
+    for range in yaml::documents(text.as_str()) {
+        let tree = Tree::parse(text, range).ok()?;
+        let Some(root) = tree.root() else {
+            continue;
+        };
+        if root.is_null() {
+            continue;
+        }
+        if !is_data(root) {
+            return None;
+        }
+        trees.push(tree);
     }
-    is_yaml
+    Some(trees)
+}
+
+/// `depth` counts the layers of text that the document is embedded in.
+pub fn scan_tree(tree: &Tree, dialect: Dialect, depth: usize, sink: &mut Sink) {
+    if let Some(root) = tree.root() {
+        schema::scan(root, dialect, depth, sink);
+    }
+    if let Some(limit) = tree.limit_reached() {
+        sink.note_limit(limit);
+    }
 }
 
 /// Most documents hold no reference, and a search shows that far sooner than a parse.
-fn is_worth_parsing(text: &str) -> bool {
-    static SIGNS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(
-            r"(?-u)[iI]mage|IMAGE|ontainer:|services:|repo(sitory)?:|/[a-z0-9._-]+[:@][A-Za-z0-9$]",
-        )
-        .ok()
+pub fn is_worth_parsing(text: &str) -> bool {
+    static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"[iI]mage|IMAGE",
+            // `container:`, and the end of a key such as `initContainer:`.
+            r"|ontainer:|services:|repo(sitory)?:",
+            // The end of a name, and the start of its tag or digest.
+            r"|/[a-z0-9._-]+[:@][A-Za-z0-9$]",
+        ))
     });
-    let bytes = text.as_bytes();
-    let may_be_too_deep = || {
-        memchr::memchr2_iter(b'[', b'{', bytes)
-            .nth(yaml::MAX_NESTING)
-            .is_some()
-            || (bytes.len() > yaml::MAX_NESTING * 2
-                && (text.contains("- - - - ") || text.contains(&" ".repeat(yaml::MAX_NESTING / 2))))
-    };
-    SIGNS.as_ref().is_none_or(|signs| signs.is_match(bytes)) || may_be_too_deep()
+    SIGNS.is_match(text) || may_be_too_deep(text.as_bytes())
 }
 
-fn document(root: Node, dialect: Dialect, depth: usize, sink: &mut Sink) {
-    match dialect {
-        Dialect::Workflow => return ci::workflow(root, sink),
-        Dialect::GitLab => return ci::gitlab(root, sink),
-        // The tests of helm-unittest set made-up images and assert on them.
-        _ if root.list("tests").any(|test| test.get("asserts").is_some()) => {
-            return sink.claim_node(root);
-        }
-        Dialect::Values => {}
-        _ if compose::scan(root, sink) => return,
-        _ => {}
+/// A document past the nesting limit is reported whatever it holds, which takes a parse.
+fn may_be_too_deep(text: &[u8]) -> bool {
+    static NESTED_ITEMS: LazyLock<Finder> = LazyLock::new(|| Finder::new("- - - - "));
+    static DEEP_INDENT: LazyLock<Finder> = LazyLock::new(|| Finder::new(&[b' '; MAX_NESTING / 2]));
+    let mut brackets = memchr::memchr2_iter(b'[', b'{', text);
+    if brackets.nth(MAX_NESTING).is_some() {
+        return true;
     }
-    let context = Context {
-        is_values: dialect == Dialect::Values,
-        is_ci: dialect == Dialect::OtherCi,
-        is_compose: dialect == Dialect::Compose,
-        depth,
-        ..Context::default()
-    };
-    Walker {
-        globals: split::Globals::of(root),
-        sink,
-    }
-    .node(root, context);
+    // A level in block style takes at least two bytes.
+    text.len() > MAX_NESTING * 2
+        && (NESTED_ITEMS.find(text).is_some() || DEEP_INDENT.find(text).is_some())
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct Context<'a> {
-    /// The key that holds this node, or the sequence that it is in.
-    pub key: &'a str,
-    pub outer_key: &'a str,
-    pub is_values: bool,
-    /// The kind of the Kubernetes object that this is in, if any.
-    pub kind: &'a str,
-    pub is_item: bool,
-    pub is_machine: bool,
-    pub is_compose: bool,
-    is_ci: bool,
-    depth: usize,
+/// These pull nothing and are the largest files of many projects, so they are not parsed.
+fn is_custom_resource_definition(document: &str) -> bool {
+    static KIND: LazyLock<Finder> =
+        LazyLock::new(|| Finder::new("\nkind: CustomResourceDefinition\n"));
+    KIND.find(document.as_bytes()).is_some()
 }
 
-struct Walker<'s, 'o> {
-    globals: split::Globals,
-    sink: &'s mut Sink<'o>,
-}
-
-impl Walker<'_, '_> {
-    fn node<'a>(&mut self, node: Node<'a>, context: Context<'a>) {
-        // What an alias stands for was visited at its anchor.
-        if node.is_alias() {
-            return;
-        }
-        if node.is_mapping() {
-            return self.mapping(node, context);
-        }
-        let mut follows_image_flag = false;
-        for item in node.items() {
-            match item.str() {
-                Some(text) if !item.is_alias() => {
-                    self.scalar(item, context, follows_image_flag);
-                    follows_image_flag =
-                        text.starts_with('-') && !text.contains('=') && shape::names_an_image(text);
-                }
-                _ => self.node(
-                    item,
-                    Context {
-                        is_item: true,
-                        ..context
-                    },
-                ),
-            }
-        }
-    }
-
-    fn mapping<'a>(&mut self, node: Node<'a>, mut context: Context<'a>) {
-        if let Some(kind) = node
-            .text("kind")
-            .filter(|_| node.get("apiVersion").is_some())
-        {
-            // These describe or watch images, and pull none.
-            if matches!(kind, "CustomResourceDefinition" | "ImageRepository") {
-                return self.sink.claim_node(node);
-            }
-            context.kind = kind;
-            context.is_machine = [
-                "Machine",
-                "NodeClass",
-                "InstanceGroup",
-                "Shoot",
-                "CloudProfile",
-            ]
-            .iter()
-            .any(|word| kind.contains(word));
-        }
-        // A schema's examples, and Ceph's disk images.
-        let is_example =
-            context.key == "examples" || (context.key == "example" && !context.is_values);
-        if (is_example && node.text("kind").is_none())
-            || (context.key == "rbd" && node.get("monitors").is_some())
-        {
-            return self.sink.claim_node(node);
-        }
-        if crate::extract::schema::pushed::is_target(node, context.key, context.kind) {
-            return self.sink.claim_node(node);
-        }
-        // Cluster API's test configs list the images that a test run builds and loads.
-        if context.key == "images" && node.get("loadBehavior").is_some() {
-            return self.sink.claim_node(node);
-        }
-        if context.key == "artifacts" && context.outer_key == "build" {
-            return node
-                .get("image")
-                .and_then(Node::traced)
-                .into_iter()
-                .for_each(|name| self.sink.claim(&name));
-        }
-        if matches!(context.key, "images" | "imageTag") && kustomize::scan_entry(node, self.sink) {
-            return;
-        }
-        let is_split = !context.is_ci && split::scan(node, &self.globals, &context, self.sink);
-        for (key, value) in node.pairs() {
-            let key = key.str().unwrap_or_default();
-            let is_values =
-                context.is_values || matches!(key, "values" | "valuesObject" | "valuesInline");
-            let inner = Context {
-                key,
-                outer_key: context.key,
-                is_item: false,
-                is_values,
-                ..context
-            };
-            if key == "image"
-                && !is_split
-                && (value.str().is_some() || value.raw().starts_with("{{"))
-            {
-                image_key::scan(node, value, &context, self.sink);
-            } else if context.is_ci && matches!(key, "image_templates" | "name_template" | "images")
-            {
-                self.sink.claim_node(value);
-            } else if value.str().is_none() {
-                self.node(value, inner);
-            } else if key != "image" {
-                let label = || node.text("name").or(node.text("path"));
-                self.scalar(
-                    value,
-                    inner,
-                    matches!(key, "value" | "default")
-                        && label().is_some_and(shape::names_an_image),
-                );
-            }
-        }
-    }
-
-    /// Any other scalar: an argument, a variable's value, or a whole embedded file.
-    fn scalar(&mut self, node: Node, context: Context, is_hinted: bool) {
-        let may_hold_one =
-            |text: &&str| !context.is_ci && !node.is_alias() && text.contains([':', '@']);
-        let Some(text) = node.str().filter(may_hold_one) else {
-            return;
-        };
-        let Some(traced) = node.traced() else { return };
-        if matches!(
-            context.key,
-            "description" | "example" | "kubectl.kubernetes.io/last-applied-configuration"
-        ) {
-            return self.sink.claim(&traced);
-        }
-        let is_file =
-            text.trim_end().contains('\n') || text.contains(": ") || text.starts_with(['{', '[']);
-        if is_file && is_worth_parsing(text) {
-            embedded::scan(&traced, context.depth, self.sink);
-        }
-        let is_named =
-            shape::names_an_image(context.key) || context.outer_key.eq_ignore_ascii_case("images");
-        let is_hinted = is_hinted || (is_named && !context.is_machine);
-        let carries = |key: &str| {
-            matches!(
-                key,
-                "args" | "command" | "value" | "env" | "environment" | "data" | "literals"
-            ) || key.ends_with("Args")
-                || key.ends_with("Commands")
-        };
-        let is_carrier =
-            carries(context.key) || carries(context.outer_key) || context.key.starts_with("--");
-        if is_file && !matches!(context.key, "args" | "command" | "value") {
-            return;
-        }
-        let is_target = !context.is_values
-            && [context.key, context.outer_key]
-                .iter()
-                .any(|key| PUSH_KEYS.contains(key));
-        if is_hinted
-            || is_carrier
-            || (is_named && text.contains('/'))
-            || (!is_target && shape::is_beyond_doubt(text))
-        {
-            let lines = crate::source::lines(traced.as_str()).map(|(_, line)| line);
-            for line in lines.filter(|line| {
-                !line.trim_start().starts_with('#') && !super::shell::is_writing_at(line, 0)
-            }) {
-                mention::scan_shapes(&traced, line, is_hinted && !is_file, self.sink);
-            }
-        }
+/// A shell script can happen to parse, with a command for its first key.
+fn is_data(root: Node) -> bool {
+    match root.pairs().next() {
+        Some((first_key, _)) => !first_key.raw().contains(' '),
+        None => root.is_sequence(),
     }
 }

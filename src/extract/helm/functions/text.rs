@@ -1,0 +1,194 @@
+//! Functions that give text.
+//!
+//! What a function only cuts or joins keeps its origin. What it transforms no longer reads as it
+//! is written, so it loses its origin or becomes fixed, and is never edited.
+
+use regex::{Regex, RegexBuilder};
+
+use crate::extract::helm::limit::{
+    MAX_ITEMS, MAX_REGEX_REPLACEMENT, MAX_REGEX_SUBJECT, MAX_TEXT, RenderLimit,
+};
+use crate::extract::helm::value::Value;
+use crate::source::{Form, Traced};
+
+/// The bytes of a compiled pattern. A template may compile one at every step.
+const MAX_REGEX_SIZE: usize = 1 << 16;
+/// A wider indentation is cut to this, which changes no reference.
+const MAX_INDENT: usize = 64;
+
+pub fn call(name: &str, arguments: &[Value], limit: &mut Option<RenderLimit>) -> Option<Traced> {
+    match (name, arguments) {
+        ("toString" | "toYaml" | "print", [value]) => Some(value.text()),
+        ("print", _) => Some(join_values(arguments, "")),
+        ("cat", _) => Some(join_values(arguments, " ")),
+        ("join", [separator, Value::List(items)]) => {
+            Some(join_values(items, separator.known_text()?.as_str()))
+        }
+        ("printf", [format, rest @ ..]) => printf(&format.known_text()?, rest),
+        ("quote" | "squote" | "toJson", [value]) => Some(quoted(value)),
+        ("trim", [value]) => Some(value.text().trimmed()),
+        ("trimPrefix", [part, value]) => trim(value, part, |whole, part| whole.strip_prefix(part)),
+        ("trimSuffix", [part, value]) => trim(value, part, |whole, part| whole.strip_suffix(part)),
+        ("trimAll", [part, value]) => trim(value, part, |whole, part| {
+            Some(whole.trim_matches(|c| part.contains(c)))
+        }),
+        ("nospace", [value]) => Some(join(split(&value.text(), " ", limit)?, "")),
+        ("lower", [value]) => transform(value, str::to_lowercase),
+        ("upper", [value]) => transform(value, str::to_uppercase),
+        ("trunc", [length, value]) => {
+            let length: usize = length.known_text()?.as_str().parse().ok()?;
+            transform(value, |text| text.chars().take(length).collect())
+        }
+        ("replace", [old, new, value]) => replace(value, old, new, limit),
+        ("regexReplaceAll", [pattern, value, new]) => replace_matches(value, pattern, new, limit),
+        ("indent", [width, value]) => indent(value, width, limit),
+        ("nindent", [width, value]) => {
+            Some(Traced::default().joined("\n", &indent(value, width, limit)?))
+        }
+        _ => None,
+    }
+}
+
+pub fn regex(pattern: &Value) -> Option<Regex> {
+    RegexBuilder::new(pattern.known_text()?.as_str())
+        .size_limit(MAX_REGEX_SIZE)
+        .build()
+        .ok()
+}
+
+pub fn split(
+    whole: &Traced,
+    separator: &str,
+    limit: &mut Option<RenderLimit>,
+) -> Option<Vec<Traced>> {
+    if separator.is_empty() {
+        return None;
+    }
+    let mut parts = Vec::new();
+    for part in whole.as_str().split(separator) {
+        parts.push(whole.part(part));
+        if parts.len() == MAX_ITEMS {
+            *limit = Some(RenderLimit::Items);
+            return None;
+        }
+    }
+    Some(parts)
+}
+
+/// It stops once the result is longer than the interpreter accepts from a function.
+fn join(parts: impl IntoIterator<Item = Traced>, separator: &str) -> Traced {
+    let mut result = Traced::default();
+    for (index, part) in parts.into_iter().enumerate() {
+        if result.as_str().len() > MAX_TEXT {
+            break;
+        }
+        if index > 0 {
+            result.push_str(separator);
+        }
+        result.push(&part);
+    }
+    result
+}
+
+fn join_values(values: &[Value], separator: &str) -> Traced {
+    join(values.iter().map(Value::text), separator)
+}
+
+fn quoted(value: &Value) -> Traced {
+    let mut result = Traced::from("\"");
+    result.push(&value.text());
+    result.push_str("\"");
+    result
+}
+
+/// `cut` gives what is left of the whole without the part, or `None` to leave it as it is.
+fn trim(
+    value: &Value,
+    part: &Value,
+    cut: for<'a> fn(&'a str, &str) -> Option<&'a str>,
+) -> Option<Traced> {
+    let whole = value.text();
+    let left = cut(whole.as_str(), part.known_text()?.as_str()).unwrap_or(whole.as_str());
+    Some(whole.part(left))
+}
+
+fn transform(value: &Value, change: impl Fn(&str) -> String) -> Option<Traced> {
+    let old = value.known_text()?;
+    let new = change(old.as_str());
+    if new == old.as_str() {
+        return Some(old);
+    }
+    Some(new.as_str().into())
+}
+
+fn replace(
+    value: &Value,
+    old: &Value,
+    new: &Value,
+    limit: &mut Option<RenderLimit>,
+) -> Option<Traced> {
+    let parts = split(&value.known_text()?, old.known_text()?.as_str(), limit)?;
+    let is_changed = parts.len() > 1;
+    let replaced = join(parts, new.known_text()?.as_str());
+    if is_changed {
+        return Some(replaced.with_form(Form::Fixed));
+    }
+    Some(replaced)
+}
+
+fn replace_matches(
+    value: &Value,
+    pattern: &Value,
+    new: &Value,
+    limit: &mut Option<RenderLimit>,
+) -> Option<Traced> {
+    let whole = value.known_text()?;
+    let new = new.known_text()?;
+    if whole.as_str().len() >= MAX_REGEX_SUBJECT || new.as_str().len() >= MAX_REGEX_REPLACEMENT {
+        *limit = Some(RenderLimit::RegexInput);
+        return None;
+    }
+    let replaced = regex(pattern)?.replace_all(whole.as_str(), new.as_str());
+    if replaced == whole.as_str() {
+        return Some(whole);
+    }
+    // Where it only trims, the rest can still be traced.
+    match whole.as_str().find(&*replaced) {
+        Some(start) => Some(
+            whole
+                .slice(start..start + replaced.len())
+                .with_form(Form::Fixed),
+        ),
+        None => Some(Traced::from(&*replaced)),
+    }
+}
+
+fn indent(value: &Value, width: &Value, limit: &mut Option<RenderLimit>) -> Option<Traced> {
+    let width: usize = width.text().as_str().parse().unwrap_or(0);
+    let padding = " ".repeat(width.min(MAX_INDENT));
+    let lines = split(&value.text(), "\n", limit)?;
+    let indented = join(lines, &format!("\n{padding}"));
+    Some(Traced::default().joined(&padding, &indented))
+}
+
+fn printf(format: &Traced, arguments: &[Value]) -> Option<Traced> {
+    let mut arguments = arguments.iter();
+    let mut result = Traced::default();
+    let mut rest = format.as_str();
+    while let Some((before, after)) = rest.split_once('%') {
+        result.push(&format.part(before));
+        match after.bytes().next()? {
+            b'%' => result.push_str("%"),
+            b's' | b'v' | b'd' => match arguments.next()? {
+                // Go prints a complaint for it, not an empty string.
+                Value::Nil => return None,
+                value => result.push(&value.text()),
+            },
+            b'q' => result.push(&quoted(arguments.next()?)),
+            _ => return None,
+        }
+        rest = &after[1..];
+    }
+    result.push(&format.part(rest));
+    Some(result)
+}

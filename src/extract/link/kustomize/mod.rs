@@ -1,0 +1,175 @@
+//! A kustomization's `images:`, applied to the containers of its bases as kustomize applies them.
+
+mod build;
+
+use super::{Changes, Loader};
+use crate::extract::candidate::Candidate;
+use crate::extract::partly_read;
+use crate::extract::schema::kustomize::Override;
+use crate::finding::{Finding, Rule};
+use crate::image::Layout;
+use crate::source::{Document, Spot, TreePath};
+use crate::yaml::Tree;
+use build::{Build, Container};
+
+/// A kustomization and the files that it reads, through all of its bases.
+#[derive(Debug, Default)]
+pub struct Kustomization {
+    pub file: TreePath,
+    pub is_component: bool,
+    /// Manifests, and the kustomization files of bases and components.
+    pub resources: Vec<TreePath>,
+    pub patches: Vec<TreePath>,
+}
+
+/// Resolves the kustomization in `folder`, if there is one.
+pub(super) fn resolve(
+    folder: &TreePath,
+    loader: &Loader,
+    changes: &mut Changes,
+) -> Option<Kustomization> {
+    let document = loader.document(&build::kustomization_in(folder, loader)?)?;
+    let tree = Tree::parse_first(&document.text)?;
+    let root = tree.root()?;
+    let mut build = Build::new(&document, root, loader);
+    let mut containers = Vec::new();
+    build.gather(folder, root, &mut containers);
+    if let Some(limit) = build.limit_reached {
+        changes.findings.push(partly_read(&document.path, limit));
+    } else if let Some(limit) = tree.limit_reached() {
+        changes.findings.push(partly_read(&document.path, limit));
+    }
+
+    let mut resolver = Resolver {
+        folder,
+        document: &document,
+        loader,
+        knows_all_containers: build.is_complete,
+        changes,
+    };
+    for entry in root.list("images").filter_map(Override::read) {
+        resolver.apply(&entry, &mut containers);
+    }
+    for container in containers {
+        resolver.report(container);
+    }
+    Some(build.inputs)
+}
+
+/// Works out what one kustomization changes in the first pass.
+struct Resolver<'a> {
+    folder: &'a TreePath,
+    document: &'a Document,
+    loader: &'a Loader<'a>,
+    knows_all_containers: bool,
+    changes: &'a mut Changes,
+}
+
+impl Resolver<'_> {
+    fn apply(&mut self, entry: &Override, containers: &mut [Container]) {
+        // The first pass added what the entry spells alone.
+        let alone = entry.alone();
+        if let Some(subject) = &alone.subject {
+            self.changes.removed.insert(subject);
+        }
+        let mut has_match = false;
+        for container in containers {
+            if entry.matches(container.image.as_str()) {
+                self.note_selected(entry, container);
+                container.apply(entry);
+                has_match = true;
+            }
+        }
+        if has_match {
+            return;
+        }
+        let is_pattern = entry.name.as_str().contains(['*', '$']);
+        let is_unused = self.knows_all_containers && !is_pattern;
+        if is_unused {
+            self.report_unused(entry);
+        }
+        if entry.sets_version() || !is_unused {
+            self.add(alone);
+        }
+    }
+
+    fn note_selected(&mut self, entry: &Override, container: &Container) {
+        if let Some(name) = container.image.first_spot() {
+            self.changes.selected.insert(name);
+        }
+        if !Layout::of(entry.name.as_str()).is_bare() {
+            for spot in container.image.spots() {
+                self.changes.selected_by_tag.insert(spot);
+            }
+        }
+    }
+
+    fn report_unused(&mut self, entry: &Override) {
+        let Some(spot) = entry.name.first_spot() else {
+            return;
+        };
+        if self.document.mark_at(spot.start).is_some() {
+            return;
+        }
+        let name = entry.name.as_str();
+        let message = format!("no container is named `{name}`, so this entry does nothing");
+        let finding = Finding::new(Rule::UnusedOverride, message)
+            .at(&self.document.place(spot.range()))
+            .with_help("`name` must equal the image's name as the base spells it");
+        self.changes.findings.push(finding);
+    }
+
+    /// Adds the image that `container` ends up with, unless the first pass has it right.
+    fn report(&mut self, container: Container) {
+        let replaced = self.replaced_origin(&container);
+        let candidate = if let Some(overridden) = container.overridden {
+            Candidate {
+                pull_policy: container.pull_policy,
+                ..overridden
+            }
+        } else if replaced.is_some() && self.is_set_by_make(container.image.as_str()) {
+            Candidate {
+                unresolved: Some("the Makefile sets this image"),
+                ..Candidate::certain(&container.image)
+            }
+        } else {
+            return;
+        };
+        if let Some(origin) = replaced {
+            self.changes.removed.insert(&origin);
+        }
+        self.add(candidate);
+    }
+
+    /// Where the container's image was first written, if that text is never deployed as it stands.
+    fn replaced_origin(&self, container: &Container) -> Option<Spot> {
+        let origin = container.origin.as_ref()?;
+        let is_replaced = if container.is_symbolic {
+            origin.path.is_within(self.folder)
+        } else {
+            // A manifest in another folder may be applied without this kustomization.
+            let new_name = container.overridden.as_ref()?.subject.as_ref()?;
+            new_name.path.folder() == *self.folder && origin.path.folder() == *self.folder
+        };
+        if is_replaced {
+            Some(origin.clone())
+        } else {
+            None
+        }
+    }
+
+    /// Kubebuilder's `make deploy` runs `kustomize edit set image controller=…` before it builds.
+    fn is_set_by_make(&self, image: &str) -> bool {
+        let command = format!("edit set image {}=", &image[Layout::of(image).name]);
+        self.folder
+            .ancestors()
+            .filter_map(|above| self.loader.document(&above.join("Makefile")))
+            .any(|makefile| makefile.text.as_str().contains(&command))
+    }
+
+    fn add(&mut self, candidate: Candidate) {
+        if let Some(found) = self.loader.finish(candidate) {
+            self.changes.added.push(found);
+        }
+    }
+}

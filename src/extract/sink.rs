@@ -1,0 +1,163 @@
+//! Collecting the candidates of one file.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt::Display;
+
+use super::candidate::Candidate;
+use super::occurrence::sort_and_merge;
+use super::syntax::variables;
+use super::{Occurrence, Role};
+use crate::image::{ImageRef, Layout, Repository, VersionTag};
+use crate::source::{Document, Spot, Traced};
+use crate::yaml::Node;
+
+/// Where the extractors of one file put what they find.
+///
+/// Several extractors may read the same text, so order matters: the closest reading goes first
+/// and *claims* the text that it has dealt with, whether as a reference or as a look-alike.
+/// Broad searches follow, and use [`add_unclaimed`](Self::add_unclaimed).
+pub struct Sink<'a> {
+    /// The project's own images, which count wherever they are named.
+    pub own: &'a [Repository],
+    pub role: Role,
+    candidates: Vec<Candidate>,
+    /// From start to end; no stretch overlaps another.
+    claimed: BTreeMap<usize, usize>,
+    /// Images that this file builds, and so does not pull.
+    built: HashSet<ImageRef>,
+    /// In a rendered chart, one values key rightly feeds many lines.
+    allows_repeats: bool,
+    limit_reached: Option<String>,
+}
+
+impl<'a> Sink<'a> {
+    pub fn new(own: &'a [Repository], role: Role) -> Self {
+        Self {
+            own,
+            role,
+            candidates: Vec::new(),
+            claimed: BTreeMap::new(),
+            built: HashSet::new(),
+            allows_repeats: false,
+            limit_reached: None,
+        }
+    }
+
+    /// For a chart's output, which is put together from many files.
+    pub fn for_rendered(own: &'a [Repository]) -> Self {
+        Self {
+            allows_repeats: true,
+            ..Self::new(own, Role::Deploy)
+        }
+    }
+
+    /// Adds `candidate` and claims its text.
+    pub fn add(&mut self, candidate: Candidate) {
+        self.claim(&candidate.spelling);
+        self.candidates.push(candidate);
+    }
+
+    /// Adds what a broad search found, unless a closer reading already dealt with it.
+    pub fn add_unclaimed(&mut self, candidate: Candidate) {
+        if self.allows_repeats || !candidate.spelling.spots().any(|spot| self.is_claimed(spot)) {
+            self.add(candidate);
+        }
+    }
+
+    /// Runs `scan`, and keeps only those of its candidates that have a tag or a digest.
+    pub fn without_bare_names(&mut self, scan: impl FnOnce(&mut Self)) {
+        let before = self.candidates.len();
+        scan(self);
+        let mut added = self.candidates.split_off(before);
+        added.retain(|candidate| !Layout::of(candidate.spelling.as_str()).is_bare());
+        self.candidates.append(&mut added);
+    }
+
+    pub fn is_claimed(&self, spot: &Spot) -> bool {
+        let nearest = self.claimed.range(..spot.end).next_back();
+        nearest.is_some_and(|(_, end)| *end > spot.start)
+    }
+
+    /// Keeps broad searches out of `text`.
+    pub fn claim(&mut self, text: &Traced) {
+        for spot in text.spots() {
+            self.claim_spot(spot);
+        }
+    }
+
+    pub fn claim_node(&mut self, node: Node) {
+        if let Some(spot) = node.spot() {
+            self.claim_spot(&spot);
+        }
+    }
+
+    fn claim_spot(&mut self, spot: &Spot) {
+        let mut new = spot.range();
+        while let Some((&start, &end)) = self.claimed.range(..new.end).next_back()
+            && end > new.start
+        {
+            self.claimed.remove(&start);
+            new = new.start.min(start)..new.end.max(end);
+        }
+        self.claimed.insert(new.start, new.end);
+    }
+
+    /// Records that this file builds `name`, which takes out its every mention here.
+    pub fn note_built(&mut self, name: Traced) {
+        self.claim(&name);
+        if let Ok(image) = variables::with_defaults(name).as_str().parse::<ImageRef>() {
+            self.built.insert(image.pulled());
+        }
+    }
+
+    /// Records that some of the file was not read. `cause` names the limit; the first one stays.
+    pub fn note_limit(&mut self, cause: impl Display) {
+        self.limit_reached.get_or_insert_with(|| cause.to_string());
+    }
+
+    pub fn limit_reached(&self) -> Option<&str> {
+        self.limit_reached.as_deref()
+    }
+
+    /// Whether `reference` names one of the project's own images.
+    pub fn is_own(&self, reference: &str) -> bool {
+        if self.own.is_empty() {
+            return false;
+        }
+        let name = &reference[Layout::of(reference).name];
+        name.parse().is_ok_and(|name| self.own.contains(&name))
+    }
+
+    pub fn into_candidates(self) -> Vec<Candidate> {
+        self.candidates
+    }
+
+    /// The references among the candidates, all of which come from `document`.
+    pub fn finish(mut self, document: &Document) -> Vec<Occurrence> {
+        let candidates = std::mem::take(&mut self.candidates);
+        let mut occurrences: Vec<Occurrence> = candidates
+            .into_iter()
+            .filter_map(|candidate| candidate.finish(self.role, self.own, &|_| Some(document)))
+            .filter(|found| !found.image().is_some_and(|image| self.is_built_here(image)))
+            .collect();
+        sort_and_merge(&mut occurrences);
+        occurrences.shrink_to_fit();
+        occurrences
+    }
+
+    fn is_built_here(&self, image: &ImageRef) -> bool {
+        if self.built.is_empty() || !self.built.contains(&image.pulled()) {
+            return false;
+        }
+        // A doc may show how the very release that it deploys is built.
+        let is_own_release = self.own.contains(&image.repository) && has_version_tag(image);
+        !(self.role == Role::Doc && is_own_release)
+    }
+}
+
+fn has_version_tag(image: &ImageRef) -> bool {
+    image
+        .tag
+        .as_ref()
+        .is_some_and(|tag| VersionTag::parse(tag.as_str()).is_some())
+}
