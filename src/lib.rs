@@ -1,35 +1,7 @@
 //! Makes sure a project's published deploy files always pull an image that exists.
 //!
-//! Open a [`Project`] with some [`Options`], run a command on it, and read its [`Report`]:
-//!
-//! ```
-//! use tagbuoy::{Options, Project};
-//!
-//! # #[tokio::main(flavor = "current_thread")]
-//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! # // A loopback registry that has no images.
-//! # let listener = std::net::TcpListener::bind("127.0.0.1:0")?;
-//! # let registry = format!("http://{}", listener.local_addr()?);
-//! # std::thread::spawn(move || for mut stream in listener.incoming().flatten() {
-//! #     use std::io::{BufRead, Write};
-//! #     std::io::BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
-//! #     let _ = stream.write_all(b"HTTP/1.1 404 Not Found\r\ndocker-distribution-api-version: registry/2.0\r\nconnection: close\r\n\r\n");
-//! # });
-//! let folder = tempfile::tempdir()?;
-//! std::fs::write(folder.path().join("Dockerfile"), "FROM ghcr.io/acme/ccm:release-v1.34\n")?;
-//!
-//! let mut options = Options::default();
-//! options.directory = Some(folder.path().into());
-//! options.endpoints.push(format!("*={registry}").parse()?);
-//! options.anonymous = true;
-//! let report = Project::open(options)?.check(&[]).await?;
-//!
-//! assert_eq!(report.exit_code(), 1);
-//! assert_eq!(report.findings()[0].rule(), "missing");
-//! assert_eq!(report.findings()[0].location(), Some(("Dockerfile", 1)));
-//! # Ok(())
-//! # }
-//! ```
+//! Open a [`Project`] with some [`Options`], run a command on it, and read its [`Report`].
+//! [`Project::list`], [`Project::check`] and [`Project::publish`] each have an example.
 
 #![cfg_attr(
     not(test),
@@ -48,6 +20,7 @@ mod net;
 mod output;
 mod plan;
 mod preflight;
+mod project;
 mod registry;
 mod report;
 mod source;
@@ -55,16 +28,17 @@ mod text;
 mod worktree;
 mod yaml;
 
-pub use commands::{Error, Options, Project};
+pub use commands::Error;
 pub use config::{Endpoint, EndpointError, Style};
 pub use finding::{Finding, Severity};
 pub use image::{
     Digest, ImageRef, Line, LineError, NameError, Platform, PlatformError, Repository, Tag,
 };
-pub use report::{Format, Report};
-
-/// The path under which standard input is reported.
-const STDIN: &str = "-";
+pub use output::Format;
+pub use plan::check::Status;
+pub use plan::tags::TagState;
+pub use project::{Options, Project};
+pub use report::{Action, EditRow, PullRequestRow, ReferenceRow, Report, TagRow};
 
 /// Compiles a regular expression that is part of the source.
 #[allow(

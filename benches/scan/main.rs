@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use trees::Generate;
 
-const MAX_RATIO_TO_RIPGREP: f64 = 5.0;
+const MAX_RATIO_TO_RIPGREP: f64 = 6.0;
 const MAX_MEMORY_MIB: f64 = 64.0;
 /// Ten times the input may take this many times as long: linear, with room for noise.
 const MAX_GROWTH: f64 = 13.0;

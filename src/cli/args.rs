@@ -1,17 +1,23 @@
-//! The command line.
+//! The commands, each with the flags that it uses.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
-use std::time::Duration;
 
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand};
 
-use crate::commands::{Options, duration};
-use crate::image::Line;
-use crate::report::Format;
+use super::flags::{
+    AllBranches, AsBranch, Cluster, Deep, DefaultBranch, DryRun, Expectation, Flags, Force, Images,
+    Lines, Location, OneBranch, Output, Platforms, Registries, Remote, Strict, TagStyle, Verbose,
+};
+use crate::output::Format;
+use crate::project::Options;
 
 #[derive(Parser)]
-#[command(name = "tagbuoy", bin_name = "tagbuoy", version, about, long_about = None, arg_required_else_help = true, args_override_self = true, max_term_width = 80)]
+#[command(name = "tagbuoy", bin_name = "tagbuoy", version, about, long_about = None)]
+#[command(
+    arg_required_else_help = true,
+    args_override_self = true,
+    max_term_width = 80
+)]
 #[command(after_help = "\
 Examples:
   tagbuoy check                      Can every image here be pulled?
@@ -22,28 +28,65 @@ Exit codes: 0 fine, 1 an error or a refused change, 2 bad usage or config,
 3 something could not be verified.")]
 pub struct Cli {
     #[command(subcommand)]
-    pub task: Task,
-    #[command(flatten)]
-    pub options: Options,
-    /// text, json, github, sarif or markdown
-    #[arg(
-        long,
-        global = true,
-        value_enum,
-        default_value_t,
-        hide_possible_values = true,
-        help_heading = "Run"
-    )]
-    pub format: Format,
-    /// Log each request to stderr
-    #[arg(short, long, global = true, help_heading = "Run")]
-    pub verbose: bool,
+    pub command: Command,
 }
 
 #[derive(Subcommand)]
-pub enum Task {
-    #[command(flatten)]
-    OnProject(Command),
+pub enum Command {
+    /// List every image reference with its place
+    #[command(after_help = "\
+Examples:
+  tagbuoy list
+  tagbuoy list --all-branches --format json deploy/")]
+    List(Offline<ListArgs>),
+    /// Check that each image can be pulled and is on this branch's line
+    #[command(after_help = "\
+Examples:
+  tagbuoy check
+  tagbuoy check --all-branches --anonymous
+  helm template . | tagbuoy check -")]
+    Check(Online<CheckArgs>),
+    /// Show a reference's digest and platforms, and the release it equals
+    #[command(after_help = "\
+Examples:
+  tagbuoy resolve ghcr.io/acme/ccm:v1.34")]
+    Resolve(Online<ResolveArgs>),
+    /// Show the state of each floating tag
+    #[command(after_help = "\
+Examples:
+  tagbuoy audit
+  tagbuoy audit ghcr.io/acme/ccm --all-lines")]
+    Audit(Online<AuditArgs>),
+    /// Create and advance floating tags
+    #[command(after_help = "\
+Examples:
+  tagbuoy publish --dry-run
+  tagbuoy publish --image ghcr.io/acme/ccm --line 1.34")]
+    Publish(Online<PublishArgs>),
+    /// Point own images at this branch's line
+    #[command(after_help = "\
+Examples:
+  tagbuoy rewrite --dry-run
+  tagbuoy rewrite --branch release-v1.34 --style patch deploy/")]
+    Rewrite(Online<RewriteArgs>),
+    /// Publish, then rewrite every release branch and the default branch
+    #[command(after_help = "\
+Examples:
+  tagbuoy release --dry-run
+  tagbuoy release --pr --expect v1.34.12 --wait 10m")]
+    Release(Online<ReleaseArgs>),
+    /// Check that workloads can be scheduled on a fresh cluster
+    #[command(after_help = "\
+Examples:
+  tagbuoy preflight deploy/
+  tagbuoy preflight --profile kubeadm --profile hosted --kubernetes 1.34")]
+    Preflight(Offline<PreflightArgs>),
+    /// Write a config drawn from the repository
+    #[command(after_help = "\
+Examples:
+  tagbuoy init
+  tagbuoy init --image ghcr.io/acme/ccm")]
+    Init(Offline<InitArgs>),
     /// Print shell completions
     #[command(after_help = "Examples:\n  source <(tagbuoy completions bash)")]
     Completions {
@@ -52,136 +95,414 @@ pub enum Task {
     },
 }
 
-#[derive(Subcommand)]
-pub enum Command {
-    /// List every image reference with its place
-    #[command(
-        after_help = "Examples:\n  tagbuoy list\n  tagbuoy list --all-branches --format json deploy/"
-    )]
-    List(Paths),
-    /// Check that each image can be pulled and is on this branch's line
-    #[command(
-        after_help = "Examples:\n  tagbuoy check\n  tagbuoy check --all-branches --anonymous\n  helm template . | tagbuoy check -"
-    )]
-    Check(Inspection),
-    /// Show a reference's digest and platforms, and the release it equals
-    #[command(after_help = "Examples:\n  tagbuoy resolve ghcr.io/acme/ccm:v1.34")]
-    Resolve {
-        /// Image references
-        #[arg(required = true, value_name = "REF")]
-        references: Vec<String>,
-    },
-    /// Show the state of each floating tag
-    #[command(
-        after_help = "Examples:\n  tagbuoy audit\n  tagbuoy audit ghcr.io/acme/ccm --all-lines"
-    )]
-    Audit {
-        /// Repositories, in place of the own images
-        #[arg(value_name = "IMAGE")]
-        repositories: Vec<String>,
-    },
-    /// Create and advance floating tags
-    #[command(
-        after_help = "Examples:\n  tagbuoy publish --dry-run\n  tagbuoy publish --image ghcr.io/acme/ccm --line 1.34"
-    )]
-    Publish(Expectation),
-    /// Point own images at this branch's line
-    #[command(
-        after_help = "Examples:\n  tagbuoy rewrite --dry-run\n  tagbuoy rewrite --branch release-v1.34 --style patch deploy/"
-    )]
-    Rewrite {
-        #[command(flatten)]
-        paths: Paths,
-        /// Write nothing, and exit 1 if edits are pending
-        #[arg(long)]
-        check: bool,
-    },
-    /// Publish, then rewrite every release branch and the default branch
-    #[command(
-        after_help = "Examples:\n  tagbuoy release --dry-run\n  tagbuoy release --pr --expect v1.34.12 --wait 10m"
-    )]
-    Release {
-        #[command(flatten)]
-        expectation: Expectation,
-        /// Push the branches and open a GitHub pull request for each
-        #[arg(long)]
-        pr: bool,
-        /// Push the branches
-        #[arg(long)]
-        push: bool,
-    },
-    /// Check that workloads can be scheduled on a fresh cluster
-    #[command(
-        after_help = "Examples:\n  tagbuoy preflight deploy/\n  tagbuoy preflight --profile kubeadm --profile hosted --kubernetes 1.34"
-    )]
-    Preflight(Inspection),
-    /// Write a config drawn from the repository
-    #[command(after_help = "Examples:\n  tagbuoy init\n  tagbuoy init --image ghcr.io/acme/ccm")]
-    Init,
+// A command that contacts no registry.
+#[derive(Args)]
+pub struct Offline<A: Args> {
+    #[command(flatten)]
+    own: A,
+    #[command(flatten)]
+    output: Output,
 }
 
 #[derive(Args)]
-pub struct Paths {
-    /// Files or folders; by default the current folder
-    #[arg(value_name = "PATH")]
-    pub paths: Vec<PathBuf>,
+pub struct Online<A: Args> {
+    #[command(flatten)]
+    own: A,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    verbose: Verbose,
+}
+
+/// A command with its arguments. Its flags are in the [`Options`] beside it.
+pub enum Task {
+    List(Vec<PathBuf>),
+    Check(Vec<PathBuf>),
+    Resolve(Vec<String>),
+    Audit(Vec<String>),
+    Publish,
+    Rewrite(Vec<PathBuf>),
+    Release,
+    Preflight(Vec<PathBuf>),
+    /// With the file to write, if one is named.
+    Init(Option<PathBuf>),
+}
+
+/// What the command line asks for.
+pub enum Request {
+    Run(Box<Run>),
+    Completions(clap_complete::Shell),
+}
+
+pub struct Run {
+    pub task: Task,
+    pub options: Options,
+    pub format: Format,
+    pub verbose: bool,
+}
+
+impl Command {
+    pub fn into_request(self) -> Request {
+        match self {
+            Self::List(args) => args.request(),
+            Self::Check(args) => args.request(),
+            Self::Resolve(args) => args.request(),
+            Self::Audit(args) => args.request(),
+            Self::Publish(args) => args.request(),
+            Self::Rewrite(args) => args.request(),
+            Self::Release(args) => args.request(),
+            Self::Preflight(args) => args.request(),
+            Self::Init(args) => args.request(),
+            Self::Completions { shell } => Request::Completions(shell),
+        }
+    }
+}
+
+pub trait CommandArgs: Args {
+    fn into_task(self, options: &mut Options) -> Task;
+}
+
+impl<A: CommandArgs> Offline<A> {
+    fn request(self) -> Request {
+        request(self.own, self.output.format, false)
+    }
+}
+
+impl<A: CommandArgs> Online<A> {
+    fn request(self) -> Request {
+        request(self.own, self.output.format, self.verbose.verbose)
+    }
+}
+
+fn request(args: impl CommandArgs, format: Format, verbose: bool) -> Request {
+    let mut options = Options::default();
+    let task = args.into_task(&mut options);
+    Request::Run(Box::new(Run {
+        task,
+        options,
+        format,
+        verbose,
+    }))
 }
 
 #[derive(Args)]
-pub struct Inspection {
+pub struct ListArgs {
     /// Files or folders, or `-` for stdin; by default the current folder
     #[arg(value_name = "PATH")]
-    pub paths: Vec<PathBuf>,
-    /// Also run helm and kustomize, and read what they print
-    #[arg(long)]
-    pub render: bool,
-    /// Judge workloads on this kind of cluster; repeatable
-    #[arg(long = "profile", value_name = "NAME", value_delimiter = ',')]
-    pub profiles: Vec<String>,
-    /// The Kubernetes version whose APIs count as served
-    #[arg(long, value_name = "X.Y")]
-    pub kubernetes: Option<Line>,
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    location: Location,
+    #[command(flatten)]
+    images: Images,
+    #[command(flatten)]
+    all_branches: AllBranches,
+    #[command(flatten)]
+    remote: Remote,
+    #[command(flatten)]
+    default_branch: DefaultBranch,
+    #[command(flatten)]
+    strict: Strict,
+}
+
+impl CommandArgs for ListArgs {
+    fn into_task(self, options: &mut Options) -> Task {
+        self.location.apply(options);
+        self.images.apply(options);
+        self.all_branches.apply(options);
+        self.remote.apply(options);
+        self.default_branch.apply(options);
+        self.strict.apply(options);
+        Task::List(self.paths)
+    }
 }
 
 #[derive(Args)]
-pub struct Expectation {
-    /// Fail unless every own image has this release
-    #[arg(long, value_name = "TAG")]
-    pub expect: Option<String>,
-    /// Wait this long for the expected release
-    #[arg(long, value_name = "TIME", requires = "expect", value_parser = duration)]
-    pub wait: Option<Duration>,
+pub struct CheckArgs {
+    /// Files or folders, or `-` for stdin; by default the current folder
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    cluster: Cluster,
+    #[command(flatten)]
+    location: Location,
+    #[command(flatten)]
+    images: Images,
+    #[command(flatten)]
+    as_branch: AsBranch,
+    #[command(flatten)]
+    all_branches: AllBranches,
+    #[command(flatten)]
+    remote: Remote,
+    #[command(flatten)]
+    default_branch: DefaultBranch,
+    #[command(flatten)]
+    registries: Registries,
+    #[command(flatten)]
+    deep: Deep,
+    #[command(flatten)]
+    platforms: Platforms,
+    #[command(flatten)]
+    strict: Strict,
 }
 
-/// Moves the command to the front, so that any option may stand before it.
-///
-/// Left in place, a repeatable option after the command would replace those before it.
-pub fn command_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
-    let cli = Cli::command();
-    let takes_value = |word: &str| {
-        let mut options = cli
-            .get_arguments()
-            .chain(cli.get_subcommands().flat_map(clap::Command::get_arguments));
-        word == "-C"
-            || options.any(|option| {
-                option
-                    .get_long()
-                    .is_some_and(|long| word.strip_prefix("--") == Some(long))
-                    && option.get_action().takes_values()
-            })
-    };
-    let mut at = 1;
-    while let Some(word) = arguments
-        .get(at)
-        .map(|word| word.to_string_lossy().into_owned())
-    {
-        if cli.find_subcommand(&word).is_some() {
-            arguments[1..=at].rotate_right(1);
-        }
-        if !word.starts_with('-') || matches!(word.as_str(), "-V" | "--version") {
-            break;
-        }
-        at += 1 + usize::from(takes_value(&word));
+impl CommandArgs for CheckArgs {
+    fn into_task(self, options: &mut Options) -> Task {
+        self.cluster.apply(options);
+        self.location.apply(options);
+        self.images.apply(options);
+        self.as_branch.apply(options);
+        self.all_branches.apply(options);
+        self.remote.apply(options);
+        self.default_branch.apply(options);
+        self.registries.apply(options);
+        self.deep.apply(options);
+        self.platforms.apply(options);
+        self.strict.apply(options);
+        Task::Check(self.paths)
     }
-    arguments
+}
+
+#[derive(Args)]
+pub struct ResolveArgs {
+    /// Image references
+    #[arg(required = true, value_name = "REF")]
+    references: Vec<String>,
+    #[command(flatten)]
+    location: Location,
+    #[command(flatten)]
+    images: Images,
+    #[command(flatten)]
+    registries: Registries,
+    #[command(flatten)]
+    deep: Deep,
+    #[command(flatten)]
+    platforms: Platforms,
+    #[command(flatten)]
+    strict: Strict,
+}
+
+impl CommandArgs for ResolveArgs {
+    fn into_task(self, options: &mut Options) -> Task {
+        self.location.apply(options);
+        self.images.apply(options);
+        self.registries.apply(options);
+        self.deep.apply(options);
+        self.platforms.apply(options);
+        self.strict.apply(options);
+        Task::Resolve(self.references)
+    }
+}
+
+#[derive(Args)]
+pub struct AuditArgs {
+    /// Repositories, in place of the own images
+    #[arg(value_name = "IMAGE")]
+    repositories: Vec<String>,
+    #[command(flatten)]
+    location: Location,
+    #[command(flatten)]
+    images: Images,
+    #[command(flatten)]
+    lines: Lines,
+    #[command(flatten)]
+    one_branch: OneBranch,
+    #[command(flatten)]
+    remote: Remote,
+    #[command(flatten)]
+    default_branch: DefaultBranch,
+    #[command(flatten)]
+    tag_style: TagStyle,
+    #[command(flatten)]
+    registries: Registries,
+    #[command(flatten)]
+    strict: Strict,
+}
+
+impl CommandArgs for AuditArgs {
+    fn into_task(self, options: &mut Options) -> Task {
+        self.location.apply(options);
+        self.images.apply(options);
+        self.lines.apply(options);
+        self.one_branch.apply(options);
+        self.remote.apply(options);
+        self.default_branch.apply(options);
+        self.tag_style.apply(options);
+        self.registries.apply(options);
+        self.strict.apply(options);
+        Task::Audit(self.repositories)
+    }
+}
+
+#[derive(Args)]
+pub struct PublishArgs {
+    #[command(flatten)]
+    expectation: Expectation,
+    #[command(flatten)]
+    location: Location,
+    #[command(flatten)]
+    images: Images,
+    #[command(flatten)]
+    lines: Lines,
+    #[command(flatten)]
+    one_branch: OneBranch,
+    #[command(flatten)]
+    remote: Remote,
+    #[command(flatten)]
+    default_branch: DefaultBranch,
+    #[command(flatten)]
+    tag_style: TagStyle,
+    #[command(flatten)]
+    registries: Registries,
+    #[command(flatten)]
+    platforms: Platforms,
+    #[command(flatten)]
+    dry_run: DryRun,
+    #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
+    strict: Strict,
+}
+
+impl CommandArgs for PublishArgs {
+    fn into_task(self, options: &mut Options) -> Task {
+        self.expectation.apply(options);
+        self.location.apply(options);
+        self.images.apply(options);
+        self.lines.apply(options);
+        self.one_branch.apply(options);
+        self.remote.apply(options);
+        self.default_branch.apply(options);
+        self.tag_style.apply(options);
+        self.registries.apply(options);
+        self.platforms.apply(options);
+        self.dry_run.apply(options);
+        self.force.apply(options);
+        self.strict.apply(options);
+        Task::Publish
+    }
+}
+
+#[derive(Args)]
+pub struct RewriteArgs {
+    /// Files or folders; by default the current folder
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Write nothing, and exit 1 if edits are pending
+    #[arg(long)]
+    check: bool,
+    /// Taken only to be refused with a better message
+    #[arg(long, hide = true)]
+    all_branches: bool,
+    #[command(flatten)]
+    location: Location,
+    #[command(flatten)]
+    images: Images,
+    #[command(flatten)]
+    as_branch: AsBranch,
+    #[command(flatten)]
+    remote: Remote,
+    #[command(flatten)]
+    default_branch: DefaultBranch,
+    #[command(flatten)]
+    tag_style: TagStyle,
+    #[command(flatten)]
+    registries: Registries,
+    #[command(flatten)]
+    dry_run: DryRun,
+    #[command(flatten)]
+    strict: Strict,
+}
+
+impl CommandArgs for RewriteArgs {
+    fn into_task(self, options: &mut Options) -> Task {
+        self.location.apply(options);
+        self.images.apply(options);
+        self.as_branch.apply(options);
+        self.remote.apply(options);
+        self.default_branch.apply(options);
+        self.tag_style.apply(options);
+        self.registries.apply(options);
+        self.dry_run.apply(options);
+        self.strict.apply(options);
+        options.check = self.check;
+        options.all_branches = self.all_branches;
+        Task::Rewrite(self.paths)
+    }
+}
+
+#[derive(Args)]
+pub struct ReleaseArgs {
+    /// Push the branches and open a GitHub pull request for each
+    #[arg(long)]
+    pr: bool,
+    /// Push the branches
+    #[arg(long)]
+    push: bool,
+    #[command(flatten)]
+    publish: PublishArgs,
+}
+
+impl CommandArgs for ReleaseArgs {
+    fn into_task(self, options: &mut Options) -> Task {
+        self.publish.into_task(options);
+        options.pr = self.pr;
+        options.push = self.push;
+        Task::Release
+    }
+}
+
+#[derive(Args)]
+pub struct PreflightArgs {
+    /// Files or folders, or `-` for stdin; by default the current folder
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    cluster: Cluster,
+    #[command(flatten)]
+    location: Location,
+    #[command(flatten)]
+    as_branch: AsBranch,
+    #[command(flatten)]
+    all_branches: AllBranches,
+    #[command(flatten)]
+    remote: Remote,
+    #[command(flatten)]
+    default_branch: DefaultBranch,
+    #[command(flatten)]
+    strict: Strict,
+}
+
+impl CommandArgs for PreflightArgs {
+    fn into_task(self, options: &mut Options) -> Task {
+        self.cluster.apply(options);
+        self.location.apply(options);
+        self.as_branch.apply(options);
+        self.all_branches.apply(options);
+        self.remote.apply(options);
+        self.default_branch.apply(options);
+        self.strict.apply(options);
+        Task::Preflight(self.paths)
+    }
+}
+
+#[derive(Args)]
+pub struct InitArgs {
+    #[command(flatten)]
+    location: Location,
+    #[command(flatten)]
+    images: Images,
+    #[command(flatten)]
+    remote: Remote,
+    #[command(flatten)]
+    dry_run: DryRun,
+}
+
+impl CommandArgs for InitArgs {
+    fn into_task(self, options: &mut Options) -> Task {
+        self.location.apply(options);
+        self.images.apply(options);
+        self.remote.apply(options);
+        self.dry_run.apply(options);
+        Task::Init(options.config.take())
+    }
 }

@@ -32,9 +32,11 @@ impl Progress {
             Event::LookupsStarted(count) => self.bar.inc_length(count as u64),
             Event::LookupDone => self.bar.inc(1),
             Event::Request(_) if !self.verbose => {}
-            Event::Request(line) | Event::Step(line) => self
-                .bar
-                .suspend(|| drop(writeln!(std::io::stderr(), "{}", printable(line)))),
+            Event::Request(line) | Event::Step(line) => {
+                let _ = self
+                    .bar
+                    .suspend(|| writeln!(std::io::stderr(), "{}", printable(line)));
+            }
         }
     }
 

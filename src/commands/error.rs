@@ -18,7 +18,7 @@ impl Error {
     /// 2 for bad usage or config, or nothing to work on; 3 if git or GitHub failed.
     pub fn exit_code(&self) -> u8 {
         match *self.0 {
-            Cause::Git(_) | Cause::Remote { .. } | Cause::Forge(_) => 3,
+            Cause::Git(_) | Cause::Remote { .. } | Cause::Forge(_) | Cause::Threads(_) => 3,
             _ => 2,
         }
     }
@@ -51,6 +51,8 @@ pub enum Cause {
     NoOwnImage,
     #[error("cannot reach the remote `{remote}`, whose branches are needed: {source}")]
     Remote { remote: String, source: GitError },
+    #[error("cannot start threads: {0}")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
     #[error(transparent)]
     Config(#[from] ConfigError),
     #[error(transparent)]

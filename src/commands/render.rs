@@ -1,126 +1,137 @@
 //! `--render`: what helm and kustomize really produce, beside what was read from their sources.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
-use super::Project;
-use super::preflight::read_rendered;
-use super::scan::{Extras, Scanned};
-use crate::extract::{Files, Occurrence, Resolution};
+use super::Context;
+use super::scanner::{Purpose, Scanned};
+use crate::extract::{self, Files, Linked, Occurrence, Resolution};
 use crate::finding::{Finding, Rule};
 use crate::image::Layout;
-use crate::preflight::Objects;
-use crate::report::Report;
-use crate::source::TreePath;
-use crate::source::{Document, Place, path};
-use crate::{extract, worktree};
+use crate::preflight::{self, Objects};
+use crate::source::{Document, Place, TreePath};
+use crate::worktree::{Renderer, Worktree};
+use crate::yaml::Tree;
 
-impl Project {
-    pub(super) fn render(&self, scanned: &mut Scanned, extras: Extras, report: &mut Report) {
-        if !self.options.render {
-            return;
-        }
-        let charts = &scanned.project.charts;
-        let is_subchart = |chart: &str| {
-            path::file_name(path::parent(chart)) == "charts"
-                && charts.contains(path::parent(path::parent(chart)))
-        };
-        let is_library = |file: &str| {
-            self.worktree
-                .read(&file.into())
-                .is_some_and(|bytes| String::from_utf8_lossy(&bytes).contains("\ntype: library"))
-        };
-        let charts = charts
-            .iter()
-            .filter(|chart| !is_subchart(chart))
-            .map(|chart| TreePath::from(path::join(chart, "Chart.yaml")));
-        let kustomizations = scanned
-            .project
-            .kustomizations
-            .iter()
-            .filter(|inputs| !inputs.is_component)
-            .map(|inputs| inputs.file.clone());
-        let sources: Vec<TreePath> = charts
-            .filter(|file: &TreePath| !is_library(file))
-            .chain(kustomizations)
-            .collect();
-        let mut rendered = Objects::default();
-        for file in sources {
-            let folder = self.worktree.root.join(path::parent(&file));
-            let output = if file.ends_with("Chart.yaml") {
-                worktree::helm_template(&folder)
-            } else {
-                worktree::kustomize_build(&folder)
-            };
-            match output.map(|bytes| Document::new(&crate::STDIN.into(), &bytes)) {
-                Ok(Some(document)) => {
-                    merge(
-                        extract::scan(&document, &self.own()).occurrences,
-                        &file,
-                        &mut scanned.tree.occurrences,
-                    );
-                    if extras.objects {
-                        let (objects, replaced) =
-                            read_rendered(&document, &file, &scanned.project, &self.worktree);
-                        scanned
-                            .objects
-                            .take_files(|file| replaced.iter().any(|own| own == file.as_str()));
-                        rendered.extend(objects);
-                    }
-                }
-                Ok(None) => report
-                    .findings
-                    .push(extract::unreadable(&file, &"it renders to binary data")),
-                Err(error) => {
-                    let finding = Finding::new(
+/// A `Chart.yaml` or a kustomization, and the program that reads it.
+struct Source {
+    file: TreePath,
+    renderer: Renderer,
+}
+
+pub fn render(scanned: &mut Scanned, context: Context, purpose: Purpose) {
+    let worktree = &context.checkout.worktree;
+    let own = context.policy.repositories();
+    let mut objects = Objects::default();
+    for Source { file, renderer } in sources(&scanned.linked, worktree) {
+        let bytes = match renderer.render(&worktree.on_disk(&file.folder())) {
+            Ok(bytes) => bytes,
+            Err(error) => {
+                scanned.findings.push(
+                    Finding::new(
                         Rule::Unverified,
                         format!("this could not be rendered: {error}"),
                     )
-                    .at(&Place::top(&file));
-                    report.findings.push(finding.with_help(
-                        "mend that, add the folder to `exclude`, or leave out --render",
-                    ));
-                }
+                    .at(&Place::top(&file))
+                    .with_help("mend that, add the folder to `exclude`, or leave out --render"),
+                );
+                continue;
             }
+        };
+        let Some(output) = Document::new(&TreePath::stdin(), &bytes) else {
+            scanned
+                .findings
+                .push(extract::unreadable(&file, &"it renders to binary data"));
+            continue;
+        };
+        merge(
+            extract::scan(&output, &own).occurrences,
+            &file,
+            &mut scanned.occurrences,
+        );
+        if purpose == Purpose::Preflight {
+            objects.extend(preflight::read_rendered(
+                &output,
+                &file,
+                &scanned.linked,
+                worktree,
+                &mut scanned.objects,
+            ));
         }
-        scanned.objects.extend(rendered);
-        scanned
-            .tree
-            .occurrences
-            .sort_by(|a, b| a.place.cmp(&b.place));
     }
+    scanned.objects.extend(objects);
+    scanned.occurrences.sort_by(|a, b| a.place.cmp(&b.place));
+}
+
+/// What can be rendered by itself.
+fn sources(linked: &Linked, worktree: &Worktree) -> Vec<Source> {
+    let mut sources = Vec::new();
+    for chart in &linked.charts {
+        let holder = chart.folder();
+        let is_subchart = holder.name() == "charts" && linked.charts.contains(&holder.folder());
+        let file = chart.join("Chart.yaml");
+        if !is_subchart && chart_type(&file, worktree).as_deref() != Some("library") {
+            sources.push(Source {
+                file,
+                renderer: Renderer::Helm,
+            });
+        }
+    }
+    for kustomization in &linked.kustomizations {
+        if !kustomization.is_component {
+            sources.push(Source {
+                file: kustomization.file.clone(),
+                renderer: Renderer::Kustomize,
+            });
+        }
+    }
+    sources
+}
+
+fn chart_type(file: &TreePath, worktree: &Worktree) -> Option<String> {
+    let document = Document::new(file, &worktree.read(file)?)?;
+    let tree = Tree::parse_first(&document.text)?;
+    Some(tree.root()?.text("type")?.to_owned())
 }
 
 /// Adds the rendered references that the sources did not show, at the nearest line that can be named.
 fn merge(rendered: Vec<Occurrence>, file: &TreePath, known: &mut Vec<Occurrence>) {
-    let identity = |found: &Occurrence| {
-        found
-            .image()
-            .map_or(found.text().to_owned(), |image| image.pulled().to_string())
-    };
-    let is_settled = |found: &&Occurrence| !matches!(found.resolution, Resolution::Unresolved(_));
-    let mut seen: HashSet<String> = known.iter().filter(is_settled).map(identity).collect();
-    for found in rendered
-        .into_iter()
-        .filter(|found| is_settled(&found) && seen.insert(identity(found)))
-    {
-        let name = path::file_name(&found.text()[Layout::of(found.text()).name]);
-        let names_it = |other: &Occurrence| {
-            path::is_within(&other.place.path, path::parent(file)) && other.text().contains(name)
-        };
+    let folder = file.folder();
+    let mut seen: HashSet<String> = known
+        .iter()
+        .filter(|found| is_settled(found))
+        .map(identity)
+        .collect();
+    for found in rendered {
+        if !is_settled(&found) || !seen.insert(identity(&found)) {
+            continue;
+        }
+        let name = &found.text()[Layout::of(found.text()).name];
+        let name = name.rsplit('/').next().unwrap_or(name);
+        let names_it =
+            |other: &Occurrence| other.place.path.is_within(&folder) && other.text().contains(name);
         let source = match known
             .iter()
-            .position(|other| !is_settled(&other) && names_it(other))
+            .position(|other| !is_settled(other) && names_it(other))
         {
             Some(unresolved) => Some(known.remove(unresolved)),
             None => known.iter().find(|other| names_it(other)).cloned(),
         };
-        let (place, mark) = source.map_or((Place::top(file), None), |source| {
-            (source.place, source.mark)
-        });
-        known.push(Occurrence {
-            mark,
-            ..found.rendered_at(&place)
-        });
+        let place = source
+            .as_ref()
+            .map_or_else(|| Place::top(file), |source| source.place.clone());
+        let mut found = found.rendered_at(&place);
+        found.mark = source.and_then(|source| source.mark);
+        known.push(found);
+    }
+}
+
+fn is_settled(found: &Occurrence) -> bool {
+    !matches!(found.resolution, Resolution::Unresolved(_))
+}
+
+fn identity(found: &Occurrence) -> String {
+    match found.image() {
+        Some(image) => image.pulled().to_string(),
+        None => found.text().to_owned(),
     }
 }

@@ -1,6 +1,7 @@
 //! Which branches are release branches, and which lines are supported.
 
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use regex::Regex;
 use semver::{Version, VersionReq};
@@ -8,15 +9,14 @@ use semver::{Version, VersionReq};
 use crate::image::Line;
 use crate::pattern;
 
-/// `None` stands for the usual spellings.
-#[derive(Debug, Default)]
+/// How release branches are named. The default takes the usual spellings.
+#[derive(Clone, Debug, Default)]
 pub struct BranchPattern(Option<Regex>);
 
 impl BranchPattern {
     pub fn line_of(&self, branch: &str) -> Option<Line> {
-        static USUAL: std::sync::LazyLock<Regex> = std::sync::LazyLock::new(|| {
-            pattern(r"^release[-/_]v?(?<major>[0-9]+)\.(?<minor>[0-9]+)(\.x)?$")
-        });
+        static USUAL: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"^release[-/_]v?(?<major>[0-9]+)\.(?<minor>[0-9]+)(\.x)?$"));
         let found = self.0.as_ref().unwrap_or_else(|| &USUAL).captures(branch)?;
         let number = |name: &str| found.name(name)?.as_str().parse().ok();
         Some(Line {
@@ -33,15 +33,16 @@ impl FromStr for BranchPattern {
         let expression = regex::escape(template)
             .replace(r"\{major\}", "(?<major>[0-9]+)")
             .replace(r"\{minor\}", "(?<minor>[0-9]+)");
-        let complete = template.contains("{major}") && template.contains("{minor}");
+        let is_complete = template.contains("{major}") && template.contains("{minor}");
         match Regex::new(&format!("^{expression}$")) {
-            Ok(regex) if complete => Ok(Self(Some(regex))),
+            Ok(regex) if is_complete => Ok(Self(Some(regex))),
             _ => Err("`branches` needs {major} and {minor}, once each, as in \"release-v{major}.{minor}\"".into()),
         }
     }
 }
 
-#[derive(Debug)]
+/// The supported lines, as a semver range.
+#[derive(Clone, Debug)]
 pub struct LineRange(VersionReq);
 
 impl LineRange {

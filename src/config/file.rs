@@ -7,10 +7,11 @@ use std::str::FromStr;
 use serde::de::{MapAccess, Visitor, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer};
 
-use super::patterns::{NamePatterns, PathPatterns, Prefix, Variant, Withdrawn};
+use super::moved::Prefix;
+use super::patterns::{NamePatterns, PathPatterns, Withdrawn};
 use super::{BranchPattern, EndpointUrl, LineRange, NodeConfig};
 use crate::finding::Rule;
-use crate::image::{Line, Repository};
+use crate::image::{Line, Repository, Variant};
 
 /// Settings for tagbuoy. Every key is optional.
 #[derive(Debug, Default, Deserialize)]
@@ -63,7 +64,7 @@ pub struct ConfigFile {
 }
 
 /// The form of tag that a rewrite writes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -152,7 +153,7 @@ pub struct RegistryConfig {
     pub ca_file: Option<PathBuf>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct PreflightConfig {
@@ -169,7 +170,7 @@ pub struct PreflightConfig {
     pub nodes: BTreeMap<String, Vec<NodeConfig>>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct PullRequestConfig {

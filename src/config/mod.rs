@@ -1,20 +1,25 @@
 //! `tagbuoy.toml`: the file as written, and the policy that it resolves to.
 
 mod branches;
+mod component;
 mod endpoint;
 mod file;
+mod moved;
 mod nodes;
 mod patterns;
 mod policy;
 
-pub use branches::{BranchPattern, LineRange};
-pub use endpoint::{Endpoint, EndpointError, EndpointUrl};
-pub use file::{ConfigFile, Level, PreflightConfig, PullRequestConfig, RegistryConfig, Style};
+pub use component::{Component, OwnImage, SplitTag};
+pub use endpoint::{Endpoint, EndpointError};
+pub use file::{Level, PreflightConfig, PullRequestConfig, RegistryConfig, Style};
 pub use nodes::{Effect, NodeConfig, Taint};
-pub use policy::{OwnImage, Policy};
+pub use patterns::PathPatterns;
+pub use policy::Policy;
 
 use crate::source::Document;
 use crate::text::{nearest, without_userinfo};
+use branches::{BranchPattern, LineRange};
+use endpoint::EndpointUrl;
 
 pub const FILE_NAME: &str = "tagbuoy.toml";
 
@@ -31,10 +36,12 @@ pub enum ConfigError {
     },
 }
 
-pub fn parse(path: &str, bytes: &[u8]) -> Result<ConfigFile, ConfigError> {
-    let document = Document::new(&path.into(), bytes)
-        .ok_or_else(|| ConfigError::Binary { path: path.into() })?;
-    toml::from_str(document.text.as_str()).map_err(|error| {
+/// Reads a config. `path` is its name in messages.
+pub fn parse(path: &str, bytes: &[u8]) -> Result<Policy, ConfigError> {
+    let Some(document) = Document::new(&FILE_NAME.into(), bytes) else {
+        return Err(ConfigError::Binary { path: path.into() });
+    };
+    let file = toml::from_str(document.text.as_str()).map_err(|error| {
         let place = document.place(error.span().unwrap_or_default());
         ConfigError::Invalid {
             path: path.into(),
@@ -42,19 +49,20 @@ pub fn parse(path: &str, bytes: &[u8]) -> Result<ConfigFile, ConfigError> {
             message: with_nearest_key(error.message()),
             excerpt: without_userinfo(&place.excerpt),
         }
-    })
+    })?;
+    Ok(Policy::resolve(file))
 }
 
 /// Turns serde's list of every known key into the one that was probably meant.
 fn with_nearest_key(message: &str) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);
-    let unknown = quoted
-        .next()
-        .filter(|_| message.starts_with("unknown field"));
-    match unknown.and_then(|key| Some((key, nearest(key, quoted)?))) {
-        Some((key, known)) => format!("unknown key `{key}`; the nearest known key is `{known}`"),
-        None => message.to_owned(),
+    if message.starts_with("unknown field")
+        && let Some(key) = quoted.next()
+        && let Some(known) = nearest(key, quoted)
+    {
+        return format!("unknown key `{key}`; the nearest known key is `{known}`");
     }
+    message.to_owned()
 }
 
 /// Reads a value through its `FromStr`, so that a bad one is reported on its own line.
@@ -84,8 +92,8 @@ deserialize_from_str!(
     LineRange,
     Taint,
     file::OwnName,
-    patterns::Prefix,
-    patterns::Variant,
+    moved::Prefix,
+    crate::image::Variant,
     patterns::Withdrawn,
     crate::image::Line,
     crate::finding::Rule
@@ -97,18 +105,18 @@ mod tests {
 
     #[test]
     fn the_example_config_is_valid() {
-        let file = parse(
+        let policy = parse(
             "example",
             include_bytes!("../../config/tagbuoy.example.toml"),
         )
         .unwrap();
-        assert_eq!(Policy::new(file, &[], None).images.len(), 2);
+        assert_eq!(policy.images().count(), 2);
     }
 
     #[test]
     fn the_schema_matches_the_types() {
         let schema =
-            serde_json::to_string_pretty(&schemars::schema_for!(ConfigFile)).unwrap() + "\n";
+            serde_json::to_string_pretty(&schemars::schema_for!(file::ConfigFile)).unwrap() + "\n";
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/config/tagbuoy.schema.json");
         if std::env::var_os("UPDATE_GENERATED").is_some() {
             std::fs::write(path, &schema).unwrap();

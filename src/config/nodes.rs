@@ -61,18 +61,21 @@ impl FromStr for Taint {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let taint = text.rsplit_once(':').and_then(|(pair, effect)| {
+        if let Some((pair, effect)) = text.rsplit_once(':')
+            && let Some(effect) = Effect::parse(effect)
+        {
             let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
-            let effect = Effect::parse(effect).filter(|_| !key.is_empty())?;
-            Some(Self {
-                key: key.into(),
-                value: value.into(),
-                effect,
-            })
-        });
-        taint.ok_or_else(|| {
-            format!("`{text}` is not a taint: write key=value:NoSchedule or key:NoExecute")
-        })
+            if !key.is_empty() {
+                return Ok(Self {
+                    key: key.into(),
+                    value: value.into(),
+                    effect,
+                });
+            }
+        }
+        Err(format!(
+            "`{text}` is not a taint: write key=value:NoSchedule or key:NoExecute"
+        ))
     }
 }
 

@@ -6,18 +6,27 @@ use globset::{Glob, GlobSet, GlobSetBuilder};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
 
-use crate::image::{Repository, Tag, VersionTag};
+use crate::image::{Release, Version, VersionTag};
+use crate::source::TreePath;
 
-#[derive(Debug, Default, Deserialize)]
+/// Paths in .gitignore syntax.
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "Vec<String>")]
 pub struct PathPatterns(Option<Gitignore>);
 
 impl PathPatterns {
-    pub fn matches(&self, path: &str) -> bool {
-        let path = path.trim_start_matches('/');
-        self.0
-            .as_ref()
-            .is_some_and(|set| set.matched_path_or_any_parents(path, false).is_ignore())
+    pub fn matches(&self, path: &TreePath) -> bool {
+        let Some(patterns) = &self.0 else {
+            return false;
+        };
+        patterns
+            .matched_path_or_any_parents(path.as_str(), false)
+            .is_ignore()
+    }
+
+    /// Whether they match the files in `folder`, whatever those are called.
+    pub fn matches_folder(&self, folder: &TreePath) -> bool {
+        self.matches(&folder.join("file"))
     }
 }
 
@@ -37,7 +46,8 @@ impl TryFrom<Vec<String>> for PathPatterns {
     }
 }
 
-#[derive(Debug, Default, Deserialize)]
+/// Names in which `*` matches anything.
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "Vec<String>")]
 pub struct NamePatterns(GlobSet);
 
@@ -63,58 +73,37 @@ impl TryFrom<Vec<String>> for NamePatterns {
     }
 }
 
-/// A tag suffix that floats on its own.
-#[derive(Debug)]
-pub struct Variant(pub String);
-
-impl FromStr for Variant {
-    type Err = String;
-
-    fn from_str(suffix: &str) -> Result<Self, String> {
-        let fits = suffix.len() > 1
-            && suffix.starts_with(['-', '_'])
-            && format!("v{suffix}").parse::<Tag>().is_ok();
-        let refusal =
-            || format!("`{suffix}` is not a variant: write a tag suffix such as \"-fips\"");
-        fits.then(|| Self(suffix.to_owned())).ok_or_else(refusal)
-    }
+/// A withdrawn release. Its tag is checked, since a typo would quietly withdraw nothing.
+#[derive(Clone, Debug)]
+pub struct Withdrawn {
+    version: Version,
+    suffix: String,
 }
 
-/// A withdrawn release's tag. Checked, since a typo would quietly withdraw nothing.
-#[derive(Debug)]
-pub struct Withdrawn(pub String);
+impl Withdrawn {
+    /// `v1.34.7` takes its variants with it; `v1.34.7-fips` withdraws that one alone.
+    pub fn covers(&self, release: &Release) -> bool {
+        self.version == release.version && release.tag.as_str().ends_with(&self.suffix)
+    }
+}
 
 impl FromStr for Withdrawn {
     type Err = String;
 
     fn from_str(tag: &str) -> Result<Self, String> {
-        let fits = VersionTag::parse(tag).is_some_and(|version| version.patch.is_some());
-        fits.then(|| Self(tag.to_owned()))
-            .ok_or_else(|| format!("`{tag}` is not a release: write one such as \"v1.34.7\""))
-    }
-}
-
-/// A registry host, alone or with the start of a path.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Prefix(pub String);
-
-impl FromStr for Prefix {
-    type Err = String;
-
-    fn from_str(prefix: &str) -> Result<Self, String> {
-        let name = format!("{}/a/b", prefix.trim_end_matches('/'));
-        let repository =
-            Repository::written_host(&name).and_then(|_| name.parse::<Repository>().ok());
-        let canonical = repository
-            .as_ref()
-            .and_then(|repository| repository.as_str().strip_suffix("/a/b"));
-        let refusal = || {
-            format!(
-                "`{prefix}` is not a registry: write a host, such as \"k8s.gcr.io\", or host/path"
-            )
-        };
-        canonical
-            .map(|prefix| Self(prefix.to_owned()))
-            .ok_or_else(refusal)
+        match VersionTag::parse(tag) {
+            Some(VersionTag {
+                line,
+                patch: Some(patch),
+                suffix,
+                ..
+            }) => Ok(Self {
+                version: Version { line, patch },
+                suffix: suffix.to_owned(),
+            }),
+            _ => Err(format!(
+                "`{tag}` is not a release: write one such as \"v1.34.7\""
+            )),
+        }
     }
 }

@@ -17,11 +17,19 @@ pub struct Finding {
     pub(crate) help: Option<String>,
     pub(crate) image: Option<String>,
     pub(crate) place: Option<Place>,
-    /// A second place that has a part in the problem, and what it does.
-    pub(crate) related: Option<(Place, &'static str)>,
+
+    pub(crate) related: Option<Related>,
     pub(crate) branch: Option<Arc<str>>,
     /// It stopped a change, so the run fails however `[rules]` rates it.
     pub(crate) refuses: bool,
+}
+
+/// A second place that has a part in a problem.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Related {
+    pub place: Place,
+    /// What it does there.
+    pub label: &'static str,
 }
 
 impl Finding {
@@ -52,7 +60,9 @@ impl Finding {
 
     /// The path from the project's root, and the line, counted from 1.
     pub fn location(&self) -> Option<(&str, usize)> {
-        self.place.as_ref().map(|place| (&*place.path, place.line))
+        self.place
+            .as_ref()
+            .map(|place| (place.path.as_str(), place.line))
     }
 
     /// The branch, unless the finding is about the working tree.
@@ -78,6 +88,17 @@ impl Finding {
         Self {
             help: Some(help.into()),
             ..self
+        }
+    }
+
+    /// Adds a line to the help.
+    pub(crate) fn and_help(self, line: &str) -> Self {
+        match &self.help {
+            Some(help) => {
+                let help = format!("{help}\n{line}");
+                self.with_help(help)
+            }
+            None => self.with_help(line),
         }
     }
 
@@ -122,6 +143,7 @@ impl Finding {
         self.refuses || self.is_incomplete()
     }
 
+    /// Whether it stands for something that was not read or not answered.
     pub(crate) fn is_incomplete(&self) -> bool {
         matches!(self.rule, Rule::Unverified | Rule::Unreadable)
     }

@@ -18,105 +18,133 @@ pub enum LocationError {
     Url,
 }
 
-pub struct Location {
-    pub(super) api: Url,
-    pub(super) owner: String,
-    pub(super) name: String,
-    pub(super) token: String,
+/// `OWNER/NAME`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RepositoryName {
+    pub owner: String,
+    pub name: String,
 }
 
-impl Location {
-    /// The API is never guessed from the remote, which would hand the token to any host.
-    pub fn find(
-        remote_url: Option<&str>,
-        variable: &dyn Fn(&str) -> Option<String>,
-    ) -> Result<Self, LocationError> {
-        let token = variable("GITHUB_TOKEN")
-            .or(variable("GH_TOKEN"))
-            .map(|token| token.trim().to_owned());
-        let token = token
-            .filter(|token| !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic()))
-            .ok_or(LocationError::Token)?;
-        let remote = remote_url.and_then(host_and_path);
-        let named = variable("GITHUB_REPOSITORY");
-        let server = variable("GITHUB_SERVER_URL")
-            .map(|url| url.trim_end_matches('/').to_owned())
-            .filter(|url| url != "https://github.com");
-        // A workflow can check out another repository than its own, and the branches go where the remote is.
-        let server_host = server.as_deref().map_or(Some("github.com".into()), |url| {
-            Some(Url::parse(url).ok()?.host_str()?.to_owned())
-        });
-        let on_server = remote
-            .filter(|(host, _)| Some(*host) == server_host.as_deref())
-            .and_then(|(_, path)| split_path(path));
-        let (owner, name) = on_server
-            .or(named
-                .as_deref()
-                .or(remote.map(|(_, path)| path))
-                .and_then(split_path))
-            .ok_or(LocationError::Repository)?;
-        let api = match (
-            variable("GITHUB_API_URL").or(server.map(|server| server + "/api/v3")),
-            remote,
-        ) {
-            (Some(api), _) => api,
-            (None, Some((host, _)))
-                if !matches!(host, "github.com" | "ssh.github.com") && named.is_none() =>
-            {
-                return Err(LocationError::OtherHost(host.into()));
-            }
-            (None, _) => "https://api.github.com".to_owned(),
+impl RepositoryName {
+    pub fn of_remote(url: &str) -> Option<Self> {
+        Self::parse(Remote::parse(url)?.path)
+    }
+
+    fn parse(path: &str) -> Option<Self> {
+        let is_name = |part: &str| {
+            !part.trim_matches('.').is_empty()
+                && part
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
         };
-        let is_safe = |url: &Url| {
-            url.password().is_none()
-                && (url.scheme() == "https"
-                    || (url.scheme() == "http" && is_loopback(url.authority())))
-        };
-        let api = Url::parse(&api)
-            .ok()
-            .filter(is_safe)
-            .ok_or(LocationError::Url)?;
-        Ok(Self {
-            api,
+        let path = path.trim_matches('/');
+        let (owner, name) = path.strip_suffix(".git").unwrap_or(path).split_once('/')?;
+        if !is_name(owner) || !is_name(name) {
+            return None;
+        }
+        Some(Self {
             owner: owner.into(),
             name: name.into(),
-            token,
         })
     }
 }
 
-pub fn owner_and_name(remote_url: &str) -> Option<(&str, &str)> {
-    split_path(host_and_path(remote_url)?.1)
+impl std::fmt::Display for RepositoryName {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}/{}", self.owner, self.name)
+    }
 }
 
-/// From `scheme://user@host/path` or `user@host:path`.
-fn host_and_path(remote_url: &str) -> Option<(&str, &str)> {
-    let (authority, path) = remote_url
-        .split_once("://")
-        .map_or(remote_url.split_once(':'), |(_, rest)| rest.split_once('/'))?;
-    Some((
-        authority
-            .rsplit('@')
-            .next()?
-            .split(':')
-            .next()
-            .filter(|host| !host.is_empty())?,
-        path,
-    ))
+#[derive(Clone, Copy)]
+struct Remote<'a> {
+    host: &'a str,
+    path: &'a str,
 }
 
-fn split_path(path: &str) -> Option<(&str, &str)> {
-    let path = path.trim_matches('/');
-    let is_name = |part: &str| {
-        !part.trim_matches('.').is_empty()
-            && part
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
-    };
-    path.strip_suffix(".git")
-        .unwrap_or(path)
-        .split_once('/')
-        .filter(|(owner, name)| is_name(owner) && is_name(name))
+impl<'a> Remote<'a> {
+    /// From `scheme://user@host/path` or `user@host:path`.
+    fn parse(url: &'a str) -> Option<Self> {
+        let (authority, path) = match url.split_once("://") {
+            Some((_, rest)) => rest.split_once('/')?,
+            None => url.split_once(':')?,
+        };
+        let host = authority.rsplit('@').next()?.split(':').next()?;
+        if host.is_empty() {
+            return None;
+        }
+        Some(Self { host, path })
+    }
+}
+
+pub struct Location {
+    pub(super) api: Url,
+    pub(super) repository: RepositoryName,
+    pub(super) token: String,
+}
+
+type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+impl Location {
+    pub fn find(remote_url: Option<&str>, variable: Variables) -> Result<Self, LocationError> {
+        let remote = remote_url.and_then(Remote::parse);
+        Ok(Self {
+            token: token(variable).ok_or(LocationError::Token)?,
+            repository: repository(remote, variable).ok_or(LocationError::Repository)?,
+            api: api(remote, variable)?,
+        })
+    }
+}
+
+fn token(variable: Variables) -> Option<String> {
+    let token = variable("GITHUB_TOKEN").or(variable("GH_TOKEN"))?;
+    let token = token.trim();
+    if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return None;
+    }
+    Some(token.to_owned())
+}
+
+fn enterprise_server(variable: Variables) -> Option<String> {
+    let url = variable("GITHUB_SERVER_URL")?
+        .trim_end_matches('/')
+        .to_owned();
+    Some(url).filter(|url| url != "https://github.com")
+}
+
+/// A workflow can check out another repository than its own, and the branches go where the remote is.
+fn repository(remote: Option<Remote>, variable: Variables) -> Option<RepositoryName> {
+    let server = enterprise_server(variable).unwrap_or("https://github.com".into());
+    if let Some(remote) = remote
+        && Url::parse(&server).is_ok_and(|server| server.host_str() == Some(remote.host))
+        && let Some(name) = RepositoryName::parse(remote.path)
+    {
+        return Some(name);
+    }
+    match variable("GITHUB_REPOSITORY") {
+        Some(named) => RepositoryName::parse(&named),
+        None => RepositoryName::parse(remote?.path),
+    }
+}
+
+/// The API is never guessed from the remote, which would hand the token to any host.
+fn api(remote: Option<Remote>, variable: Variables) -> Result<Url, LocationError> {
+    let named =
+        variable("GITHUB_API_URL").or(enterprise_server(variable).map(|server| server + "/api/v3"));
+    if named.is_none()
+        && variable("GITHUB_REPOSITORY").is_none()
+        && let Some(Remote { host, .. }) = remote
+        && !matches!(host, "github.com" | "ssh.github.com")
+    {
+        return Err(LocationError::OtherHost(host.into()));
+    }
+    let url = Url::parse(named.as_deref().unwrap_or("https://api.github.com"))
+        .map_err(|_| LocationError::Url)?;
+    let is_private =
+        url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url.authority()));
+    if url.password().is_some() || !is_private {
+        return Err(LocationError::Url);
+    }
+    Ok(url)
 }
 
 #[cfg(test)]
@@ -132,7 +160,7 @@ mod tests {
                 _ => None,
             };
             Location::find(Some(remote), &variable)
-                .map(|found| format!("{} {}/{}", found.api, found.owner, found.name))
+                .map(|found| format!("{} {}", found.api, found.repository))
         };
         assert_eq!(
             api("git@github.com:acme/ccm.git", None).unwrap(),
@@ -160,7 +188,12 @@ mod tests {
             "GITHUB_REPOSITORY" => Some("acme/workflows".to_owned()),
             _ => None,
         };
-        let name = |remote| Location::find(Some(remote), &variable).unwrap().name;
+        let name = |remote| {
+            Location::find(Some(remote), &variable)
+                .unwrap()
+                .repository
+                .name
+        };
         assert_eq!(name("https://github.com/acme/ccm"), "ccm");
         assert_eq!(name("ssh-alias:acme/ccm"), "workflows");
     }

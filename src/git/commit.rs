@@ -1,71 +1,86 @@
-//! Making commits and moving branches without touching the working tree or the index.
+//! Making commits and moving branches.
 
-use super::objects::Entry;
-use super::{Git, GitError, finish};
-use crate::commands::release::proposal::Commit;
+use super::objects::CommitTree;
+use super::{Git, GitError, text_of};
+use crate::source::TreePath;
 
 /// Who commits where git has no identity, as on a fresh CI runner.
-const FALLBACK: (&str, &str) = ("tagbuoy", "tagbuoy@localhost");
+const FALLBACK_NAME: &str = "tagbuoy";
+const FALLBACK_EMAIL: &str = "tagbuoy@localhost";
+
+#[derive(Clone, Debug)]
+pub struct Commit {
+    pub id: String,
+    pub tree: String,
+    pub parents: Vec<String>,
+    pub message: String,
+}
 
 impl Git {
-    /// The tree of `base` with new bytes in some of its `files`.
+    /// The id of the tree that is `base` with new bytes in some of its files.
     pub fn write_tree<'a>(
         &self,
-        base: &str,
-        files: impl Iterator<Item = (&'a Entry, &'a [u8])>,
+        base: &CommitTree,
+        files: impl Iterator<Item = (&'a TreePath, &'a [u8])>,
     ) -> Result<String, GitError> {
-        let scratch = tempfile::tempdir().map_err(|error| GitError {
-            verb: "read-tree".into(),
-            said: error.to_string(),
-        })?;
-        let in_scratch_index = |arguments: &[&str], input: &[u8]| {
-            let mut command = self.command(arguments);
-            command.env("GIT_INDEX_FILE", scratch.path().join("index"));
-            finish(command, input)
-        };
         let mut entries = Vec::new();
-        for (Entry { mode, path, .. }, bytes) in files {
-            let blob = finish(
+        for (path, bytes) in files {
+            let Some(entry) = base.entry(path) else {
+                continue;
+            };
+            let blob = text_of(
                 self.command(&["hash-object", "-w", "--no-filters", "--stdin"]),
                 bytes,
             )?;
-            entries.extend([format!("{mode} {blob}\t").as_bytes(), path, b"\0"].concat());
+            entries.extend(
+                [
+                    format!("{} {blob}\t", entry.mode).as_bytes(),
+                    &entry.path,
+                    b"\0",
+                ]
+                .concat(),
+            );
         }
-        in_scratch_index(&["read-tree", "--no-sparse-checkout", base], b"")?;
+
+        let scratch = tempfile::tempdir()
+            .map_err(|error| GitError::failed("read-tree", &error.to_string()))?;
+        let in_scratch_index = |arguments: &[&str], input: &[u8]| {
+            let mut command = self.command(arguments);
+            command.env("GIT_INDEX_FILE", scratch.path().join("index"));
+            text_of(command, input)
+        };
+        in_scratch_index(&["read-tree", "--no-sparse-checkout", base.commit()], b"")?;
         in_scratch_index(&["update-index", "-z", "--index-info"], &entries)?;
         in_scratch_index(&["write-tree"], b"")
     }
 
     /// The committer's `Name <address>`.
     pub fn identity(&self) -> String {
-        self.configured_identity("GIT_COMMITTER_IDENT")
-            .unwrap_or_else(|| format!("{} <{}>", FALLBACK.0, FALLBACK.1))
+        self.configured_identity("GIT_COMMITTER")
+            .unwrap_or_else(|| format!("{FALLBACK_NAME} <{FALLBACK_EMAIL}>"))
     }
 
     fn configured_identity(&self, role: &str) -> Option<String> {
+        let variable = format!("{role}_IDENT");
         let line = self
-            .run(&["-c", "user.useConfigOnly=true", "var", role])
+            .run(&["-c", "user.useConfigOnly=true", "var", &variable])
             .ok()?;
-        line.rfind('>').map(|end| line[..=end].to_owned())
+        Some(line[..=line.rfind('>')?].to_owned())
     }
 
     pub fn commit(&self, tree: &str, parent: &str, message: &str) -> Result<String, GitError> {
         let mut command = self.command(&["commit-tree", tree, "-p", parent]);
-        if self
-            .run(&["config", "--type=bool", "commit.gpgSign"])
-            .is_ok_and(|signs| signs == "true")
-        {
+        let signs = self.run(&["config", "--type=bool", "commit.gpgSign"]);
+        if signs.is_ok_and(|signs| signs == "true") {
             command.arg("-S");
         }
-        for role in ["GIT_AUTHOR", "GIT_COMMITTER"]
-            .into_iter()
-            .filter(|role| self.configured_identity(&format!("{role}_IDENT")).is_none())
-        {
-            command
-                .env(format!("{role}_NAME"), FALLBACK.0)
-                .env(format!("{role}_EMAIL"), FALLBACK.1);
+        for role in ["GIT_AUTHOR", "GIT_COMMITTER"] {
+            if self.configured_identity(role).is_none() {
+                command.env(format!("{role}_NAME"), FALLBACK_NAME);
+                command.env(format!("{role}_EMAIL"), FALLBACK_EMAIL);
+            }
         }
-        finish(command, message.as_bytes())
+        text_of(command, message.as_bytes())
     }
 
     /// Read raw, so that a shallow clone still shows the parents.
@@ -76,12 +91,11 @@ impl Git {
             header
                 .lines()
                 .filter_map(move |line| line.strip_prefix(key))
-                .map(str::to_owned)
         };
         Ok(Commit {
             id: id.to_owned(),
             tree: values("tree ").collect(),
-            parents: values("parent ").collect(),
+            parents: values("parent ").map(str::to_owned).collect(),
             message: message.to_owned(),
         })
     }
@@ -99,18 +113,15 @@ impl Git {
         expected: Option<&str>,
     ) -> Result<(), GitError> {
         let name = format!("refs/heads/{branch}");
-        if self
-            .run(&["worktree", "list", "--porcelain"])?
+        let worktrees = self.run(&["worktree", "list", "--porcelain"])?;
+        if worktrees
             .lines()
             .any(|line| line.strip_prefix("branch ") == Some(&name))
         {
-            return Err(GitError {
-                verb: "update-ref".into(),
-                said: format!("{branch} is checked out; switch to another branch"),
-            });
+            return Err(GitError::CheckedOut(branch.to_owned()));
         }
-        self.run(&["update-ref", &name, commit, expected.unwrap_or_default()])
-            .map(drop)
+        self.run(&["update-ref", &name, commit, expected.unwrap_or_default()])?;
+        Ok(())
     }
 
     /// Moves a remote branch once, unless it is no longer at `expected`.
@@ -138,17 +149,15 @@ impl Git {
     }
 
     fn push_with(&self, option: &str, remote: &str, refspec: &str) -> Result<(), GitError> {
-        self.run(&[
-            "push",
-            "--quiet",
-            "--no-verify",
-            "--no-follow-tags",
-            "--recurse-submodules=no",
-            option,
-            "--",
-            remote,
-            refspec,
-        ])
-        .map(drop)
+        let mut command = self.command(&["push", "--quiet", "--no-verify", "--no-follow-tags"]);
+        command.args(["--recurse-submodules=no", option, "--", remote, refspec]);
+        match text_of(command, b"") {
+            Ok(_) => Ok(()),
+            // Git's `[rejected]` and `[remote rejected]`.
+            Err(GitError::Failed { said, .. }) if said.contains("rejected]") => {
+                Err(GitError::PushRejected(said))
+            }
+            Err(error) => Err(error),
+        }
     }
 }

@@ -1,25 +1,40 @@
-//! Running the `git` program.
+//! The `git` program: refs, objects and commits, without touching the working tree or the index.
 
 mod commit;
 mod objects;
 mod refs;
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
-pub use objects::{GitTree, Objects};
-pub use refs::Refs;
+pub use commit::Commit;
+pub use objects::{CommitTree, ObjectReader};
+pub use refs::{Head, KnownRefs, Refs};
 
 use crate::text::without_userinfo;
 
 #[derive(Debug, thiserror::Error)]
-#[error("git {verb} failed: {said}")]
-pub struct GitError {
-    pub(super) verb: String,
-    pub(super) said: String,
+pub enum GitError {
+    #[error("git {verb} failed: {said}")]
+    Failed { verb: String, said: String },
+    #[error("git push failed: {0}")]
+    PushRejected(String),
+    #[error("{0} is checked out; switch to another branch")]
+    CheckedOut(String),
 }
 
+impl GitError {
+    fn failed(verb: &str, said: &str) -> Self {
+        let one_line = said.split_whitespace().collect::<Vec<_>>().join(" ");
+        Self::Failed {
+            verb: verb.to_owned(),
+            said: without_userinfo(&one_line),
+        }
+    }
+}
+
+/// A clone with a working tree.
 pub struct Git {
     root: PathBuf,
 }
@@ -27,26 +42,22 @@ pub struct Git {
 impl Git {
     /// The repository that holds `folder`. Found without running git, which `list` never needs.
     pub fn discover(folder: &Path) -> Option<Self> {
-        folder
+        let root = folder
             .ancestors()
-            .find(|folder| folder.join(".git").exists())
-            .map(|root| Self {
-                root: root.to_owned(),
-            })
+            .find(|folder| folder.join(".git").exists())?;
+        Some(Self {
+            root: root.to_owned(),
+        })
     }
 
     pub fn root(&self) -> &Path {
         &self.root
     }
 
-    pub(super) fn command(&self, arguments: &[&str]) -> Command {
+    fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
-        command
-            .arg("-C")
-            .arg(&self.root)
-            .args(arguments)
-            .env("GIT_TERMINAL_PROMPT", "0")
-            .env("LC_ALL", "C");
+        command.arg("-C").arg(&self.root).args(arguments);
+        command.env("GIT_TERMINAL_PROMPT", "0").env("LC_ALL", "C");
         // Git would wait on a stalled HTTP remote for ever.
         if crate::variable("GIT_HTTP_LOW_SPEED_LIMIT").is_none() {
             command
@@ -56,50 +67,47 @@ impl Git {
         command
     }
 
-    pub(super) fn run(&self, arguments: &[&str]) -> Result<String, GitError> {
-        finish(self.command(arguments), b"")
+    fn run(&self, arguments: &[&str]) -> Result<String, GitError> {
+        text_of(self.command(arguments), b"")
     }
 
-    pub(super) fn setting(&self, key: &str) -> Option<String> {
+    fn setting(&self, key: &str) -> Option<String> {
         self.run(&["config", "--get-all", key]).ok()
     }
 }
 
 /// The command's output, without its final line break.
-pub(super) fn finish(command: Command, input: &[u8]) -> Result<String, GitError> {
-    Ok(String::from_utf8_lossy(&output_of(command, input)?)
+fn text_of(command: Command, input: &[u8]) -> Result<String, GitError> {
+    let output = bytes_of(command, input)?;
+    Ok(String::from_utf8_lossy(&output)
         .trim_end_matches('\n')
         .to_owned())
 }
 
-pub(super) fn output_of(mut command: Command, input: &[u8]) -> Result<Vec<u8>, GitError> {
+fn bytes_of(mut command: Command, input: &[u8]) -> Result<Vec<u8>, GitError> {
+    let said = match feed(&mut command, input) {
+        Ok(output) if output.status.success() => return Ok(output.stdout),
+        Ok(output) => String::from_utf8_lossy(&output.stderr).into_owned(),
+        Err(error) => format!("{error}; is git installed?"),
+    };
+    // After `-C ROOT`, and any `-c KEY=VALUE`.
     let mut words = command
         .get_args()
         .skip(2)
         .map(|word| word.to_string_lossy());
-    let verb = words
-        .find(|word| word != "-c" && !word.contains('='))
-        .unwrap_or_default()
-        .into_owned();
-    let failed = |said: &str| GitError {
-        verb: verb.clone(),
-        said: without_userinfo(&said.split_whitespace().collect::<Vec<_>>().join(" ")),
-    };
-    let output = command
+    let verb = words.find(|word| word != "-c" && !word.contains('='));
+    Err(GitError::failed(&verb.unwrap_or_default(), &said))
+}
+
+fn feed(command: &mut Command, input: &[u8]) -> io::Result<Output> {
+    let mut child = command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
-        .spawn()
-        .and_then(|mut child| {
-            if let Some(mut stdin) = child.stdin.take() {
-                // If git stops early, its own message says more than the broken pipe.
-                let _ = stdin.write_all(input);
-            }
-            child.wait_with_output()
-        });
-    match output {
-        Ok(output) if output.status.success() => Ok(output.stdout),
-        Ok(output) => Err(failed(&String::from_utf8_lossy(&output.stderr))),
-        Err(error) => Err(failed(&format!("{error}; is git installed?"))),
+        .spawn()?;
+    if let Some(mut stdin) = child.stdin.take() {
+        // If git stops early, its own message says more than the broken pipe.
+        let _ = stdin.write_all(input);
     }
+    child.wait_with_output()
 }

@@ -5,157 +5,189 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Stdio};
 use std::sync::Mutex;
 
-use super::{Git, GitError, output_of};
+use super::{Git, GitError, bytes_of};
 use crate::extract::Files;
 use crate::locked;
-use crate::source::TreePath;
-use crate::source::path;
-use crate::worktree::{MAX_FILE_BYTES, ReadError, SKIPPED_FOLDERS, Source};
+use crate::source::{MAX_FILE_BYTES, ReadError, SKIPPED_FOLDERS, Store, TreePath};
 
-pub struct Objects(Mutex<(Child, BufReader<ChildStdout>)>);
+/// Reads blobs by id. Trees share one, from any thread.
+pub struct ObjectReader(Mutex<CatFile>);
 
-impl Objects {
+struct CatFile {
+    child: Child,
+    output: BufReader<ChildStdout>,
+}
+
+impl ObjectReader {
     pub fn open(git: &Git) -> Result<Self, GitError> {
-        let failed = |said: String| GitError {
-            verb: "cat-file".into(),
-            said,
-        };
-        let spawned = git
-            .command(&["cat-file", "--batch"])
+        let mut command = git.command(&["cat-file", "--batch"]);
+        command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn();
-        let mut child = spawned.map_err(|error| failed(error.to_string()))?;
+            .stderr(Stdio::null());
+        let mut child = command
+            .spawn()
+            .map_err(|error| GitError::failed("cat-file", &error.to_string()))?;
         let output = child
             .stdout
             .take()
-            .ok_or_else(|| failed("it has no output".into()))?;
-        Ok(Self(Mutex::new((child, BufReader::new(output)))))
+            .ok_or_else(|| GitError::failed("cat-file", "it has no output"))?;
+        Ok(Self(Mutex::new(CatFile {
+            child,
+            output: BufReader::new(output),
+        })))
     }
 
     fn read(&self, id: &str) -> io::Result<Vec<u8>> {
-        let (child, output) = &mut *locked(&self.0);
-        child
-            .stdin
-            .as_mut()
-            .ok_or(io::ErrorKind::BrokenPipe)?
-            .write_all(format!("{id}\n").as_bytes())?;
+        let CatFile { child, output } = &mut *locked(&self.0);
+        let input = child.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;
+        input.write_all(format!("{id}\n").as_bytes())?;
+
+        // `ID TYPE SIZE`, or `ID missing`.
         let mut header = String::new();
         output.read_line(&mut header)?;
-        let size = header
-            .trim_end()
-            .rsplit(' ')
-            .next()
-            .and_then(|size| size.parse::<usize>().ok());
-        let mut bytes =
-            vec![0; size.ok_or_else(|| io::Error::other("git does not have its content"))? + 1];
+        let last_word = header.trim_end().rsplit(' ').next().unwrap_or_default();
+        let Ok(size) = last_word.parse::<usize>() else {
+            return Err(io::Error::other("git does not have its content"));
+        };
+        let mut bytes = vec![0; size + 1];
         output.read_exact(&mut bytes)?;
         bytes.pop();
         Ok(bytes)
     }
 }
 
-impl Drop for Objects {
+impl Drop for ObjectReader {
     fn drop(&mut self) {
         // Waiting closes its input, which ends it.
-        let _ = locked(&self.0).0.wait();
+        let _ = locked(&self.0).child.wait();
     }
 }
 
 /// A file in a commit's tree.
-pub struct Entry {
-    pub(super) mode: String,
+pub(super) struct Entry {
+    pub mode: String,
     /// As git has it, which need not be UTF-8.
-    pub(super) path: Vec<u8>,
+    pub path: Vec<u8>,
     id: String,
     size: u64,
 }
 
-/// The regular files of one commit. Links and submodules are left out.
-pub struct GitTree<'a> {
-    objects: &'a Objects,
-    blobs: BTreeMap<TreePath, Entry>,
+impl Entry {
+    /// Reads a record of `git ls-tree -l`. `None` for a link or a submodule.
+    fn parse(record: &[u8]) -> Option<Self> {
+        let tab = memchr::memchr(b'\t', record)?;
+        let details: Vec<&str> = str::from_utf8(&record[..tab])
+            .ok()?
+            .split_whitespace()
+            .collect();
+        let [mode, "blob", id, size] = details[..] else {
+            return None;
+        };
+        if !mode.starts_with("100") {
+            return None;
+        }
+        Some(Self {
+            mode: mode.into(),
+            path: record[tab + 1..].into(),
+            id: id.into(),
+            size: size.parse().unwrap_or(0),
+        })
+    }
 }
 
-impl<'a> GitTree<'a> {
-    pub fn open(git: &Git, objects: &'a Objects, commit: &str) -> Result<Self, GitError> {
-        let listing = output_of(
+/// The regular files of one commit.
+pub struct CommitTree<'a> {
+    objects: &'a ObjectReader,
+    commit: String,
+    entries: BTreeMap<TreePath, Entry>,
+}
+
+impl<'a> CommitTree<'a> {
+    pub fn open(git: &Git, objects: &'a ObjectReader, commit: &str) -> Result<Self, GitError> {
+        let listing = bytes_of(
             git.command(&["ls-tree", "-r", "-z", "-l", "--full-tree", commit]),
             b"",
         )?;
-        let blobs = listing.split(|byte| *byte == 0).filter_map(|record| {
-            let tab = memchr::memchr(b'\t', record)?;
-            let (details, path) = (str::from_utf8(&record[..tab]).ok()?, &record[tab + 1..]);
-            let [mode, "blob", id, size] = details.split_whitespace().collect::<Vec<_>>()[..]
-            else {
-                return None;
-            };
-            let entry = Entry {
-                mode: mode.into(),
-                path: path.into(),
-                id: id.into(),
-                size: size.parse().unwrap_or(0),
-            };
-            mode.starts_with("100")
-                .then(|| (TreePath::from(&*String::from_utf8_lossy(path)), entry))
-        });
+        let mut entries = BTreeMap::new();
+        for entry in listing.split(|byte| *byte == 0).filter_map(Entry::parse) {
+            entries.insert(
+                TreePath::from(&*String::from_utf8_lossy(&entry.path)),
+                entry,
+            );
+        }
         Ok(Self {
             objects,
-            blobs: blobs.collect(),
+            commit: commit.to_owned(),
+            entries,
         })
     }
 
+    pub fn commit(&self) -> &str {
+        &self.commit
+    }
+
     /// The files under `starts`, sorted, without the folders that a walk skips.
-    pub fn files(&self, starts: &[String]) -> Vec<TreePath> {
-        let is_under = |file: &str, start: &String| {
-            path::is_within(file, start)
-                && !path::parent(&file[start.len()..])
-                    .split('/')
-                    .any(|folder| SKIPPED_FOLDERS.contains(&folder))
+    pub fn files(&self, starts: &[TreePath]) -> Vec<TreePath> {
+        let is_reached = |file: &TreePath, start: &TreePath| {
+            let mut below = file.folder_names().skip(start.segments().count());
+            file.is_within(start) && !below.any(|folder| SKIPPED_FOLDERS.contains(&folder))
         };
-        self.blobs
+        let files = self
+            .entries
             .keys()
-            .filter(|file| starts.iter().any(|start| is_under(file, start)))
-            .cloned()
+            .filter(|file| starts.iter().any(|start| is_reached(file, start)));
+        files.cloned().collect()
+    }
+
+    /// The files that `other` has with another content.
+    pub fn changed_in(&self, other: &Self) -> Vec<TreePath> {
+        let is_changed = |(file, entry): &(&TreePath, &Entry)| {
+            other.entry(file).is_some_and(|new| new.id != entry.id)
+        };
+        self.entries
+            .iter()
+            .filter(is_changed)
+            .map(|(file, _)| file.clone())
             .collect()
     }
 
-    pub fn entry(&self, file: &str) -> Option<&Entry> {
-        self.blobs.get(file)
+    pub(super) fn entry(&self, file: &TreePath) -> Option<&Entry> {
+        self.entries.get(file)
     }
 }
 
-impl Source for GitTree<'_> {
-    fn load(&self, file: &str) -> Result<Vec<u8>, ReadError> {
-        match self
-            .blobs
-            .get(file)
-            .ok_or(io::Error::from(io::ErrorKind::NotFound))?
-        {
-            blob if blob.size > MAX_FILE_BYTES => Err(ReadError::TooLarge),
-            blob => Ok(self.objects.read(&blob.id)?),
+impl Store for CommitTree<'_> {
+    fn load(&self, file: &TreePath) -> Result<Vec<u8>, ReadError> {
+        let entry = self
+            .entry(file)
+            .ok_or(io::Error::from(io::ErrorKind::NotFound))?;
+        if entry.size > MAX_FILE_BYTES {
+            return Err(ReadError::TooLarge);
         }
+        Ok(self.objects.read(&entry.id)?)
     }
 
-    fn content_id(&self, file: &str) -> Option<&str> {
-        self.blobs.get(file).map(|blob| blob.id.as_str())
+    fn content_id(&self, file: &TreePath) -> Option<&str> {
+        Some(&self.entry(file)?.id)
     }
 }
 
-impl Files for GitTree<'_> {
+impl Files for CommitTree<'_> {
     fn read(&self, file: &TreePath) -> Option<Vec<u8>> {
         self.load(file).ok()
     }
 
     fn exists(&self, file: &TreePath) -> bool {
-        self.blobs.contains_key(file)
+        self.entries.contains_key(file)
     }
 
     fn list(&self, folder: &TreePath) -> Vec<TreePath> {
-        let from = self.blobs.range(folder.clone()..).map(|(file, _)| file);
-        from.take_while(|file| file.starts_with(folder.as_str()))
-            .filter(|file| path::is_within(file, folder))
+        self.entries
+            .range(folder.clone()..)
+            .map(|(file, _)| file)
+            .take_while(|file| file.as_str().starts_with(folder.as_str()))
+            .filter(|file| file.is_within(folder))
             .cloned()
             .collect()
     }

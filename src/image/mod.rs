@@ -4,7 +4,7 @@
 macro_rules! spelled {
     ($name:ident) => {
         impl $name {
-            /// The full spelling, as `Display` writes it.
+            /// The full spelling.
             pub fn as_str(&self) -> &str {
                 &self.0
             }
@@ -24,14 +24,18 @@ macro_rules! spelled {
     };
 }
 
+mod channel;
 mod manifest;
 mod name;
 mod platform;
 mod reference;
+mod release;
 mod version;
 
+pub use channel::Channel;
 pub use manifest::{Child, MANIFEST_TYPES, Manifest};
 pub use name::{Digest, NameError, Repository, Tag, canonical_host, is_loopback};
 pub use platform::{Platform, PlatformError};
 pub use reference::{ImageRef, Layout};
-pub use version::{Line, LineError, Release, VersionTag, is_one_off_build};
+pub use release::{Release, Variant, Version};
+pub use version::{Line, LineError, VersionTag, is_one_off_build};

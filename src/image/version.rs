@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Tag;
 use crate::pattern;
 
 /// A major.minor series, such as `1.34`.
@@ -63,13 +62,15 @@ pub struct VersionTag<'a> {
 
 impl<'a> VersionTag<'a> {
     pub fn parse(tag: &'a str) -> Option<Self> {
-        let branch = tag
+        let after_branch = tag
             .strip_prefix("release-")
             .or(tag.strip_prefix("release_"));
-        let version = branch.unwrap_or(tag);
-        let bare = version.strip_prefix('v');
-        let rest = bare.unwrap_or(version);
+        let branch_named = after_branch.is_some();
+        let version = after_branch.unwrap_or(tag);
+        let has_v = version.starts_with('v');
+        let rest = version.strip_prefix('v').unwrap_or(version);
         let (numbers, suffix) = rest.split_at(rest.find(['-', '_']).unwrap_or(rest.len()));
+
         let mut parts = numbers.split('.');
         let line = Line {
             major: number(parts.next()?)?,
@@ -77,11 +78,13 @@ impl<'a> VersionTag<'a> {
         };
         let patch = match parts.next() {
             None => None,
-            Some("x") if branch.is_some() => None,
+            Some("x") if branch_named => None,
             Some(patch) => Some(number(patch)?),
         };
-        let (has_v, branch_named) = (bare.is_some(), branch.is_some());
-        parts.next().is_none().then_some(Self {
+        if parts.next().is_some() {
+            return None;
+        }
+        Some(Self {
             line,
             patch,
             has_v,
@@ -107,39 +110,11 @@ impl<'a> VersionTag<'a> {
 
 /// Leading zeros are not semver, and six digits or more are a date or a build number.
 fn number(text: &str) -> Option<u32> {
-    let plain = text.len() <= 5 && text.bytes().all(|byte| byte.is_ascii_digit());
-    (plain && (text == "0" || !text.starts_with('0'))).then(|| text.parse().ok())?
-}
-
-/// A stable patch tag. Releases order by number.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Release {
-    pub line: Line,
-    pub patch: u32,
-    pub tag: Tag,
-    pub floating: Tag,
-}
-
-impl Release {
-    /// Reads `tag` as a release of `variant`, which is `""` for the plain image.
-    pub fn parse(tag: &str, variant: &str) -> Option<Self> {
-        let version = VersionTag::parse(tag)?;
-        let patch = version
-            .patch
-            .filter(|_| !version.branch_named && version.suffix == variant)?;
-        let prefix = if version.has_v { "v" } else { "" };
-        let floating = format!("{prefix}{}{variant}", version.line).parse().ok()?;
-        Some(Self {
-            line: version.line,
-            patch,
-            tag: tag.parse().ok()?,
-            floating,
-        })
+    let is_padded = text.len() > 1 && text.starts_with('0');
+    if is_padded || text.len() > 5 || !text.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
     }
-
-    pub fn number(&self) -> (Line, u32) {
-        (self.line, self.patch)
-    }
+    text.parse().ok()
 }
 
 /// Whether a tag names a single build: `git describe` output, a pull request, a commit, a timestamp.
@@ -155,37 +130,6 @@ pub fn is_one_off_build(tag: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn only_stable_patch_tags_are_releases() {
-        for tag in [
-            "v1.36.0-rc.0",
-            "v1.36.0-rc1",
-            "v1.31.6-4-gf2d85f1",
-            "v20260101120000-abc1234",
-            "pr-12",
-            "v1.35.0-arm64v8",
-            "v1.34",
-            "release-v1.34.1",
-            "v1.2.3.4",
-            "v1.02.3",
-            "1.2.20260101",
-            "V1.2.3",
-        ] {
-            assert_eq!(Release::parse(tag, ""), None, "{tag}");
-        }
-        assert_eq!(
-            Release::parse("v1.34.11", "").unwrap().floating.as_str(),
-            "v1.34"
-        );
-        assert_eq!(
-            Release::parse("7.1.2-slim", "-slim")
-                .unwrap()
-                .floating
-                .as_str(),
-            "7.1-slim"
-        );
-    }
 
     #[test]
     fn one_off_builds_are_told_from_releases() {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use super::{markdown, summary, text};
+use super::{Screen, json, markdown, summary, text};
 use crate::finding::{Finding, Severity};
 use crate::report::Report;
 use crate::text::{printable, printable_lines};
@@ -13,69 +13,54 @@ const PER_LEVEL: usize = 10;
 const MAX_MESSAGE_CHARS: usize = 3500;
 const MAX_SUMMARY_BYTES: usize = 1_000_000;
 
-pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let mut findings: Vec<&Finding> = report.findings.iter().collect();
+pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let mut findings: Vec<&Finding> = report.findings().iter().collect();
     findings.sort_by_key(|finding| Reverse(finding.severity));
     for level in findings.chunk_by(|a, b| a.severity == b.severity) {
-        for (index, finding) in level.iter().enumerate() {
-            if index < PER_LEVEL {
-                writeln!(out, "{}", annotation(report, finding))?;
-            } else {
-                let line = format!(
-                    "{}[{}]: {}",
-                    finding.severity.name(),
-                    finding.rule.id(),
-                    placed(report, finding)
-                );
-                writeln!(out, "{}", printable(&line))?;
-            }
+        let (annotated, rest) = level.split_at(level.len().min(PER_LEVEL));
+        for finding in annotated {
+            writeln!(out, "{}", annotation(report, finding))?;
+        }
+        for finding in rest {
+            let label = format!("{}[{}]", finding.severity.name(), finding.rule.id());
+            let line = format!(
+                "{label}: {}{}",
+                place_prefix(report, finding),
+                finding.message
+            );
+            writeln!(out, "{}", printable(&line))?;
         }
     }
-    text::write_rows(report, text::Screen::default(), out)?;
+    text::write_rows(report, Screen::default(), out)?;
     writeln!(out, "{}", summary::line(report))
 }
 
-fn placed(report: &Report, finding: &Finding) -> String {
-    match (&finding.place, finding.branch()) {
-        (Some(place), branch) => format!(
-            "{}: {}",
-            report.located(branch, &place.path, place.line),
-            finding.message
-        ),
-        (None, Some(branch)) => format!("{branch}: {}", finding.message),
-        (None, None) => finding.message.clone(),
-    }
+fn place_prefix(report: &Report, finding: &Finding) -> String {
+    report
+        .whereabouts(finding)
+        .map(|place| format!("{place}: "))
+        .unwrap_or_default()
 }
 
 fn annotation(report: &Report, finding: &Finding) -> String {
-    let level = if finding.severity == Severity::Note {
-        "notice"
-    } else {
-        finding.severity.name()
+    let level = match finding.severity {
+        Severity::Note => "notice",
+        other => other.name(),
     };
-    // An annotation can only point into the checked-out tree.
-    let in_checkout = finding
-        .place
-        .as_ref()
-        .filter(|place| finding.branch.is_none() && &*place.path != crate::STDIN);
-    let (location, message) = match in_checkout {
-        Some(place) => {
-            let file = property(&place.path);
-            (
-                format!("file={file},line={},col={},", place.line, place.column),
-                finding.message.clone(),
-            )
+    let mut message = report.message_and_help(finding);
+    let mut location = String::new();
+    match &finding.place {
+        // An annotation can only point into the checked-out tree.
+        Some(place) if finding.branch.is_none() && !place.path.is_stdin() => {
+            let file = property(place.path.as_str());
+            location = format!("file={file},line={},col={},", place.line, place.column);
         }
-        None => (String::new(), placed(report, finding)),
-    };
-    let help = report
-        .full_help(finding)
-        .map(|help| format!("\n{help}"))
-        .unwrap_or_default();
-    let message: String = printable_lines(&(message + &help))
-        .chars()
-        .take(MAX_MESSAGE_CHARS)
-        .collect();
+        _ => message.insert_str(0, &place_prefix(report, finding)),
+    }
+    let mut message = printable_lines(&message);
+    if let Some((end, _)) = message.char_indices().nth(MAX_MESSAGE_CHARS) {
+        message.replace_range(end.., "…");
+    }
     format!(
         "::{level} {location}title={}::{}",
         finding.rule.id(),
@@ -105,12 +90,7 @@ pub fn step_summary(report: &Report, used: usize) -> String {
     let mut text = markdown::render(report);
     let room = MAX_SUMMARY_BYTES.saturating_sub(used);
     if text.len() > room {
-        text.truncate(
-            text.as_bytes()[..room]
-                .iter()
-                .rposition(|byte| *byte == b'\n')
-                .unwrap_or(0),
-        );
+        text.truncate(memchr::memrchr(b'\n', &text.as_bytes()[..room]).unwrap_or(0));
         text.push_str("\n\nThe rest did not fit here; the JSON report has every row.\n");
     }
     text
@@ -118,16 +98,21 @@ pub fn step_summary(report: &Report, used: usize) -> String {
 
 /// `name=value` lines. Lists are JSON, which holds no line break.
 pub fn step_outputs(report: &Report, json_path: Option<&str>) -> String {
-    let published = report.tags.iter().filter(|tag| tag.applied);
+    let published = report.tags().iter().filter(|tag| tag.applied);
     let tags: Vec<String> = published
         .map(|tag| format!("{}:{}", tag.repository, tag.tag))
+        .collect();
+    let pulls: Vec<_> = report
+        .pull_requests()
+        .iter()
+        .map(json::pull_request)
         .collect();
     format!(
         "report={}\nchanged={}\ntags={}\npull-requests={}\nexit-code={}\n",
         printable(json_path.unwrap_or_default()),
         report.changed(),
         serde_json::json!(tags),
-        serde_json::json!(report.pull_requests),
+        serde_json::json!(pulls),
         report.exit_code(),
     )
 }

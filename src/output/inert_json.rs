@@ -1,19 +1,19 @@
 //! JSON that is safe to print.
 
+use std::io::{self, BufWriter, Write};
+
+use serde::Serialize;
+use serde_json::Serializer;
+use serde_json::ser::Formatter;
+
 use crate::text::is_unprintable;
 
 /// JSON whose bytes are safe in a terminal or a workflow's log. It parses to the same value.
-pub fn write_json(
-    value: &impl serde::Serialize,
-    out: &mut dyn std::io::Write,
-) -> std::io::Result<()> {
-    let mut out = std::io::BufWriter::with_capacity(1 << 16, out);
-    value.serialize(&mut serde_json::Serializer::with_formatter(
-        &mut out,
-        Inert::default(),
-    ))?;
-    std::io::Write::write_all(&mut out, b"\n")?;
-    std::io::Write::flush(&mut out)
+pub fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, out);
+    value.serialize(&mut Serializer::with_formatter(&mut out, Inert::default()))?;
+    out.write_all(b"\n")?;
+    out.flush()
 }
 
 /// Compact JSON with one row to a line.
@@ -22,40 +22,43 @@ struct Inert {
     depth: usize,
 }
 
-impl serde_json::ser::Formatter for Inert {
-    fn write_string_fragment<W: ?Sized + std::io::Write>(
+impl Formatter for Inert {
+    fn write_string_fragment<W: ?Sized + Write>(
         &mut self,
         out: &mut W,
         text: &str,
-    ) -> std::io::Result<()> {
+    ) -> io::Result<()> {
         if text.bytes().all(|byte| byte < 0x7f && byte != b'#') {
             return out.write_all(text.as_bytes());
         }
-        text.char_indices().try_for_each(|(at, c)| {
-            if is_unprintable(c) || (c == '[' && text[..at].ends_with("##")) {
-                write!(out, "\\u{:04x}", u32::from(c))
+        for (at, character) in text.char_indices() {
+            let opens_workflow_command = character == '[' && text[..at].ends_with("##");
+            if is_unprintable(character) || opens_workflow_command {
+                write!(out, "\\u{:04x}", u32::from(character))?;
             } else {
-                write!(out, "{c}")
+                write!(out, "{character}")?;
             }
-        })
+        }
+        Ok(())
     }
 
-    fn begin_array<W: ?Sized + std::io::Write>(&mut self, out: &mut W) -> std::io::Result<()> {
+    fn begin_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
         self.depth += 1;
         out.write_all(b"[")
     }
 
-    fn end_array<W: ?Sized + std::io::Write>(&mut self, out: &mut W) -> std::io::Result<()> {
+    fn end_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
         self.depth -= 1;
         out.write_all(b"]")
     }
 
-    fn begin_array_value<W: ?Sized + std::io::Write>(
-        &mut self,
-        out: &mut W,
-        first: bool,
-    ) -> std::io::Result<()> {
-        let comma = if first { "" } else { "," };
-        write!(out, "{comma}{}", if self.depth == 1 { "\n  " } else { "" })
+    fn begin_array_value<W: ?Sized + Write>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
+        if !first {
+            out.write_all(b",")?;
+        }
+        if self.depth == 1 {
+            out.write_all(b"\n  ")?;
+        }
+        Ok(())
     }
 }

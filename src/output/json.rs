@@ -1,38 +1,69 @@
-//! `--format json`.
+//! `--format json`. The names here are a contract.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::inert_json::write_json;
-use crate::image::{Digest, ImageRef, Platform, Tag};
-use crate::report::{BranchRow, CommandName, PullRequestRow, ReferenceRow, Report, Status, TagRow};
+use crate::finding::Finding;
+use crate::image::{Digest, ImageRef, Line, Platform, Repository, Tag};
+use crate::plan::check::Status;
+use crate::plan::tags::TagState;
+use crate::preflight::Placement;
+use crate::report::{Action, BranchRow, EditRow, LeftRow, PullRequestRow, Report, TagRow};
 
 #[derive(Serialize)]
 struct Document<'a> {
     schema: u8,
-    command: CommandName,
+    command: &'static str,
     #[serde(serialize_with = "references")]
     references: &'a Report,
     findings: Vec<Value>,
-    tags: &'a [TagRow],
+    tags: Vec<FloatingTag<'a>>,
     edits: Vec<Value>,
     left: Vec<Value>,
-    branches: &'a [BranchRow],
-    pull_requests: &'a [PullRequestRow],
+    branches: Vec<Branch<'a>>,
+    pull_requests: Vec<PullRequest<'a>>,
     placements: Vec<Value>,
     notes: &'a [String],
+}
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let rows = &report.rows;
+    let document = Document {
+        schema: 1,
+        command: report.command.as_str(),
+        references: report,
+        findings: report
+            .findings()
+            .iter()
+            .map(|row| finding(report, row))
+            .collect(),
+        tags: rows.tags.iter().map(tag).collect(),
+        edits: rows.edits.iter().map(|row| edit(report, row)).collect(),
+        left: rows.left.iter().map(|row| left(report, row)).collect(),
+        branches: rows.branches.iter().map(branch).collect(),
+        pull_requests: rows.pull_requests.iter().map(pull_request).collect(),
+        placements: rows
+            .placements
+            .iter()
+            .map(|row| placement(report, row))
+            .collect(),
+        notes: &report.notes,
+    };
+    write_json(&document, out)
 }
 
 #[derive(Serialize)]
 struct Reference<'a> {
     image: &'a Option<ImageRef>,
     text: &'a str,
-    path: Option<String>,
+    path: Option<Cow<'a, str>>,
     line: Option<usize>,
     column: Option<usize>,
-    branch: Option<&'a str>,
+    branch: &'a Option<String>,
     status: Status,
     digest: &'a Option<Digest>,
     platforms: &'a Option<Vec<Platform>>,
@@ -40,66 +71,133 @@ struct Reference<'a> {
 }
 
 /// Streamed, since this is the one array that grows with the repository.
-fn references<'a, S: Serializer>(report: &&'a Report, to: S) -> Result<S::Ok, S::Error> {
-    to.collect_seq(
-        report
-            .references
-            .iter()
-            .map(|row: &'a ReferenceRow| Reference {
-                image: &row.image,
-                text: &row.text,
-                path: row.place.as_ref().map(|place| report.shown(&place.path)),
-                line: row.place.as_ref().map(|place| place.line),
-                column: row.place.as_ref().map(|place| place.column),
-                branch: row.branch.as_deref(),
-                status: row.status,
-                digest: &row.digest,
-                platforms: &row.platforms,
-                release: &row.release,
-            }),
-    )
+fn references<S: Serializer>(report: &&Report, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(report.references().iter().map(|row| Reference {
+        image: &row.image,
+        text: &row.text,
+        path: row.path.as_ref().map(|path| report.shown(path)),
+        line: row.line,
+        column: row.column,
+        branch: &row.branch,
+        status: row.status,
+        digest: &row.digest,
+        platforms: &row.platforms,
+        release: &row.release,
+    }))
 }
 
-pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let findings = report.findings.iter().map(|finding| {
-        let place = finding.place.as_ref();
-        json!({
-            "rule": finding.rule.id(), "severity": finding.severity, "message": finding.message,
-            "help": report.full_help(finding), "image": finding.image, "branch": finding.branch,
-            "path": place.map(|place| report.shown(&place.path)),
-            "line": place.map(|place| place.line), "column": place.map(|place| place.column),
-        })
-    });
-    let edits = report.edits.iter().map(|edit| {
-        json!({
-            "path": report.shown(&edit.place.path), "line": edit.place.line, "branch": edit.branch,
-            "from": edit.from, "to": edit.to, "digest": edit.digest, "applied": edit.applied,
-        })
-    });
-    let left = report.left.iter().map(|left| {
-        json!({
-            "path": report.shown(&left.place.path), "line": left.place.line, "branch": left.branch,
-            "text": left.text, "reason": left.reason,
-        })
-    });
-    let placements = report.placements.iter().map(|row| {
-        json!({
-            "workload": row.workload, "path": report.shown(&row.path), "line": row.line, "branch": row.branch,
-            "profile": row.profile, "stage": row.stage, "schedulable": row.schedulable,
-        })
-    });
-    let document = Document {
-        schema: 1,
-        command: report.command,
-        references: report,
-        findings: findings.collect(),
-        tags: &report.tags,
-        edits: edits.collect(),
-        left: left.collect(),
-        branches: &report.branches,
-        pull_requests: &report.pull_requests,
-        placements: placements.collect(),
-        notes: &report.notes,
-    };
-    write_json(&document, out)
+fn finding(report: &Report, finding: &Finding) -> Value {
+    let place = finding.place.as_ref();
+    json!({
+        "rule": finding.rule.id(),
+        "severity": finding.severity,
+        "message": finding.message,
+        "help": report.full_help(finding),
+        "image": finding.image,
+        "branch": finding.branch,
+        "path": place.map(|place| report.shown(place.path.as_str())),
+        "line": place.map(|place| place.line),
+        "column": place.map(|place| place.column),
+    })
+}
+
+#[derive(Serialize)]
+struct FloatingTag<'a> {
+    repository: &'a Repository,
+    tag: &'a Tag,
+    release_line: Line,
+    branch: &'a Option<String>,
+    state: TagState,
+    was: &'a Option<Tag>,
+    release: &'a Option<Tag>,
+    platforms: &'a Option<Vec<Platform>>,
+    from: &'a Option<Digest>,
+    to: &'a Option<Digest>,
+    applied: bool,
+    planned: bool,
+}
+
+fn tag(row: &TagRow) -> FloatingTag<'_> {
+    FloatingTag {
+        repository: &row.repository,
+        tag: &row.tag,
+        release_line: row.release_line,
+        branch: &row.branch,
+        state: row.state,
+        was: &row.was,
+        release: &row.release,
+        platforms: &row.platforms,
+        from: &row.from,
+        to: &row.to,
+        applied: row.applied,
+        planned: row.planned,
+    }
+}
+
+fn edit(report: &Report, row: &EditRow) -> Value {
+    json!({
+        "path": report.shown(&row.path),
+        "line": row.line,
+        "branch": row.branch,
+        "from": row.from,
+        "to": row.to,
+        "digest": row.digest,
+        "applied": row.applied,
+    })
+}
+
+fn left(report: &Report, row: &LeftRow) -> Value {
+    json!({
+        "path": report.shown(&row.path),
+        "line": row.line,
+        "branch": row.branch,
+        "text": row.text,
+        "reason": row.reason,
+    })
+}
+
+#[derive(Serialize)]
+struct Branch<'a> {
+    base: &'a str,
+    head: &'a str,
+    commit: &'a Option<String>,
+    action: Action,
+}
+
+fn branch(row: &BranchRow) -> Branch<'_> {
+    Branch {
+        base: &row.base,
+        head: &row.head,
+        commit: &row.commit,
+        action: row.action,
+    }
+}
+
+#[derive(Serialize)]
+pub struct PullRequest<'a> {
+    base: &'a str,
+    head: &'a str,
+    url: &'a Option<String>,
+    action: Action,
+}
+
+pub fn pull_request(row: &PullRequestRow) -> PullRequest<'_> {
+    PullRequest {
+        base: &row.base,
+        head: &row.head,
+        url: &row.url,
+        action: row.action,
+    }
+}
+
+fn placement(report: &Report, row: &Placement) -> Value {
+    json!({
+        "workload": row.workload,
+        "path": report.shown(row.path.as_str()),
+        "line": row.line,
+        "branch": row.branch,
+        "profile": row.profile,
+        "stage": row.stage,
+        "schedulable": row.schedulable,
+    })
 }

@@ -1,59 +1,69 @@
 //! `--format markdown`.
 
-use super::table::Table;
-use super::{summary, table};
+use super::summary;
+use super::table::{self, Table};
 use crate::report::{CommandName, Report};
 use crate::text::{code_span, fence_for, printable_lines, prose};
 
 pub fn render(report: &Report) -> String {
     let mut text = format!(
         "## tagbuoy {}\n\n{}\n",
-        report.command.word(),
+        report.command.as_str(),
         prose(&summary::line(report))
     );
     for note in &report.notes {
         text += &format!("\nNote: {}\n", prose(note));
     }
-    if !report.findings.is_empty() {
-        text += "\n### Findings\n\n| severity | rule | place | problem | help |\n|---|---|---|---|---|\n";
+    text += &findings(report);
+
+    let mut tables = table::tags(report);
+    tables.extend([
+        table::edits(report),
+        table::left(report),
+        table::branches(report),
+        table::placements(report),
+    ]);
+    if matches!(
+        report.command,
+        CommandName::List | CommandName::Check | CommandName::Resolve
+    ) {
+        tables.push(table::references(report));
     }
-    let mut long_help = String::new();
-    for finding in &report.findings {
-        let place = match &finding.place {
-            Some(place) => report.located(finding.branch(), &place.path, place.line),
-            None => finding.branch().unwrap_or_default().to_owned(),
-        };
-        let mut help = report.full_help(finding).unwrap_or_default();
-        let (severity, rule) = (finding.severity.name(), finding.rule.id());
-        // A table cell cannot keep the indentation of YAML.
-        if help.contains("\n  ") {
-            long_help += &format!(
-                "\n{rule} at {}:\n{}",
-                code_span(&place),
-                fenced("text", &help)
-            );
-            help = "see below".into();
-        }
-        text += &format!(
-            "| {severity} | {rule} | {} | {} | {} |\n",
-            code_span(&place),
-            prose(&finding.message),
-            prose(&help)
-        );
-    }
-    text += &long_help;
-    let references = (report.command == CommandName::Check).then(|| table::references(report));
-    for table in table::all(report)
-        .iter()
-        .chain(&references)
-        .filter(|table| !table.rows.is_empty())
-    {
+    for table in tables.iter().filter(|table| !table.rows.is_empty()) {
         text += &grid(table);
     }
-    for diff in &report.diffs {
+    for diff in &report.rows.diffs {
         text += &fenced("diff", &table::unified(report, diff));
     }
     text
+}
+
+fn findings(report: &Report) -> String {
+    if report.findings().is_empty() {
+        return String::new();
+    }
+    let mut text =
+        "\n### Findings\n\n| severity | rule | place | problem | help |\n|---|---|---|---|---|\n"
+            .to_owned();
+    let mut below = String::new();
+    for finding in report.findings() {
+        let place = code_span(&report.whereabouts(finding).unwrap_or_default());
+        let rule = finding.rule.id();
+        let mut help = report.full_help(finding).unwrap_or_default();
+        // A table cell cannot keep the indentation of YAML.
+        if help.contains("\n  ") {
+            below += &format!("\n{rule} at {place}:\n{}", fenced("text", &help));
+            help = "see below".into();
+        }
+        text += &row([
+            finding.severity.name().to_owned(),
+            rule.to_owned(),
+            place,
+            prose(&finding.message),
+            prose(&help),
+        ]);
+    }
+    text + &below
 }
 
 fn fenced(language: &str, text: &str) -> String {
@@ -63,12 +73,15 @@ fn fenced(language: &str, text: &str) -> String {
 }
 
 fn grid(table: &Table) -> String {
-    let row = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
     let mut text = format!("\n### {}\n\n", prose(&table.title));
-    text += &row(table.header.iter().map(|cell| prose(cell)).collect());
-    text += &row(table.header.iter().map(|_| "---".to_owned()).collect());
+    text += &row(table.header.iter().map(|cell| prose(cell)));
+    text += &row(table.header.iter().map(|_| "---".to_owned()));
     for cells in &table.rows {
-        text += &row(cells.iter().map(|cell| code_span(cell)).collect());
+        text += &row(cells.iter().map(|cell| code_span(cell)));
     }
     text
+}
+
+fn row(cells: impl IntoIterator<Item = String>) -> String {
+    format!("| {} |\n", Vec::from_iter(cells).join(" | "))
 }

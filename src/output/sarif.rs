@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::io::{self, Write};
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::inert_json::write_json;
@@ -14,13 +15,29 @@ use crate::source::Place;
 
 const MAX_RESULTS: usize = 25_000;
 
+/// All but what a URI's path may hold as it is.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
+
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let mut findings: Vec<&Finding> = report.findings.iter().collect();
+    let mut findings: Vec<&Finding> = report.findings().iter().collect();
     findings.sort_by_key(|finding| Reverse(finding.severity));
+    let mut notifications = Vec::new();
+    if findings.len() > MAX_RESULTS {
+        let text = format!(
+            "Only the {MAX_RESULTS} most severe of {} findings are listed.",
+            findings.len()
+        );
+        notifications.push(json!({"level": "warning", "message": {"text": text}}));
+        findings.truncate(MAX_RESULTS);
+    }
     let mut repeats = HashMap::new();
     let results: Vec<Value> = findings
         .iter()
-        .take(MAX_RESULTS)
         .map(|finding| result(report, finding, &mut repeats))
         .collect();
     let document = json!({
@@ -33,6 +50,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
                 "rules": Rule::ALL.iter().copied().map(rule).collect::<Vec<_>>(),
             }},
             "columnKind": "unicodeCodePoints",
+            "invocations": [{"executionSuccessful": true, "toolExecutionNotifications": notifications}],
             "results": results,
         }],
     });
@@ -59,25 +77,20 @@ fn result(report: &Report, finding: &Finding, repeats: &mut HashMap<Digest, usiz
         .as_ref()
         .map(|branch| format!("On {branch}: "))
         .unwrap_or_default();
-    let help = report
-        .full_help(finding)
-        .map(|help| format!("\n{help}"))
-        .unwrap_or_default();
+
     // Square brackets would form a link.
-    let text = format!("{branch}{}{help}", finding.message)
+    let text = format!("{branch}{}", report.message_and_help(finding))
         .replace('[', "\\[")
         .replace(']', "\\]");
     // No line number goes in, so that an alert survives edits above it.
     let subject = finding.image.as_deref().unwrap_or(&finding.message);
     let identity = Digest::of(
-        [finding.rule.id(), &branch, &place.path, subject]
+        [finding.rule.id(), &branch, place.path.as_str(), subject]
             .join("\0")
             .as_bytes(),
     );
-    let repeat = repeats
-        .entry(identity.clone())
-        .and_modify(|count| *count += 1)
-        .or_insert(1);
+    let repeat = repeats.entry(identity.clone()).or_insert(0);
+    *repeat += 1;
     let width = place
         .excerpt
         .get(place.underline.0..place.underline.1)
@@ -88,7 +101,7 @@ fn result(report: &Report, finding: &Finding, repeats: &mut HashMap<Digest, usiz
         "level": finding.severity,
         "message": {"text": text},
         "locations": [{"physicalLocation": {
-            "artifactLocation": {"uri": uri(&place.path)},
+            "artifactLocation": {"uri": utf8_percent_encode(place.path.as_str(), ESCAPED).to_string()},
             "region": {
                 "startLine": place.line, "endLine": place.line,
                 "startColumn": place.column, "endColumn": place.column + width.max(1),
@@ -96,13 +109,4 @@ fn result(report: &Report, finding: &Finding, repeats: &mut HashMap<Digest, usiz
         }}],
         "partialFingerprints": {"tagbuoy/v1": format!("{identity}:{repeat}")},
     })
-}
-
-fn uri(path: &str) -> String {
-    let encode = |byte: u8| match byte {
-        b'/' | b'-' | b'.' | b'_' | b'~' => char::from(byte).to_string(),
-        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    path.bytes().map(encode).collect()
 }

@@ -4,113 +4,105 @@ use std::collections::BTreeMap;
 
 use super::table;
 use crate::finding::Severity;
-use crate::report::{Action, CommandName, Report, Status};
-
+use crate::plan::check::Status;
+use crate::report::{CommandName, Report};
 use crate::text::counted;
 
-pub(super) fn line(report: &Report) -> String {
+pub fn line(report: &Report) -> String {
     let mut parts = match report.command {
         CommandName::List | CommandName::Check | CommandName::Resolve => vec![references(report)],
-        CommandName::Audit => {
-            vec![tally(
-                report.tags.iter().map(|row| row.state.word()),
-                report.tags.len(),
-                "floating tag",
-            )]
-        }
+        CommandName::Audit => vec![states(report)],
         CommandName::Publish => vec![tags(report)],
         CommandName::Rewrite => vec![edits(report)],
         CommandName::Release => vec![tags(report), edits(report), branches(report)],
         CommandName::Preflight => vec![counted(table::by_workload(report).count(), "workload")],
         CommandName::Init => return "next: tagbuoy check".to_owned(),
     };
-    let count = |severity: Severity| {
-        report
-            .findings
-            .iter()
-            .filter(|finding| finding.severity == severity)
-            .count()
-    };
-    if report.command != CommandName::List || !report.findings.is_empty() {
-        parts.push(format!(
-            "{}, {}",
-            counted(count(Severity::Error), "error"),
-            counted(count(Severity::Warning), "warning")
-        ));
+    if report.command != CommandName::List || !report.findings().is_empty() {
+        let errors = severity(report, Severity::Error);
+        let warnings = severity(report, Severity::Warning);
+        parts.push(format!("{errors}, {warnings}"));
     }
     parts.join("; ")
 }
 
-fn tally<'a>(words: impl Iterator<Item = &'a str>, total: usize, noun: &str) -> String {
+fn severity(report: &Report, severity: Severity) -> String {
+    let findings = report
+        .findings()
+        .iter()
+        .filter(|finding| finding.severity == severity);
+    counted(findings.count(), severity.name())
+}
+
+/// `3 references (2 found, 1 missing)`.
+fn tally<'a>(total: usize, noun: &str, words: impl Iterator<Item = &'a str>) -> String {
     let mut counts = BTreeMap::new();
     for word in words {
         *counts.entry(word).or_insert(0usize) += 1;
+    }
+    if counts.is_empty() {
+        return counted(total, noun);
     }
     let counts: Vec<String> = counts
         .iter()
         .map(|(word, count)| format!("{count} {word}"))
         .collect();
-    match counts.is_empty() {
-        true => counted(total, noun),
-        false => format!("{} ({})", counted(total, noun), counts.join(", ")),
-    }
+    format!("{} ({})", counted(total, noun), counts.join(", "))
 }
 
 fn references(report: &Report) -> String {
-    let statuses = report.references.iter().map(|row| row.status);
+    let statuses = report.references().iter().map(|row| row.status);
+    // That `list` checks nothing goes without saying.
     let shown = statuses
-        .filter(|status| report.command != CommandName::List || *status == Status::Unresolved);
+        .filter(|status| *status != Status::Unchecked || report.command != CommandName::List);
     tally(
-        shown.map(Status::word),
-        report.references.len(),
+        report.references().len(),
         "reference",
+        shown.map(Status::as_str),
     )
+}
+
+fn states(report: &Report) -> String {
+    let states = report.tags().iter().map(|row| row.state.as_str());
+    tally(report.tags().len(), "floating tag", states)
 }
 
 fn tags(report: &Report) -> String {
-    let count = report
-        .tags
-        .iter()
-        .filter(|row| row.applied || (report.dry_run && row.planned))
-        .count();
-    format!(
-        "{} {}",
-        counted(count, "tag"),
-        if report.dry_run {
-            "to write"
-        } else {
-            "written"
-        }
-    )
+    let tags = report.tags().iter();
+    if report.dry_run {
+        format!(
+            "{} to write",
+            counted(tags.filter(|row| row.planned).count(), "tag")
+        )
+    } else {
+        format!(
+            "{} written",
+            counted(tags.filter(|row| row.applied).count(), "tag")
+        )
+    }
 }
 
 fn edits(report: &Report) -> String {
-    let count = report
-        .edits
-        .iter()
-        .filter(|row| row.applied || report.dry_run)
-        .count();
-    format!(
-        "{} {}",
-        counted(count, "edit"),
-        if report.dry_run { "to make" } else { "made" }
-    )
+    if report.dry_run {
+        return format!("{} to make", counted(report.edits().len(), "edit"));
+    }
+    let made = report.edits().iter().filter(|row| row.applied);
+    format!("{} made", counted(made.count(), "edit"))
 }
 
 fn branches(report: &Report) -> String {
-    let (actions, noun): (Vec<Action>, &str) = match report.pull_requests.is_empty() {
-        true => (
-            report.branches.iter().map(|row| row.action).collect(),
+    let (branches, pulls) = (&report.rows.branches, report.pull_requests());
+    if pulls.is_empty() {
+        tally(
+            branches.len(),
             "branch",
-        ),
-        false => (
-            report.pull_requests.iter().map(|row| row.action).collect(),
+            branches.iter().map(|row| row.action.as_str()),
+        )
+    } else {
+        tally(
+            pulls.len(),
             "pull request",
-        ),
-    };
-    tally(
-        actions.iter().map(|action| action.word()),
-        actions.len(),
-        noun,
-    )
+            pulls.iter().map(|row| row.action.as_str()),
+        )
+    }
 }

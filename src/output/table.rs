@@ -3,225 +3,216 @@
 use std::collections::HashMap;
 use std::fmt::Display;
 
-use crate::image::Platform;
-use crate::preflight::Placement;
-use crate::report::{CommandName, Diff, Report, TagRow, TagState};
+use unicode_width::UnicodeWidthStr;
 
-pub(super) struct Table {
+use crate::image::{Digest, Platform, Tag};
+use crate::plan::tags::TagState;
+use crate::preflight::Placement;
+use crate::report::{CommandName, Diff, ReferenceRow, Report, TagRow};
+use crate::text::printable;
+
+/// The spaces before each cell.
+const GAP: usize = 2;
+const SHORT_COMMIT: usize = 12;
+
+pub struct Table {
     pub title: String,
     pub header: Vec<String>,
     pub rows: Vec<Vec<String>>,
 }
 
 impl Table {
-    fn new(title: &str, header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Self {
+    fn new(title: &str, header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Self {
         Self {
             title: title.to_owned(),
             header: header.iter().map(ToString::to_string).collect(),
-            rows: rows.collect(),
+            rows: rows.into_iter().collect(),
         }
     }
 
-    /// Tables no wider than `room`, where that can be, each with the first column. Only the first has the title.
-    pub fn split_to_fit(self, room: usize) -> Vec<Self> {
-        let width = |column: usize| {
-            let cells = self
-                .rows
-                .iter()
-                .chain([&self.header])
-                .filter_map(|row| row.get(column));
-            2 + cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
-        };
-        let mut parts: Vec<Vec<usize>> = Vec::new();
-        for column in 1..self.header.len() {
-            match parts.last_mut() {
-                Some(part)
-                    if part
-                        .iter()
-                        .copied()
-                        .chain([column])
-                        .map(width)
-                        .sum::<usize>()
-                        <= room =>
-                {
-                    part.push(column)
-                }
-                _ => parts.push(vec![0, column]),
+    pub fn column_widths(&self) -> Vec<usize> {
+        let mut widths = vec![0; self.header.len()];
+        for row in self.rows.iter().chain([&self.header]) {
+            for (width, cell) in widths.iter_mut().zip(row) {
+                *width = printable(cell).width().max(*width);
             }
         }
-        let part = |(index, columns): (usize, &Vec<usize>)| {
+        widths
+    }
+
+    /// Tables no wider than `room`, where that can be, each with the first column. Only the first has the title.
+    pub fn split_to_fit(mut self, room: usize) -> Vec<Self> {
+        let widths = self.column_widths();
+        let mut groups: Vec<Vec<usize>> = Vec::new();
+        let mut used = 0;
+        for (column, width) in widths.iter().enumerate().skip(1) {
+            used += GAP + width;
+            match groups.last_mut() {
+                Some(group) if used <= room => group.push(column),
+                _ => {
+                    groups.push(vec![0, column]);
+                    used = GAP + widths[0] + GAP + width;
+                }
+            }
+        }
+        let mut parts = Vec::new();
+        for columns in groups {
             let pick = |row: &Vec<String>| {
                 columns
                     .iter()
                     .filter_map(|column| row.get(*column).cloned())
                     .collect()
             };
-            let title = if index == 0 {
-                self.title.clone()
-            } else {
-                String::new()
-            };
-            Self {
-                title,
+            parts.push(Self {
+                title: std::mem::take(&mut self.title),
                 header: pick(&self.header),
                 rows: self.rows.iter().map(pick).collect(),
-            }
-        };
-        parts.iter().enumerate().map(part).collect()
+            });
+        }
+        parts
     }
 }
 
-pub(super) fn all(report: &Report) -> Vec<Table> {
-    let listed = matches!(report.command, CommandName::List | CommandName::Resolve)
-        .then(|| references(report));
-    listed
-        .into_iter()
-        .chain(tags(report))
-        .chain([
-            edits(report),
-            left(report),
-            branches(report),
-            placements(report),
-        ])
-        .collect()
-}
-
-pub(super) fn or_dash(value: Option<impl Display>) -> String {
+fn or_dash(value: Option<impl Display>) -> String {
     value.map_or("-".to_owned(), |value| value.to_string())
 }
 
-pub(super) fn platform_list(platforms: Option<&[Platform]>) -> String {
-    or_dash(platforms.filter(|list| !list.is_empty()).map(|list| {
-        list.iter()
-            .map(Platform::as_str)
-            .collect::<Vec<_>>()
-            .join(", ")
-    }))
-}
-
-pub(super) fn references(report: &Report) -> Table {
-    let rows = report.references.iter().map(|row| {
-        let place = row
-            .place
-            .as_ref()
-            .map(|place| report.located(row.branch.as_deref(), &place.path, place.line));
-        let mut cells = vec![row.text.to_string(), row.status.word().to_owned()];
-        if report.command == CommandName::Resolve {
-            cells.extend([
-                or_dash(row.digest.as_ref()),
-                platform_list(row.platforms.as_deref()),
-                or_dash(row.release.as_ref()),
-            ]);
-        } else {
-            cells.push(or_dash(place));
-        }
-        cells
-    });
-    match report.command {
-        CommandName::Resolve => Table::new(
-            "References",
-            &["reference", "status", "digest", "platforms", "release"],
-            rows,
-        ),
-        _ => Table::new("References", &["reference", "status", "place"], rows),
+pub fn platform_list(platforms: Option<&[Platform]>) -> String {
+    let names: Vec<&str> = platforms
+        .unwrap_or_default()
+        .iter()
+        .map(Platform::as_str)
+        .collect();
+    if names.is_empty() {
+        "-".to_owned()
+    } else {
+        names.join(", ")
     }
 }
 
+pub fn place_of(report: &Report, row: &ReferenceRow) -> Option<String> {
+    Some(report.located(row.branch.as_deref(), row.path.as_ref()?, row.line?))
+}
+
+pub fn references(report: &Report) -> Table {
+    let rows = report.references().iter();
+    if report.command == CommandName::Resolve {
+        let header = ["reference", "status", "digest", "platforms", "release"];
+        return Table::new("References", &header, rows.map(resolved_row));
+    }
+    let rows = rows.map(|row| {
+        vec![
+            row.text.clone(),
+            row.status.as_str().to_owned(),
+            or_dash(place_of(report, row)),
+        ]
+    });
+    Table::new("References", &["reference", "status", "place"], rows)
+}
+
+fn resolved_row(row: &ReferenceRow) -> Vec<String> {
+    vec![
+        row.text.clone(),
+        row.status.as_str().to_owned(),
+        or_dash(row.digest.as_ref()),
+        platform_list(row.platforms.as_deref()),
+        or_dash(row.release.as_ref()),
+    ]
+}
+
 /// One table for each image.
-pub(super) fn tags(report: &Report) -> impl Iterator<Item = Table> {
-    report
-        .tags
-        .chunk_by(|a, b| a.repository == b.repository)
-        .map(|rows| {
-            let title = rows
-                .first()
-                .map(|row| row.repository.to_string())
-                .unwrap_or_default();
-            if report.command == CommandName::Audit {
-                let header = ["tag", "branch", "newest", "equals", "state", "platforms"];
-                return Table::new(&title, &header, rows.iter().map(audit_row));
-            }
-            let rows = rows.iter().map(|row| publish_row(row, report.dry_run));
+pub fn tags(report: &Report) -> Vec<Table> {
+    let mut tables = Vec::new();
+    for rows in report.tags().chunk_by(|a, b| a.repository == b.repository) {
+        let title = rows.first().map_or("", |row| row.repository.as_str());
+        tables.push(if report.command == CommandName::Audit {
+            let header = ["tag", "branch", "newest", "equals", "state", "platforms"];
+            Table::new(title, &header, rows.iter().map(audit_row))
+        } else {
+            let header = ["tag", "found", "was", "release", "digest", "result"];
             Table::new(
-                &title,
-                &["tag", "found", "was", "release", "digest", "result"],
-                rows,
+                title,
+                &header,
+                rows.iter().map(|row| publish_row(report, row)),
             )
-        })
+        });
+    }
+    tables
 }
 
 fn audit_row(row: &TagRow) -> Vec<String> {
-    let equals = row
-        .was
-        .as_ref()
-        .map(|tag| tag.as_str())
-        .or(row.from.as_ref().map(|digest| digest.short()));
+    let release = row.was.as_ref().map(Tag::as_str);
     vec![
-        row.tag.clone(),
+        row.tag.to_string(),
         or_dash(row.branch.as_ref()),
         or_dash(row.release.as_ref()),
-        or_dash(equals),
-        row.state.word().to_owned(),
+        or_dash(release.or(row.from.as_ref().map(Digest::short))),
+        row.state.as_str().to_owned(),
         platform_list(row.platforms.as_deref()).replace("linux/", ""),
     ]
 }
 
-fn publish_row(row: &TagRow, dry_run: bool) -> Vec<String> {
-    let result = match (row.state, row.applied, row.planned && dry_run) {
-        (TagState::Absent, true, _) => "created",
-        (_, true, _) => "moved",
-        (TagState::Absent, _, true) => "would create",
-        (_, _, true) => "would move",
-        (TagState::Current | TagState::Unreleased, ..) => "unchanged",
+fn publish_row(report: &Report, row: &TagRow) -> Vec<String> {
+    let is_planned = row.planned && report.dry_run;
+    let result = match row.state {
+        TagState::Absent if row.applied => "created",
+        TagState::Absent if is_planned => "would create",
+        _ if row.applied => "moved",
+        _ if is_planned => "would move",
+        TagState::Current | TagState::Unreleased => "unchanged",
         _ => "not written",
     };
     vec![
-        row.tag.clone(),
-        row.state.word().to_owned(),
+        row.tag.to_string(),
+        row.state.as_str().to_owned(),
         or_dash(row.was.as_ref()),
         or_dash(row.release.as_ref()),
-        or_dash(row.to.as_ref().map(|digest| digest.short())),
+        or_dash(row.to.as_ref().map(Digest::short)),
         result.to_owned(),
     ]
 }
 
-fn edits(report: &Report) -> Table {
-    let rows = report.edits.iter().map(|edit| {
-        let place = report.located(edit.branch.as_deref(), &edit.place.path, edit.place.line);
+pub fn edits(report: &Report) -> Table {
+    let rows = report.edits().iter().map(|edit| {
+        let place = report.located(edit.branch.as_deref(), &edit.path, edit.line);
+        let written = if edit.applied { "yes" } else { "no" };
         vec![
             place,
             edit.from.clone(),
             edit.to.clone(),
-            if edit.applied { "yes" } else { "no" }.to_owned(),
+            written.to_owned(),
         ]
     });
     Table::new("Edits", &["place", "from", "to", "written"], rows)
 }
 
-fn left(report: &Report) -> Table {
-    let rows = report.left.iter().map(|row| {
-        let place = report.located(row.branch.as_deref(), &row.place.path, row.place.line);
-        vec![place, row.text.to_string(), row.reason.to_owned()]
+pub fn left(report: &Report) -> Table {
+    let rows = report.rows.left.iter().map(|row| {
+        let place = report.located(row.branch.as_deref(), &row.path, row.line);
+        vec![place, row.text.clone(), row.reason.to_owned()]
     });
     Table::new("Left alone", &["place", "reference", "reason"], rows)
 }
 
-pub(super) fn branches(report: &Report) -> Table {
-    if report.pull_requests.is_empty() {
-        let rows = report.branches.iter().map(|row| {
-            let commit = row.commit.as_ref().and_then(|commit| commit.get(..12));
+pub fn branches(report: &Report) -> Table {
+    if report.pull_requests().is_empty() {
+        let rows = report.rows.branches.iter().map(|row| {
+            let commit = row
+                .commit
+                .as_ref()
+                .and_then(|commit| commit.get(..SHORT_COMMIT));
             vec![
                 row.head.clone(),
-                row.action.word().to_owned(),
+                row.action.as_str().to_owned(),
                 or_dash(commit),
             ]
         });
         return Table::new("Branches", &["branch", "action", "commit"], rows);
     }
-    let rows = report.pull_requests.iter().map(|row| {
+    let rows = report.pull_requests().iter().map(|row| {
         vec![
-            row.base.to_string(),
-            row.action.word().to_owned(),
+            row.base.clone(),
+            row.action.as_str().to_owned(),
             or_dash(row.url.as_ref()),
         ]
     });
@@ -229,81 +220,78 @@ pub(super) fn branches(report: &Report) -> Table {
 }
 
 /// The placements of each workload, which all start with the same profile and stage.
-pub(super) fn by_workload(report: &Report) -> impl Iterator<Item = &[Placement]> {
-    let start = report
-        .placements
-        .first()
-        .map(|first| (&first.profile, first.stage));
-    report
-        .placements
-        .chunk_by(move |_, next| Some((&next.profile, next.stage)) != start)
+pub fn by_workload(report: &Report) -> impl Iterator<Item = &[Placement]> {
+    let placements = &report.rows.placements;
+    let is_start = |row: &Placement| {
+        placements
+            .first()
+            .is_some_and(|first| first.profile == row.profile && first.stage == row.stage)
+    };
+    placements.chunk_by(move |_, next| !is_start(next))
 }
 
 /// Workloads by profiles; a cell is the first stage at which a node fits.
-pub(super) fn placements(report: &Report) -> Table {
-    let labels = workload_labels(report);
+pub fn placements(report: &Report) -> Table {
+    fn by_profile(workload: &[Placement]) -> impl Iterator<Item = &[Placement]> {
+        workload.chunk_by(|a, b| a.profile == b.profile)
+    }
     let mut header = vec!["workload"];
+    let first = by_workload(report).next().unwrap_or_default();
+    header.extend(
+        by_profile(first)
+            .filter_map(<[_]>::first)
+            .map(|row| row.profile.as_str()),
+    );
+
     let mut rows = Vec::new();
-    for (workload, label) in by_workload(report).zip(labels) {
+    for (workload, label) in by_workload(report).zip(workload_labels(report)) {
         let mut cells = vec![label];
-        for stages in workload.chunk_by(|a, b| a.profile == b.profile) {
-            header.extend(
-                stages
-                    .first()
-                    .filter(|_| rows.is_empty())
-                    .map(|row| row.profile.as_str()),
-            );
-            cells.push(
-                stages
-                    .iter()
-                    .find(|row| row.schedulable)
-                    .map_or("never", |row| row.stage.word())
-                    .to_owned(),
-            );
+        for stages in by_profile(workload) {
+            let fitting = stages.iter().find(|row| row.schedulable);
+            cells.push(fitting.map_or("never", |row| row.stage.word()).to_owned());
         }
         rows.push(cells);
     }
-    Table::new(
-        "First stage at which a node fits",
-        &header,
-        rows.into_iter(),
-    )
+    Table::new("First stage at which a node fits", &header, rows)
 }
 
 /// Workloads of one name are told apart by a segment of the path that only one of them has.
 fn workload_labels(report: &Report) -> Vec<String> {
-    let workloads = || by_workload(report).filter_map(<[_]>::first);
-    let mut counts = HashMap::new();
-    for row in workloads() {
-        for segment in row.path.split('/').map(Some).chain([None]) {
-            *counts
+    let workloads: Vec<&Placement> = by_workload(report).filter_map(<[_]>::first).collect();
+    let mut names = HashMap::new();
+    let mut segments = HashMap::new();
+    for row in &workloads {
+        *names.entry((&row.branch, &row.workload)).or_insert(0) += 1;
+        for segment in row.path.segments() {
+            *segments
                 .entry((&row.branch, &row.workload, segment))
                 .or_insert(0) += 1;
         }
     }
-    let label = |row: &Placement| {
-        let is_unique = |segment| counts.get(&(&row.branch, &row.workload, segment)) == Some(&1);
-        let branch = row
-            .branch
-            .as_ref()
-            .map(|branch| format!("{branch}: "))
-            .unwrap_or_default();
-        if is_unique(None) {
-            return format!("{branch}{}", row.workload);
+
+    let mut labels = Vec::new();
+    for row in workloads {
+        let mut label = match &row.branch {
+            Some(branch) => format!("{branch}: {}", row.workload),
+            None => row.workload.clone(),
+        };
+        if names.get(&(&row.branch, &row.workload)) != Some(&1) {
+            let is_unique =
+                |segment: &&str| segments.get(&(&row.branch, &row.workload, *segment)) == Some(&1);
+            let segment = row
+                .path
+                .segments()
+                .find(is_unique)
+                .or(row.path.folder_names().next_back());
+            label += &format!(" ({})", segment.unwrap_or(row.path.as_str()));
         }
-        let folder = row.path.rsplit('/').nth(1).unwrap_or(&row.path);
-        let segment = row
-            .path
-            .split('/')
-            .find(|segment| is_unique(Some(segment)))
-            .unwrap_or(folder);
-        format!("{branch}{} ({segment})", row.workload)
-    };
-    workloads().map(label).collect()
+        labels.push(label);
+    }
+    labels
 }
 
-pub(super) fn unified(report: &Report, diff: &Diff) -> String {
-    let path = crate::text::printable(&report.shown(&diff.path));
+pub fn unified(report: &Report, diff: &Diff) -> String {
+    let path = printable(&report.shown(&diff.path));
     let branch = diff
         .branch
         .as_ref()

@@ -1,15 +1,34 @@
 //! What is inside an image: its platforms, and whether all of an index is there.
 
 use super::{Failure, Snapshot};
-use crate::image::{Child, Digest, Platform, Repository};
+use crate::image::{Child, Digest, ImageRef, Platform, Repository};
 
 const MAX_INDEX_DEPTH: usize = 3;
+const MAX_NESTED_INDEXES: usize = 16;
 
-/// How much more than existence is asked of an image.
+/// What is asked of an image beyond its existence.
 #[derive(Clone, Debug, Default)]
-pub struct Depth {
-    pub children: bool,
+pub struct Requirements {
+    /// Every entry of an index must be there.
+    pub deep: bool,
     pub platforms: Vec<Platform>,
+}
+
+impl Requirements {
+    pub fn is_empty(&self) -> bool {
+        !self.deep && self.platforms.is_empty()
+    }
+
+    fn needs(&self, child: &Child) -> bool {
+        let Some(platform) = &child.platform else {
+            return self.deep;
+        };
+        self.deep
+            || self
+                .platforms
+                .iter()
+                .any(|wanted| platform.satisfies(wanted))
+    }
 }
 
 pub fn platforms(
@@ -17,16 +36,17 @@ pub fn platforms(
     repository: &Repository,
     digest: &Digest,
 ) -> Result<Vec<Platform>, Failure> {
-    let mut platforms: Vec<Platform> = match snapshot.manifest(repository, digest)?.config {
-        Some(config) => match snapshot.platform(repository, &config) {
-            Err(Failure::Missing) => Vec::new(),
-            answer => answer?.into_iter().collect(),
-        },
-        None => children(snapshot, repository, digest, MAX_INDEX_DEPTH)?
-            .into_iter()
-            .filter_map(|child| child.platform)
-            .collect(),
-    };
+    if let Some(config) = snapshot.manifest(repository, digest)?.config {
+        return match snapshot.platform(repository, &config) {
+            Err(Failure::Missing) => Ok(Vec::new()),
+            answer => Ok(Vec::from_iter(answer?)),
+        };
+    }
+    let children = children(snapshot, repository, digest, MAX_INDEX_DEPTH)?;
+    let mut platforms: Vec<Platform> = children
+        .into_iter()
+        .filter_map(|child| child.platform)
+        .collect();
     platforms.sort();
     platforms.dedup();
     Ok(platforms)
@@ -40,18 +60,22 @@ fn children(
     depth: usize,
 ) -> Result<Vec<Child>, Failure> {
     let mut all = snapshot.manifest(repository, digest)?.children;
-    let nested = all
+    let nested: Vec<&Child> = all.iter().filter(|child| child.is_index).collect();
+    if nested.len() > MAX_NESTED_INDEXES || (depth == 0 && !nested.is_empty()) {
+        return Err(Failure::Unknown(format!(
+            "its indexes nest past the limit of {MAX_INDEX_DEPTH} levels of {MAX_NESTED_INDEXES}"
+        )));
+    }
+    let answers: Vec<_> = nested
         .iter()
-        .filter(|child| child.is_index && depth > 0)
-        .take(16);
-    let nested: Vec<_> = nested
         .map(|child| children(snapshot, repository, &child.digest, depth - 1))
         .collect();
-    for answer in nested
-        .into_iter()
-        .filter(|answer| !matches!(answer, Err(Failure::Missing)))
-    {
-        all.extend(answer?);
+    for answer in answers {
+        match answer {
+            // `defect` reports the entry that leads there.
+            Err(Failure::Missing) => {}
+            answer => all.extend(answer?),
+        }
     }
     Ok(all)
 }
@@ -61,60 +85,47 @@ pub fn defect(
     snapshot: &Snapshot,
     repository: &Repository,
     digest: &Digest,
-    depth: &Depth,
+    requirements: &Requirements,
 ) -> Result<Option<String>, Failure> {
-    if !depth.platforms.is_empty() {
+    if requirements.is_empty() {
+        return Ok(None);
+    }
+    if !requirements.platforms.is_empty() {
         let present = platforms(snapshot, repository, digest)?;
-        let absent = depth
+        let absent: Vec<&str> = requirements
             .platforms
             .iter()
-            .filter(|wanted| !present.iter().any(|platform| platform.satisfies(wanted)));
-        let absent: Vec<&str> = absent.map(Platform::as_str).collect();
+            .filter(|wanted| !present.iter().any(|platform| platform.satisfies(wanted)))
+            .map(Platform::as_str)
+            .collect();
         if !absent.is_empty() {
             return Ok(Some(format!("it is not built for {}", absent.join(", "))));
         }
-    } else if !depth.children {
-        return Ok(None);
     }
-    let is_required = |child: &Child| {
-        depth.children
-            || child.platform.as_ref().is_some_and(|platform| {
-                depth
-                    .platforms
-                    .iter()
-                    .any(|wanted| platform.satisfies(wanted))
-            })
-    };
-    let required = children(snapshot, repository, digest, MAX_INDEX_DEPTH)?
-        .into_iter()
-        .filter(is_required);
-    let answers: Vec<_> = required
-        .map(|child| {
-            (
-                snapshot.digest(&crate::image::ImageRef::pinned(repository, &child.digest)),
-                child,
-            )
-        })
-        .collect();
-    let gone = answers
-        .iter()
-        .filter(|(answer, _)| *answer == Err(Failure::Missing));
-    let gone: Vec<&str> = gone
-        .map(|(_, child)| {
-            child
-                .platform
-                .as_ref()
-                .map_or(child.digest.as_str(), Platform::as_str)
-        })
-        .collect();
+
+    let children = children(snapshot, repository, digest, MAX_INDEX_DEPTH)?;
+    let mut gone = Vec::new();
+    let mut unanswered = None;
+    for child in children.iter().filter(|child| requirements.needs(child)) {
+        match snapshot.digest(&ImageRef::pinned(repository, &child.digest)) {
+            Ok(_) => {}
+            Err(Failure::Missing) => gone.push(
+                child
+                    .platform
+                    .as_ref()
+                    .map_or(child.digest.as_str(), Platform::as_str),
+            ),
+            Err(failure) => unanswered = unanswered.or(Some(failure)),
+        }
+    }
     if !gone.is_empty() {
         return Ok(Some(format!(
             "its manifest for {} is missing",
             gone.join(", ")
         )));
     }
-    answers
-        .into_iter()
-        .try_for_each(|(answer, _)| answer.map(drop))?;
-    Ok(None)
+    match unanswered {
+        Some(failure) => Err(failure),
+        None => Ok(None),
+    }
 }

@@ -1,7 +1,4 @@
 //! What the registries have said so far.
-//!
-//! Asking for a fact that is not here yet gives `Unknown` and records a [`Want`]. The caller
-//! fetches the wants and plans again, and keeps only a plan that wanted nothing.
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
@@ -11,8 +8,8 @@ use std::sync::Arc;
 
 use crate::finding::{Finding, Rule};
 use crate::image::{Digest, ImageRef, Manifest, Platform, Repository};
-use crate::report::Status;
 
+/// Why the snapshot has no value.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {
     Missing,
@@ -21,11 +18,13 @@ pub enum Failure {
 }
 
 impl Failure {
-    pub fn status(&self) -> Status {
+    /// The same for a request that followed a good answer, which it does not undo.
+    pub fn of_follow_up(&self) -> Self {
         match self {
-            Self::Missing => Status::Missing,
-            Self::Denied(_) => Status::Denied,
-            Self::Unknown(_) => Status::Unknown,
+            Self::Missing => {
+                Self::Unknown("the tag resolves, but a request for its details answered 404".into())
+            }
+            Self::Denied(why) | Self::Unknown(why) => Self::Unknown(why.clone()),
         }
     }
 
@@ -47,6 +46,7 @@ impl Failure {
     }
 }
 
+/// A question for a registry.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Want {
     Digest(ImageRef),
@@ -70,6 +70,7 @@ impl Want {
 
 type Tags = Arc<BTreeSet<String>>;
 
+/// The answer to a [`Want`].
 pub enum Fact {
     Digest(ImageRef, Result<Digest, Failure>),
     Manifest(ImageRef, Result<Manifest, Failure>),
@@ -80,6 +81,11 @@ pub enum Fact {
 
 type Answers<K, V> = HashMap<K, Result<V, Failure>>;
 
+/// The registries' answers, which is all that a plan knows of them.
+///
+/// Asking for a fact that is not here yet gives `Unknown` and records a [`Want`]. The caller fetches
+/// the wants and plans again, and keeps only a plan that wanted nothing. So a plan should ask for all
+/// that it can before it stops at a failure, and must have no other effect.
 #[derive(Default)]
 pub struct Snapshot {
     digests: Answers<ImageRef, Digest>,
@@ -93,11 +99,21 @@ pub struct Snapshot {
 impl Snapshot {
     pub fn learn(&mut self, fact: Fact) {
         match fact {
-            Fact::Digest(key, answer) => drop(self.digests.insert(key, answer)),
-            Fact::Manifest(key, answer) => drop(self.manifests.insert(key, answer)),
-            Fact::Platform(key, answer) => drop(self.platforms.insert(key, answer)),
-            Fact::Tags(key, answer) => drop(self.tags.insert(key, answer)),
-            Fact::SomeTags(key, answer) => drop(self.some_tags.insert(key, answer)),
+            Fact::Digest(key, answer) => {
+                self.digests.insert(key, answer);
+            }
+            Fact::Manifest(key, answer) => {
+                self.manifests.insert(key, answer);
+            }
+            Fact::Platform(key, answer) => {
+                self.platforms.insert(key, answer);
+            }
+            Fact::Tags(key, answer) => {
+                self.tags.insert(key, answer);
+            }
+            Fact::SomeTags(key, answer) => {
+                self.some_tags.insert(key, answer);
+            }
         }
     }
 
@@ -142,10 +158,10 @@ impl Snapshot {
     }
 
     pub fn some_tags(&self, repository: &Repository) -> Result<Tags, Failure> {
-        self.tags
-            .get(repository)
-            .cloned()
-            .unwrap_or_else(|| self.ask(&self.some_tags, repository.clone(), Want::SomeTags))
+        match self.tags.get(repository) {
+            Some(all) => all.clone(),
+            None => self.ask(&self.some_tags, repository.clone(), Want::SomeTags),
+        }
     }
 
     fn ask<K: Eq + Hash, V: Clone>(
@@ -154,9 +170,10 @@ impl Snapshot {
         key: K,
         want: fn(K) -> Want,
     ) -> Result<V, Failure> {
-        answers.get(&key).cloned().unwrap_or_else(|| {
-            self.wants.borrow_mut().insert(want(key));
-            Err(Failure::Unknown(String::new()))
-        })
+        if let Some(answer) = answers.get(&key) {
+            return answer.clone();
+        }
+        self.wants.borrow_mut().insert(want(key));
+        Err(Failure::Unknown(String::new()))
     }
 }

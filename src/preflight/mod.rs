@@ -18,6 +18,7 @@ mod purpose;
 mod read;
 mod removed;
 mod rendered;
+mod sources;
 mod stage;
 mod template;
 #[cfg(test)]
@@ -25,9 +26,9 @@ mod tests;
 mod unschedulable;
 mod workload;
 
-pub use judge::{JudgeSettings, Placement, Verdicts, judge};
+pub use judge::{JudgeSettings, Placement, judge};
 pub use objects::Objects;
 pub use profile::{Profile, ProfileError, profiles};
 pub use read::read;
-pub use rendered::{from_chart, from_kustomization};
+pub use sources::{apply_kustomizations, read_rendered};
 pub use stage::Stage;

@@ -1,5 +1,7 @@
 use proptest::prelude::*;
 
+use super::judge::Verdicts;
+use super::rendered::from_kustomization;
 use super::stage::STAGES;
 use super::*;
 use crate::config::PreflightConfig;

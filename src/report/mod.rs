@@ -1,60 +1,105 @@
-//! What a command found and did, and the renderers of that one value.
+//! What a command found and did. It is built last, from the command's outcome, and only then read.
 
+mod outcome;
 mod rows;
 
-use std::collections::{BTreeMap, HashSet};
-use std::io::{self, Write};
+use std::collections::HashSet;
 
-pub use crate::output::github::{error_annotation, step_outputs, step_summary};
-pub use rows::*;
+pub use outcome::{Delivered, Diagnostics, NewFile, Outcome, Rewritten};
+pub use rows::{Action, BranchRow, Diff, EditRow, LeftRow, PullRequestRow, ReferenceRow, TagRow};
 
-use crate::config::Level;
-use crate::finding::{Finding, Rule, Severity};
-use crate::output::{github, json, markdown, sarif, text};
+use crate::config::{Level, Policy};
+use crate::finding::{Finding, Severity};
 use crate::preflight::Placement;
-use crate::source::path;
+use crate::source::TreePath;
 
-/// An output format.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-#[non_exhaustive]
-pub enum Format {
-    /// For people
-    #[default]
-    Text,
-    /// One object, for programs
-    Json,
-    /// Annotations for GitHub Actions
-    Github,
-    /// SARIF 2.1.0, for code scanning
-    Sarif,
-    /// Tables, for a comment or a wiki
-    Markdown,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CommandName {
+    List,
+    Check,
+    Resolve,
+    Audit,
+    Publish,
+    Rewrite,
+    Release,
+    Preflight,
+    Init,
+}
+
+impl CommandName {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::List => "list",
+            Self::Check => "check",
+            Self::Resolve => "resolve",
+            Self::Audit => "audit",
+            Self::Publish => "publish",
+            Self::Rewrite => "rewrite",
+            Self::Release => "release",
+            Self::Preflight => "preflight",
+            Self::Init => "init",
+        }
+    }
 }
 
 /// Everything that one command found and did.
 #[derive(Debug)]
 pub struct Report {
     pub(crate) command: CommandName,
+    /// It shows what would be written.
     pub(crate) dry_run: bool,
-    /// Where the command ran, from the project's root.
-    pub(crate) folder: String,
-    pub(crate) references: Vec<ReferenceRow>,
-    pub(crate) findings: Vec<Finding>,
-    pub(crate) tags: Vec<TagRow>,
-    pub(crate) edits: Vec<EditRow>,
-    pub(crate) left: Vec<LeftRow>,
-    pub(crate) diffs: Vec<Diff>,
-    pub(crate) branches: Vec<BranchRow>,
-    pub(crate) pull_requests: Vec<PullRequestRow>,
-    pub(crate) placements: Vec<Placement>,
+    /// Where the command ran.
+    pub(crate) folder: TreePath,
+    pub(crate) rows: Rows,
     pub(crate) notes: Vec<String>,
+    findings: Vec<Finding>,
     exit_code: u8,
+}
+
+#[derive(Debug, Default)]
+pub struct Rows {
+    pub references: Vec<ReferenceRow>,
+    pub tags: Vec<TagRow>,
+    pub edits: Vec<EditRow>,
+    pub left: Vec<LeftRow>,
+    pub diffs: Vec<Diff>,
+    pub branches: Vec<BranchRow>,
+    pub pull_requests: Vec<PullRequestRow>,
+    pub placements: Vec<Placement>,
+}
+
+/// What decides how an outcome is reported.
+pub struct Setting<'a> {
+    pub policy: &'a Policy,
+    pub folder: &'a TreePath,
+    /// Warnings fail the run too.
+    pub strict: bool,
 }
 
 impl Report {
     /// The problems found, in a stable order.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
+    }
+
+    /// The references that `list`, `check` or `resolve` met, in the order of their places.
+    pub fn references(&self) -> &[ReferenceRow] {
+        &self.rows.references
+    }
+
+    /// The floating tags that `audit`, `publish` or `release` looked at.
+    pub fn tags(&self) -> &[TagRow] {
+        &self.rows.tags
+    }
+
+    /// The edits that `rewrite` or `release` made, or would make.
+    pub fn edits(&self) -> &[EditRow] {
+        &self.rows.edits
+    }
+
+    /// What `release` did about each branch's pull request.
+    pub fn pull_requests(&self) -> &[PullRequestRow] {
+        &self.rows.pull_requests
     }
 
     /// 0 for success, 1 for a definite error or a refused change, 3 for something unverified.
@@ -64,110 +109,68 @@ impl Report {
 
     /// Whether a tag, file, branch or pull request was written.
     pub fn changed(&self) -> bool {
-        let mut actions = self
-            .branches
-            .iter()
-            .map(|row| row.action)
-            .chain(self.pull_requests.iter().map(|row| row.action));
-        self.tags.iter().any(|tag| tag.applied)
-            || (self.command == CommandName::Rewrite && self.edits.iter().any(|edit| edit.applied))
-            || actions
-                .any(|action| matches!(action, Action::Created | Action::Updated | Action::Closed))
+        let Rows {
+            tags,
+            edits,
+            branches,
+            pull_requests,
+            ..
+        } = &self.rows;
+        tags.iter().any(|tag| tag.applied)
+            || edits.iter().any(|edit| edit.applied)
+            || branches.iter().any(|branch| branch.action.is_write())
+            || pull_requests.iter().any(|pull| pull.action.is_write())
     }
 
-    /// Writes the report without colour. The JSON holds every row.
-    pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        self.write_for(format, text::Screen::default(), out)
-    }
-
-    pub(crate) fn write_for(
-        &self,
-        format: Format,
-        screen: Screen,
-        out: &mut dyn Write,
-    ) -> io::Result<()> {
-        match format {
-            Format::Text => text::write(self, screen, out),
-            Format::Json => json::write(self, out),
-            Format::Github => github::write(self, out),
-            Format::Sarif => sarif::write(self, out),
-            Format::Markdown => out.write_all(markdown::render(self).as_bytes()),
-        }
-    }
-
-    pub(crate) fn new(command: CommandName, folder: &str, dry_run: bool) -> Self {
-        Self {
-            command,
-            dry_run,
-            folder: folder.to_owned(),
-            references: Vec::new(),
-            findings: Vec::new(),
-            tags: Vec::new(),
-            edits: Vec::new(),
-            left: Vec::new(),
-            diffs: Vec::new(),
-            branches: Vec::new(),
-            pull_requests: Vec::new(),
-            placements: Vec::new(),
-            notes: Vec::new(),
-            exit_code: 0,
-        }
-    }
-
-    /// Applies `[rules]`, orders the findings and settles the exit code.
-    pub(crate) fn conclude(mut self, levels: &BTreeMap<Rule, Level>, strict: bool) -> Self {
-        let refused = self.findings.iter().any(|finding| finding.refuses);
-        let incomplete = self.findings.iter().any(Finding::is_incomplete);
-        let mut seen = HashSet::new();
-        self.findings.retain_mut(|finding| {
-            finding.severity = match levels.get(&finding.rule) {
-                Some(Level::Off) if !finding.refuses => return false,
-                Some(Level::Note) => Severity::Note,
-                Some(Level::Warning) => Severity::Warning,
-                Some(Level::Error) => Severity::Error,
-                _ => finding.severity,
-            };
-            seen.insert(finding.clone())
-        });
-        self.findings
-            .sort_by(|a, b| (&a.branch, &a.place).cmp(&(&b.branch, &b.place)));
-        let fails = |finding: &Finding| {
-            finding.severity == Severity::Error
-                || (strict && finding.severity == Severity::Warning && !finding.is_incomplete())
-        };
-        self.exit_code = match (refused || self.findings.iter().any(fails), incomplete) {
-            (true, _) => 1,
-            (false, true) => 3,
-            (false, false) => 0,
-        };
-        self
-    }
-
-    /// `path` as seen from where the command ran.
-    pub(crate) fn shown(&self, path: &str) -> String {
-        if self.folder.is_empty() || path == crate::STDIN {
-            path.to_owned()
+    pub(crate) fn new(outcome: Outcome, diagnostics: Diagnostics, setting: &Setting) -> Self {
+        let Diagnostics { findings, notes } = diagnostics;
+        // `[rules]` can hide neither of these.
+        let is_refused = findings.iter().any(|finding| finding.refuses);
+        let is_incomplete = findings.iter().any(Finding::is_incomplete);
+        let findings = rated(findings, setting.policy);
+        let exit_code = if is_refused || findings.iter().any(|finding| fails(finding, setting)) {
+            1
+        } else if is_incomplete {
+            3
         } else {
-            path::relative(path, &self.folder)
+            0
+        };
+        Self {
+            command: outcome.command(),
+            dry_run: outcome.is_dry_run(),
+            folder: setting.folder.clone(),
+            rows: outcome.into_rows(),
+            notes,
+            findings,
+            exit_code,
         }
-    }
-
-    /// `path:line`, after `branch:` for a file that was read from git.
-    pub(crate) fn located(&self, branch: Option<&str>, path: &str, line: usize) -> String {
-        let branch = branch
-            .map(|branch| format!("{branch}:"))
-            .unwrap_or_default();
-        format!("{branch}{}:{line}", self.shown(path))
-    }
-
-    /// The help, and the second place for formats that cannot draw it.
-    pub(crate) fn full_help(&self, finding: &Finding) -> Option<String> {
-        let related = finding.related.as_ref().map(|(place, role)| {
-            format!("{}: {role}", self.located(None, &place.path, place.line))
-        });
-        let lines: Vec<String> = finding.help.clone().into_iter().chain(related).collect();
-        (!lines.is_empty()).then(|| lines.join("\n"))
     }
 }
 
-pub use crate::output::text::Screen;
+/// The findings as `[rules]` rates them, each once, and in order.
+fn rated(findings: Vec<Finding>, policy: &Policy) -> Vec<Finding> {
+    let mut seen = HashSet::new();
+    let mut kept = Vec::new();
+    for mut finding in findings {
+        match policy.rules.get(&finding.rule) {
+            Some(Level::Off) if !finding.refuses => continue,
+            Some(Level::Note) => finding.severity = Severity::Note,
+            Some(Level::Warning) => finding.severity = Severity::Warning,
+            Some(Level::Error) => finding.severity = Severity::Error,
+            Some(Level::Off) | None => {}
+        }
+        if seen.insert(finding.clone()) {
+            kept.push(finding);
+        }
+    }
+    kept.sort_by(|a, b| (&a.branch, &a.place).cmp(&(&b.branch, &b.place)));
+    kept
+}
+
+fn fails(finding: &Finding, setting: &Setting) -> bool {
+    match finding.severity {
+        Severity::Error => true,
+        Severity::Warning => setting.strict && !finding.is_incomplete(),
+        Severity::Note => false,
+    }
+}

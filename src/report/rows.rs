@@ -1,122 +1,206 @@
-//! The rows of a report. Their serialised names are the JSON contract.
-
-use std::sync::Arc;
+//! The rows of a report. Their fields are those of the JSON, but paths are from the project's root.
 
 use serde::Serialize;
 
 use crate::image::{Digest, ImageRef, Line, Platform, Repository, Tag};
-use crate::source::Place;
-use crate::source::TreePath;
+use crate::plan::check::{Status, Verdict};
+use crate::plan::tags::{FloatingTag, Progress, TagState};
 
-/// Declares an enum whose variants print and serialise as fixed words.
-macro_rules! words {
-    ($name:ident { $($variant:ident = $word:literal),* $(,)? }) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-        pub enum $name {
-            $(#[serde(rename = $word)] $variant,)*
-        }
-
-        impl $name {
-            pub fn word(self) -> &'static str {
-                match self { $(Self::$variant => $word,)* }
-            }
-        }
-    };
-}
-
-words!(CommandName {
-    List = "list", Check = "check", Resolve = "resolve", Audit = "audit", Publish = "publish",
-    Rewrite = "rewrite", Release = "release", Preflight = "preflight", Init = "init",
-});
-
-words!(Status {
-    Found = "found", Missing = "missing", Denied = "denied", Broken = "broken",
-    Unknown = "unknown", Unresolved = "unresolved", Unchecked = "unchecked",
-});
-
-words!(TagState {
-    Current = "current", Absent = "absent", Stale = "stale", Diverged = "diverged",
-    Unreleased = "unreleased", Unknown = "unknown",
-});
-
-words!(Action {
-    Created = "created", Updated = "updated", Unchanged = "unchanged", Closed = "closed",
-    Skipped = "skipped", Planned = "planned",
-});
-
+/// One image reference, and what is known of it.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct ReferenceRow {
+    /// What it names, unless it is unresolved or invalid.
     pub image: Option<ImageRef>,
-    pub text: Box<str>,
-    pub place: Option<Place>,
-    pub branch: Option<Arc<str>>,
+    /// How it is spelled, put together from its parts.
+    pub text: String,
+    /// Its file, from the project's root. An argument of `resolve` has none.
+    pub path: Option<String>,
+    /// The line of its tag, from 1.
+    pub line: Option<usize>,
+    /// Its column in characters, from 1.
+    pub column: Option<usize>,
+    /// Its branch, unless it is in the working tree.
+    pub branch: Option<String>,
+    /// Whether it can be pulled.
     pub status: Status,
-    /// Why it is unresolved or was not checked.
-    pub reason: Option<&'static str>,
+    /// What it resolves to.
     pub digest: Option<Digest>,
+    /// Its platforms, if they were looked up.
     pub platforms: Option<Vec<Platform>>,
+    /// From `resolve`: the release that a floating tag equals.
     pub release: Option<Tag>,
+    /// Why it is unresolved or was not checked.
+    pub(crate) reason: Option<&'static str>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+impl ReferenceRow {
+    pub(super) fn new(text: String, image: Option<ImageRef>, verdict: Verdict) -> Self {
+        let Verdict {
+            status,
+            reason,
+            digest,
+            platforms,
+            release,
+        } = verdict;
+        Self {
+            image,
+            text,
+            path: None,
+            line: None,
+            column: None,
+            branch: None,
+            status,
+            digest,
+            platforms,
+            release,
+            reason,
+        }
+    }
+}
+
+/// One floating tag.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct TagRow {
+    /// The image.
     pub repository: Repository,
-    pub tag: String,
+    /// The floating tag.
+    pub tag: Tag,
+    /// The line that it is on.
     pub release_line: Line,
-    pub branch: Option<Arc<str>>,
+    /// The branch that has that line.
+    pub branch: Option<String>,
     /// The state that the run found, before any write.
     pub state: TagState,
+    /// The release that it equalled then.
     pub was: Option<Tag>,
+    /// The release that it should equal.
     pub release: Option<Tag>,
+    /// Its platforms, if they were looked up.
     pub platforms: Option<Vec<Platform>>,
+    /// The digest that the run found.
     pub from: Option<Digest>,
+    /// The digest that it should have.
     pub to: Option<Digest>,
-    pub applied: bool,
-    /// The plan writes this tag; false for one that is current or refused.
+    /// The plan writes it. False for one that is current or refused.
     pub planned: bool,
+    /// It was written.
+    pub applied: bool,
 }
 
+impl TagRow {
+    pub(super) fn new(tag: FloatingTag) -> Self {
+        Self {
+            repository: tag.repository,
+            tag: tag.tag,
+            release_line: tag.channel.line,
+            branch: tag.branch.as_deref().map(str::to_owned),
+            state: tag.state,
+            was: tag.equals.map(|release| release.tag),
+            release: tag.target.map(|release| release.tag),
+            platforms: tag.platforms,
+            from: tag.digest,
+            to: tag.target_digest,
+            planned: tag.progress != Progress::NotPlanned,
+            applied: tag.progress == Progress::Written,
+        }
+    }
+}
+
+/// One change to a file.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct EditRow {
-    /// The file whose bytes change. For an overlay or a chart, `place` may be in another.
-    pub file: TreePath,
-    pub place: Place,
-    pub branch: Option<Arc<str>>,
+    /// The file that changes, from the project's root.
+    pub path: String,
+    /// The line that changes, from 1.
+    pub line: usize,
+    /// The base branch, unless the edit is to the working tree.
+    pub branch: Option<String>,
+    /// The whole reference as it was.
     pub from: String,
+    /// The whole reference as it becomes.
     pub to: String,
     /// What the registry confirmed `to` to be.
     pub digest: Option<Digest>,
+    /// It was written, to the file or to a commit.
     pub applied: bool,
 }
 
-/// A reference that a rewrite passed over on purpose.
+/// The pull request into one branch.
 #[derive(Clone, Debug)]
-pub struct LeftRow {
-    pub place: Place,
-    pub branch: Option<Arc<str>>,
-    pub text: Box<str>,
-    pub reason: &'static str,
+#[non_exhaustive]
+pub struct PullRequestRow {
+    /// The branch that it is into.
+    pub base: String,
+    /// The branch that holds its commit.
+    pub head: String,
+    /// Its page, if it exists.
+    pub url: Option<String>,
+    /// What the run did about it.
+    pub action: Action,
 }
 
-#[derive(Clone, Debug)]
-pub struct Diff {
-    pub path: TreePath,
-    pub branch: Option<Arc<str>>,
-    pub hunks: String,
+/// What a run did about a branch or a pull request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Action {
+    /// It is new.
+    Created,
+    /// It was brought up to date.
+    Updated,
+    /// It was up to date already.
+    Unchanged,
+    /// It is no longer needed.
+    Closed,
+    /// It was left as it is, for a reason that the report gives.
+    Skipped,
+    /// A dry run would write it.
+    Planned,
 }
 
-#[derive(Clone, Debug, Serialize)]
+impl Action {
+    /// The word that the reports use.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Created => "created",
+            Self::Updated => "updated",
+            Self::Unchanged => "unchanged",
+            Self::Closed => "closed",
+            Self::Skipped => "skipped",
+            Self::Planned => "planned",
+        }
+    }
+
+    pub(crate) fn is_write(self) -> bool {
+        matches!(self, Self::Created | Self::Updated | Self::Closed)
+    }
+}
+
+/// A `tagbuoy/<base>` branch.
+#[derive(Clone, Debug)]
 pub struct BranchRow {
-    pub base: Arc<str>,
+    pub base: String,
     pub head: String,
     pub commit: Option<String>,
     pub action: Action,
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct PullRequestRow {
-    pub base: Arc<str>,
-    pub head: String,
-    pub url: Option<String>,
-    pub action: Action,
+/// A reference that a rewrite passed over on purpose.
+#[derive(Clone, Debug)]
+pub struct LeftRow {
+    pub path: String,
+    pub line: usize,
+    pub branch: Option<String>,
+    pub text: String,
+    pub reason: &'static str,
+}
+
+#[derive(Clone, Debug)]
+pub struct Diff {
+    pub path: String,
+    pub branch: Option<String>,
+    pub hunks: String,
 }

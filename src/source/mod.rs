@@ -4,7 +4,8 @@ mod document;
 mod edit;
 mod encoding;
 mod marks;
-pub mod path;
+mod path;
+mod store;
 mod traced;
 
 pub use document::{Document, Place};
@@ -12,6 +13,7 @@ pub use edit::{Edit, splice};
 pub use encoding::decode;
 pub use marks::Mark;
 pub use path::TreePath;
+pub use store::{MAX_FILE_BYTES, ReadError, SKIPPED_FOLDERS, Store};
 pub use traced::{Form, Spot, Traced};
 
 /// The lines of `text`, each with its byte offset and without its ending.

@@ -1,34 +1,103 @@
-//! The file system, git, and the user's own renderers.
+//! The files on disk, and the user's own renderers.
 
 mod render;
 mod walk;
 mod write;
 
-pub use render::{helm_template, kustomize_build};
-pub use walk::{Worktree, read_limited};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use ignore::WalkBuilder;
+use relative_path::PathExt;
+
+pub use render::Renderer;
 pub use write::{WriteError, create_new, hold_writes};
 
 use crate::extract::Files;
+use crate::source::{MAX_FILE_BYTES, ReadError, Store, TreePath};
 
-pub const MAX_FILE_BYTES: u64 = 64 << 20;
-pub const SKIPPED_FOLDERS: [&str; 3] = [".git", "vendor", "node_modules"];
-
-#[derive(Debug, thiserror::Error)]
-pub enum ReadError {
-    #[error("it is larger than the limit of 64 MiB")]
-    TooLarge,
-    #[error("it is not a regular file")]
-    Special,
-    #[error(transparent)]
-    Io(#[from] std::io::Error),
+/// The project's folder: the git root, or else where the command runs.
+pub struct Worktree {
+    /// Canonical.
+    pub root: PathBuf,
 }
 
-/// A working tree or a commit's tree.
-pub trait Source: Files + Sync {
-    fn load(&self, path: &str) -> Result<Vec<u8>, ReadError>;
+impl Worktree {
+    /// `path`, which is absolute, from the root. What is not UTF-8 in it is replaced.
+    pub fn locate(&self, path: &Path) -> TreePath {
+        let lossy = |path: &Path| PathBuf::from(&*path.to_string_lossy());
+        if let Ok(below) = path.strip_prefix(&self.root) {
+            return TreePath::from(
+                &*below
+                    .to_string_lossy()
+                    .replace(std::path::MAIN_SEPARATOR, "/"),
+            );
+        }
+        match lossy(path).relative_to(lossy(&self.root)) {
+            Ok(relative) => relative.as_str().into(),
+            // It is on another drive.
+            Err(_) => TreePath::from(&*path.to_string_lossy()),
+        }
+    }
 
-    /// Equal for equal content, where that is known without reading the file.
-    fn content_id(&self, _path: &str) -> Option<&str> {
-        None
+    pub fn on_disk(&self, path: &TreePath) -> PathBuf {
+        path.on_disk(&self.root)
+    }
+}
+
+/// Reads to the end, unless that is past the limit for a file.
+pub fn read_limited(reader: impl Read, expected_length: u64) -> Result<Vec<u8>, ReadError> {
+    let mut bytes = Vec::with_capacity(usize::try_from(expected_length + 1).unwrap_or(0));
+    reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(ReadError::TooLarge);
+    }
+    Ok(bytes)
+}
+
+impl Store for Worktree {
+    fn load(&self, path: &TreePath) -> Result<Vec<u8>, ReadError> {
+        let path = self.on_disk(path);
+        // Opening a named pipe would block.
+        let metadata = std::fs::metadata(&path)?;
+        if !metadata.is_file() {
+            return Err(ReadError::Special);
+        }
+        if metadata.len() > MAX_FILE_BYTES {
+            return Err(ReadError::TooLarge);
+        }
+        read_limited(std::fs::File::open(path)?, metadata.len())
+    }
+}
+
+impl Files for Worktree {
+    fn read(&self, path: &TreePath) -> Option<Vec<u8>> {
+        // A link must not lead out of the project.
+        if !path.is_outside()
+            && !self
+                .on_disk(path)
+                .canonicalize()
+                .ok()?
+                .starts_with(&self.root)
+        {
+            return None;
+        }
+        self.load(path).ok()
+    }
+
+    fn exists(&self, path: &TreePath) -> bool {
+        self.on_disk(path).is_file()
+    }
+
+    fn list(&self, folder: &TreePath) -> Vec<TreePath> {
+        let mut files: Vec<TreePath> = WalkBuilder::new(self.on_disk(folder))
+            .standard_filters(false)
+            .build()
+            .flatten()
+            .filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()))
+            .map(|entry| self.locate(entry.path()))
+            .collect();
+        files.sort();
+        files
     }
 }

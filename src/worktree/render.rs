@@ -12,47 +12,53 @@ pub enum RenderError {
     Failed(&'static str, String),
 }
 
-pub fn helm_template(chart: &Path) -> Result<Vec<u8>, RenderError> {
-    run("helm", "template", chart)
+const MAX_MESSAGE_CHARS: usize = 400;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Renderer {
+    Helm,
+    Kustomize,
 }
 
-pub fn kustomize_build(folder: &Path) -> Result<Vec<u8>, RenderError> {
-    match run("kustomize", "build", folder) {
-        Err(absent @ RenderError::NotInstalled(_)) => match run("kubectl", "kustomize", folder) {
-            Err(RenderError::NotInstalled(_)) => Err(absent),
-            other => other,
-        },
-        other => other,
+impl Renderer {
+    /// What it prints for `folder`, which is absolute and so cannot pass for a flag.
+    pub fn render(self, folder: &Path) -> Result<Vec<u8>, RenderError> {
+        if self == Self::Helm {
+            return run("helm", "template", folder);
+        }
+        match run("kustomize", "build", folder) {
+            Err(absent @ RenderError::NotInstalled(_)) => match run("kubectl", "kustomize", folder)
+            {
+                Err(RenderError::NotInstalled(_)) => Err(absent),
+                outcome => outcome,
+            },
+            outcome => outcome,
+        }
     }
 }
 
-/// `folder` is absolute, so it cannot pass for a flag.
 fn run(program: &'static str, verb: &str, folder: &Path) -> Result<Vec<u8>, RenderError> {
-    match Command::new(program)
+    let output = match Command::new(program)
         .arg(verb)
         .arg(folder)
         .stdin(Stdio::null())
         .output()
     {
-        Ok(output) if output.status.success() => Ok(output.stdout),
-        Ok(output) => {
-            let said = String::from_utf8_lossy(&output.stderr);
-            let line = said
-                .lines()
-                .find(|line| line.starts_with("Error"))
-                .or(said.lines().next())
-                .unwrap_or_default();
-            Err(RenderError::Failed(
-                program,
-                crate::text::without_userinfo(line)
-                    .chars()
-                    .take(400)
-                    .collect(),
-            ))
-        }
+        Ok(output) => output,
         Err(error) if error.kind() == ErrorKind::NotFound => {
-            Err(RenderError::NotInstalled(program))
+            return Err(RenderError::NotInstalled(program));
         }
-        Err(error) => Err(RenderError::Failed(program, error.to_string())),
+        Err(error) => return Err(RenderError::Failed(program, error.to_string())),
+    };
+    if output.status.success() {
+        return Ok(output.stdout);
     }
+    let said = String::from_utf8_lossy(&output.stderr);
+    let error_line = said.lines().find(|line| line.starts_with("Error"));
+    let line = error_line.or(said.lines().next()).unwrap_or_default();
+    let message = crate::text::without_userinfo(line)
+        .chars()
+        .take(MAX_MESSAGE_CHARS)
+        .collect();
+    Err(RenderError::Failed(program, message))
 }

@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use super::Worktree;
 use crate::locked;
+use crate::source::TreePath;
 
 static WRITING: Mutex<()> = Mutex::new(());
 
@@ -25,13 +26,14 @@ pub fn hold_writes() -> MutexGuard<'static, ()> {
 }
 
 impl Worktree {
-    pub fn replace(&self, path: &str, before: &[u8], after: &[u8]) -> Result<(), WriteError> {
+    /// Puts `after` in the place of the file, unless that no longer holds `before`.
+    pub fn replace(&self, path: &TreePath, before: &[u8], after: &[u8]) -> Result<(), WriteError> {
         let _writing = hold_writes();
-        let target = self.root.join(path).canonicalize()?;
-        let folder = target
-            .parent()
-            .filter(|_| self.relative(&target) == path && target.starts_with(&self.root))
-            .ok_or(WriteError::Outside)?;
+        let target = self.on_disk(path).canonicalize()?;
+        if path.is_outside() || self.locate(&target) != *path {
+            return Err(WriteError::Outside);
+        }
+        let folder = target.parent().ok_or(WriteError::Outside)?;
         let metadata = std::fs::metadata(&target)?;
         let mut file = tempfile::Builder::new()
             .prefix(".tagbuoy-")

@@ -14,7 +14,10 @@ const COMMANDS: [&str; 10] = [
     "init",
     "completions",
 ];
-const SHARED_OPTIONS: &str = "\nProject:\n";
+
+const SHARED_FLAGS: &str = "\
+A command also accepts the Project, Registries and Run flags that it does not list, so that a script can pass one set
+to all. It ignores them, and a note says so. `--endpoint` gets no note.";
 
 #[test]
 fn the_command_reference_matches_the_help() {
@@ -28,7 +31,7 @@ fn the_command_reference_matches_the_help() {
             .stdout
     };
     let mut page = format!(
-        "# Commands\n\nGenerated from `--help`. Options may stand before or after the command.\n\n```text\n{}```\n",
+        "# Commands\n\nGenerated from `--help`. Options may stand before or after the command.\n\n{SHARED_FLAGS}\n\n```text\n{}```\n",
         help("")
     );
     for command in COMMANDS {
@@ -37,11 +40,7 @@ fn the_command_reference_matches_the_help() {
             text.lines().all(|line| line.chars().count() <= 80),
             "{text}"
         );
-        let (own, shared) = text.split_once(SHARED_OPTIONS).unwrap();
-        page += &format!(
-            "\n## {command}\n\n```text\n{own}{}```\n",
-            &shared[shared.find("\nExamples:").unwrap()..]
-        );
+        page += &format!("\n## {command}\n\n```text\n{text}```\n");
     }
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/commands.md");
     if std::env::var_os("UPDATE_GENERATED").is_some() {
@@ -244,4 +243,27 @@ fn completions_know_the_options() {
             .exits(0)
             .says("all-branches");
     }
+}
+
+#[test]
+fn a_flag_that_a_command_does_not_use_is_hidden_accepted_and_noted() {
+    let project = Project::with(&[("pod.yaml", "image: nginx:1.27\n")]);
+    project
+        .tagbuoy("list --help")
+        .run()
+        .never_says("--force")
+        .never_says("--timeout");
+    let outcome = project
+        .tagbuoy("--timeout 5s list --force --line 1.2 --strict")
+        .json()
+        .exits(0);
+    let ignored = ["--line", "--timeout", "--force"]
+        .map(|flag| format!("{flag} does not apply to `list`, so it was ignored"));
+    assert_eq!(outcome.array("notes"), ignored);
+    assert_eq!(outcome.array("references").len(), 1);
+    project
+        .tagbuoy("completions bash -C . --format json")
+        .run()
+        .exits(0)
+        .says("-C does not apply");
 }

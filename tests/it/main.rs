@@ -6,6 +6,8 @@ mod bad_input;
 mod command_line;
 mod files;
 mod formats;
+mod layers;
+mod library;
 mod preflight;
 mod registries;
 mod releasing;

@@ -109,10 +109,9 @@ fn assert_only_the_dead_lines_changed(project: &Project, line: &str) {
 }
 
 #[test]
+#[ignore = "needs the third-party data in ../shared"]
 fn stackit_is_mended_on_every_branch() {
-    let Some(folder) = shared("real/stackit") else {
-        return;
-    };
+    let folder = shared("real/stackit");
     on_both(|registry| {
         seed(registry);
         let project = Project::copy_of(&folder);

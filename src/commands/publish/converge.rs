@@ -3,182 +3,202 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::commands::{Event, Project};
+use super::{PublishOptions, Published};
+use crate::commands::{Context, Event};
+use crate::config::OwnImage;
 use crate::finding::{Finding, Rule};
-use crate::image::{Digest, ImageRef, Repository};
-use crate::plan::tags::publish;
-use crate::plan::tags::publish::{Plan, Request, Write};
-use crate::plan::{Failure, Lines, Snapshot};
-use crate::registry::PutError;
-use crate::report::TagRow;
+use crate::image::{Digest, ImageRef, Tag};
+use crate::plan::tags::publish::{self, Plan, Request, Write};
+use crate::plan::tags::{FloatingTag, Lines, Progress};
+use crate::plan::{Failure, Snapshot};
+use crate::registry::{LookupError, PutError};
 
 /// Rounds of writing for one image, after which another publisher is taken to be fighting us.
 const MAX_ROUNDS: usize = 6;
 /// The pause before each look at a tag just written, which a replica or a cache may show late.
 const CONFIRM_PAUSES_MS: [u64; 5] = [0, 100, 200, 400, 800];
 
-/// What has been done to each floating tag so far.
-#[derive(Default)]
-struct Progress {
-    /// The state in which it was first found, with its latest target.
-    written: BTreeMap<String, TagRow>,
-    failed: BTreeMap<String, Finding>,
+pub struct Publisher<'a> {
+    pub context: Context<'a>,
+    pub lines: &'a Lines,
+    pub options: &'a PublishOptions<'a>,
 }
 
-impl Progress {
-    fn wrote(&mut self, row: &TagRow) {
-        let first = self.written.get(&row.tag).unwrap_or(row).clone();
-        let row = TagRow {
-            state: first.state,
-            was: first.was,
-            from: first.from,
-            applied: true,
-            ..row.clone()
-        };
-        self.written.insert(row.tag.clone(), row);
+pub struct Converged {
+    pub published: Published,
+    pub findings: Vec<Finding>,
+}
+
+enum WriteOutcome {
+    Written,
+    /// Nothing was sent, because someone else had moved the tag since the plan.
+    LostRace,
+}
+
+/// What has been done to each floating tag so far.
+#[derive(Default)]
+struct Journal {
+    /// In the state that it was first found in, with its latest target.
+    written: BTreeMap<Tag, FloatingTag>,
+    failed: BTreeMap<Tag, Finding>,
+}
+
+impl Journal {
+    fn record_write(&mut self, mut tag: FloatingTag) {
+        if let Some(first) = self.written.remove(&tag.tag) {
+            tag.state = first.state;
+            tag.digest = first.digest;
+            tag.equals = first.equals;
+        }
+        tag.progress = Progress::Written;
+        self.written.insert(tag.tag.clone(), tag);
     }
 
     /// Lays the writes over the last look at the registry.
-    fn finish(
-        self,
-        Plan {
-            mut rows,
+    fn finish(self, last_look: Plan) -> Converged {
+        let Plan {
+            mut tags,
             mut findings,
             ..
-        }: Plan,
-    ) -> (Vec<TagRow>, Vec<Finding>) {
+        } = last_look;
+        let unsettled = tags.iter().filter(|tag| !tag.is_right()).cloned().collect();
         findings.extend(self.failed.into_values());
-        rows.retain(|row| !self.written.contains_key(&row.tag));
-        rows.extend(self.written.into_values());
-        rows.sort_by(|a, b| (a.release_line, &a.tag).cmp(&(b.release_line, &b.tag)));
-        (rows, findings)
+        tags.retain(|tag| !self.written.contains_key(&tag.tag));
+        tags.extend(self.written.into_values());
+        tags.sort_by(|a, b| a.channel.cmp(&b.channel));
+        Converged {
+            published: Published {
+                tags,
+                unsettled,
+                unlisted: Vec::new(),
+            },
+            findings,
+        }
     }
 }
 
-impl Project {
+impl Publisher<'_> {
     /// Registries have no conditional PUT, so each round of writes is followed by a fresh look.
-    pub(super) async fn converge(
-        &self,
-        repository: &Repository,
-        lines: &Lines,
-    ) -> (Vec<TagRow>, Vec<Finding>) {
-        let (mut snapshot, mut progress, mut round) = (Snapshot::default(), Progress::default(), 0);
+    pub async fn converge(&self, image: OwnImage<'_>) -> Converged {
+        let mut snapshot = Snapshot::default();
+        let mut journal = Journal::default();
+        let mut round = 0;
         loop {
-            // `--force` covers the tag as the user saw it, not one that changed since.
-            let force = self.options.force && round == 0;
             let request = Request {
-                repository,
-                lines,
-                force,
-                platforms: &self.depth.platforms,
+                image,
+                lines: self.lines,
+                // It covers the tag as the user saw it, not one that changed since.
+                force: self.options.force && round == 0,
+                platforms: &self.options.platforms,
             };
-            let mut plan = self
-                .settle(&mut snapshot, |snapshot| {
-                    publish::plan(&request, &self.policy, snapshot)
-                })
-                .await;
-            plan.writes.retain(|write| {
-                !progress
-                    .failed
-                    .contains_key(write.release.floating.as_str())
-            });
+            let look = self
+                .context
+                .fetcher
+                .settle(&mut snapshot, |snapshot| publish::plan(&request, snapshot));
+            let mut plan = match look.await {
+                Ok(plan) => plan,
+                Err(failure) => {
+                    let mut converged = journal.finish(Plan::default());
+                    converged
+                        .findings
+                        .push(failure.finding(image.repository).refusing());
+                    converged.published.unlisted.push(image.repository.clone());
+                    return converged;
+                }
+            };
+            plan.writes
+                .retain(|write| !journal.failed.contains_key(&write.tag.tag));
             if self.options.dry_run || plan.writes.is_empty() {
-                return progress.finish(plan);
+                return journal.finish(plan);
             }
-            for row in &plan.rows {
-                let Some(write) = plan
-                    .writes
-                    .iter()
-                    .find(|write| write.release.floating.as_str() == row.tag)
-                else {
-                    continue;
-                };
-                let tag = ImageRef::tagged(repository, &write.release.floating);
-                let outcome = match round {
-                    MAX_ROUNDS.. => Err(unsettled(&tag, "another publisher keeps moving it")),
-                    _ => self.write_tag(&tag, write).await,
+
+            for write in plan.writes {
+                let outcome = if round < MAX_ROUNDS {
+                    self.write(&write).await
+                } else {
+                    Err(unverified(
+                        &write.tag.image(),
+                        "another publisher keeps moving it",
+                    ))
                 };
                 match outcome {
-                    Ok(true) => progress.wrote(row),
-                    Ok(false) => {}
+                    Ok(WriteOutcome::Written) => journal.record_write(write.tag),
+                    Ok(WriteOutcome::LostRace) => {}
                     Err(finding) => {
-                        drop(progress.failed.insert(row.tag.clone(), finding.refusing()))
+                        journal.failed.insert(write.tag.tag, finding.refusing());
                     }
                 }
             }
-            self.policy
-                .peers()
-                .for_each(|peer| snapshot.forget_tags_of(peer));
+            snapshot.forget_tags_of(image.repository);
+            for peer in image.component.lockstep_peers() {
+                snapshot.forget_tags_of(peer);
+            }
             round += 1;
         }
     }
 
-    /// False if nothing was sent, because someone else had moved the tag since the plan.
-    async fn write_tag(&self, tag: &ImageRef, write: &Write) -> Result<bool, Box<Finding>> {
-        if self.digest_now(tag).await? != write.from {
-            return Ok(false);
+    async fn write(&self, write: &Write) -> Result<WriteOutcome, Box<Finding>> {
+        let Write {
+            tag,
+            release,
+            manifest,
+        } = write;
+        let image = tag.image();
+        if self.digest_now(&image).await? != tag.digest {
+            return Ok(WriteOutcome::LostRace);
         }
         let sent = self
+            .context
+            .fetcher
             .client
-            .put(&tag.repository, &write.release.floating, &write.manifest)
+            .put(&tag.repository, &tag.tag, manifest)
             .await;
-        sent.map_err(|error| not_written(tag, error))?;
-        let was = write
-            .from
-            .as_ref()
-            .map(|digest| format!("; it was {digest}"))
-            .unwrap_or_default();
-        self.tell(Event::Step(&format!(
-            "put {tag} on {}{was}",
-            write.release.tag
-        )));
+        sent.map_err(|error| not_written(&image, error))?;
+        let step = match &tag.digest {
+            Some(old) => format!("put {image} on {release}; it was {old}"),
+            None => format!("put {image} on {release}"),
+        };
+        self.context.events.send(Event::Step(&step));
+
         for pause in CONFIRM_PAUSES_MS {
             tokio::time::sleep(Duration::from_millis(pause)).await;
             // If it is neither the old image nor ours, another publisher came after us; the next round judges that.
-            if self.digest_now(tag).await? != write.from {
-                return Ok(true);
+            if self.digest_now(&image).await? != tag.digest {
+                return Ok(WriteOutcome::Written);
             }
         }
-        Err(unsettled(
-            tag,
+        Err(unverified(
+            &image,
             "the registry accepted the write, but does not show it",
         ))
     }
 
-    async fn digest_now(&self, tag: &ImageRef) -> Result<Option<Digest>, Box<Finding>> {
-        match self.client.digest(tag).await.map_err(Failure::from) {
-            Err(Failure::Missing) => Ok(None),
-            answer => answer
-                .map(Some)
-                .map_err(|failure| failure.finding(tag).into()),
+    async fn digest_now(&self, image: &ImageRef) -> Result<Option<Digest>, Box<Finding>> {
+        match self.context.fetcher.client.digest(image).await {
+            Ok(digest) => Ok(Some(digest)),
+            Err(LookupError::NotFound) => Ok(None),
+            Err(error) => Err(Failure::from(error).finding(image).into()),
         }
     }
 }
 
-fn unsettled(tag: &ImageRef, why: &str) -> Box<Finding> {
-    Failure::Unknown(why.into()).finding(tag).into()
+fn unverified(image: &ImageRef, why: &str) -> Box<Finding> {
+    Failure::Unknown(why.into()).finding(image).into()
 }
 
-fn not_written(tag: &ImageRef, error: PutError) -> Finding {
-    let (rule, said, help) = match error {
-        PutError::Immutable(said) => (
-            Rule::ImmutableTag,
-            said,
-            "this registry keeps tags immutable; give the image `style = \"patch\"`",
-        ),
-        PutError::Refused(said) => (
-            Rule::RefusedChange,
-            said,
+fn not_written(image: &ImageRef, error: PutError) -> Finding {
+    let finding = |rule: Rule, said: String| {
+        Finding::new(rule, format!("`{image}` was not written: {said}")).about(image)
+    };
+    match error {
+        PutError::Immutable(said) => finding(Rule::ImmutableTag, said)
+            .with_help("this registry keeps tags immutable; give the image `style = \"patch\"`"),
+        PutError::Refused(said) => finding(Rule::RefusedChange, said).with_help(
             "if this registry takes no new or moved tags, give the image `style = \"patch\"`",
         ),
-        PutError::Failed(crate::registry::LookupError::Denied(said)) => (
-            Rule::Denied,
-            said,
+        PutError::Failed(LookupError::Denied(said)) => finding(Rule::Denied, said).with_help(
             "log in with push rights; on GHCR that is `packages: write`, granted by the package",
         ),
-        PutError::Failed(failure) => return Failure::from(failure).finding(tag),
-    };
-    Finding::new(rule, format!("`{tag}` was not written: {said}"))
-        .about(tag)
-        .with_help(help)
+        PutError::Failed(error) => Failure::from(error).finding(image),
+    }
 }

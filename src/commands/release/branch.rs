@@ -1,238 +1,281 @@
-//! Getting one branch's edits onto `tagbuoy/<base>`.
+//! One base branch, from its plan to its pull request.
 
-use http::StatusCode;
-
-use super::Release;
-use super::proposal::{Commit, HeadState, Proposal, PullRequest, head_of, head_state};
-use crate::commands::Event;
-use crate::commands::branches::Branch;
-use crate::commands::rewrite::NewFile;
+use super::earlier::{self, Carried, Earlier};
+use super::head::HeadUpdate;
+use super::proposal::{Extent, Proposal, head_of};
+use super::pull::PullUpdate;
+use super::{Destination, ReleaseOptions};
+use crate::commands::Context;
+use crate::commands::branches::{Branch, Branches};
+use crate::commands::edits::{NewFiles, locate_sites, new_files};
+use crate::commands::scanner::{Scanned, Scanner};
 use crate::finding::{Finding, Rule};
-use crate::forge::ForgeError;
-use crate::git::{GitError, GitTree};
-use crate::report::{Action, BranchRow, Report};
+use crate::forge::{ForgeError, GitHub, PullRequest};
+use crate::git::{CommitTree, Git, GitError, ObjectReader};
+use crate::image::{ImageRef, Line};
+use crate::plan::rewrite::{self, Request};
+use crate::plan::tags::lines_on;
+use crate::plan::{Inventory, Snapshot};
+use crate::report::{Action, BranchRow, Delivered, Diagnostics, PullRequestRow, Rewritten};
+use crate::source::TreePath;
+use crate::text::counted;
 
-pub struct Delivery<'a> {
-    pub release: &'a Release<'a>,
-    pub branch: &'a Branch,
-    pub tree: &'a GitTree<'a>,
-    pub files: &'a [NewFile],
-    pub proposal: Proposal,
-    /// No edit was left out: for want of an answer, through a refusal, or by `--image`.
-    pub is_whole: bool,
+/// What the work on every branch shares, once publishing is over.
+pub struct Releaser<'a> {
+    pub context: Context<'a>,
+    pub options: &'a ReleaseOptions<'a>,
+    pub git: &'a Git,
+    pub forge: Option<&'a GitHub>,
+    pub branches: &'a Branches,
+    pub objects: &'a ObjectReader,
+    pub scanner: Scanner<'a>,
+    /// Floating tags that this run failed to put right.
+    pub unconfirmed: Vec<ImageRef>,
 }
 
 #[derive(Debug, thiserror::Error)]
-enum Trouble {
+pub enum DeliveryError {
     #[error(transparent)]
     Git(#[from] GitError),
     #[error(transparent)]
     Forge(#[from] ForgeError),
     #[error("someone else changed it during this run")]
-    Raced,
+    LostRace,
 }
 
-impl Delivery<'_> {
-    /// Returns what became of the head branch, if it came to that.
-    pub async fn run(&self, report: &mut Report) -> Option<Action> {
-        if let Err(trouble) = self.deliver(report).await {
-            report.findings.push(
-                self.finding(&trouble)
-                    .on(Some(&self.branch.name))
-                    .refusing(),
-            );
-        }
-        report
-            .branches
-            .last()
-            .filter(|row| row.base == self.branch.name)
-            .map(|row| row.action)
-    }
+/// A base branch as this run read it.
+pub struct Base<'a> {
+    pub branch: &'a Branch,
+    pub tree: &'a CommitTree<'a>,
+    pub inventory: Inventory,
+    /// Its line, if all own images have the same.
+    line: Option<Line>,
+    scanned: Scanned,
+    extent: Extent,
+}
 
-    async fn deliver(&self, report: &mut Report) -> Result<(), Trouble> {
-        let Release {
-            project,
-            git,
-            github,
-            branches,
-            ..
-        } = self.release;
-        let (base, head) = (&self.branch.name, self.head());
-        if project.options.dry_run {
-            if !self.files.is_empty() {
-                self.note_branch(report, None, Action::Planned);
-                self.note_pull(report, None, Action::Planned);
-            }
-            return Ok(());
-        }
-        let refs = branches
-            .remote
-            .as_ref()
-            .filter(|_| project.pushes())
-            .unwrap_or(&branches.local);
-        let old = refs
-            .branches
-            .get(&head)
-            .map(|id| git.read_commit(id))
-            .transpose()?;
-        let earlier = match github
-            .as_ref()
-            .filter(|_| old.is_some() || !self.files.is_empty())
-        {
-            Some(github) => github.pulls(base, &head).await?,
-            None => Vec::new(),
-        };
-        let open = earlier.iter().find(|pull| pull.is_open);
-        if self.files.is_empty() {
-            return Ok(self.withdraw(open, old.as_ref(), report).await?);
-        } else if let Some(pull) = self.proposal.declined(&earlier, self.is_whole) {
-            report.notes.push(format!(
-                "{} was closed, so its change to {base} is not proposed again",
-                pull.url
-            ));
-            self.note_pull(report, Some(pull), Action::Skipped);
-            return Ok(());
-        }
-        let (commit, action) = self.move_head(old.as_ref(), &earlier, report)?;
-        self.note_branch(report, commit, action);
-        Ok(self.propose(open, action, report).await?)
-    }
-
-    fn move_head(
+impl Releaser<'_> {
+    /// `None` for a branch that `--line` leaves out.
+    pub async fn release(
         &self,
-        old: Option<&Commit>,
-        earlier: &[PullRequest],
-        report: &mut Report,
-    ) -> Result<(Option<String>, Action), Trouble> {
-        let (git, base, head) = (self.release.git, &self.branch.commit, self.head());
-        let files = self
-            .files
-            .iter()
-            .filter_map(|file| Some((self.tree.entry(&file.path)?, &file.after[..])));
-        let tree = git.write_tree(base, files)?;
-        let is_merged = old.is_some_and(|old| {
-            earlier
-                .iter()
-                .any(|pull| pull.is_merged && pull.head_commit == old.id)
-                || git.is_ancestor(&old.id, base)
-        });
-        let old_id = old.map(|old| old.id.clone());
-        let action = match head_state(old, base, &tree, is_merged) {
-            HeadState::Current => return Ok((old_id, Action::Unchanged)),
-            HeadState::Foreign => {
-                let message = format!("someone has committed to {head}, so it was left as it is");
-                let help = "tagbuoy takes it up again once it is merged or deleted";
-                report.findings.push(
-                    Finding::new(Rule::BranchModified, message)
-                        .with_help(help)
-                        .on(Some(&self.branch.name)),
-                );
-                return Ok((old_id, Action::Skipped));
-            }
-            HeadState::Replaceable if !self.is_whole && !is_merged => {
-                report.notes.push(format!(
-                    "{head} was left as it is: it may hold edits that this run left out"
-                ));
-                return Ok((old_id, Action::Skipped));
-            }
-            HeadState::Replaceable => Action::Updated,
-            HeadState::Absent => Action::Created,
-        };
-        self.commit(&tree, old_id.as_deref(), action)
-            .map(|(commit, action)| (Some(commit), action))
-    }
+        branch: &Branch,
+        tree: &CommitTree<'_>,
+        snapshot: &mut Snapshot,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Delivered> {
+        let Context {
+            policy, fetcher, ..
+        } = self.context;
+        let lines = fetcher
+            .settle(snapshot, |snapshot| {
+                lines_on(&branch.revision, policy, snapshot)
+            })
+            .await;
+        if !self.options.publish.lines.choice.covers(&lines) {
+            return None;
+        }
 
-    /// Puts the head on a new commit of `tree`, unless it has moved from `old`.
-    fn commit(
-        &self,
-        tree: &str,
-        old: Option<&str>,
-        action: Action,
-    ) -> Result<(String, Action), Trouble> {
-        let (Release { project, git, .. }, base, head) =
-            (self.release, &self.branch.commit, self.head());
-        let sign_off = project
-            .policy
-            .file
-            .pull_request
-            .sign_off
-            .then(|| git.identity());
-        let commit = git.commit(
+        let everything = [TreePath::root()];
+        let mut scanned = self.scanner.commit(tree, &everything);
+        let inventory = Inventory {
+            branch: Some(branch.name.clone()),
+            revision: branch.revision.clone(),
+            occurrences: std::mem::take(&mut scanned.occurrences),
+        };
+        let request = Request {
+            inventory: &inventory,
+            selection: &everything,
+            may_edit_workflows: policy.pull_request.workflows,
+            unconfirmed: &self.unconfirmed,
+        };
+        let mut plan = fetcher
+            .settle(snapshot, |snapshot| {
+                rewrite::plan(&request, policy, snapshot)
+            })
+            .await;
+        let NewFiles { files, findings } =
+            new_files(plan.changes.iter(), &scanned.fingerprints, tree);
+        locate_sites(&mut plan.changes, &files);
+
+        let findings = [scanned.take_reading_problems(), plan.findings, findings].concat();
+        let is_partial = policy.is_narrowed() || findings.iter().any(Finding::holds_back);
+        diagnostics.extend_on(Some(&branch.name), findings);
+
+        let mut base = Base {
+            branch,
             tree,
-            base,
-            &self
-                .proposal
-                .commit_message(tree, base, sign_off.as_deref()),
-        )?;
-        let moved = match project.pushes() {
-            true => git.push(project.remote(), &head, &commit, old),
-            false => git.set_branch(&head, &commit, old),
+            inventory,
+            line: if lines.len() == 1 {
+                lines.first().copied()
+            } else {
+                None
+            },
+            scanned,
+            extent: if is_partial {
+                Extent::Partial
+            } else {
+                Extent::Whole
+            },
         };
-        let Err(error) = moved else {
-            project.tell(Event::Step(&format!("{} {head}", action.word())));
-            return Ok((commit, action));
+        let mut delivered = Delivered {
+            rewritten: Rewritten {
+                branch: Some(branch.name.clone()),
+                changes: plan.changes,
+                left: plan.left,
+                files,
+            },
+            branch: None,
+            pull_request: None,
         };
-        match self.head_now().filter(|now| Some(now.id.as_str()) != old) {
-            // Another run has just made the same change.
-            Some(now) if head_state(Some(&now), base, tree, false) == HeadState::Current => {
-                Ok((now.id, Action::Unchanged))
+        if self.options.publish.dry_run {
+            if !delivered.rewritten.files.is_empty() {
+                delivered.branch = Some(branch_row(branch, None, Action::Planned));
+                delivered.pull_request = self.pull_row(branch, None, Action::Planned);
             }
-            Some(_) => Err(Trouble::Raced),
-            None => Err(error.into()),
+        } else if let Err(error) = self
+            .deliver(&mut base, &mut delivered, snapshot, diagnostics)
+            .await
+        {
+            diagnostics.add(unfinished(branch, &error));
         }
+        Some(delivered)
     }
 
-    fn head_now(&self) -> Option<Commit> {
-        let (Release { project, git, .. }, remote) = (self.release, self.release.project.remote());
-        let refs = if project.pushes() {
-            git.remote_refs(remote).ok()?
-        } else {
-            git.known_refs(remote).ok()?.0
+    /// Fills in `delivered` step by step, so that it is true even if a later step fails.
+    async fn deliver(
+        &self,
+        base: &mut Base<'_>,
+        delivered: &mut Delivered,
+        snapshot: &mut Snapshot,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), DeliveryError> {
+        let branch = base.branch;
+        let rewritten = &mut delivered.rewritten;
+        let Some(earlier) = Earlier::find(self, branch, !rewritten.files.is_empty()).await? else {
+            return Ok(());
         };
-        let id = refs.branches.get(&self.head())?;
-        git.fetch(remote, &[id])
-            .and_then(|()| git.read_commit(id))
-            .ok()
-    }
-
-    fn finding(&self, trouble: &Trouble) -> Finding {
-        let said = trouble.to_string();
-        let refusal = match trouble {
-            Trouble::Forge(_) if said.contains("not permitted to create") => Some(
-                "turn on \"Allow GitHub Actions to create and approve pull requests\" under Settings, Actions, General",
-            ),
-            Trouble::Forge(ForgeError::Refused {
-                status: StatusCode::UNPROCESSABLE_ENTITY,
-                ..
-            }) => Some("check [pull-request] in the config"),
-            Trouble::Forge(ForgeError::Refused { .. }) => {
-                Some("the token needs `pull-requests: write`")
-            }
-            Trouble::Git(_) if said.contains("rejected") || said.contains("checked out") => {
-                Some("settle that, and run the command again")
-            }
-            _ => None,
+        let carried = match base.extent {
+            Extent::Whole => earlier::carried(self, base, &earlier, snapshot).await?,
+            // Such a run replaces nothing.
+            Extent::Partial => Carried::default(),
         };
-        let rule = if refusal.is_some() {
-            Rule::RefusedChange
-        } else {
-            Rule::Unverified
+        if rewritten.files.is_empty() && carried.is_all {
+            return Ok(());
+        }
+
+        let mut changes = rewritten.changes.clone();
+        let mut with_carried = None;
+        if !carried.changes.is_empty() {
+            diagnostics.note(format!(
+                "{} keeps {} that an earlier run made for other images",
+                head_of(&branch.name),
+                counted(carried.changes.len(), "edit")
+            ));
+            base.line = None;
+            base.scanned.fingerprints.extend(carried.fingerprints);
+            changes.extend(carried.changes);
+            changes.sort_by(|a, b| a.place.cmp(&b.place));
+            let NewFiles { files, findings } =
+                new_files(changes.iter(), &base.scanned.fingerprints, base.tree);
+            diagnostics.extend_on(Some(&branch.name), findings);
+            locate_sites(&mut changes, &files);
+            with_carried = Some(files);
+        }
+        let files = with_carried.as_ref().unwrap_or(&rewritten.files);
+
+        let proposal = Proposal::new(
+            &branch.name,
+            base.line,
+            &changes,
+            base.extent,
+            &self.context.policy.pull_request,
+        );
+        let pull = PullUpdate {
+            releaser: self,
+            branch,
+            earlier: &earlier,
+            proposal: &proposal,
         };
-        Finding::new(rule, format!("{} was not finished: {said}", self.head())).with_help(
-            refusal.unwrap_or("run the command again; it carries on where this run stopped"),
-        )
+        if files.is_empty() {
+            return Ok(pull.withdraw(&mut delivered.pull_request).await?);
+        }
+        if let Some(declined) = proposal.declined(&earlier.pulls) {
+            diagnostics.note(format!(
+                "{} was closed, so its change to {} is not proposed again",
+                declined.url, branch.name
+            ));
+            delivered.pull_request = self.pull_row(branch, Some(declined), Action::Skipped);
+            return Ok(());
+        }
+
+        let head = HeadUpdate {
+            releaser: self,
+            base,
+            earlier: &earlier,
+            proposal: &proposal,
+        };
+        let row = head.apply(files, diagnostics)?;
+        let action = row.action;
+        for file in &mut rewritten.files {
+            file.is_written = action.is_write();
+        }
+        delivered.branch = Some(row);
+        Ok(pull.propose(action, &mut delivered.pull_request).await?)
     }
 
-    pub(super) fn head(&self) -> String {
-        head_of(&self.branch.name)
-    }
-
-    fn note_branch(&self, report: &mut Report, commit: Option<String>, action: Action) {
-        report.branches.push(BranchRow {
-            base: self.branch.name.clone(),
-            head: self.head(),
-            commit,
+    /// `None` without `--pr`.
+    pub fn pull_row(
+        &self,
+        base: &Branch,
+        pull: Option<&PullRequest>,
+        action: Action,
+    ) -> Option<PullRequestRow> {
+        if self.options.destination != Destination::PullRequests {
+            return None;
+        }
+        Some(PullRequestRow {
+            base: base.name.to_string(),
+            head: head_of(&base.name),
+            url: pull.map(|pull| pull.url.clone()),
             action,
-        });
+        })
     }
+}
+
+pub fn branch_row(base: &Branch, commit: Option<String>, action: Action) -> BranchRow {
+    BranchRow {
+        base: base.name.to_string(),
+        head: head_of(&base.name),
+        commit,
+        action,
+    }
+}
+
+fn unfinished(base: &Branch, error: &DeliveryError) -> Finding {
+    let remedy = match error {
+        DeliveryError::Forge(ForgeError::Disabled(_)) => Some(
+            "turn on \"Allow GitHub Actions to create and approve pull requests\" \
+             under Settings, Actions, General",
+        ),
+        DeliveryError::Forge(ForgeError::Invalid(_)) => Some("check [pull-request] in the config"),
+        DeliveryError::Forge(ForgeError::Denied(_)) => {
+            Some("the token needs `pull-requests: write`")
+        }
+        DeliveryError::Git(GitError::PushRejected(_) | GitError::CheckedOut(_)) => {
+            Some("settle that, and run the command again")
+        }
+        _ => None,
+    };
+    let rule = if remedy.is_some() {
+        Rule::RefusedChange
+    } else {
+        Rule::Unverified
+    };
+    Finding::new(
+        rule,
+        format!("{} was not finished: {error}", head_of(&base.name)),
+    )
+    .with_help(remedy.unwrap_or("run the command again; it carries on where this run stopped"))
+    .on(Some(&base.name))
+    .refusing()
 }

@@ -1,10 +1,12 @@
-//! The commit and pull request that carry one branch's edits, and what to do with earlier ones.
+//! The texts of the commit and pull request that carry one branch's edits, and what earlier ones mean.
 //!
 //! The trailers and markers here are stored in users' repositories, so they may never change.
 
 use crate::config::PullRequestConfig;
+use crate::forge::{PullRequest, PullState};
+use crate::git::Commit;
 use crate::image::{Digest, Line};
-use crate::report::EditRow;
+use crate::plan::rewrite::Change;
 use crate::text::{code_span, counted};
 
 const TREE_TRAILER: &str = "Tagbuoy-Tree: ";
@@ -13,45 +15,44 @@ const MARKER: &str = "<!-- tagbuoy:change ";
 const TITLE_MARKER: &str = "<!-- tagbuoy:title ";
 const MAX_BODY_BYTES: usize = 60_000;
 
+/// The body of a pull request that tagbuoy closes. With no marker, it declines nothing.
+pub const WITHDRAWN: &str = "The base branch no longer needs this change, so tagbuoy closed it.";
+
 pub fn head_of(base: &str) -> String {
     format!("tagbuoy/{base}")
 }
 
-#[derive(Clone, Debug)]
-pub struct Commit {
-    pub id: String,
-    pub tree: String,
-    pub parents: Vec<String>,
-    pub message: String,
+/// The trailers name the tree and the parent, so a commit on top, an amend or a rebase all show.
+pub fn is_ours(commit: &Commit) -> bool {
+    let [parent] = &commit.parents[..] else {
+        return false;
+    };
+    let says = |trailer: &str, value: &str| {
+        commit
+            .message
+            .lines()
+            .any(|line| line.strip_prefix(trailer) == Some(value))
+    };
+    says(BASE_TRAILER, parent) && says(TREE_TRAILER, &commit.tree)
 }
 
-impl Commit {
-    /// The trailers name the tree and the parent, so a commit on top, an amend or a rebase all show.
-    pub fn is_ours(&self) -> bool {
-        let says = |trailer: &str, value: &str| {
-            self.message
-                .lines()
-                .any(|line| line.strip_prefix(trailer) == Some(value))
-        };
-        matches!(&self.parents[..], [parent] if says(BASE_TRAILER, parent) && says(TREE_TRAILER, &self.tree))
-    }
+/// Whether `head` is already our commit of `tree` on top of `base`.
+pub fn is_current(head: &Commit, base: &str, tree: &str) -> bool {
+    is_ours(head) && head.tree == tree && head.parents == [base]
 }
 
-#[derive(Clone, Debug)]
-pub struct PullRequest {
-    pub number: u64,
-    pub url: String,
-    pub title: String,
-    pub body: String,
-    pub labels: Vec<String>,
-    pub head_commit: String,
-    pub is_open: bool,
-    pub is_merged: bool,
+/// How much of what a base needs is in a proposal.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    Whole,
+    /// Edits were left out: for want of an answer, through a refusal, or by `--image`.
+    Partial,
 }
 
 pub struct Proposal {
     pub title: String,
     pub body: String,
+    pub extent: Extent,
     /// Stands for the change itself: line numbers and the digests behind floating tags do not count.
     marker: String,
     /// Stands for the title that tagbuoy gave, so that a person's can be told from an outdated one.
@@ -63,55 +64,20 @@ impl Proposal {
     pub fn new(
         base: &str,
         line: Option<Line>,
-        edits: &[EditRow],
+        changes: &[Change],
+        extent: Extent,
         config: &PullRequestConfig,
     ) -> Self {
-        let default = if line.is_some() {
-            "Point images at {line} on {branch}"
-        } else {
-            "Update image references on {branch}"
-        };
-        let line = line.map(|line| line.to_string()).unwrap_or_default();
-        let title = config
-            .title
-            .as_deref()
-            .unwrap_or(default)
-            .replace("{line}", &line)
-            .replace("{branch}", base);
-        let mut change: Vec<String> = edits
-            .iter()
-            .map(|edit| [&edit.place.path, edit.from.as_str(), &edit.to].join("\0"))
-            .collect();
-        change.sort();
-        let marker = format!("{MARKER}{} -->", Digest::of(change.join("\n").as_bytes()));
+        let title = title(base, line, config);
+        let marker = format!("{MARKER}{} -->", identity(changes));
         let title_marker = format!("{TITLE_MARKER}{} -->", Digest::of(title.as_bytes()));
-        let mut body =
-            format!("{marker}\n{title_marker}\n\nThe registry serves each reference below.\n\n");
-        body += "| place | from | to | digest |\n|---|---|---|---|\n";
-        for (index, edit) in edits.iter().enumerate() {
-            let place = format!("{}:{}", edit.place.path, edit.place.line);
-            let cells = [
-                place.as_str(),
-                &edit.from,
-                &edit.to,
-                edit.digest.as_ref().map_or("", Digest::as_str),
-            ]
-            .map(code_span);
-            let row = format!("| {} |\n", cells.join(" | "));
-            if body.len() + row.len() > MAX_BODY_BYTES {
-                body += &format!("\nThe diff has {} more.\n", edits.len() - index);
-                break;
-            }
-            body += &row;
-        }
-        body += "\ntagbuoy keeps this pull request up to date until someone commits to it. Close it to decline this change.\n";
-        let summary = format!(
-            "Change {} to tags that the registry serves.",
-            counted(edits.len(), "image reference")
-        );
+        let body = body(format!("{marker}\n{title_marker}\n"), changes);
+        let count = counted(changes.len(), "image reference");
+        let summary = format!("Change {count} to tags that the registry serves.");
         Self {
             title,
             body,
+            extent,
             marker,
             title_marker,
             summary,
@@ -119,29 +85,28 @@ impl Proposal {
     }
 
     pub fn commit_message(&self, tree: &str, parent: &str, sign_off: Option<&str>) -> String {
-        let sign_off = sign_off
-            .map(|person| format!("Signed-off-by: {person}\n"))
-            .unwrap_or_default();
-        format!(
-            "{}\n\n{}\n\n{BASE_TRAILER}{parent}\n{TREE_TRAILER}{tree}\n{sign_off}",
-            self.title, self.summary
-        )
+        let Self { title, summary, .. } = self;
+        let mut message =
+            format!("{title}\n\n{summary}\n\n{BASE_TRAILER}{parent}\n{TREE_TRAILER}{tree}\n");
+        if let Some(person) = sign_off {
+            message += &format!("Signed-off-by: {person}\n");
+        }
+        message
     }
 
     /// The pull request for this very change that a person closed, unless another is open.
-    ///
-    /// A change that is not whole may be part of any declined one, so they all count against it.
-    pub fn declined<'a>(
-        &self,
-        earlier: &'a [PullRequest],
-        is_whole: bool,
-    ) -> Option<&'a PullRequest> {
-        let marker = if is_whole { &self.marker } else { MARKER };
-        let is_declined = |pull: &&PullRequest| !pull.is_merged && pull.body.contains(marker);
+    pub fn declined<'a>(&self, earlier: &'a [PullRequest]) -> Option<&'a PullRequest> {
+        if earlier.iter().any(|pull| pull.state == PullState::Open) {
+            return None;
+        }
+        let marker = match self.extent {
+            Extent::Whole => &self.marker,
+            // It may be a part of any declined change, so they all count against it.
+            Extent::Partial => MARKER,
+        };
         earlier
             .iter()
-            .find(is_declined)
-            .filter(|_| !earlier.iter().any(|pull| pull.is_open))
+            .find(|pull| pull.state == PullState::Closed && pull.body.contains(marker))
     }
 
     /// Whether `pull` says all that it should. What people and bots have added around that is theirs.
@@ -159,26 +124,39 @@ impl Proposal {
     }
 }
 
-/// The body of a pull request that tagbuoy closes. With no marker, it declines nothing.
-pub const WITHDRAWN: &str = "The base branch no longer needs this change, so tagbuoy closed it.";
-
-#[derive(Debug, PartialEq, Eq)]
-pub enum HeadState {
-    Absent,
-    Current,
-    Replaceable,
-    /// It holds a person's work that is nowhere else.
-    Foreign,
+fn title(base: &str, line: Option<Line>, config: &PullRequestConfig) -> String {
+    let default = match line {
+        Some(_) => "Point images at {line} on {branch}",
+        None => "Update image references on {branch}",
+    };
+    let line = line.map(|line| line.to_string()).unwrap_or_default();
+    let template = config.title.as_deref().unwrap_or(default);
+    template.replace("{line}", &line).replace("{branch}", base)
 }
 
-/// `is_merged`: all of the head's commits have reached the base.
-pub fn head_state(head: Option<&Commit>, base: &str, tree: &str, is_merged: bool) -> HeadState {
-    match head {
-        None => HeadState::Absent,
-        Some(head) if head.is_ours() && head.tree == tree && head.parents == [base] => {
-            HeadState::Current
+fn identity(changes: &[Change]) -> Digest {
+    let mut parts: Vec<String> = changes
+        .iter()
+        .map(|change| [change.place.path.as_str(), &change.from, &change.to].join("\0"))
+        .collect();
+    parts.sort();
+    Digest::of(parts.join("\n").as_bytes())
+}
+
+fn body(markers: String, changes: &[Change]) -> String {
+    let mut body = markers + "\nThe registry serves each reference below.\n\n";
+    body += "| place | from | to | digest |\n|---|---|---|---|\n";
+    for (index, change) in changes.iter().enumerate() {
+        let place = format!("{}:{}", change.site.path, change.site.line);
+        let digest = change.digest.as_ref().map_or("", Digest::as_str);
+        let cells = [&place, &change.from, &change.to, digest].map(code_span);
+        let row = format!("| {} |\n", cells.join(" | "));
+        if body.len() + row.len() > MAX_BODY_BYTES {
+            body += &format!("\nThe diff has {} more.\n", changes.len() - index);
+            break;
         }
-        Some(head) if head.is_ours() || is_merged => HeadState::Replaceable,
-        Some(_) => HeadState::Foreign,
+        body += &row;
     }
+    body + "\ntagbuoy keeps this pull request up to date until someone commits to it. \
+            Close it to decline this change.\n"
 }

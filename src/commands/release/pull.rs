@@ -1,129 +1,98 @@
-//! Keeping one branch's pull request in step with `tagbuoy/<base>`.
+//! Keeping a base's pull request in step with `tagbuoy/<base>`.
 
-use http::StatusCode;
+use super::branch::Releaser;
+use super::earlier::Earlier;
+use super::proposal::{Extent, Proposal, WITHDRAWN, head_of, is_ours};
+use crate::commands::branches::Branch;
+use crate::forge::{ForgeError, GitHub, NewPullRequest, PullRequest, PullState};
+use crate::report::{Action, PullRequestRow};
 
-use super::branch::Delivery;
-use super::proposal::{Commit, PullRequest};
-use crate::forge::{ForgeError, GitHub};
-use crate::report::{Action, PullRequestRow, Report};
+pub struct PullUpdate<'a> {
+    pub releaser: &'a Releaser<'a>,
+    pub branch: &'a Branch,
+    pub earlier: &'a Earlier,
+    pub proposal: &'a Proposal,
+}
 
-impl Delivery<'_> {
-    /// Opens or updates the pull request, after the head branch was `pushed`.
-    pub(super) async fn propose(
+impl PullUpdate<'_> {
+    /// Opens or updates the pull request, after `pushed` was done to its branch.
+    pub async fn propose(
         &self,
-        open: Option<&PullRequest>,
         pushed: Action,
-        report: &mut Report,
+        row: &mut Option<PullRequestRow>,
     ) -> Result<(), ForgeError> {
-        let Some(github) = self
-            .release
-            .github
-            .as_ref()
-            .filter(|_| pushed != Action::Skipped)
-        else {
-            self.note_pull(report, open, Action::Skipped);
+        let Some(forge) = self.releaser.forge else {
             return Ok(());
         };
+        let open = self.earlier.open_pull();
+        if pushed == Action::Skipped {
+            *row = self.releaser.pull_row(self.branch, open, Action::Skipped);
+            return Ok(());
+        }
         let (pull, mut action) = match open {
-            Some(pull) => (
-                pull.clone(),
-                if pushed == Action::Unchanged {
-                    pushed
-                } else {
-                    Action::Updated
-                },
-            ),
-            None => self.open(github).await?,
+            Some(pull) if pushed == Action::Unchanged => (pull.clone(), Action::Unchanged),
+            Some(pull) => (pull.clone(), Action::Updated),
+            None => self.open(forge).await?,
         };
         if action != Action::Created && !self.proposal.is_shown_by(&pull) {
-            github.update(&pull, &self.proposal).await?;
+            forge
+                .update(&pull, self.proposal.title_for(&pull), &self.proposal.body)
+                .await?;
             action = Action::Updated;
         }
-        self.note_pull(report, Some(&pull), action);
-        let labels = &self.release.project.policy.file.pull_request.labels;
-        if labels.iter().any(|label| {
-            !pull
-                .labels
+        *row = self.releaser.pull_row(self.branch, Some(&pull), action);
+
+        let labels = &self.releaser.context.policy.pull_request.labels;
+        let has = |label: &String| {
+            pull.labels
                 .iter()
-                .any(|has| has.eq_ignore_ascii_case(label))
-        }) {
-            github.label(&pull, labels).await?;
+                .any(|own| own.eq_ignore_ascii_case(label))
+        };
+        if !labels.iter().all(has) {
+            forge.label(&pull, labels).await?;
         }
         Ok(())
     }
 
-    async fn open(&self, github: &GitHub) -> Result<(PullRequest, Action), ForgeError> {
-        let (base, head) = (&self.branch.name, self.head());
-        match github
-            .open(
-                base,
-                &head,
-                &self.proposal,
-                self.release.project.policy.file.pull_request.draft,
-            )
-            .await
-        {
+    async fn open(&self, forge: &GitHub) -> Result<(PullRequest, Action), ForgeError> {
+        let new = NewPullRequest {
+            base: &self.branch.name,
+            head: &head_of(&self.branch.name),
+            title: &self.proposal.title,
+            body: &self.proposal.body,
+            is_draft: self.releaser.context.policy.pull_request.draft,
+        };
+        match forge.open(&new).await {
+            Ok(pull) => Ok((pull, Action::Created)),
             // Another run may have opened it meanwhile.
-            Err(
-                error @ ForgeError::Refused {
-                    status: StatusCode::UNPROCESSABLE_ENTITY,
-                    ..
-                },
-            ) => {
-                let theirs = github
-                    .pulls(base, &head)
-                    .await?
-                    .into_iter()
-                    .find(|pull| pull.is_open);
-                Ok((theirs.ok_or(error)?, Action::Unchanged))
+            Err(error @ ForgeError::Invalid(_)) => {
+                let mut pulls = forge.pulls(new.base, new.head).await?.into_iter();
+                let theirs = pulls
+                    .find(|pull| pull.state == PullState::Open)
+                    .ok_or(error)?;
+                Ok((theirs, Action::Unchanged))
             }
-            opened => Ok((opened?, Action::Created)),
+            Err(error) => Err(error),
         }
     }
 
-    /// Closes a pull request that the base no longer needs. `head` is its branch as this run first saw it.
-    pub(super) async fn withdraw(
-        &self,
-        open: Option<&PullRequest>,
-        head: Option<&Commit>,
-        report: &mut Report,
-    ) -> Result<(), ForgeError> {
-        let (Some(github), Some(pull)) = (&self.release.github, open) else {
+    /// Closes a pull request that the base no longer needs.
+    pub async fn withdraw(&self, row: &mut Option<PullRequestRow>) -> Result<(), ForgeError> {
+        let (Some(forge), Some(pull)) = (self.releaser.forge, self.earlier.open_pull()) else {
             return Ok(());
         };
         // A commit that came since is a person's, or that of a run that knows of a newer release.
-        let is_unneeded =
-            self.is_whole && head.is_some_and(|head| head.is_ours() && head.id == pull.head_commit);
-        if is_unneeded {
-            github.close(pull).await?;
+        let is_as_seen = self
+            .earlier
+            .head
+            .as_ref()
+            .is_some_and(|head| is_ours(head) && head.id == pull.head_commit);
+        let mut action = Action::Skipped;
+        if is_as_seen && self.proposal.extent == Extent::Whole {
+            forge.close(pull, WITHDRAWN).await?;
+            action = Action::Closed;
         }
-        self.note_pull(
-            report,
-            Some(pull),
-            if is_unneeded {
-                Action::Closed
-            } else {
-                Action::Skipped
-            },
-        );
+        *row = self.releaser.pull_row(self.branch, Some(pull), action);
         Ok(())
-    }
-
-    pub(super) fn note_pull(
-        &self,
-        report: &mut Report,
-        pull: Option<&PullRequest>,
-        action: Action,
-    ) {
-        let url = pull.map(|pull| pull.url.clone());
-        let row = PullRequestRow {
-            base: self.branch.name.clone(),
-            head: self.head(),
-            url,
-            action,
-        };
-        report
-            .pull_requests
-            .extend(self.release.project.options.pr.then_some(row));
     }
 }

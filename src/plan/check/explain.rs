@@ -1,106 +1,123 @@
 //! Why a reference is missing, and what to write in its place.
 
-use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap, HashSet};
+use std::hash::Hash;
 
-use crate::image::{ImageRef, Release, Repository, VersionTag};
+use crate::config::{OwnImage, Policy, SplitTag};
+use crate::image::{Channel, ImageRef, Line, Repository, VersionTag};
 use crate::plan::Failure;
 use crate::plan::catalog::Catalog;
 
 /// Hints cost requests, so only so many repositories and `-dev` siblings get them.
 const MAX_LOOKUPS: usize = 20;
-const NEAREST: usize = 3;
+const NEAREST_TAGS: usize = 3;
 
-pub struct Explainer<'a> {
-    catalog: &'a Catalog<'a>,
-    listed: RefCell<HashSet<Repository>>,
-    siblings: RefCell<HashSet<ImageRef>>,
+/// The things of one kind that were looked up for hints.
+struct Budget<T>(HashSet<T>);
+
+impl<T: Hash + Eq + Clone> Budget<T> {
+    fn allows(&mut self, item: &T) -> bool {
+        if self.0.len() < MAX_LOOKUPS {
+            self.0.insert(item.clone());
+        }
+        self.0.contains(item)
+    }
 }
 
-fn is_within_budget<T: std::hash::Hash + Eq + Clone>(
-    spent: &RefCell<HashSet<T>>,
-    item: &T,
-) -> bool {
-    let mut spent = spent.borrow_mut();
-    spent.contains(item) || (spent.len() < MAX_LOOKUPS && spent.insert(item.clone()))
+pub struct Explainer<'a> {
+    policy: &'a Policy,
+    catalog: &'a Catalog<'a>,
+    tag_lists: Budget<Repository>,
+    siblings: Budget<ImageRef>,
 }
 
 impl<'a> Explainer<'a> {
-    pub fn new(catalog: &'a Catalog<'a>) -> Self {
+    pub fn new(policy: &'a Policy, catalog: &'a Catalog<'a>) -> Self {
         Self {
+            policy,
             catalog,
-            listed: RefCell::default(),
-            siblings: RefCell::default(),
+            tag_lists: Budget(HashSet::new()),
+            siblings: Budget(HashSet::new()),
         }
     }
 
-    pub fn hints(&self, image: &ImageRef) -> Vec<String> {
+    /// Lines of help for an image that does not exist.
+    pub fn hints(&mut self, image: &ImageRef) -> Vec<String> {
         if image.digest.is_some() {
             return vec!["the digest decides, and the registry has no manifest with it".into()];
         }
-        let Catalog {
-            policy, snapshot, ..
-        } = self.catalog;
-        let (repository, tag) = (&image.repository, image.selector());
-        let is_own = policy.own(repository).is_some();
+        let own = self.policy.own(&image.repository);
         let mut hints = Vec::new();
         if image.implies_latest() {
             hints.push("no tag is written, so `latest` is implied".to_owned());
         }
-        let sibling = format!("{repository}-dev")
-            .parse()
-            .ok()
-            .map(|repository| ImageRef {
-                repository,
-                ..image.clone()
-            });
-        if let Some(sibling) = sibling.filter(|sibling| {
-            is_own && is_within_budget(&self.siblings, sibling) && snapshot.digest(sibling).is_ok()
-        }) {
-            hints.push(format!(
-                "this tag was pushed to `{}` alone",
-                sibling.repository
-            ));
+        if own.is_some() {
+            hints.extend(self.sibling_hint(image));
         }
-        let tags = match is_own {
-            true => Some(snapshot.tags(repository)),
-            false => {
-                is_within_budget(&self.listed, repository).then(|| snapshot.some_tags(repository))
-            }
-        };
-        match tags {
-            Some(Err(Failure::Missing)) => {
-                hints.push("the registry has no such repository; check its name".into())
-            }
-            Some(Ok(tags)) => hints.extend(
-                self.floating_hint(image)
-                    .filter(|_| is_own)
-                    .or_else(|| similar(tag, &tags)),
-            ),
-            _ => {}
-        }
+        hints.extend(self.tag_list_hint(image, own));
         if hints.is_empty() {
             hints.push("push this tag, or name one that exists".into());
         }
         hints
     }
 
-    fn floating_hint(&self, image: &ImageRef) -> Option<String> {
-        let (base, variant) = self.catalog.policy.split_variant(image.selector());
-        let version = VersionTag::parse(base)
-            .filter(|version| version.patch.is_none() && version.suffix.is_empty())?;
-        let Release { tag, floating, .. } = self
-            .catalog
-            .newest(&image.repository, version.line, variant)
-            .ok()??;
-        let exists = self
-            .catalog
-            .snapshot
-            .tags(&image.repository)
-            .ok()?
-            .contains(floating.as_str());
-        (!exists).then(|| format!("`tagbuoy publish` would create `{floating}`, equal to `{tag}`"))
+    fn sibling_hint(&mut self, image: &ImageRef) -> Option<String> {
+        let repository = format!("{}-dev", image.repository).parse().ok()?;
+        let sibling = ImageRef {
+            repository,
+            ..image.clone()
+        };
+        if !self.siblings.allows(&sibling) {
+            return None;
+        }
+        self.catalog.snapshot.digest(&sibling).ok()?;
+        Some(format!(
+            "this tag was pushed to `{}` alone",
+            sibling.repository
+        ))
+    }
+
+    fn tag_list_hint(&mut self, image: &ImageRef, own: Option<OwnImage>) -> Option<String> {
+        let snapshot = self.catalog.snapshot;
+        let tags = if own.is_some() {
+            snapshot.tags(&image.repository)
+        } else if self.tag_lists.allows(&image.repository) {
+            snapshot.some_tags(&image.repository)
+        } else {
+            return None;
+        };
+        match tags {
+            Ok(tags) => own
+                .and_then(|own| self.floating_hint(image, own, &tags))
+                .or_else(|| similar(image.selector(), &tags)),
+            Err(Failure::Missing) => {
+                Some("the registry has no such repository; check its name".into())
+            }
+            Err(_) => None,
+        }
+    }
+
+    fn floating_hint(
+        &self,
+        image: &ImageRef,
+        own: OwnImage,
+        tags: &BTreeSet<String>,
+    ) -> Option<String> {
+        let SplitTag { base, variant } = own.component.split_variant(image.selector());
+        let version = VersionTag::parse(base)?;
+        if version.patch.is_some() || !version.suffix.is_empty() || !own.floats() {
+            return None;
+        }
+        let channel = Channel::minor(version.line, variant);
+        let release = self.catalog.newest(own, &channel).ok()??;
+        let floating = channel.tag(Some(&release))?;
+        if tags.contains(floating.as_str()) {
+            return None;
+        }
+        Some(format!(
+            "`tagbuoy publish` would create `{floating}`, equal to `{release}`"
+        ))
     }
 }
 
@@ -111,49 +128,70 @@ fn similar(tag: &str, tags: &BTreeSet<String>) -> Option<String> {
     if tags.contains(&other_spelling) {
         return Some(format!("the registry has `{other_spelling}`"));
     }
-    let wanted = VersionTag::parse(tag);
-    let rank = |other: &str| {
+    let mut ranked: BinaryHeap<_> = tags
+        .iter()
+        .filter(|other| *other != tag && !other.starts_with("sha256-"))
+        .map(|other| Reverse((Distance::between(tag, other), other)))
+        .collect();
+    let mut nearest = Vec::new();
+    while nearest.len() < NEAREST_TAGS
+        && let Some(Reverse((_, other))) = ranked.pop()
+    {
+        nearest.push(format!("`{}`", other.replace('`', "'")));
+    }
+    if nearest.is_empty() {
+        return None;
+    }
+    Some(format!("nearest tags: {}", nearest.join(", ")))
+}
+
+/// How unlike two tags are. The fields count in their order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Distance {
+    is_no_typo: bool,
+    has_other_suffix: bool,
+    gap: Gap,
+    age: Reverse<Option<(Line, Option<u32>)>>,
+}
+
+/// The largest number in which two versions differ, and by how much.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Gap {
+    Patch(u32),
+    Minor(u32),
+    Major(u32),
+    NoVersion,
+}
+
+impl Distance {
+    fn between(tag: &str, other: &str) -> Self {
+        let wanted = VersionTag::parse(tag);
         let version = VersionTag::parse(other);
-        let same_suffix = version
-            .is_some_and(|version| version.suffix == wanted.map_or("", |wanted| wanted.suffix));
         let is_typo = wanted.is_none()
             && other.len().abs_diff(tag.len()) <= 2
             && strsim::levenshtein(tag, other) <= 2;
-        let newest_first = Reverse(version.map(|version| (version.line, version.patch)));
-        (
-            !is_typo,
-            !same_suffix,
-            wanted.zip(version).map_or((u32::MAX, 0, 0), distance),
-            newest_first,
-        )
-    };
-    let candidates = tags
-        .iter()
-        .filter(|other| *other != tag && !other.starts_with("sha256-"));
-    let mut ranked: BinaryHeap<_> = candidates
-        .map(|other| Reverse((rank(other), other)))
-        .collect();
-    let nearest = std::iter::from_fn(|| ranked.pop()).take(NEAREST);
-    let nearest: Vec<String> = nearest
-        .map(|Reverse((_, other))| format!("`{}`", other.replace('`', "'")))
-        .collect();
-    (!nearest.is_empty()).then(|| format!("nearest tags: {}", nearest.join(", ")))
+        let suffix = wanted.map_or("", |wanted| wanted.suffix);
+        Self {
+            is_no_typo: !is_typo,
+            has_other_suffix: version.is_none_or(|version| version.suffix != suffix),
+            gap: wanted
+                .zip(version)
+                .map_or(Gap::NoVersion, |(a, b)| gap(a, b)),
+            age: Reverse(version.map(|version| (version.line, version.patch))),
+        }
+    }
 }
 
-/// By major, minor and patch; a smaller number counts only where the larger ones agree.
-fn distance((a, b): (VersionTag, VersionTag)) -> (u32, u32, u32) {
-    match (
-        a.line.major.abs_diff(b.line.major),
-        a.line.minor.abs_diff(b.line.minor),
-    ) {
-        (0, 0) => (
-            0,
-            0,
-            a.patch.map_or(0, |patch| {
-                b.patch.map_or(u32::MAX, |other| other.abs_diff(patch))
-            }),
-        ),
-        (0, minor) => (0, minor, 0),
-        (major, _) => (major, 0, 0),
+fn gap(wanted: VersionTag, other: VersionTag) -> Gap {
+    if wanted.line.major != other.line.major {
+        return Gap::Major(wanted.line.major.abs_diff(other.line.major));
     }
+    if wanted.line.minor != other.line.minor {
+        return Gap::Minor(wanted.line.minor.abs_diff(other.line.minor));
+    }
+    Gap::Patch(match (wanted.patch, other.patch) {
+        (None, _) => 0,
+        (Some(_), None) => u32::MAX,
+        (Some(a), Some(b)) => a.abs_diff(b),
+    })
 }

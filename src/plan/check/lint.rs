@@ -3,11 +3,12 @@
 use crate::config::Policy;
 use crate::extract::{Number, Occurrence, PullPolicy, Resolution, Role};
 use crate::finding::{Finding, Rule, Severity};
-use crate::image::{ImageRef, VersionTag};
-use crate::plan::Tree;
-use crate::plan::treatment::Standing;
+use crate::image::{ImageRef, Repository, VersionTag};
+use crate::plan::Inventory;
+use crate::plan::treatment::Treatment;
+use crate::text::nearest;
 
-pub fn findings(found: &Occurrence, standing: Standing, policy: &Policy) -> Vec<Finding> {
+pub fn findings(found: &Occurrence, treatment: Treatment, policy: &Policy) -> Vec<Finding> {
     let image = match &found.resolution {
         Resolution::Image(image) => image,
         Resolution::Unresolved(_) => return Vec::new(),
@@ -18,18 +19,14 @@ pub fn findings(found: &Occurrence, standing: Standing, policy: &Policy) -> Vec<
             ];
         }
     };
-    let if_live = [
-        moved(image, policy),
-        stale_pull_policy(found, image, policy),
-    ]
-    .into_iter()
-    .flatten()
-    .filter(|_| standing == Standing::Live || standing == Standing::Script);
-    found
-        .number()
-        .map(numeric)
+    let mut findings = Vec::new();
+    findings.extend(found.number().map(numeric));
+    if !treatment.is_history() {
+        findings.extend(moved(image, policy));
+        findings.extend(stale_pull_policy(found, image, policy));
+    }
+    findings
         .into_iter()
-        .chain(if_live)
         .map(|finding| finding.about(image))
         .collect()
 }
@@ -43,22 +40,17 @@ fn numeric(Number { written, read_back }: &Number) -> Finding {
         ),
         Some(text) => (format!("it becomes `{text}`"), Severity::Error),
     };
-    let finding = Finding::new(
-        Rule::NumericTag,
-        format!("YAML reads the tag `{written}` as a number, so {effect}"),
-    );
-    finding
+    let message = format!("YAML reads the tag `{written}` as a number, so {effect}");
+    Finding::new(Rule::NumericTag, message)
         .with_help(format!("quote it: `\"{written}\"`"))
         .at_most(severity)
 }
 
 fn moved(image: &ImageRef, policy: &Policy) -> Option<Finding> {
-    let (old, _) = policy.move_of(&image.repository)?;
-    let finding = Finding::new(Rule::MovedRegistry, format!("`{old}` has moved"));
-    Some(finding.with_help(format!(
-        "name `{}`; `tagbuoy rewrite` does so once it is verified",
-        policy.moved(&image.repository)?
-    )))
+    let old = policy.moves.first_step(&image.repository)?.old;
+    let new = policy.moves.destination(&image.repository)?;
+    let help = format!("name `{new}`; `tagbuoy rewrite` does so once it is verified");
+    Some(Finding::new(Rule::MovedRegistry, format!("`{old}` has moved")).with_help(help))
 }
 
 fn stale_pull_policy(found: &Occurrence, image: &ImageRef, policy: &Policy) -> Option<Finding> {
@@ -67,52 +59,58 @@ fn stale_pull_policy(found: &Occurrence, image: &ImageRef, policy: &Policy) -> O
         PullPolicy::Defaulted => "defaults to",
         _ => return None,
     };
-    let tag = image.tag.as_ref().filter(|_| {
-        found.role == Role::Deploy
-            && image.digest.is_none()
-            && policy.own(&image.repository).is_some()
-    })?;
-    VersionTag::parse(policy.split_variant(tag.as_str()).0)
-        .filter(|version| version.is_floating() && version.suffix.is_empty())?;
-    let finding = Finding::new(
-        Rule::StalePullPolicy,
-        format!(
-            "the pull policy {how} IfNotPresent, so a node that has `{tag}` misses later patches"
-        ),
+    if found.role != Role::Deploy || image.digest.is_some() {
+        return None;
+    }
+    let own = policy.own(&image.repository)?;
+    let tag = image.tag.as_ref()?;
+    let version = VersionTag::parse(own.component.split_variant(tag.as_str()).base)?;
+    if !version.is_floating() || !version.suffix.is_empty() {
+        return None;
+    }
+    let message = format!(
+        "the pull policy {how} IfNotPresent, so a node that has `{tag}` misses later patches"
     );
-    Some(finding.with_help("set the pull policy to `Always`, or use `style = \"patch\"`"))
+    let help = "set the pull policy to `Always`, or use `style = \"patch\"`";
+    Some(Finding::new(Rule::StalePullPolicy, message).with_help(help))
 }
 
-pub fn unreferenced(trees: &[Tree], policy: &Policy) -> Vec<Finding> {
-    let occurrences = || trees.iter().flat_map(|tree| &tree.occurrences);
-    let unnamed = policy
-        .images
-        .iter()
-        .map(|image| &image.repository)
-        .filter(|own| {
-            !occurrences().any(|found| {
-                found.image().map_or_else(
-                    || found.text().contains(own.last_segment()),
-                    |image| image.repository == **own,
-                )
-            })
-        });
-    let finding = |own: &crate::image::Repository| {
+/// A warning for each own image that no file names.
+pub fn unreferenced(inventories: &[Inventory], policy: &Policy) -> Vec<Finding> {
+    let occurrences = || {
+        inventories
+            .iter()
+            .flat_map(|inventory| &inventory.occurrences)
+    };
+    let mut findings = Vec::new();
+    for own in policy.images().map(|image| image.repository) {
+        if occurrences().any(|found| may_name(found, own)) {
+            continue;
+        }
         let named = occurrences()
             .filter_map(Occurrence::image)
             .map(|image| image.repository.as_str());
-        let alike = crate::text::nearest(own.as_str(), named).filter(|other| {
-            other.ends_with(own.last_segment()) || strsim::levenshtein(own.as_str(), other) <= 3
-        });
-        let help = alike.map_or("look for a typo or a moved registry".to_owned(), |other| {
-            format!("the files name `{other}`")
-        });
-        Finding::new(
-            Rule::UnreferencedImage,
-            format!("no file names the own image `{own}`"),
-        )
-        .about(own)
-        .with_help(help)
-    };
-    unnamed.map(finding).collect()
+        let help = match nearest(own.as_str(), named) {
+            Some(other) if is_alike(own, other) => format!("the files name `{other}`"),
+            _ => "look for a typo or a moved registry".to_owned(),
+        };
+        let message = format!("no file names the own image `{own}`");
+        findings.push(
+            Finding::new(Rule::UnreferencedImage, message)
+                .about(own)
+                .with_help(help),
+        );
+    }
+    findings
+}
+
+fn may_name(found: &Occurrence, own: &Repository) -> bool {
+    match found.image() {
+        Some(image) => image.repository == *own,
+        None => found.text().contains(own.last_segment()),
+    }
+}
+
+fn is_alike(own: &Repository, other: &str) -> bool {
+    other.ends_with(own.last_segment()) || strsim::levenshtein(own.as_str(), other) <= 3
 }

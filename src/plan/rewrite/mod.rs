@@ -1,332 +1,279 @@
 //! All the edits of one tree, planned together and confirmed with everything that they touch.
 
+pub mod carry;
+mod conflicts;
+mod skip;
+mod spell;
 mod target;
 
 use std::collections::BTreeSet;
 
+pub use skip::SkipReason;
+
 use super::catalog::Catalog;
-use super::rewrite::target::Stay;
-use super::treatment::{Standing, standings};
-use super::{BranchLine, Snapshot, Tree};
-use crate::config::Policy;
+use super::treatment::Treatment;
+use super::{Inventory, Snapshot};
+use crate::config::{OwnImage, Policy};
 use crate::extract::Occurrence;
 use crate::finding::{Finding, Rule};
 use crate::image::{Digest, ImageRef, Repository};
-use crate::report::{EditRow, LeftRow};
-use crate::source::{Edit, Mark};
+use crate::source::{Edit, Place, TreePath};
+use skip::Skip;
 
 pub struct Request<'a> {
     /// Every reference of the project, since an edit can reach any of them.
-    pub tree: &'a Tree,
-    /// Whether the user asked for this file.
-    pub is_selected: &'a dyn Fn(&str) -> bool,
-    /// Why this file may not be written, if it may not.
-    pub is_protected: &'a dyn Fn(&str) -> Option<&'static str>,
-    /// Floating tags, as `repository:tag`, that this run failed to put right.
-    pub unconfirmed: &'a [String],
+    pub inventory: &'a Inventory,
+    /// The files and folders that the user asked for.
+    pub selection: &'a [TreePath],
+    pub may_edit_workflows: bool,
+    /// Floating tags that this run failed to put right.
+    pub unconfirmed: &'a [ImageRef],
+}
+
+impl Request<'_> {
+    fn selects(&self, file: &TreePath) -> bool {
+        self.selection.iter().any(|start| file.is_within(start))
+    }
 }
 
 #[derive(Default)]
 pub struct Plan {
-    /// Sorted, and none overlaps another.
-    pub edits: Vec<Edit>,
-    pub rows: Vec<EditRow>,
-    pub left: Vec<LeftRow>,
+    /// No two have the same edits, but two may share one.
+    pub changes: Vec<Change>,
+    pub left: Vec<Left>,
     pub findings: Vec<Finding>,
 }
 
-struct Change<'a> {
-    found: &'a Occurrence,
+/// One reference that is to change, and the edits that do it.
+#[derive(Clone, Debug)]
+pub struct Change {
+    /// Where the reference is. For an overlay or a chart, its edits may be in another file.
+    pub place: Place,
+    /// Where the first edit is. Until the files are read for editing, that is taken to be `place`.
+    pub site: Place,
+    pub from: String,
+    pub to: String,
+    /// What the registry confirmed `to` to be.
+    pub digest: Option<Digest>,
+    /// Sorted, and at least one.
+    pub edits: Vec<Edit>,
+}
+
+impl Change {
+    fn new(found: &Occurrence, edits: Vec<Edit>, digest: Option<Digest>) -> Self {
+        let mut to = found.spelling.after(&edits);
+        if let Some(edit) = edits
+            .iter()
+            .find(|edit| Some(&edit.spot) == found.spare_digest())
+        {
+            to = format!("{to}@{}", edit.text);
+        }
+        Self {
+            place: found.place.clone(),
+            site: found.place.clone(),
+            from: found.text().into(),
+            to,
+            digest,
+            edits,
+        }
+    }
+}
+
+/// A reference that was passed over on purpose.
+#[derive(Clone, Debug)]
+pub struct Left {
+    pub place: Place,
+    pub text: String,
+    pub reason: SkipReason,
+}
+
+/// A change that stands or falls with all the others of its image.
+struct Tentative<'a> {
+    change: Change,
     repository: &'a Repository,
-    edits: Vec<Edit>,
-    digest: Option<Digest>,
     warning: Option<Finding>,
 }
 
 pub fn plan(request: &Request, policy: &Policy, snapshot: &Snapshot) -> Plan {
-    let catalog = Catalog::new(policy, snapshot);
-    let Tree {
-        branch,
-        occurrences,
-        ..
-    } = request.tree;
-    let standings = standings(occurrences, policy);
-    let (mut plan, mut changes, mut blocked) = (Plan::default(), Vec::new(), BTreeSet::new());
-    for (found, standing) in occurrences
-        .iter()
-        .zip(&standings)
-        .filter(|(found, _)| (request.is_selected)(&found.place.path))
-    {
-        let outcome = match found.image() {
-            Some(image) => change(found, image, *standing, request, &catalog),
-            None if policy
-                .images
-                .iter()
-                .any(|own| found.text().contains(own.repository.familiar())) =>
-            {
-                Err(Stay::Left("it is unresolved or invalid"))
-            }
-            None => Ok(None),
-        };
-        match outcome {
-            Ok(change) => changes.extend(change),
-            Err(Stay::Left(reason)) => plan.left.push(LeftRow {
+    let planner = Planner {
+        request,
+        policy,
+        catalog: Catalog::new(snapshot),
+    };
+    let occurrences = &request.inventory.occurrences;
+    let treatments = Treatment::of_all(occurrences, policy);
+    let mut plan = Plan::default();
+    let mut tentative = Vec::new();
+    let mut blocked = BTreeSet::new();
+
+    for (found, treatment) in occurrences.iter().zip(&treatments) {
+        if !request.selects(&found.place.path) {
+            continue;
+        }
+        match planner.change(found, *treatment) {
+            Ok(change) => tentative.extend(change),
+            Err(Skip::Left(reason)) => plan.left.push(Left {
                 place: found.place.clone(),
-                branch: branch.clone(),
                 text: found.text().into(),
                 reason,
             }),
-            Err(Stay::Waiting(finding)) => plan.findings.push(*finding),
-            Err(Stay::Blocked(finding)) => {
+            Err(Skip::Unreleased(finding)) => plan.findings.push(*finding),
+            Err(Skip::Blocked(finding)) => {
                 blocked.extend(found.image().map(|image| &image.repository));
                 plan.findings.push(finding.at(&found.place).refusing());
             }
         }
     }
+
     // Holding one image back can make another's edits unsafe, through a tag that they share.
     loop {
-        changes.retain(|change| !blocked.contains(change.repository));
-        plan.edits = changes
-            .iter()
-            .flat_map(|change| change.edits.iter().cloned())
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect();
-        let objections = objections(occurrences, &standings, &plan.edits, snapshot);
-        let before = blocked.len();
-        for (edits, finding) in objections {
-            blocked.extend(
-                changes
-                    .iter()
-                    .filter(|change| change.edits.iter().any(|edit| edits.contains(edit)))
-                    .map(|change| change.repository),
-            );
-            plan.findings.push(finding.refusing());
-        }
-        if blocked.len() == before {
+        tentative.retain(|one| !blocked.contains(one.repository));
+        let edits = merged_edits(tentative.iter().map(|one| &one.change));
+        let conflicts = conflicts::find(&edits, occurrences, &treatments, snapshot);
+        if conflicts.is_empty() {
             break;
         }
+        for conflict in conflicts {
+            let involved = tentative
+                .iter()
+                .filter(|one| conflict.involves(&one.change));
+            blocked.extend(involved.map(|one| one.repository));
+            plan.findings.push(conflict.finding.refusing());
+        }
     }
-    plan.findings
-        .extend(changes.iter().filter_map(|change| change.warning.clone()));
+
     let mut listed = BTreeSet::new();
-    plan.rows = changes
-        .iter()
-        .filter(|change| listed.insert(&change.edits))
-        .map(|change| row(change, request.tree))
-        .collect();
-    plan.findings = plan
-        .findings
-        .into_iter()
-        .map(|finding| finding.on(branch.as_ref()))
-        .collect();
+    for Tentative {
+        change, warning, ..
+    } in tentative
+    {
+        plan.findings.extend(warning);
+        if listed.insert(change.edits.clone()) {
+            plan.changes.push(change);
+        }
+    }
     plan
 }
 
-fn row(
-    Change {
-        found,
-        edits,
-        digest,
-        ..
-    }: &Change,
-    tree: &Tree,
-) -> EditRow {
-    let mut to = found.spelling.after(edits);
-    if let Some(edit) = edits
-        .iter()
-        .find(|edit| Some(&edit.spot) == found.spare_digest())
-    {
-        to = format!("{to}@{}", edit.text);
-    }
-    let file = edits
-        .first()
-        .map_or(&found.place.path, |edit| &edit.spot.path)
-        .clone();
-    EditRow {
-        file,
-        place: found.place.clone(),
-        branch: tree.branch.clone(),
-        from: found.text().into(),
-        to,
-        digest: digest.clone(),
-        applied: false,
-    }
+/// The edits of `changes`, sorted and each once.
+pub fn merged_edits<'a>(changes: impl Iterator<Item = &'a Change>) -> Vec<Edit> {
+    let edits: BTreeSet<&Edit> = changes.flat_map(|change| &change.edits).collect();
+    edits.into_iter().cloned().collect()
 }
 
-fn change<'a>(
-    found: &'a Occurrence,
-    image: &'a ImageRef,
-    standing: Standing,
-    request: &Request,
-    catalog: &Catalog,
-) -> Result<Option<Change<'a>>, Stay> {
-    let Catalog {
-        policy, snapshot, ..
-    } = catalog;
-    let moved = policy.moved(&image.repository).map(|repository| ImageRef {
-        repository,
-        ..image.clone()
-    });
-    let relocated = moved.as_ref().unwrap_or(image);
-    let own = policy
-        .own(&relocated.repository)
-        .or(policy.own(&image.repository))
-        .filter(|_| !matches!(request.tree.line, BranchLine::None(_)));
-    if own.is_none() && moved.is_none() {
-        return Ok(None);
-    } else if let Some(reason) = standing.reason() {
-        return Err(Stay::Left(reason));
-    }
-    let spelled = |wanted: ImageRef| Ok((target::edits(found, image, &wanted)?, wanted));
-    let on_line = own.map(|own| {
-        target::on_line(relocated, own.style, &request.tree.line, catalog).and_then(spelled)
-    });
-    let (mut edits, wanted) = match on_line {
-        Some(Err(Stay::Left(_) | Stay::Waiting(_))) if moved.is_some() => {
-            spelled(relocated.clone())?
-        }
-        Some(outcome) => outcome?,
-        None => spelled(relocated.clone())?,
-    };
-    if edits.is_empty() {
-        return Ok(None);
-    }
-    let is_kept = |file: &str| {
-        !(request.is_selected)(file)
-            || policy.file.exclude.matches(file)
-            || policy.file.history.matches(file)
-    };
-    let elsewhere = edits
-        .iter()
-        .any(|edit| edit.spot.path != found.place.path && is_kept(&edit.spot.path));
-    let protection = edits
-        .iter()
-        .find_map(|edit| (request.is_protected)(&edit.spot.path));
-    if let Some(reason) = protection
-        .or(elsewhere.then_some("its tag is written in a file that is not being rewritten"))
-    {
-        return Err(Stay::Left(reason));
-    }
-    let name = ImageRef {
-        digest: None,
-        ..wanted.clone()
-    }
-    .to_string();
-    if request.unconfirmed.contains(&name) {
-        let finding = Finding::new(
-            Rule::Unverified,
-            format!("`{name}` was not confirmed, so this image was not rewritten"),
-        )
-        .about(&name);
-        return Err(Stay::Blocked(
-            finding
-                .with_help("mend what stopped its publishing, and run again")
-                .into(),
-        ));
-    }
-    let digest = snapshot
-        .digest(&wanted)
-        .map_err(|failure| Stay::Blocked(not_written(failure.finding(&wanted)).into()))?;
-    let warning = if own.is_some() {
-        target::doubt(image, &wanted, &digest, catalog)?
-    } else {
-        None
-    };
-    if let Some(idle) = found.idle_digest().filter(|_| wanted.tag != image.tag) {
-        edits.extend(idle.replace(0..idle.as_str().len(), digest.as_str()));
-        edits.sort();
-    }
-    Ok(Some(Change {
-        found,
-        repository: &image.repository,
-        edits,
-        digest: Some(digest),
-        warning,
-    }))
+struct Planner<'a> {
+    request: &'a Request<'a>,
+    policy: &'a Policy,
+    catalog: Catalog<'a>,
 }
 
-fn not_written(finding: Finding) -> Finding {
-    let message = format!(
-        "{}, so the edits that lead to it were left out",
-        finding.message
-    );
-    Finding { message, ..finding }
-}
-
-/// Each reason against some of `edits`: two that collide, or a reference that they would spoil.
-fn objections(
-    occurrences: &[Occurrence],
-    standings: &[Standing],
-    edits: &[Edit],
-    snapshot: &Snapshot,
-) -> Vec<(Vec<Edit>, Finding)> {
-    let unsafe_edit = |message: String| {
-        Finding::new(Rule::RefusedChange, message)
-            .with_help("give each image a tag of its own, or edit this one by hand")
-    };
-    let collides =
-        |pair: &&[Edit]| pair[0].spot.overlaps(&pair[1].spot) || pair[0].spot == pair[1].spot;
-    let collision = |pair: &[Edit]| {
-        let message = format!(
-            "in {}, one value would have to become both `{}` and `{}`",
-            pair[0].spot.path, pair[0].text, pair[1].text
-        );
-        (pair.to_vec(), unsafe_edit(message))
-    };
-    let collisions: Vec<_> = edits.windows(2).filter(collides).map(collision).collect();
-    if !collisions.is_empty() {
-        return collisions;
-    }
-    let spoiled = occurrences
-        .iter()
-        .zip(standings)
-        .filter_map(|(found, standing)| {
-            let text = Some(found.spelling.after(edits)).filter(|text| text != found.text())?;
-            let finding = match (
-                standing,
-                text.parse::<ImageRef>()
-                    .ok()
-                    .filter(|_| found.image().is_some()),
-            ) {
-                _ if found.mark == Some(Mark::Ignore) => unsafe_edit(format!(
-                    "an edit would also change `{}`, which a comment protects",
-                    found.text()
-                )),
-                (Standing::Ignored(_), _) => return None,
-                (_, None) => unsafe_edit(format!(
-                    "an edit would also change `{}`, which cannot be verified",
-                    found.text()
-                )),
-                (_, Some(image)) => {
-                    let old = found.image()?;
-                    let keeps_old_digest = image.digest.is_some()
-                        && image.digest == old.digest
-                        && image.tag != old.tag;
-                    let by_tag = ImageRef {
-                        digest: image.digest.clone().filter(|_| !keeps_old_digest),
-                        ..image.clone()
-                    };
-                    match snapshot.digest(&by_tag) {
-                        Ok(digest)
-                            if image
-                                .digest
-                                .as_ref()
-                                .is_none_or(|written| *written == digest) =>
-                        {
-                            return None;
-                        }
-                        Ok(_) => unsafe_edit(format!(
-                            "an edit would change the tag of `{old}` but not its digest"
-                        )),
-                        Err(failure) => not_written(failure.finding(&image)),
-                    }
-                }
-            };
-            let touching = edits
-                .iter()
-                .filter(|edit| found.spelling.after(std::slice::from_ref(edit)) != found.text());
-            Some((touching.cloned().collect(), finding.at(&found.place)))
+impl Planner<'_> {
+    /// `None` for a reference that is right, or none of our business.
+    fn change<'o>(
+        &self,
+        found: &'o Occurrence,
+        treatment: Treatment,
+    ) -> Result<Option<Tentative<'o>>, Skip> {
+        let Some(image) = found.image() else {
+            if self
+                .policy
+                .images()
+                .any(|own| found.text().contains(own.repository.familiar()))
+            {
+                return Err(SkipReason::Unresolved.into());
+            }
+            return Ok(None);
+        };
+        let moved = self.policy.moves.destination(&image.repository);
+        let relocated = ImageRef {
+            repository: moved.clone().unwrap_or(image.repository.clone()),
+            ..image.clone()
+        };
+        // An own image may be listed under its old name or its new one.
+        let own = self
+            .policy
+            .own(&relocated.repository)
+            .or(self.policy.own(&image.repository));
+        let own = own.map(|own| OwnImage {
+            repository: &relocated.repository,
+            ..own
         });
-    spoiled.collect()
+        let branch = own.and_then(|own| self.request.inventory.revision.line(own.component).ok());
+        if branch.is_none() && moved.is_none() {
+            return Ok(None);
+        }
+        if let Some(reason) = treatment.reason {
+            return Err(SkipReason::Treatment(reason).into());
+        }
+
+        let mut wanted = relocated.clone();
+        if let (Some(own), Some(branch)) = (own, branch) {
+            let on_line = target::on_line(&relocated, own, branch, &self.catalog);
+            match on_line.and_then(|target| spell::edits(found, image, &target).map(|_| target)) {
+                Ok(target) => wanted = target,
+                // Its tag stays, but its name still moves.
+                Err(Skip::Left(_) | Skip::Unreleased(_)) if moved.is_some() => {}
+                Err(skip) => return Err(skip),
+            }
+        }
+        let mut edits = spell::edits(found, image, &wanted)?;
+        if edits.is_empty() {
+            return Ok(None);
+        }
+        self.require_writable(found, &edits)?;
+
+        let digest = self.confirm(&wanted)?;
+        let warning = match own {
+            Some(own) => target::vet_floating(image, &wanted, &digest, own, &self.catalog)?,
+            None => None,
+        };
+        if let Some(idle) = found.idle_digest()
+            && wanted.tag != image.tag
+        {
+            edits.extend(idle.replace(0..idle.as_str().len(), digest.as_str()));
+            edits.sort();
+        }
+        Ok(Some(Tentative {
+            change: Change::new(found, edits, Some(digest)),
+            repository: &image.repository,
+            warning,
+        }))
+    }
+
+    fn require_writable(&self, found: &Occurrence, edits: &[Edit]) -> Result<(), SkipReason> {
+        let Self {
+            request, policy, ..
+        } = self;
+        for file in edits.iter().map(|edit| &edit.spot.path) {
+            if !request.may_edit_workflows && file.as_str().starts_with(".github/workflows/") {
+                return Err(SkipReason::Workflow);
+            }
+            let is_kept = !request.selects(file)
+                || policy.exclude.matches(file)
+                || policy.history.matches(file);
+            if *file != found.place.path && is_kept {
+                return Err(SkipReason::TagElsewhere);
+            }
+        }
+        Ok(())
+    }
+
+    /// The digest of `wanted`, if it may be written.
+    fn confirm(&self, wanted: &ImageRef) -> Result<Digest, Skip> {
+        let name = ImageRef {
+            digest: None,
+            ..wanted.clone()
+        };
+        if self.request.unconfirmed.contains(&name) {
+            let message = format!("`{name}` was not confirmed, so this image was not rewritten");
+            let help = "mend what stopped its publishing, and run again";
+            return Err(Skip::blocked(
+                Finding::new(Rule::Unverified, message)
+                    .about(&name)
+                    .with_help(help),
+            ));
+        }
+        let answer = self.catalog.snapshot.digest(wanted);
+        answer.map_err(|failure| Skip::blocked(skip::edits_left_out(&failure, wanted)))
+    }
 }

@@ -1,62 +1,62 @@
 //! The state of every floating tag, as findings and a table.
 
-use super::floating;
-use super::floating::{Floating, Lines};
-use crate::config::{Policy, Style};
+use super::survey::survey;
+use super::{FloatingTag, Lines, TagState};
+use crate::config::Policy;
 use crate::finding::{Finding, Rule};
 use crate::plan::catalog::Catalog;
 use crate::plan::{Failure, Snapshot, contents};
-use crate::report::{TagRow, TagState};
 
-pub fn audit(lines: &Lines, policy: &Policy, snapshot: &Snapshot) -> (Vec<TagRow>, Vec<Finding>) {
-    let catalog = Catalog::new(policy, snapshot);
-    let (mut rows, mut findings) = (Vec::new(), Vec::new());
-    for image in &policy.images {
-        let (tags, about_image) = floating::survey(&image.repository, lines, &catalog);
-        findings.extend(about_image);
-        for mut tag in tags {
-            findings.extend(fault(&tag).filter(|_| image.style == Style::Floating));
-            match tag
-                .row
-                .from
-                .as_ref()
-                .or(tag.row.to.as_ref())
-                .map(|digest| contents::platforms(snapshot, &image.repository, digest))
-            {
-                Some(Ok(platforms)) => tag.row.platforms = Some(platforms),
-                Some(Err(failure)) if failure != Failure::Missing => {
-                    findings.push(failure.finding(&tag.name()))
-                }
-                _ => {}
+#[derive(Default)]
+pub struct Plan {
+    pub tags: Vec<FloatingTag>,
+    pub findings: Vec<Finding>,
+}
+
+pub fn plan(lines: &Lines, policy: &Policy, snapshot: &Snapshot) -> Plan {
+    let catalog = Catalog::new(snapshot);
+    let mut plan = Plan::default();
+    for image in policy.images() {
+        let survey = match survey(image, lines, &catalog) {
+            Ok(survey) => survey,
+            Err(failure) => {
+                plan.findings.push(failure.finding(image.repository));
+                continue;
             }
-            findings.append(&mut tag.findings);
-            rows.push(tag.row);
+        };
+        plan.findings.extend(survey.findings);
+        for mut tag in survey.tags {
+            if image.floats() {
+                plan.findings.extend(fault(&tag));
+            }
+            if let Some(digest) = tag.digest.as_ref().or(tag.target_digest.as_ref()) {
+                match contents::platforms(snapshot, image.repository, digest) {
+                    Ok(platforms) => tag.platforms = Some(platforms),
+                    Err(Failure::Missing) => {}
+                    Err(failure) => plan.findings.push(failure.finding(&tag.image())),
+                }
+            }
+            plan.tags.push(tag);
         }
     }
     // An audit changes nothing, so it refuses nothing, and `[rules]` alone decides.
-    (
-        rows,
-        findings
-            .into_iter()
-            .map(|finding| Finding {
-                refuses: false,
-                ..finding
-            })
-            .collect(),
-    )
+    for finding in &mut plan.findings {
+        finding.refuses = false;
+    }
+    plan
 }
 
-fn fault(tag: &Floating) -> Option<Finding> {
-    let (name, release) = (tag.name(), &tag.release.as_ref()?.tag);
-    let (rule, problem) = match (tag.row.state, &tag.row.was) {
-        (TagState::Absent, _) => (Rule::FloatingAbsent, "does not exist".to_owned()),
-        (TagState::Stale, Some(was)) => (Rule::FloatingStale, format!("equals {was}")),
-        (TagState::Diverged, _) => return Some(floating::diverged(tag)),
+fn fault(tag: &FloatingTag) -> Option<Finding> {
+    let image = tag.image();
+    let finding = match tag.state {
+        TagState::Absent => Finding::new(Rule::FloatingAbsent, format!("`{image}` does not exist")),
+        TagState::Stale => Finding::new(
+            Rule::FloatingStale,
+            format!("`{image}` equals {}", tag.equals.as_ref()?),
+        ),
+        TagState::Diverged => return Some(tag.diverged_finding()),
         _ => return None,
     };
-    Some(
-        Finding::new(rule, format!("`{name}` {problem}"))
-            .about(&name)
-            .with_help(format!("`tagbuoy publish` puts it on {release}")),
-    )
+    let help = format!("`tagbuoy publish` puts it on {}", tag.target.as_ref()?);
+    Some(finding.about(&image).with_help(help))
 }

@@ -1,7 +1,107 @@
-//! Floating tags: their state, and which to write.
+//! Floating tags: which there should be, the state that each is in, and which to write.
 
 pub mod audit;
-pub mod floating;
+pub mod expect;
+mod lines;
 pub mod publish;
 #[cfg(test)]
 mod publish_tests;
+mod survey;
+mod unbuilt;
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+pub use lines::{LineChoice, Lines, lines_on};
+pub use unbuilt::unbuilt_releases;
+
+use crate::finding::{Finding, Rule};
+use crate::image::{Channel, Digest, ImageRef, Platform, Release, Repository, Tag};
+
+/// How a floating tag stands to the release that it should equal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum TagState {
+    /// It equals the newest release.
+    Current,
+    /// It does not exist.
+    Absent,
+    /// It equals an older or a withdrawn release.
+    Stale,
+    /// It equals no release.
+    Diverged,
+    /// There is no release for it yet.
+    Unreleased,
+    /// The registry did not say.
+    Unknown,
+}
+
+impl TagState {
+    /// The word that the reports use.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Current => "current",
+            Self::Absent => "absent",
+            Self::Stale => "stale",
+            Self::Diverged => "diverged",
+            Self::Unreleased => "unreleased",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+/// How far the write of a floating tag has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    /// It needs none, or it was refused.
+    NotPlanned,
+    Planned,
+    Written,
+}
+
+/// One floating tag as a run found it, and where it belongs.
+#[derive(Clone, Debug)]
+pub struct FloatingTag {
+    pub repository: Repository,
+    pub tag: Tag,
+    pub channel: Channel,
+    /// The branch that has its line.
+    pub branch: Option<Arc<str>>,
+    pub state: TagState,
+    pub digest: Option<Digest>,
+    /// The release that has that digest.
+    pub equals: Option<Release>,
+    pub target: Option<Release>,
+    pub target_digest: Option<Digest>,
+    pub platforms: Option<Vec<Platform>>,
+    pub progress: Progress,
+}
+
+impl FloatingTag {
+    pub fn image(&self) -> ImageRef {
+        ImageRef::tagged(&self.repository, &self.tag)
+    }
+
+    /// Whether nothing is left to do for it.
+    pub fn is_right(&self) -> bool {
+        self.progress == Progress::Written
+            || matches!(self.state, TagState::Current | TagState::Unreleased)
+    }
+
+    fn diverged_finding(&self) -> Finding {
+        let image = self.image();
+        let orphan = self.digest.as_ref().map_or("", Digest::as_str);
+        let message =
+            format!("`{image}` equals no release of its line, and a move would orphan {orphan}");
+        let help = format!("if nothing needs that image, run {}", self.force_command());
+        Finding::new(Rule::FloatingDiverged, message)
+            .about(&image)
+            .with_help(help)
+    }
+
+    fn force_command(&self) -> String {
+        format!("`tagbuoy publish --line {} --force`", self.channel.line)
+    }
+}

@@ -6,9 +6,9 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::publish::{Plan, Request, Write, plan};
-use crate::config::Policy;
+use super::{LineChoice, Lines};
 use crate::image::{Digest, ImageRef, Manifest, Repository};
-use crate::plan::{Fact, Failure, LineChoice, Lines, Snapshot, Want};
+use crate::plan::{Fact, Failure, Snapshot, Want};
 
 /// Chosen so that order as text differs from order as numbers, and one line is a prefix of another.
 const MINORS: [u32; 2] = [3, 30];
@@ -116,27 +116,23 @@ impl World {
             "images = ['a.test/app', 'a.test/peer']\nvariants = ['-fips']\nskip-releases = {skipped:?}\nlockstep = {}",
             self.peer.is_some()
         );
-        let policy = Policy::new(
-            crate::config::parse("tagbuoy.toml", config.as_bytes()).unwrap(),
-            &[],
-            None,
-        );
+        let policy = crate::config::parse("tagbuoy.toml", config.as_bytes()).unwrap();
         let lines = Lines {
             choice: LineChoice::All,
             ..Lines::default()
         };
         let request = Request {
-            repository: &policy.images[0].repository,
+            image: policy.images().next().unwrap(),
             lines: &lines,
             force: self.force,
             platforms: &[],
         };
         let mut snapshot = Snapshot::default();
         loop {
-            let plan = plan(&request, &policy, &snapshot);
+            let plan = plan(&request, &snapshot);
             let wants = snapshot.take_wants();
             if wants.is_empty() {
-                return plan;
+                return plan.unwrap();
             }
             wants
                 .into_iter()
@@ -171,7 +167,7 @@ proptest! {
 
     #[test]
     fn a_tag_goes_to_the_greatest_eligible_release_and_back_only_from_a_withdrawn_one(mut world in worlds()) {
-        let sent = |write: Write| (write.release.floating.to_string(), write.manifest.bytes.to_vec());
+        let sent = |write: Write| (write.tag.tag.to_string(), write.manifest.bytes.to_vec());
         let mut writes: BTreeMap<_, _> = world.plan().writes.into_iter().map(sent).collect();
         for series in MINORS.into_iter().flat_map(|minor| VARIANTS.map(|variant| (minor, variant))) {
             let may_move_to = |target: &u32| match world.floating.get(&series) {

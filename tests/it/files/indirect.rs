@@ -125,3 +125,21 @@ fn a_chart_that_prefers_the_digest_gets_both_moved() {
     scene.rewrite("--style patch");
     assert_eq!(scene.project.read("chart/values.yaml"), values("v1.30.2"));
 }
+
+#[test]
+fn an_edit_is_reported_in_the_file_that_changes() {
+    let template = "kind: Pod\n\nimage: {{ .Values.image.repository }}:{{ .Values.image.tag | default \"v1.29.4\" }}\n";
+    let scene = Scene::new(&chart(
+        "name: api\n",
+        "image:\n  repository: API\n  tag: \"\"\n",
+        template,
+    ));
+    assert_eq!(
+        scene.rewrite("").rows("edits", "path line"),
+        ["chart/templates/pod.yaml 3"]
+    );
+    assert_eq!(
+        scene.project.git(&["diff", "--name-only"]),
+        "chart/templates/pod.yaml"
+    );
+}

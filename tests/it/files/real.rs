@@ -4,9 +4,9 @@ use super::{NONE, findings, sorted};
 use crate::support::{Project, Registry, shared};
 
 /// A copy of the project, and a registry that has each image it names but those that start with `absent`.
-fn healthy(name: &str, absent: &str) -> Option<(Project, Registry)> {
+fn healthy(name: &str, absent: &str) -> (Project, Registry) {
     let (project, registry) = (
-        Project::copy_of(&shared(&format!("real/{name}"))?),
+        Project::copy_of(&shared(&format!("real/{name}"))),
         Registry::start(),
     );
     let images = project
@@ -20,15 +20,14 @@ fn healthy(name: &str, absent: &str) -> Option<(Project, Registry)> {
     {
         registry.seed_reference(image);
     }
-    Some((project, registry))
+    (project, registry)
 }
 
 #[test]
+#[ignore = "needs the third-party data in ../shared"]
 fn stackit_has_example_builds_and_cached_floating_tags() {
     let prefix = "ghcr.io/stackitcloud/cloud-provider-stackit";
-    let Some((project, registry)) = healthy("stackit", prefix) else {
-        return;
-    };
+    let (project, registry) = healthy("stackit", prefix);
     let images =
         ["cloud-controller-manager", "stackit-csi-plugin"].map(|name| format!("{prefix}/{name}"));
     images
@@ -73,10 +72,9 @@ fn stackit_has_example_builds_and_cached_floating_tags() {
 }
 
 #[test]
+#[ignore = "needs the third-party data in ../shared"]
 fn vsphere_moves_its_manifests_and_keeps_its_history() {
-    let Some((project, registry)) = healthy("vsphere", "-") else {
-        return;
-    };
+    let (project, registry) = healthy("vsphere", "-");
     let image = "registry.k8s.io/cloud-pv-vsphere/cloud-provider-vsphere";
     registry.seed(image, ["v1.36.1"]);
     project.write(
@@ -102,10 +100,9 @@ fn vsphere_moves_its_manifests_and_keeps_its_history() {
 }
 
 #[test]
+#[ignore = "needs the third-party data in ../shared"]
 fn nfs_is_healthy_and_keeps_its_canary() {
-    let Some((project, registry)) = healthy("nfs", "-") else {
-        return;
-    };
+    let (project, registry) = healthy("nfs", "-");
     let own = "--image gcr.io/k8s-staging-sig-storage/nfsplugin --image registry.k8s.io/sig-storage/nfsplugin";
     let outcome = project
         .tagbuoy(&format!("check {own}"))

@@ -36,10 +36,9 @@ fn every_placement_is_what_a_real_scheduler_answered() {
 }
 
 #[test]
+#[ignore = "needs the third-party data in ../shared"]
 fn stackit_has_no_error_until_its_toleration_goes() {
-    let Some(folder) = shared("real/stackit") else {
-        return;
-    };
+    let folder = shared("real/stackit");
     let project = Project::copy_of(&folder);
     let file = "deploy/cloud-controller-manager/deployment.yaml";
     let outcome = project.tagbuoy("preflight").json().exits(0);
@@ -63,10 +62,9 @@ fn stackit_has_no_error_until_its_toleration_goes() {
 }
 
 #[test]
+#[ignore = "needs the third-party data in ../shared"]
 fn nfs_raises_no_alarm() {
-    let Some(folder) = shared("real/nfs") else {
-        return;
-    };
+    let folder = shared("real/nfs");
     let outcome = Project::copy_of(&folder)
         .tagbuoy("preflight --strict")
         .json()

@@ -10,6 +10,8 @@ mod publish_faults;
 mod pull_faults;
 mod pulls;
 mod recovery;
+mod scope;
+mod sharing;
 mod stackit;
 
 use crate::support::github::GitHub;

@@ -11,8 +11,10 @@ const PLACES: [&str; 4] = [
 ];
 
 #[test]
+#[ignore = "needs the third-party data in ../shared"]
 fn one_release_makes_six_tags_and_four_pull_requests() {
-    let (Some(folder), Some(registry)) = (shared("real/stackit"), distribution()) else {
+    let folder = shared("real/stackit");
+    let Some(registry) = distribution() else {
         return;
     };
     let images =

@@ -18,13 +18,11 @@ pub fn tool(name: &str) -> Option<PathBuf> {
     found
 }
 
-/// A path in the optional folder of third-party data beside the checkout.
-pub fn shared(path: &str) -> Option<PathBuf> {
+/// A path in the folder of third-party data beside the checkout. A test that reads it is `#[ignore]`d.
+pub fn shared(path: &str) -> PathBuf {
     let path = Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("../shared")
         .join(path);
-    if !path.exists() {
-        eprintln!("skipped: there is no {}", path.display());
-    }
-    path.exists().then_some(path)
+    assert!(path.exists(), "there is no {}", path.display());
+    path
 }

@@ -1,0 +1,71 @@
+//! Reports and errors, on the terminal and in a GitHub runner's files.
+
+use std::fs::File;
+use std::io::{self, BufWriter, IsTerminal, Write};
+
+use anstream::{AutoStream, ColorChoice};
+
+use crate::output::{Format, Screen, github};
+use crate::report::Report;
+use crate::text::{printable_lines, without_userinfo};
+use crate::variable;
+
+pub fn report(report: &Report, format: Format) -> io::Result<()> {
+    if format == Format::Github {
+        write_runner_files(report)?;
+    }
+    let stdout = io::stdout();
+    let screen = Screen {
+        colour: AutoStream::choice(&stdout) != ColorChoice::Never,
+        width: width(),
+    };
+    let mut out = BufWriter::with_capacity(1 << 16, AutoStream::always(stdout.lock()));
+    report.write_for(format, screen, &mut out)?;
+    out.flush()
+}
+
+fn width() -> Option<usize> {
+    if let Some(columns) = variable("COLUMNS")
+        && let Ok(columns) = columns.parse()
+    {
+        return Some(columns);
+    }
+    if !io::stdout().is_terminal() {
+        return None;
+    }
+    terminal_size::terminal_size().map(|(width, _)| width.0.into())
+}
+
+fn write_runner_files(report: &Report) -> io::Result<()> {
+    let append = |path: String| File::options().append(true).create(true).open(path);
+    if let Some(path) = variable("GITHUB_STEP_SUMMARY") {
+        let mut summary = append(path)?;
+        let used = usize::try_from(summary.metadata()?.len()).unwrap_or(usize::MAX);
+        summary.write_all(github::step_summary(report, used).as_bytes())?;
+    }
+    if let Some(path) = variable("GITHUB_OUTPUT") {
+        let folder = variable("RUNNER_TEMP").map_or_else(std::env::temp_dir, Into::into);
+        let json = tempfile::Builder::new()
+            .prefix("tagbuoy-")
+            .suffix(".json")
+            .tempfile_in(folder)?;
+        let (mut json, json_path) = json.keep()?;
+        report.write(Format::Json, &mut json)?;
+        append(path)?.write_all(github::step_outputs(report, json_path.to_str()).as_bytes())?;
+    }
+    Ok(())
+}
+
+pub fn error(message: &str, format: Format) {
+    let message = inert(message);
+    let label = anstyle::AnsiColor::Red.on_default().bold();
+    let _ = writeln!(anstream::stderr(), "{label}error{label:#}: {message}");
+    if format == Format::Github {
+        let _ = writeln!(io::stdout(), "{}", github::error_annotation(&message));
+    }
+}
+
+/// `message` with no password and no escape code.
+pub fn inert(message: &str) -> String {
+    printable_lines(&without_userinfo(message))
+}

@@ -1,0 +1,43 @@
+//! The words for the options that take one of a few.
+
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
+
+use crate::config::Style;
+use crate::output::Format;
+
+impl ValueEnum for Style {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Floating, Self::Patch, Self::Digest]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(match self {
+            Self::Floating => "floating",
+            Self::Patch => "patch",
+            Self::Digest => "digest",
+        }))
+    }
+}
+
+impl ValueEnum for Format {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[
+            Self::Text,
+            Self::Json,
+            Self::Github,
+            Self::Sarif,
+            Self::Markdown,
+        ]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(match self {
+            Self::Text => "text",
+            Self::Json => "json",
+            Self::Github => "github",
+            Self::Sarif => "sarif",
+            Self::Markdown => "markdown",
+        }))
+    }
+}

@@ -1,0 +1,160 @@
+//! The folder that a command runs in, and its repository.
+
+use std::path::{Path, PathBuf};
+
+use super::ci::{self, CiRef};
+use super::{Cause, usage};
+use crate::config::Policy;
+use crate::git::{Git, Head, KnownRefs, Refs};
+use crate::plan::Revision;
+use crate::source::TreePath;
+use crate::worktree::Worktree;
+
+/// The working tree, with its git repository if it has one.
+pub struct Checkout {
+    pub worktree: Worktree,
+    /// Where the command runs.
+    pub folder: TreePath,
+    pub git: Option<Git>,
+    /// The remote and the default branch, where the user names them.
+    pub named_remote: Option<String>,
+    pub named_default_branch: Option<String>,
+}
+
+impl Checkout {
+    pub fn open(directory: &Path) -> Result<Self, Cause> {
+        let here = existing(directory, Path::new(""))?;
+        if !here.is_dir() {
+            return Err(usage(format!(
+                "{} is not a folder; -C takes the folder to run in",
+                here.display()
+            )));
+        }
+        let git = Git::discover(&here);
+        let worktree = Worktree {
+            root: git.as_ref().map_or(&*here, Git::root).to_owned(),
+        };
+        Ok(Self {
+            folder: worktree.locate(&here),
+            worktree,
+            git,
+            named_remote: None,
+            named_default_branch: None,
+        })
+    }
+
+    /// The folder that the command runs in, on disk.
+    pub fn here(&self) -> PathBuf {
+        self.worktree.on_disk(&self.folder)
+    }
+
+    /// `path` as the user would write it.
+    pub(super) fn shown(&self, path: &TreePath) -> String {
+        path.seen_from(&self.folder)
+    }
+
+    /// The given paths, which must exist, or else the current folder. `-` is standard input.
+    pub(super) fn starts(&self, paths: &[PathBuf]) -> Result<Vec<TreePath>, Cause> {
+        if paths.is_empty() {
+            return Ok(vec![self.folder.clone()]);
+        }
+        let mut starts = Vec::new();
+        for path in paths {
+            if path == Path::new("-") {
+                starts.push(TreePath::stdin());
+            } else {
+                starts.push(self.worktree.locate(&existing(path, &self.here())?));
+            }
+        }
+        Ok(starts)
+    }
+
+    pub(super) fn remote(&self) -> &str {
+        self.named_remote.as_deref().unwrap_or("origin")
+    }
+
+    pub(super) fn remote_url(&self) -> Option<String> {
+        self.git.as_ref()?.remote_url(self.remote())
+    }
+
+    pub(super) fn require_git(&self, what: &str) -> Result<&Git, Cause> {
+        self.git.as_ref().ok_or_else(|| {
+            usage(format!(
+                "{what} needs a git repository; run it in one, or pass -C DIR"
+            ))
+        })
+    }
+
+    pub(super) fn known_refs(&self) -> Result<KnownRefs, Cause> {
+        match &self.git {
+            Some(git) => Ok(git.known_refs(self.remote())?),
+            None => Ok(KnownRefs::default()),
+        }
+    }
+
+    /// Makes sure that these commits are in this clone.
+    pub(super) fn fetch(&self, git: &Git, commits: &[&str]) -> Result<(), Cause> {
+        let remote = self.remote();
+        git.fetch(remote, commits).map_err(|source| Cause::Remote {
+            remote: remote.into(),
+            source,
+        })
+    }
+
+    /// By the user's word, else by the first of `known` to say, else by the usual names.
+    pub(super) fn default_branch(&self, known: &[&Refs]) -> Option<String> {
+        if self.named_default_branch.is_some() {
+            return self.named_default_branch.clone();
+        }
+        let of_remote = known.iter().find_map(|refs| refs.default_branch.as_deref());
+        let mut names = of_remote.into_iter().chain(["main", "master"]);
+        let name = names.find(|name| known.iter().any(|refs| refs.branches.contains_key(*name)))?;
+        Some(name.to_owned())
+    }
+
+    /// A branch's name without `refs/heads/` or the remote's name before it.
+    pub(super) fn plain_name<'a>(&self, branch: &'a str) -> &'a str {
+        let of_remote = branch.strip_prefix(&format!("{}/", self.remote()));
+        branch
+            .strip_prefix("refs/heads/")
+            .or(of_remote)
+            .unwrap_or(branch)
+    }
+
+    /// What the working tree is a checkout of, unless `branch` says so.
+    pub(super) fn revision(
+        &self,
+        branch: Option<&str>,
+        policy: &Policy,
+    ) -> Result<Revision, Cause> {
+        let known = self.known_refs()?;
+        let default = self.default_branch(&[&known.tracked, &known.local]);
+        let of_branch = |name: &str| Revision::branch(name, default.as_deref());
+        if let Some(name) = branch {
+            return Ok(of_branch(self.plain_name(name)));
+        }
+        let Some(git) = &self.git else {
+            return Ok(Revision::Unknown);
+        };
+        Ok(match git.head() {
+            Head::Branch(name) => of_branch(&name),
+            Head::Detached { tags } => match ci::current_ref(policy) {
+                Some(CiRef::Branch(name)) => of_branch(&name),
+                Some(CiRef::ReleaseTag(tag)) => Revision::Detached {
+                    ci_tag: Some(tag),
+                    tags,
+                },
+                None => Revision::Detached { ci_tag: None, tags },
+            },
+        })
+    }
+}
+
+fn existing(path: &Path, from: &Path) -> Result<PathBuf, Cause> {
+    from.join(path)
+        .canonicalize()
+        .map_err(|source| Cause::Path {
+            path: path.to_owned(),
+            source,
+        })
+}

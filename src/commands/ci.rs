@@ -1,0 +1,44 @@
+//! What a CI system says about the checkout.
+
+use crate::config::Policy;
+use crate::variable;
+
+/// The variables that name what is being built, or what a pull request is into; the surest first.
+const REF_VARIABLES: [&str; 6] = [
+    "GITHUB_BASE_REF",
+    "GITHUB_REF_NAME",
+    "PULL_BASE_REF",
+    "CI_MERGE_REQUEST_TARGET_BRANCH_NAME",
+    "CI_COMMIT_BRANCH",
+    "CI_COMMIT_TAG",
+];
+
+pub enum CiRef {
+    Branch(String),
+    ReleaseTag(String),
+}
+
+/// The branch or release tag that a detached HEAD stands for.
+pub fn current_ref(policy: &Policy) -> Option<CiRef> {
+    for name in REF_VARIABLES {
+        let Some(value) = variable(name) else {
+            continue;
+        };
+        let mut components = policy.components().iter();
+        if components.any(|component| component.release_of_git_tag(&value).is_some()) {
+            return Some(CiRef::ReleaseTag(value));
+        }
+        if !holds_a_tag(name) {
+            return Some(CiRef::Branch(value));
+        }
+    }
+    None
+}
+
+fn holds_a_tag(name: &str) -> bool {
+    match name {
+        "CI_COMMIT_TAG" => true,
+        "GITHUB_REF_NAME" => variable("GITHUB_REF_TYPE").is_some_and(|kind| kind == "tag"),
+        _ => false,
+    }
+}

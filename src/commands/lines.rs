@@ -1,0 +1,118 @@
+//! Which lines `audit`, `publish` and `release` work on.
+
+use super::branches::{AskRemote, Branches};
+use super::{Cause, Context, usage};
+use crate::finding::{Finding, Rule};
+use crate::image::Line;
+use crate::plan::init::{MAX_UNRANGED_BRANCHES, oldest_suggested};
+use crate::plan::tags::{LineChoice, Lines};
+use crate::plan::{BranchLine, Revision};
+use crate::report::Diagnostics;
+
+pub struct LineOptions<'a> {
+    pub choice: LineChoice,
+    /// This branch alone, and its line.
+    pub branch: Option<&'a str>,
+}
+
+impl LineOptions<'_> {
+    /// The branches. Where the command line gives the lines, none need be found.
+    pub(super) fn find_branches(
+        &self,
+        context: Context,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Branches, Cause> {
+        if self.choice != LineChoice::OfBranches || self.branch.is_some() {
+            return Branches::find(context, AskRemote::Never);
+        }
+        let branches = Branches::find(context, AskRemote::IfNeeded)?;
+        require_lines(&branches, diagnostics)?;
+        Ok(branches)
+    }
+
+    pub(super) fn lines(&self, context: Context, branches: &Branches) -> Result<Lines, Cause> {
+        let revisions = match self.branch {
+            Some(name) => vec![self.named_revision(name, context, branches)?],
+            None => branches
+                .list
+                .iter()
+                .map(|branch| branch.revision.clone())
+                .collect(),
+        };
+        Ok(Lines {
+            choice: self.choice.clone(),
+            branches: revisions,
+            is_one_branch: self.branch.is_some(),
+            git_tags: branches.git_tags(),
+        })
+    }
+
+    /// The branch need not exist, since its name gives its line.
+    fn named_revision(
+        &self,
+        name: &str,
+        context: Context,
+        branches: &Branches,
+    ) -> Result<Revision, Cause> {
+        let plain = context.checkout.plain_name(name);
+        let revision = match branches.list.iter().find(|branch| *branch.name == *plain) {
+            Some(branch) => branch.revision.clone(),
+            None => context.checkout.revision(Some(name), context.policy)?,
+        };
+        let line = revision
+            .any_line(context.policy.components())
+            .map_err(|reason| usage(format!("{reason}, so it has no line; check --branch")))?;
+        if let BranchLine::Release(line) = line
+            && !self.choice.covers(&[line].into())
+        {
+            return Err(usage(format!(
+                "{plain} has line {line}, which --line leaves out; pass one or the other"
+            )));
+        }
+        Ok(revision)
+    }
+
+    /// Refuses to write to many lines, most of them long retired, unless the user has said which.
+    pub(super) fn require_range(&self, context: Context, branches: &Branches) -> Result<(), Cause> {
+        if self.branch.is_some() || matches!(self.choice, LineChoice::Given(_)) {
+            return Ok(());
+        }
+        for component in context.policy.components() {
+            let mut lines: Vec<Line> = Vec::new();
+            for branch in &branches.list {
+                if let Ok(BranchLine::Release(line)) = branch.revision.line(component) {
+                    lines.push(line);
+                }
+            }
+            if lines.len() > MAX_UNRANGED_BRANCHES
+                && !component.has_line_range()
+                && let Some(oldest) = oldest_suggested(&lines)
+            {
+                return Err(usage(format!(
+                    "there are {} release branches; say which are supported, \
+                     with `lines = \">={oldest}\"` in the config or with --line",
+                    lines.len()
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn require_lines(
+    branches: &Branches,
+    diagnostics: &mut Diagnostics,
+) -> Result<(), Cause> {
+    if branches.list.is_empty() {
+        return Err(usage(
+            "no release branch or default branch gives a line; pass --line X.Y or --all-lines",
+        ));
+    }
+    if !branches.has_release_branch() {
+        let message = "no release branch was found, so only the default branch counts";
+        let help =
+            "check `branches` and `lines` in the config; if there are none, turn this rule off";
+        diagnostics.add(Finding::new(Rule::NoReleaseBranch, message).with_help(help));
+    }
+    Ok(())
+}

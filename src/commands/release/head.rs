@@ -1,0 +1,112 @@
+//! Getting a base's edits onto `tagbuoy/<base>`.
+
+use super::branch::{Base, DeliveryError, Releaser, branch_row};
+use super::earlier::Earlier;
+use super::proposal::{Extent, Proposal, head_of, is_current, is_ours};
+use crate::commands::Event;
+use crate::finding::{Finding, Rule};
+use crate::git::Commit;
+use crate::report::{Action, BranchRow, Diagnostics, NewFile};
+
+pub struct HeadUpdate<'a> {
+    pub releaser: &'a Releaser<'a>,
+    pub base: &'a Base<'a>,
+    pub earlier: &'a Earlier,
+    pub proposal: &'a Proposal,
+}
+
+impl HeadUpdate<'_> {
+    pub fn apply(
+        &self,
+        files: &[NewFile],
+        diagnostics: &mut Diagnostics,
+    ) -> Result<BranchRow, DeliveryError> {
+        let base = self.base.branch;
+        let contents = files.iter().map(|file| (&file.path, &file.after[..]));
+        let tree = self.releaser.git.write_tree(self.base.tree, contents)?;
+        let Some(old) = &self.earlier.head else {
+            return self.commit(&tree, None);
+        };
+
+        let name = head_of(&base.name);
+        let action = if is_current(old, &base.commit, &tree) {
+            Action::Unchanged
+        } else if self.earlier.is_merged {
+            return self.commit(&tree, Some(&old.id));
+        } else if !is_ours(old) {
+            let message = format!("someone has committed to {name}, so it was left as it is");
+            let finding = Finding::new(Rule::BranchModified, message)
+                .with_help("tagbuoy takes it up again once it is merged or deleted");
+            diagnostics.add(finding.on(Some(&base.name)));
+            Action::Skipped
+        } else if self.proposal.extent == Extent::Partial {
+            diagnostics.note(format!(
+                "{name} was left as it is: it may hold edits that this run left out"
+            ));
+            Action::Skipped
+        } else {
+            return self.commit(&tree, Some(&old.id));
+        };
+        Ok(branch_row(base, Some(old.id.clone()), action))
+    }
+
+    /// Puts the head on a new commit of `tree`, unless it has moved from `old`.
+    fn commit(&self, tree: &str, old: Option<&str>) -> Result<BranchRow, DeliveryError> {
+        let Releaser {
+            context,
+            git,
+            options,
+            ..
+        } = self.releaser;
+        let base = self.base.branch;
+        let name = head_of(&base.name);
+        let sign_off = context.policy.pull_request.sign_off.then(|| git.identity());
+        let message = self
+            .proposal
+            .commit_message(tree, &base.commit, sign_off.as_deref());
+        let commit = git.commit(tree, &base.commit, &message)?;
+
+        let moved = if options.pushes() {
+            git.push(context.checkout.remote(), &name, &commit, old)
+        } else {
+            git.set_branch(&name, &commit, old)
+        };
+        let Err(error) = moved else {
+            let action = if old.is_some() {
+                Action::Updated
+            } else {
+                Action::Created
+            };
+            context
+                .events
+                .send(Event::Step(&format!("{} {name}", action.as_str())));
+            return Ok(branch_row(base, Some(commit), action));
+        };
+        match self.head_now(&name) {
+            // Another run has just made the same change.
+            Some(now) if is_current(&now, &base.commit, tree) => {
+                Ok(branch_row(base, Some(now.id), Action::Unchanged))
+            }
+            Some(now) if Some(now.id.as_str()) != old => Err(DeliveryError::LostRace),
+            _ => Err(error.into()),
+        }
+    }
+
+    fn head_now(&self, name: &str) -> Option<Commit> {
+        let Releaser {
+            context,
+            git,
+            options,
+            ..
+        } = self.releaser;
+        let remote = context.checkout.remote();
+        let refs = if options.pushes() {
+            git.remote_refs(remote).ok()?
+        } else {
+            git.known_refs(remote).ok()?.local
+        };
+        let id = refs.branches.get(name)?;
+        git.fetch(remote, &[id]).ok()?;
+        git.read_commit(id).ok()
+    }
+}

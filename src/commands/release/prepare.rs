@@ -1,0 +1,116 @@
+//! What `release` settles before it writes anything.
+
+use super::proposal::head_of;
+use super::{Destination, ReleaseOptions};
+use crate::commands::branches::{AskRemote, Branches};
+use crate::commands::lines::require_lines;
+use crate::commands::{Cause, Context, usage};
+use crate::forge::{ForgeError, GitHub, Location};
+use crate::git::Git;
+use crate::report::Diagnostics;
+
+/// `None` unless pull requests are to be written.
+pub fn forge(context: Context, options: &ReleaseOptions) -> Result<Option<GitHub>, Cause> {
+    if options.destination != Destination::PullRequests || options.publish.dry_run {
+        return Ok(None);
+    }
+    let location = Location::find(context.checkout.remote_url().as_deref(), &crate::variable)?;
+    Ok(Some(GitHub::new(location, options.timeout)?))
+}
+
+/// The branches to work on, with their tips and those of their `tagbuoy/*` branches fetched.
+pub fn branches(
+    context: Context,
+    git: &Git,
+    options: &ReleaseOptions,
+    diagnostics: &mut Diagnostics,
+) -> Result<Branches, Cause> {
+    let checkout = context.checkout;
+    let choice = &options.publish.lines;
+    let mut branches = Branches::find(context, AskRemote::Always)?;
+    if options.pushes() && branches.remote.is_none() {
+        let remote = checkout.remote();
+        return Err(usage(format!(
+            "there is no remote `{remote}` to push to; add it, or pass --remote"
+        )));
+    }
+    let named = choice.branch.map(|name| checkout.plain_name(name));
+    if let Some(name) = named {
+        // This says why, if the name gives no line.
+        choice.lines(context, &branches)?;
+        branches.list.retain(|branch| *branch.name == *name);
+    }
+    if options.pushes() {
+        for branch in branches.list.extract_if(.., |branch| !branch.is_on_remote) {
+            diagnostics.note(format!(
+                "{} is not on the remote, so it was left out",
+                branch.name
+            ));
+        }
+    }
+    match named {
+        Some(name) if branches.list.is_empty() => {
+            let whereabouts = if options.pushes() {
+                " on the remote"
+            } else {
+                ""
+            };
+            return Err(usage(format!(
+                "there is no branch `{name}`{whereabouts}; check --branch"
+            )));
+        }
+        Some(_) => {}
+        None => require_lines(&branches, diagnostics)?,
+    }
+    choice.require_range(context, &branches)?;
+
+    let mut commits = Vec::new();
+    for branch in &branches.list {
+        commits.push(branch.commit.as_str());
+        if options.pushes()
+            && let Some(remote) = &branches.remote
+        {
+            commits.extend(
+                remote
+                    .branches
+                    .get(&head_of(&branch.name))
+                    .map(String::as_str),
+            );
+        }
+    }
+    checkout.fetch(git, &commits)?;
+    Ok(branches)
+}
+
+/// Finds out that the token, the repository or the right to push is missing.
+pub async fn verify_access(
+    context: Context<'_>,
+    git: &Git,
+    branches: &Branches,
+    forge: Option<&GitHub>,
+) -> Result<(), Cause> {
+    let Some(first) = branches.list.first() else {
+        return Ok(());
+    };
+    let head = head_of(&first.name);
+    if let Some(forge) = forge {
+        match forge.pulls(&first.name, &head).await {
+            Ok(_) => {}
+            Err(error @ (ForgeError::Unavailable(_) | ForgeError::Limited(_))) => {
+                return Err(error.into());
+            }
+            Err(error) => {
+                return Err(usage(format!(
+                    "cannot read the pull requests of {}: {error}; check GITHUB_TOKEN and GITHUB_REPOSITORY",
+                    forge.repository()
+                )));
+            }
+        }
+    }
+    let remote = context.checkout.remote();
+    git.try_push(remote, &head, &first.commit).map_err(|error| {
+        usage(format!(
+            "cannot push to `{remote}`: {error}; git needs credentials with `contents: write`"
+        ))
+    })
+}

@@ -1,0 +1,269 @@
+//! Scanning a working tree or a commit on all cores.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hasher};
+use std::io::ErrorKind;
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::{Cause, Checkout};
+use crate::config::{self, Policy};
+use crate::extract::{self, Files, Kind, Linked, Occurrence, Role, Scan, Syntax};
+use crate::finding::{Finding, Rule};
+use crate::git::CommitTree;
+use crate::image::Repository;
+use crate::locked;
+use crate::preflight::{self, Objects};
+use crate::report::Diagnostics;
+use crate::source::{Document, ReadError, Store, TreePath};
+use crate::text::counted;
+use crate::worktree::read_limited;
+
+/// Room for the deepest nesting that the limits allow.
+const STACK_BYTES: usize = 16 << 20;
+
+/// What a scan is for, which decides what it keeps beside the references.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    References,
+    /// Kubernetes objects too.
+    Preflight,
+    /// Each file's fingerprint too.
+    Editing,
+}
+
+/// Turns files into occurrences. What several branches share is scanned once.
+pub struct Scanner<'a> {
+    policy: &'a Policy,
+    own: Vec<Repository>,
+    purpose: Purpose,
+    threads: ThreadPool,
+    cache: Mutex<HashMap<Blob, FileScan>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Blob {
+    path: TreePath,
+    id: String,
+}
+
+/// One tree, read and linked.
+pub struct Scanned {
+    /// Sorted by place.
+    pub occurrences: Vec<Occurrence>,
+    pub findings: Vec<Finding>,
+    pub linked: Linked,
+    pub objects: Objects,
+    pub fingerprints: HashMap<TreePath, Fingerprint>,
+}
+
+impl Scanned {
+    /// Takes the findings about reading the files, for a command that does not judge their contents.
+    pub fn take_reading_problems(&mut self) -> Vec<Finding> {
+        self.findings
+            .extract_if(.., |finding| finding.rule != Rule::UnusedOverride)
+            .collect()
+    }
+}
+
+/// Stands for a file's bytes as they were scanned.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Fingerprint(u64);
+
+impl Fingerprint {
+    pub fn of(bytes: &[u8]) -> Self {
+        let mut hasher = DefaultHasher::new();
+        hasher.write(bytes);
+        Self(hasher.finish())
+    }
+}
+
+#[derive(Clone, Default)]
+struct FileScan {
+    path: TreePath,
+    scan: Scan,
+    objects: Objects,
+    fingerprint: Option<Fingerprint>,
+}
+
+impl FileScan {
+    fn is_empty(&self) -> bool {
+        self.scan.occurrences.is_empty()
+            && self.scan.findings.is_empty()
+            && self.objects.is_empty()
+            && self.fingerprint.is_none()
+    }
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(policy: &'a Policy, purpose: Purpose) -> Result<Self, Cause> {
+        Ok(Self {
+            policy,
+            own: policy.repositories(),
+            purpose,
+            threads: ThreadPoolBuilder::new().stack_size(STACK_BYTES).build()?,
+            cache: Mutex::default(),
+        })
+    }
+
+    pub fn worktree(
+        &self,
+        checkout: &Checkout,
+        starts: &[TreePath],
+        diagnostics: &mut Diagnostics,
+    ) -> Scanned {
+        let worktree = &checkout.worktree;
+        let (stdin, starts): (Vec<TreePath>, Vec<TreePath>) =
+            starts.iter().cloned().partition(TreePath::is_stdin);
+        let walk = worktree.walk(&starts, &self.policy.exclude);
+        if let Some(first) = walk.outside.first() {
+            let links = counted(walk.outside.len(), "link");
+            diagnostics.note(format!(
+                "did not follow {links} out of the project, such as {}",
+                checkout.shown(first)
+            ));
+        }
+        for start in &starts {
+            if Kind::of(start).syntax == Syntax::Text && worktree.exists(start) {
+                diagnostics.note(format!(
+                    "{} is not YAML, JSON, a Dockerfile or a doc by its name, \
+                     so only own images were looked for in it",
+                    checkout.shown(start)
+                ));
+            }
+        }
+
+        let mut files = self.scan_files(worktree, &walk.files);
+        if let Some(path) = stdin.first() {
+            files.push(self.scan_file(path, read_limited(std::io::stdin(), 0)));
+        }
+        let mut scanned = self.link(files, &walk.files, worktree);
+        for unentered in &walk.unentered {
+            scanned
+                .findings
+                .push(extract::unreadable(&unentered.folder, &unentered.cause));
+        }
+        scanned
+    }
+
+    pub fn commit(&self, tree: &CommitTree, starts: &[TreePath]) -> Scanned {
+        let mut paths = tree.files(starts);
+        paths.retain(|file| !self.policy.exclude.matches(file));
+        self.files(tree, &paths)
+    }
+
+    /// These files, which are sorted, whether the config excludes them or not.
+    pub fn files(&self, tree: &CommitTree, paths: &[TreePath]) -> Scanned {
+        self.link(self.scan_files(tree, paths), paths, tree)
+    }
+
+    fn scan_files(&self, store: &dyn Store, paths: &[TreePath]) -> Vec<FileScan> {
+        self.threads.install(|| {
+            paths
+                .par_iter()
+                .filter(|path| self.is_worth_reading(path))
+                .map(|path| self.scan_once(store, path))
+                .filter(|file| !file.is_empty())
+                .collect()
+        })
+    }
+
+    fn is_worth_reading(&self, path: &TreePath) -> bool {
+        // The config names tags in order to leave them alone.
+        if path.name() == config::FILE_NAME {
+            return false;
+        }
+        !self.own.is_empty() || Kind::of(path).syntax != Syntax::Text
+    }
+
+    fn scan_once(&self, store: &dyn Store, path: &TreePath) -> FileScan {
+        let Some(id) = store.content_id(path) else {
+            return self.scan_file(path, store.load(path));
+        };
+        let blob = Blob {
+            path: path.clone(),
+            id: id.to_owned(),
+        };
+        if let Some(known) = locked(&self.cache).get(&blob) {
+            return known.clone();
+        }
+        let file = self.scan_file(path, store.load(path));
+        locked(&self.cache).insert(blob, file.clone());
+        file
+    }
+
+    fn scan_file(&self, path: &TreePath, bytes: Result<Vec<u8>, ReadError>) -> FileScan {
+        let mut file = FileScan {
+            path: path.clone(),
+            ..FileScan::default()
+        };
+        let bytes = match bytes {
+            Ok(bytes) => bytes,
+            Err(error) => {
+                if is_owed_a_verdict(path) || is_forbidden(&error) {
+                    file.scan.findings.push(extract::unreadable(path, &error));
+                }
+                return file;
+            }
+        };
+        let Some(document) = Document::new(path, &bytes) else {
+            if is_owed_a_verdict(path) {
+                let cause =
+                    "it holds NUL bytes, so it is neither UTF-8 nor UTF-16 with a byte order mark";
+                file.scan.findings.push(extract::unreadable(path, &cause));
+            }
+            return file;
+        };
+        if self.purpose == Purpose::Editing {
+            file.fingerprint = Some(Fingerprint::of(&bytes));
+        }
+        drop(bytes);
+
+        file.scan = extract::scan(&document, &self.own);
+        if self.purpose == Purpose::Preflight && is_manifest(path) {
+            file.objects = preflight::read(&document);
+        }
+        file
+    }
+
+    fn link(&self, scans: Vec<FileScan>, paths: &[TreePath], files: &dyn Files) -> Scanned {
+        let mut all = Scan::default();
+        all.occurrences
+            .reserve(scans.iter().map(|file| file.scan.occurrences.len()).sum());
+        let mut objects = Objects::default();
+        let mut fingerprints = HashMap::new();
+        for file in scans {
+            all.occurrences.extend(file.scan.occurrences);
+            all.findings.extend(file.scan.findings);
+            objects.extend(file.objects);
+            if let Some(fingerprint) = file.fingerprint {
+                fingerprints.insert(file.path, fingerprint);
+            }
+        }
+        let linked = extract::link(&mut all, paths, files, &self.own);
+        preflight::apply_kustomizations(&mut objects, &linked.kustomizations, files);
+        Scanned {
+            occurrences: all.occurrences,
+            findings: all.findings,
+            linked,
+            objects,
+            fingerprints,
+        }
+    }
+}
+
+/// A file of no known syntax may well be data. So is the `._NAME` that macOS keeps beside a file.
+fn is_owed_a_verdict(path: &TreePath) -> bool {
+    Kind::of(path).syntax != Syntax::Text && !path.name().starts_with("._")
+}
+
+fn is_forbidden(error: &ReadError) -> bool {
+    matches!(error, ReadError::Io(error) if error.kind() == ErrorKind::PermissionDenied)
+}
+
+fn is_manifest(path: &TreePath) -> bool {
+    let kind = Kind::of(path);
+    kind.role == Role::Deploy && matches!(kind.syntax, Syntax::Yaml | Syntax::Json)
+}

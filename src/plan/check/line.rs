@@ -1,0 +1,78 @@
+//! Whether an own image is on its branch's line.
+
+use super::Verdict;
+use crate::config::{OwnImage, SplitTag};
+use crate::finding::{Finding, Rule, Severity};
+use crate::image::{Channel, ImageRef, VersionTag};
+use crate::plan::catalog::{Catalog, unreleased};
+use crate::plan::{BranchLine, Failure};
+
+/// A finding, by what it is about. One about a branch or an image is said once, not at each place.
+pub enum LineFinding {
+    AtReference(Finding),
+    OfBranch(Finding),
+    OfImage(Finding),
+}
+
+pub fn judge(
+    image: &ImageRef,
+    verdict: &Verdict,
+    own: OwnImage,
+    branch: BranchLine,
+    catalog: &Catalog,
+) -> Option<LineFinding> {
+    let failure = match compare(image, verdict, own, branch, catalog) {
+        Ok(finding) => return finding,
+        // The lookup has its own finding.
+        Err(_) if !verdict.exists() => return None,
+        Err(failure) => failure,
+    };
+    let why = match &failure {
+        Failure::Missing => "its tag list answered 404",
+        Failure::Denied(why) | Failure::Unknown(why) => why,
+    };
+    let failure = Failure::Unknown(format!("its lines are not known, as {why}"));
+    Some(LineFinding::OfImage(failure.finding(&image.repository)))
+}
+
+fn compare(
+    image: &ImageRef,
+    verdict: &Verdict,
+    own: OwnImage,
+    branch: BranchLine,
+    catalog: &Catalog,
+) -> Result<Option<LineFinding>, Failure> {
+    let tag = image.tag.as_ref().map_or("", |tag| tag.as_str());
+    let SplitTag { base, variant } = own.component.split_variant(tag);
+    let named = match VersionTag::parse(base) {
+        Some(version) if version.suffix.is_empty() && !own.component.keeps_tag(tag) => {
+            Some(version.line)
+        }
+        _ => None,
+    };
+    if named.is_none() && branch == BranchLine::Default {
+        return Ok(None);
+    }
+    let Some(line) = catalog.line_on(own, branch)? else {
+        return Ok(None);
+    };
+    let channel = Channel::minor(line, variant);
+    if catalog.newest(own, &channel)?.is_none() {
+        return Ok(Some(LineFinding::OfBranch(unreleased(
+            own.repository,
+            Some(&channel),
+        ))));
+    }
+
+    let Some(named) = named else { return Ok(None) };
+    let is_ahead_on_default = branch == BranchLine::Default && named > line;
+    if !verdict.exists() || named == line || is_ahead_on_default {
+        return Ok(None);
+    }
+    let message = format!("`{tag}` names line {named}, but this branch has {line}");
+    let mut finding = Finding::new(Rule::WrongLine, message).about(image);
+    if branch == BranchLine::Default {
+        finding = finding.at_most(Severity::Warning);
+    }
+    Ok(Some(LineFinding::AtReference(finding)))
+}

@@ -1,0 +1,187 @@
+//! What the registry says of one reference.
+
+use serde::Serialize;
+
+use super::explain::Explainer;
+use crate::config::Policy;
+use crate::extract::{Occurrence, Resolution};
+use crate::finding::{Finding, Rule};
+use crate::image::{Digest, ImageRef, Platform, Tag};
+use crate::plan::catalog::Catalog;
+use crate::plan::treatment::{Reason, Treatment};
+use crate::plan::{Failure, Requirements, Snapshot, contents};
+
+/// Whether a reference can be pulled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Status {
+    /// The registry serves it.
+    Found,
+    /// The registry has no such image.
+    Missing,
+    /// It is private or gone: many registries answer alike for both.
+    Denied,
+    /// The tag resolves, but a part of the image is absent.
+    Broken,
+    /// The registry gave no usable answer.
+    Unknown,
+    /// A variable or a template decides it, so it was not looked up.
+    Unresolved,
+    /// It was only listed, or it is ignored or not a valid reference.
+    #[default]
+    Unchecked,
+}
+
+impl Status {
+    /// The word that the reports use.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Found => "found",
+            Self::Missing => "missing",
+            Self::Denied => "denied",
+            Self::Broken => "broken",
+            Self::Unknown => "unknown",
+            Self::Unresolved => "unresolved",
+            Self::Unchecked => "unchecked",
+        }
+    }
+}
+
+/// All that was learned of one reference.
+#[derive(Clone, Debug, Default)]
+pub struct Verdict {
+    pub status: Status,
+    /// Why it is unresolved or was not checked.
+    pub reason: Option<&'static str>,
+    pub digest: Option<Digest>,
+    pub platforms: Option<Vec<Platform>>,
+    /// The release that a floating tag equals.
+    pub release: Option<Tag>,
+}
+
+impl Verdict {
+    /// What is known without asking a registry.
+    pub fn unchecked(found: &Occurrence) -> Self {
+        match found.resolution {
+            Resolution::Image(_) => Self::default(),
+            Resolution::Unresolved(reason) => Self {
+                status: Status::Unresolved,
+                reason: Some(reason),
+                ..Self::default()
+            },
+            Resolution::Invalid(_) => Self {
+                reason: Some("not a valid reference"),
+                ..Self::default()
+            },
+        }
+    }
+
+    pub(super) fn ignored(treatment: Treatment) -> Self {
+        Self {
+            reason: treatment.reason.map(Reason::text),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn exists(&self) -> bool {
+        self.digest.is_some()
+    }
+}
+
+pub(super) struct Lookup<'a> {
+    requirements: &'a Requirements,
+    snapshot: &'a Snapshot,
+    explainer: Explainer<'a>,
+}
+
+impl<'a> Lookup<'a> {
+    pub fn new(
+        requirements: &'a Requirements,
+        policy: &'a Policy,
+        catalog: &'a Catalog<'a>,
+    ) -> Self {
+        Self {
+            requirements,
+            snapshot: catalog.snapshot,
+            explainer: Explainer::new(policy, catalog),
+        }
+    }
+
+    /// Adds what is wrong with the image to `findings`.
+    pub fn verdict(&mut self, image: &ImageRef, findings: &mut Vec<Finding>) -> Verdict {
+        let drift = self.drift(image);
+        let digest = match self.snapshot.digest(image) {
+            Ok(digest) => digest,
+            Err(failure) => {
+                let mut finding = failure.finding(image);
+                let status = match failure {
+                    Failure::Missing => {
+                        finding = finding.with_help(self.explainer.hints(image).join("\n"));
+                        Status::Missing
+                    }
+                    Failure::Denied(_) => Status::Denied,
+                    Failure::Unknown(_) => Status::Unknown,
+                };
+                findings.push(finding);
+                return Verdict {
+                    status,
+                    ..Verdict::default()
+                };
+            }
+        };
+
+        let status =
+            match contents::defect(self.snapshot, &image.repository, &digest, self.requirements) {
+                Ok(None) => {
+                    findings.extend(drift);
+                    Status::Found
+                }
+                Ok(Some(defect)) => {
+                    findings.push(
+                        Finding::new(Rule::Broken, format!("`{image}` resolves, but {defect}"))
+                            .about(image)
+                            .with_help(
+                                "push the image again with every platform, or name another tag",
+                            ),
+                    );
+                    Status::Broken
+                }
+                Err(failure) => {
+                    findings.push(failure.of_follow_up().finding(image));
+                    Status::Unknown
+                }
+            };
+        let platforms = if self.requirements.is_empty() {
+            None
+        } else {
+            contents::platforms(self.snapshot, &image.repository, &digest).ok()
+        };
+        Verdict {
+            status,
+            digest: Some(digest),
+            platforms,
+            ..Verdict::default()
+        }
+    }
+
+    /// A finding if `image` has both a tag and a digest, and they are not known to agree.
+    fn drift(&self, image: &ImageRef) -> Option<Finding> {
+        let (tag, written) = (image.tag.as_ref()?, image.digest.as_ref()?);
+        let state = match self
+            .snapshot
+            .digest(&ImageRef::tagged(&image.repository, tag))
+        {
+            Ok(now) if now == *written => return None,
+            Ok(now) => format!("has moved on to {now}"),
+            Err(Failure::Missing) => "no longer exists".to_owned(),
+            Err(failure) => return Some(failure.of_follow_up().finding(image)),
+        };
+        let finding = Finding::new(Rule::DigestDrift, format!("the tag of `{image}` {state}"))
+            .about(image)
+            .with_help(
+                "the digest decides what is pulled; update it, or the tag, so that they agree",
+            );
+        Some(finding)
+    }
+}

@@ -1,0 +1,120 @@
+//! Harm that a set of edits would do on the side.
+
+use super::Change;
+use super::skip::edits_left_out;
+use crate::extract::Occurrence;
+use crate::finding::{Finding, Rule};
+use crate::image::ImageRef;
+use crate::plan::Snapshot;
+use crate::plan::treatment::{Reason, Treatment};
+use crate::source::Edit;
+
+/// Edits that may not be made, and why. There is at least one.
+pub struct Conflict {
+    edits: Vec<Edit>,
+    pub finding: Finding,
+}
+
+impl Conflict {
+    pub fn involves(&self, change: &Change) -> bool {
+        change.edits.iter().any(|edit| self.edits.contains(edit))
+    }
+}
+
+/// Edits that collide, or else those that would spoil a reference. `edits` are sorted.
+pub fn find(
+    edits: &[Edit],
+    occurrences: &[Occurrence],
+    treatments: &[Treatment],
+    snapshot: &Snapshot,
+) -> Vec<Conflict> {
+    let mut conflicts = collisions(edits);
+    if !conflicts.is_empty() {
+        return conflicts;
+    }
+    for (found, treatment) in occurrences.iter().zip(treatments) {
+        let text = found.spelling.after(edits);
+        if text != found.text()
+            && let Some(finding) = harm(found, *treatment, &text, snapshot)
+        {
+            let edits = touching(found, edits);
+            if !edits.is_empty() {
+                conflicts.push(Conflict {
+                    edits,
+                    finding: finding.at(&found.place),
+                });
+            }
+        }
+    }
+    conflicts
+}
+
+/// Those of `edits`, which are sorted, that change how `found` reads.
+pub fn touching(found: &Occurrence, edits: &[Edit]) -> Vec<Edit> {
+    if found.spelling.after(edits) == found.text() {
+        return Vec::new();
+    }
+    let changes_it =
+        |edit: &&Edit| found.spelling.after(std::slice::from_ref(edit)) != found.text();
+    edits.iter().filter(changes_it).cloned().collect()
+}
+
+fn collisions(edits: &[Edit]) -> Vec<Conflict> {
+    let mut conflicts = Vec::new();
+    for pair in edits.windows(2) {
+        if let [a, b] = pair
+            && (a.spot.overlaps(&b.spot) || a.spot == b.spot)
+        {
+            let message = format!(
+                "in {}, one value would have to become both `{}` and `{}`",
+                a.spot.path, a.text, b.text
+            );
+            conflicts.push(Conflict {
+                edits: pair.to_vec(),
+                finding: refusal(message),
+            });
+        }
+    }
+    conflicts
+}
+
+/// What is wrong with `found` coming to read `text`, if anything is.
+fn harm(
+    found: &Occurrence,
+    treatment: Treatment,
+    text: &str,
+    snapshot: &Snapshot,
+) -> Option<Finding> {
+    if treatment.reason == Some(Reason::IgnoreComment) {
+        return Some(refusal(format!(
+            "an edit would also change `{}`, which a comment protects",
+            found.text()
+        )));
+    }
+    if !treatment.is_looked_up() {
+        return None;
+    }
+    let (Some(old), Ok(new)) = (found.image(), text.parse::<ImageRef>()) else {
+        return Some(refusal(format!(
+            "an edit would also change `{}`, which cannot be verified",
+            found.text()
+        )));
+    };
+    // A digest that stays while its tag changes must be the new tag's too.
+    let mut asked = new.clone();
+    if new.digest == old.digest && new.tag != old.tag {
+        asked.digest = None;
+    }
+    match snapshot.digest(&asked) {
+        Ok(digest) if new.digest.as_ref().is_none_or(|written| *written == digest) => None,
+        Ok(_) => Some(refusal(format!(
+            "an edit would change the tag of `{old}` but not its digest"
+        ))),
+        Err(failure) => Some(edits_left_out(&failure, &new)),
+    }
+}
+
+fn refusal(message: String) -> Finding {
+    Finding::new(Rule::RefusedChange, message)
+        .with_help("give each image a tag of its own, or edit this one by hand")
+}

@@ -1,0 +1,78 @@
+//! Why a reference stays as it is.
+
+use std::fmt::Display;
+
+use crate::finding::Finding;
+use crate::image::ImageRef;
+use crate::plan::Failure;
+use crate::plan::treatment::Reason;
+
+pub enum Skip {
+    Left(SkipReason),
+    /// Its line has no release yet.
+    Unreleased(Box<Finding>),
+    /// Its target is not confirmed, which holds back all edits of the image.
+    Blocked(Box<Finding>),
+}
+
+impl Skip {
+    pub fn blocked(finding: Finding) -> Self {
+        Self::Blocked(finding.into())
+    }
+
+    pub fn unanswered(failure: &Failure, subject: &impl Display) -> Self {
+        Self::blocked(failure.finding(subject))
+    }
+}
+
+impl From<SkipReason> for Skip {
+    fn from(reason: SkipReason) -> Self {
+        Self::Left(reason)
+    }
+}
+
+/// Why a reference is passed over on purpose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SkipReason {
+    Treatment(Reason),
+    Unresolved,
+    KeptTag,
+    UnknownSuffix,
+    NamesNoLine,
+    Ahead,
+    AppVersion,
+    FixedSpelling,
+    FixedName,
+    TagElsewhere,
+    Workflow,
+}
+
+impl SkipReason {
+    /// Completes "left alone:".
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::Treatment(reason) => reason.text(),
+            Self::Unresolved => "it is unresolved or invalid",
+            Self::KeptTag => "`keep-tags` names this tag",
+            Self::UnknownSuffix => "its suffix is not in `variants`",
+            Self::NamesNoLine => "it exists and names no line",
+            Self::Ahead => "it is ahead of the newest release, and is never moved back",
+            Self::AppVersion => "`appVersion` in Chart.yaml supplies the tag; change it there",
+            Self::FixedSpelling => {
+                "a template or a kustomization's selector depends on how it is spelled"
+            }
+            Self::FixedName => "a kustomization or template depends on this name; move it by hand",
+            Self::TagElsewhere => "its tag is written in a file that is not being rewritten",
+            Self::Workflow => {
+                "GITHUB_TOKEN may not push workflows; see `workflows` under [pull-request]"
+            }
+        }
+    }
+}
+
+/// The finding for a `target` that the registry did not confirm.
+pub fn edits_left_out(failure: &Failure, target: &ImageRef) -> Finding {
+    let mut finding = failure.finding(target);
+    finding.message += ", so the edits that lead to it were left out";
+    finding
+}

@@ -1,0 +1,74 @@
+//! The edits that make a reference read as another.
+
+use super::skip::{Skip, SkipReason};
+use crate::extract::Occurrence;
+use crate::image::{ImageRef, Layout, Repository};
+use crate::source::{Edit, Traced};
+
+/// The edits that make `found`, which names `current`, read as `target`; none if it does already.
+pub fn edits(found: &Occurrence, current: &ImageRef, target: &ImageRef) -> Result<Vec<Edit>, Skip> {
+    let spelling = &found.spelling;
+    let layout = Layout::of(spelling.as_str());
+    let not_editable = if found.app_version().is_some() {
+        SkipReason::AppVersion
+    } else {
+        SkipReason::FixedSpelling
+    };
+    let mut edits = Vec::new();
+
+    if target.repository != current.repository {
+        if found.is_selected {
+            return Err(SkipReason::FixedName.into());
+        }
+        edits.push(rename(spelling, &layout, &target.repository).ok_or(SkipReason::FixedName)?);
+    }
+
+    // A digest goes where one stands or has room, or else after the tag.
+    let mut appended = String::new();
+    if let Some(digest) = &target.digest
+        && target.digest != current.digest
+    {
+        if let Some(range) = layout.digest {
+            edits.push(
+                spelling
+                    .replace(range, digest.as_str())
+                    .ok_or(not_editable)?,
+            );
+        } else if let Some(spot) = found.spare_digest() {
+            edits.push(Edit {
+                spot: spot.clone(),
+                text: digest.to_string(),
+                quoted: false,
+            });
+        } else {
+            appended = format!("@{digest}");
+        }
+    }
+
+    let needs_quotes = found
+        .number()
+        .is_some_and(|number| number.read_back.as_ref() != Some(&number.written));
+    if let Some(tag) = &target.tag
+        && (target.tag != current.tag || !appended.is_empty() || needs_quotes)
+    {
+        let edit = match layout.tag {
+            _ if found.app_version().is_some() => None,
+            Some(range) => spelling.replace(range, &format!("{tag}{appended}")),
+            None if found.is_split => None,
+            None => spelling.replace(
+                layout.name.end..layout.name.end,
+                &format!(":{tag}{appended}"),
+            ),
+        };
+        edits.push(edit.ok_or(not_editable)?);
+    }
+    edits.sort();
+    Ok(edits)
+}
+
+/// Changes as few leading segments as will do, since a host may have a key of its own.
+fn rename(spelling: &Traced, layout: &Layout, new: &Repository) -> Option<Edit> {
+    let old = &spelling.as_str()[layout.name.clone()];
+    let mut cuts = old.match_indices('/').map(|(at, _)| at).chain([old.len()]);
+    cuts.find_map(|cut| spelling.replace(0..cut, new.as_str().strip_suffix(&old[cut..])?))
+}

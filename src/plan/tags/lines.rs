@@ -1,0 +1,101 @@
+//! Which lines a run is about.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use crate::config::{OwnImage, Policy};
+use crate::image::Line;
+use crate::plan::catalog::Catalog;
+use crate::plan::{BranchLine, Failure, Revision, Snapshot};
+
+/// What `--line` and `--all-lines` ask for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum LineChoice {
+    #[default]
+    OfBranches,
+    Given(Vec<Line>),
+    All,
+}
+
+impl LineChoice {
+    /// Whether a branch on which the images have `lines` is part of the run.
+    pub fn covers(&self, lines: &BTreeSet<Line>) -> bool {
+        match self {
+            Self::Given(given) => {
+                !lines.is_empty() && lines.iter().all(|line| given.contains(line))
+            }
+            Self::OfBranches | Self::All => true,
+        }
+    }
+}
+
+/// What git and the command line say about lines.
+#[derive(Clone, Debug, Default)]
+pub struct Lines {
+    pub choice: LineChoice,
+    pub branches: Vec<Revision>,
+    /// `--branch` named the one branch, so no line counts but that branch's.
+    pub is_one_branch: bool,
+    pub git_tags: Vec<String>,
+}
+
+/// Each line of a run, with the branch that has it.
+pub(super) type ChosenLines = BTreeMap<Line, Option<Arc<str>>>;
+
+impl Lines {
+    pub(super) fn of(&self, image: OwnImage, catalog: &Catalog) -> Result<ChosenLines, Failure> {
+        let released = catalog.lines(image)?;
+        let of_branches = self.of_branches(image, catalog)?;
+        let mut lines: BTreeSet<Line> = match &self.choice {
+            LineChoice::OfBranches => of_branches.keys().copied().collect(),
+            LineChoice::Given(given) => given.iter().copied().collect(),
+            LineChoice::All => released,
+        };
+        if self.is_one_branch {
+            lines.retain(|line| of_branches.contains_key(line));
+        }
+        Ok(lines
+            .into_iter()
+            .map(|line| (line, of_branches.get(&line).cloned()))
+            .collect())
+    }
+
+    /// Whether a line that no branch has yet is of interest.
+    pub(super) fn is_open_ended(&self) -> bool {
+        !self.is_one_branch && !matches!(self.choice, LineChoice::Given(_))
+    }
+
+    fn of_branches(
+        &self,
+        image: OwnImage,
+        catalog: &Catalog,
+    ) -> Result<BTreeMap<Line, Arc<str>>, Failure> {
+        let mut branches = BTreeMap::new();
+        for revision in &self.branches {
+            if let Revision::Branch { name, .. } = revision
+                && let Ok(branch) = revision.line(image.component)
+                && let Some(line) = catalog.line_on(image, branch)?
+            {
+                // A release branch speaks for its line before the default branch does.
+                if branch != BranchLine::Default || !branches.contains_key(&line) {
+                    branches.insert(line, name.as_str().into());
+                }
+            }
+        }
+        Ok(branches)
+    }
+}
+
+/// The lines that the own images have on a branch, as far as they are known.
+pub fn lines_on(revision: &Revision, policy: &Policy, snapshot: &Snapshot) -> BTreeSet<Line> {
+    let catalog = Catalog::new(snapshot);
+    let mut lines = BTreeSet::new();
+    for image in policy.images() {
+        if let Ok(branch) = revision.line(image.component)
+            && let Ok(Some(line)) = catalog.line_on(image, branch)
+        {
+            lines.insert(line);
+        }
+    }
+    lines
+}

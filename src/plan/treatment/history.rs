@@ -1,0 +1,109 @@
+//! Signs that a file is about past releases.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Reason;
+use crate::extract::{Occurrence, Role};
+use crate::image::{ImageRef, Line, Repository, VersionTag, is_one_off_build};
+use crate::pattern;
+use crate::source::TreePath;
+
+pub fn by_path(path: &TreePath, role: Role) -> Option<Reason> {
+    static DOC_NAME: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(changes|history|news|releases|whats[-_]?new)(\.|$)"));
+
+    let name = path.name().to_ascii_lowercase();
+    let stem = name.rsplit_once('.').map_or(&*name, |(stem, _)| stem);
+    let mut segments = vec![stem.to_owned()];
+    // What lies above the project says nothing about a file that was named from outside it.
+    if !path.is_outside() {
+        segments.extend(path.folder_names().map(str::to_ascii_lowercase));
+    }
+
+    let is_named_as_notes = role == Role::Doc && DOC_NAME.is_match(&name);
+    if is_named_as_notes
+        || segments
+            .iter()
+            .any(|segment| is_release_notes(segment, role))
+    {
+        Some(Reason::ReleaseNotes)
+    } else if segments.iter().any(|segment| names_a_version(segment)) {
+        Some(Reason::VersionedPath)
+    } else {
+        None
+    }
+}
+
+fn is_release_notes(segment: &str, role: Role) -> bool {
+    static NOTES: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(^|[-_.])(change-?logs?|release[-_ ]?notes?|changesets?|chloggen)([-_.]|$)")
+    });
+    // A deploy file may belong to a service called `release-notes-api`, so there the whole name must fit.
+    NOTES
+        .find(segment)
+        .is_some_and(|found| role == Role::Doc || found.as_str() == segment)
+}
+
+fn names_a_version(segment: &str) -> bool {
+    static VERSION: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"^((version|release)[-_])?v?[0-9]+\.[0-9]+(\.([0-9]+|x))?(-(rc|alpha|beta)[.0-9]*)?$",
+            r"|[-_]v[0-9]+\.[0-9]+(\.[0-9]+)?$",
+        ))
+    });
+    VERSION.is_match(segment)
+}
+
+/// What a doc has shown of one image so far.
+#[derive(Default)]
+struct Shown {
+    lines: HashSet<Line>,
+    patches: HashSet<u32>,
+    has_version_in_table: bool,
+    has_other_tag_in_table: bool,
+}
+
+impl Shown {
+    fn add(&mut self, image: &ImageRef, is_in_table: bool) {
+        let tag = image.tag.as_ref().map_or("", |tag| tag.as_str());
+        let version = VersionTag::parse(tag);
+        if is_in_table {
+            self.has_version_in_table |= version.is_some();
+            self.has_other_tag_in_table |= version.is_none();
+        }
+        if let Some(version) = version
+            && !is_one_off_build(tag)
+        {
+            self.lines.insert(version.line);
+            self.patches.extend(version.patch);
+        }
+    }
+
+    /// `v1.34` beside `v1.34.2` is one release. In a table, `latest` beside a version is another.
+    fn is_several(&self) -> bool {
+        self.lines.len() > 1
+            || self.patches.len() > 1
+            || (self.has_version_in_table && self.has_other_tag_in_table)
+    }
+}
+
+/// The images of which a doc shows more than one release.
+pub fn with_several_releases(in_file: &[Occurrence]) -> HashSet<&Repository> {
+    let mut shown: HashMap<&Repository, Shown> = HashMap::new();
+    for found in in_file {
+        if let Some(image) = found.image()
+            && found.mark.is_none()
+        {
+            let is_in_table = found.place.excerpt.trim_start().starts_with('|');
+            shown
+                .entry(&image.repository)
+                .or_default()
+                .add(image, is_in_table);
+        }
+    }
+    shown.retain(|_, shown| shown.is_several());
+    shown.into_keys().collect()
+}

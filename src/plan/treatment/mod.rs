@@ -1,0 +1,193 @@
+//! How strictly each reference is judged, and whether it may be rewritten.
+
+mod history;
+
+use std::collections::HashSet;
+
+use crate::config::Policy;
+use crate::extract::{Occurrence, PullPolicy, Role};
+use crate::finding::{Finding, Rule, Severity};
+use crate::image::{Repository, is_one_off_build};
+use crate::source::{Mark, TreePath};
+
+/// What may be done with one occurrence, and why. No other code decides to be lenient.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Treatment {
+    /// Why it is not live; `None` for a reference that is meant to be current.
+    pub reason: Option<Reason>,
+    role: Role,
+    is_own: bool,
+}
+
+/// Why a reference is not treated as a live one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    IgnoreComment,
+    IgnoredImage,
+    NeverPulled,
+    Script,
+    ListedAsHistory,
+    ReleaseNotes,
+    VersionedPath,
+    OneOffBuild,
+    SeveralReleases,
+}
+
+impl Reason {
+    /// Completes "left alone:".
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::IgnoreComment => "a `tagbuoy: ignore` comment covers it",
+            Self::IgnoredImage => "`ignore-images` names it",
+            Self::NeverPulled => "its pull policy is Never",
+            Self::Script => "scripts and CI files are only checked, unless `live` names them",
+            Self::ListedAsHistory => "history: `history` names this file",
+            Self::ReleaseNotes => "history: a changelog or release notes",
+            Self::VersionedPath => "history: its path names a version",
+            Self::OneOffBuild => "history: a one-off build in a doc",
+            Self::SeveralReleases => "history: this doc lists several releases of one image",
+        }
+    }
+
+    fn is_ignored(self) -> bool {
+        matches!(
+            self,
+            Self::IgnoreComment | Self::IgnoredImage | Self::NeverPulled
+        )
+    }
+
+    fn is_history(self) -> bool {
+        !self.is_ignored() && self != Self::Script
+    }
+}
+
+impl Treatment {
+    /// The treatment of each of `occurrences`, which are sorted by path.
+    pub fn of_all(occurrences: &[Occurrence], policy: &Policy) -> Vec<Self> {
+        let mut treatments = Vec::with_capacity(occurrences.len());
+        for in_file in occurrences.chunk_by(|a, b| a.place.path == b.place.path) {
+            let file = FileFacts::of(in_file, policy);
+            treatments.extend(in_file.iter().map(|found| {
+                Self {
+                    reason: file.reason_for(found, policy),
+                    role: found.role,
+                    is_own: found
+                        .image()
+                        .is_some_and(|image| policy.own(&image.repository).is_some()),
+                }
+            }));
+        }
+        treatments
+    }
+
+    /// The treatment of whatever a deploy file holds, going by its path alone.
+    pub fn of_deploy_file(path: &TreePath, policy: &Policy) -> Self {
+        Self {
+            reason: reason_by_path(path, Role::Deploy, policy),
+            role: Role::Deploy,
+            is_own: false,
+        }
+    }
+
+    pub fn is_looked_up(self) -> bool {
+        !self.reason.is_some_and(Reason::is_ignored)
+    }
+
+    /// Whether it should be on its branch's line, and may be rewritten to it.
+    pub fn is_live(self) -> bool {
+        self.reason.is_none()
+    }
+
+    /// Whether it is meant to stay as it is, so that advice to change it is of no use.
+    pub fn is_history(self) -> bool {
+        self.reason.is_some_and(Reason::is_history)
+    }
+
+    /// `finding`, no more severe than it can be here.
+    pub fn lower(self, finding: Finding) -> Finding {
+        let is_lenient = match self.reason {
+            Some(Reason::Script) => true,
+            Some(_) => self.role != Role::Deploy,
+            // A doc may well show somebody's private image.
+            None => self.role == Role::Doc && finding.rule == Rule::Denied && !self.is_own,
+        };
+        if is_lenient {
+            finding.at_most(Severity::Warning)
+        } else {
+            finding
+        }
+    }
+}
+
+/// What one file as a whole says about its references.
+#[derive(Default)]
+struct FileFacts<'a> {
+    by_path: Option<Reason>,
+    /// A doc that the config has not settled, whose contents may show it to be history.
+    is_open_doc: bool,
+    with_several_releases: HashSet<&'a Repository>,
+    lists_own_releases: bool,
+}
+
+impl<'a> FileFacts<'a> {
+    fn of(in_file: &'a [Occurrence], policy: &Policy) -> Self {
+        let Some(first) = in_file.first() else {
+            return Self::default();
+        };
+        let path = &first.place.path;
+        let mut facts = Self {
+            by_path: reason_by_path(path, first.role, policy),
+            ..Self::default()
+        };
+        if first.role == Role::Doc && !policy.live.matches(path) {
+            facts.is_open_doc = true;
+            facts.with_several_releases = history::with_several_releases(in_file);
+            facts.lists_own_releases = facts
+                .with_several_releases
+                .iter()
+                .any(|repository| policy.own(repository).is_some());
+        }
+        facts
+    }
+
+    fn reason_for(&self, found: &Occurrence, policy: &Policy) -> Option<Reason> {
+        if found.mark == Some(Mark::Ignore) {
+            return Some(Reason::IgnoreComment);
+        }
+        if policy.ignores(found.text(), found.image()) {
+            return Some(Reason::IgnoredImage);
+        }
+        if found.pull_policy == PullPolicy::Never {
+            return Some(Reason::NeverPulled);
+        }
+        if found.mark == Some(Mark::Live) {
+            return None;
+        }
+        if self.by_path.is_some() || !self.is_open_doc {
+            return self.by_path;
+        }
+        let tag = found.image().and_then(|image| image.tag.as_ref());
+        if tag.is_some_and(|tag| is_one_off_build(tag.as_str())) {
+            return Some(Reason::OneOffBuild);
+        }
+        let is_one_of_several = found
+            .image()
+            .is_some_and(|image| self.with_several_releases.contains(&image.repository));
+        if self.lists_own_releases || is_one_of_several {
+            return Some(Reason::SeveralReleases);
+        }
+        None
+    }
+}
+
+fn reason_by_path(path: &TreePath, role: Role, policy: &Policy) -> Option<Reason> {
+    if policy.history.matches(path) {
+        Some(Reason::ListedAsHistory)
+    } else if policy.live.matches(path) {
+        None
+    } else if role == Role::Script {
+        Some(Reason::Script)
+    } else {
+        history::by_path(path, role)
+    }
+}

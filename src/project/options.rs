@@ -1,0 +1,208 @@
+//! The library's one set of options, and the part of it that each command gets.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::commands::preflight::ClusterOptions;
+use crate::commands::publish::{Expectation, PublishOptions};
+use crate::commands::release::{Destination, ReleaseOptions};
+use crate::commands::rewrite::{Mode, RewriteOptions};
+use crate::commands::{Cause, Events, LineOptions, TreeOptions, usage};
+use crate::config::{Endpoint, Style};
+use crate::image::{Line, Platform};
+use crate::plan::Requirements;
+use crate::plan::tags::LineChoice;
+
+/// Settings for a [`Project`](crate::Project).
+///
+/// Each field is the command-line option of that name. A command heeds those that its `--help` lists.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// The folder to run in.
+    pub directory: Option<PathBuf>,
+    /// The config; by default `tagbuoy.toml` at the git root.
+    pub config: Option<PathBuf>,
+    /// Own images, in place of the config's.
+    pub images: Vec<String>,
+    /// The branch that the working tree counts as. For `audit`, `publish` and `release`, the only one.
+    pub branch: Option<String>,
+    /// The git remote; by default `origin`.
+    pub remote: Option<String>,
+    /// By default the remote's HEAD, `main` or `master`.
+    pub default_branch: Option<String>,
+    /// `list`, `check`, `preflight`: read the release branches and the default branch.
+    pub all_branches: bool,
+    /// `audit`, `publish`, `release`: these lines.
+    pub lines: Vec<Line>,
+    /// `audit`, `publish`, `release`: every line that has a release.
+    pub all_lines: bool,
+    /// The style of every own image, in place of the config's.
+    pub style: Option<Style>,
+    /// Where to reach registries.
+    pub endpoints: Vec<Endpoint>,
+    /// Use no credentials.
+    pub anonymous: bool,
+    /// `check`, `resolve`: also verify the child manifests of an index.
+    pub deep: bool,
+    /// Platforms to require, as `OS/ARCH`.
+    pub platforms: Vec<String>,
+    /// Requests in flight for each host.
+    pub concurrency: usize,
+    /// The deadline for a request and its retries.
+    pub timeout: Duration,
+    /// Report the plan, and change nothing.
+    pub dry_run: bool,
+    /// `publish`, `release`: move a tag of `lines` that diverged or would lose a platform.
+    pub force: bool,
+    /// Fail on warnings too.
+    pub strict: bool,
+    /// `check`, `preflight`: also run helm and kustomize.
+    pub render: bool,
+    /// `check`, `preflight`: the cluster profiles.
+    pub profiles: Vec<String>,
+    /// `check`, `preflight`: the Kubernetes version.
+    pub kubernetes: Option<Line>,
+    /// `rewrite`: write nothing, and fail if edits are pending.
+    pub check: bool,
+    /// `publish`, `release`: a release that every own image must have.
+    pub expect: Option<String>,
+    /// `publish`, `release`: how long to wait for the expected release.
+    pub wait: Duration,
+    /// `release`: push the branches.
+    pub push: bool,
+    /// `release`: push the branches and open pull requests.
+    pub pr: bool,
+    pub(crate) events: Events,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            directory: None,
+            config: None,
+            images: Vec::new(),
+            branch: None,
+            remote: None,
+            default_branch: None,
+            all_branches: false,
+            lines: Vec::new(),
+            all_lines: false,
+            style: None,
+            endpoints: Vec::new(),
+            anonymous: false,
+            deep: false,
+            platforms: Vec::new(),
+            concurrency: 32,
+            timeout: Duration::from_secs(30),
+            dry_run: false,
+            force: false,
+            strict: false,
+            render: false,
+            profiles: Vec::new(),
+            kubernetes: None,
+            check: false,
+            expect: None,
+            wait: Duration::ZERO,
+            push: false,
+            pr: false,
+            events: Events::default(),
+        }
+    }
+}
+
+impl Options {
+    pub(super) fn trees<'a>(&'a self, paths: &'a [PathBuf]) -> TreeOptions<'a> {
+        TreeOptions {
+            paths,
+            all_branches: self.all_branches,
+            branch: self.branch.as_deref(),
+            render: self.render,
+        }
+    }
+
+    pub(super) fn cluster(&self) -> ClusterOptions<'_> {
+        ClusterOptions {
+            profiles: &self.profiles,
+            kubernetes: self.kubernetes,
+        }
+    }
+
+    pub(super) fn requirements(&self) -> Result<Requirements, Cause> {
+        Ok(Requirements {
+            deep: self.deep,
+            platforms: self.required_platforms()?,
+        })
+    }
+
+    pub(super) fn required_platforms(&self) -> Result<Vec<Platform>, Cause> {
+        let parsed: Result<_, _> = self
+            .platforms
+            .iter()
+            .map(|text| text.parse::<Platform>())
+            .collect();
+        parsed.map_err(|error| usage(error.to_string()))
+    }
+
+    pub(super) fn line_options(&self) -> LineOptions<'_> {
+        let choice = if !self.lines.is_empty() {
+            LineChoice::Given(self.lines.clone())
+        } else if self.all_lines {
+            LineChoice::All
+        } else {
+            LineChoice::OfBranches
+        };
+        LineOptions {
+            choice,
+            branch: self.branch.as_deref(),
+        }
+    }
+
+    pub(super) fn publish(&self) -> Result<PublishOptions<'_>, Cause> {
+        Ok(PublishOptions {
+            lines: self.line_options(),
+            expectation: self.expect.as_deref().map(|tag| Expectation {
+                tag,
+                wait: self.wait,
+            }),
+            platforms: self.required_platforms()?,
+            force: self.force,
+            dry_run: self.dry_run,
+        })
+    }
+
+    pub(super) fn rewrite<'a>(&'a self, paths: &'a [PathBuf]) -> Result<RewriteOptions<'a>, Cause> {
+        if self.all_branches {
+            return Err(usage(
+                "`rewrite` works on the working tree; `tagbuoy release` does every branch",
+            ));
+        }
+        let mode = if self.check {
+            Mode::Check
+        } else if self.dry_run {
+            Mode::DryRun
+        } else {
+            Mode::Write
+        };
+        Ok(RewriteOptions {
+            paths,
+            branch: self.branch.as_deref(),
+            mode,
+        })
+    }
+
+    pub(super) fn release(&self) -> Result<ReleaseOptions<'_>, Cause> {
+        let destination = if self.pr {
+            Destination::PullRequests
+        } else if self.push {
+            Destination::RemoteBranches
+        } else {
+            Destination::LocalBranches
+        };
+        Ok(ReleaseOptions {
+            publish: self.publish()?,
+            destination,
+            timeout: self.timeout,
+        })
+    }
+}
