@@ -70,7 +70,6 @@ impl<'a> Tree<'a> {
         let options = granit_parser::options! {
             flow_nesting_limit: MAX_NESTING,
             block_nesting_limit: MAX_NESTING,
-            emit_comments: false,
         };
         let mut builder = Builder::for_text(text);
         for event in Parser::new_from_str_with_options(text, options) {
