@@ -44,6 +44,7 @@ Examples:
 Examples:
   tagbuoy check
   tagbuoy check --all-branches --anonymous
+  tagbuoy check --expect v1.34.12 --wait 10m
   helm template . | tagbuoy check -")]
     Check(Online<CheckArgs>),
     /// Show a reference's digest and platforms, and the release it equals
@@ -63,10 +64,11 @@ Examples:
   tagbuoy publish --dry-run
   tagbuoy publish --image ghcr.io/acme/ccm --line 1.34")]
     Publish(Online<PublishArgs>),
-    /// Point own images at this branch's line
+    /// Point own images at this branch's line, or at a new release
     #[command(after_help = "\
 Examples:
   tagbuoy rewrite --dry-run
+  tagbuoy rewrite --to v1.34.12
   tagbuoy rewrite --branch release-v1.34 --style patch deploy/")]
     Rewrite(Online<RewriteArgs>),
     /// Publish, then rewrite every release branch and the default branch
@@ -221,6 +223,11 @@ pub struct CheckArgs {
     /// Files or folders, or `-` for stdin; by default the current folder
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Accept own images at this unpushed version, or at the `next`
+    #[arg(long, value_name = "VERSION")]
+    pending: Option<String>,
+    #[command(flatten)]
+    expectation: Expectation,
     #[command(flatten)]
     cluster: Cluster,
     #[command(flatten)]
@@ -258,6 +265,8 @@ impl CommandArgs for CheckArgs {
         self.deep.apply(options);
         self.platforms.apply(options);
         self.strict.apply(options);
+        self.expectation.apply(options);
+        options.pending = self.pending;
         Task::Check(self.paths)
     }
 }
@@ -387,7 +396,13 @@ pub struct RewriteArgs {
     /// Files or folders; by default the current folder
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Write nothing, and exit 1 if edits are pending
+    /// Move to this release, whether or not it is pushed yet
+    #[arg(long, value_name = "VERSION")]
+    to: Option<String>,
+    /// The old version, where the files and git tags leave doubt
+    #[arg(long, value_name = "VERSION", requires = "to")]
+    from: Option<String>,
+    /// Write nothing, and exit 1 if there are edits to make
     #[arg(long)]
     check: bool,
     /// Taken only to be refused with a better message
@@ -424,6 +439,8 @@ impl CommandArgs for RewriteArgs {
         self.registries.apply(options);
         self.dry_run.apply(options);
         self.strict.apply(options);
+        options.to = self.to;
+        options.from = self.from;
         options.check = self.check;
         options.all_branches = self.all_branches;
         Task::Rewrite(self.paths)

@@ -261,8 +261,9 @@ pub struct Expectation {
     /// Fail unless every own image has this release
     #[arg(long, value_name = "TAG")]
     expect: Option<String>,
-    /// Wait this long for the expected release
+    /// Wait this long for the expected release; with no TIME, 10m
     #[arg(long, value_name = "TIME", requires = "expect", value_parser = duration)]
+    #[arg(num_args = 0..=1, default_missing_value = "10m")]
     wait: Option<Duration>,
 }
 
@@ -282,7 +283,7 @@ pub struct Output {
 
 #[derive(Args)]
 pub struct Verbose {
-    /// Log each request to stderr
+    /// Log each request to stderr, and shorten no list
     #[arg(short, long, help_heading = RUN)]
     pub verbose: bool,
 }

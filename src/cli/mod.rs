@@ -65,7 +65,11 @@ fn run(request: Run, notes: Vec<String>) -> ExitCode {
     match outcome {
         Ok(mut report) => {
             report.notes.extend(notes);
-            finish(print::report(&report, format), report.exit_code(), format)
+            finish(
+                print::report(&report, format, verbose),
+                report.exit_code(),
+                format,
+            )
         }
         Err(error) => fail(&error.to_string(), error.exit_code(), format),
     }

@@ -10,7 +10,7 @@ use crate::report::Report;
 use crate::text::{printable_lines, without_userinfo};
 use crate::variable;
 
-pub fn report(report: &Report, format: Format) -> io::Result<()> {
+pub fn report(report: &Report, format: Format, verbose: bool) -> io::Result<()> {
     if format == Format::Github {
         write_runner_files(report)?;
     }
@@ -18,6 +18,7 @@ pub fn report(report: &Report, format: Format) -> io::Result<()> {
     let screen = Screen {
         colour: AutoStream::choice(&stdout) != ColorChoice::Never,
         width: width(),
+        verbose,
     };
     let mut out = BufWriter::with_capacity(1 << 16, AutoStream::always(stdout.lock()));
     report.write_for(format, screen, &mut out)?;

@@ -1,4 +1,4 @@
-//! What goes to stderr while a command runs, and stopping on Ctrl-C.
+//! What goes to stderr while a command runs, and stopping on a signal.
 
 use std::io::Write;
 
@@ -8,6 +8,8 @@ use crate::commands::Event;
 use crate::text::printable;
 
 const INTERRUPTED: i32 = 130;
+#[cfg(unix)]
+const TERMINATED: i32 = 143;
 
 /// Draws only on a terminal.
 #[derive(Clone)]
@@ -54,17 +56,33 @@ impl Progress {
             else {
                 return;
             };
-            if runtime.block_on(tokio::signal::ctrl_c()).is_ok() {
+            if let Ok(code) = runtime.block_on(stop_signal()) {
                 let _no_write_under_way = crate::worktree::hold_writes();
                 progress.clear();
                 let _ = writeln!(
                     std::io::stderr(),
                     "interrupted; nothing is half written, and running it again carries on"
                 );
-                std::process::exit(INTERRUPTED);
+                std::process::exit(code);
             }
         };
         // With no thread to spare, the signal's default of ending the process still holds.
         let _ = std::thread::Builder::new().spawn(watch);
     }
+}
+
+/// Waits for Ctrl-C, or for the SIGTERM with which a CI system cancels a job. Gives the exit code.
+#[cfg(unix)]
+async fn stop_signal() -> std::io::Result<i32> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut terminate = signal(SignalKind::terminate())?;
+    tokio::select! {
+        interrupt = tokio::signal::ctrl_c() => interrupt.map(|()| INTERRUPTED),
+        _ = terminate.recv() => Ok(TERMINATED),
+    }
+}
+
+#[cfg(not(unix))]
+async fn stop_signal() -> std::io::Result<i32> {
+    tokio::signal::ctrl_c().await.map(|()| INTERRUPTED)
 }

@@ -12,11 +12,7 @@ impl ValueEnum for Style {
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(PossibleValue::new(match self {
-            Self::Floating => "floating",
-            Self::Patch => "patch",
-            Self::Digest => "digest",
-        }))
+        Some(PossibleValue::new(self.as_str()))
     }
 }
 

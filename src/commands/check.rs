@@ -2,8 +2,11 @@
 
 use super::preflight::{ClusterOptions, Judge};
 use super::scanner::Purpose;
-use super::{Cause, Context, TreeOptions};
-use crate::plan::{Requirements, check};
+use super::{Cause, Context, Expectation, TreeOptions, usage};
+use crate::finding::{Finding, Rule};
+use crate::plan::check::{self, Pending};
+use crate::plan::tags::expect::Lacking;
+use crate::plan::{Failure, Requirements};
 use crate::report::{Diagnostics, Outcome};
 use crate::source::TreePath;
 
@@ -11,6 +14,9 @@ pub struct CheckOptions<'a> {
     pub trees: TreeOptions<'a>,
     pub requirements: Requirements,
     pub cluster: ClusterOptions<'a>,
+    /// A version, or `next`.
+    pub pending: Option<&'a str>,
+    pub expectation: Option<Expectation<'a>>,
 }
 
 pub async fn run(
@@ -19,6 +25,7 @@ pub async fn run(
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Cause> {
     let policy = context.policy;
+    let request = request(context, options, diagnostics).await?;
     let judge = Judge::if_asked_for(context, &options.cluster)?;
     let purpose = if judge.is_some() {
         Purpose::Preflight
@@ -40,6 +47,7 @@ pub async fn run(
             placements.extend(judge.judge(&mut tree, options.trees.render, diagnostics));
         }
         if policy.has_own_images()
+            && request.expected.is_none()
             && let Err(reason) = tree.revision.any_line(policy.components())
         {
             diagnostics.note(format!(
@@ -54,7 +62,7 @@ pub async fn run(
 
     let plan = context
         .fetcher
-        .run(|snapshot| check::plan(&inventories, &options.requirements, policy, snapshot))
+        .run(|snapshot| check::plan(&inventories, &request, policy, snapshot))
         .await;
     diagnostics.extend(plan.findings);
     Ok(Outcome::Checked {
@@ -62,4 +70,50 @@ pub async fn run(
         verdicts: plan.verdicts,
         placements,
     })
+}
+
+/// Reads the flags, and waits for the release that is expected.
+async fn request(
+    context: Context<'_>,
+    options: &CheckOptions<'_>,
+    diagnostics: &mut Diagnostics,
+) -> Result<check::Request, Cause> {
+    let pending = match options.pending {
+        Some("next") => Some(Pending::Next),
+        Some(text) => Some(Pending::Version(context.goal("--pending", text)?)),
+        None => None,
+    };
+    if pending.is_some() {
+        context.require_own_images()?;
+    }
+    let mut expected = None;
+    if let Some(expectation) = &options.expectation {
+        if pending.is_some() || options.trees.all_branches {
+            return Err(usage(
+                "--expect checks one finished release, so it takes neither --pending nor --all-branches",
+            ));
+        }
+        context.require_own_images()?;
+        let release = expectation.parse(context)?;
+        let lacking = expectation.wait_for(&release, context).await;
+        diagnostics.extend(lacking.iter().map(not_released));
+        expected = Some(release.goal);
+    }
+    Ok(check::Request {
+        requirements: options.requirements.clone(),
+        pending,
+        expected,
+    })
+}
+
+fn not_released(Lacking { image, failure }: &Lacking) -> Finding {
+    if *failure != Failure::Missing {
+        return failure.finding(image);
+    }
+    Finding::new(
+        Rule::WrongVersion,
+        format!("the expected `{image}` does not exist"),
+    )
+    .about(image)
+    .with_help("look at its build, or give it longer with `--wait`")
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::ci::{self, CiRef};
 use super::{Cause, usage};
 use crate::config::Policy;
+use crate::forge::hosted_path;
 use crate::git::{Git, Head, KnownRefs, Refs};
 use crate::plan::Revision;
 use crate::source::TreePath;
@@ -75,6 +76,14 @@ impl Checkout {
 
     pub(super) fn remote_url(&self) -> Option<String> {
         self.git.as_ref()?.remote_url(self.remote())
+    }
+
+    /// The `OWNER/NAME`s that its remotes and the CI know it by.
+    pub(super) fn hosted_paths(&self) -> Vec<String> {
+        let urls = self.git.iter().flat_map(Git::remote_urls);
+        urls.filter_map(|url| hosted_path(&url))
+            .chain(ci::repository())
+            .collect()
     }
 
     pub(super) fn require_git(&self, what: &str) -> Result<&Git, Cause> {

@@ -42,3 +42,8 @@ fn holds_a_tag(name: &str) -> bool {
         _ => false,
     }
 }
+
+/// `OWNER/NAME` of the repository that is being built.
+pub fn repository() -> Option<String> {
+    variable("GITHUB_REPOSITORY").or_else(|| variable("CI_PROJECT_PATH"))
+}

@@ -20,6 +20,8 @@ pub mod resolve;
 pub mod rewrite;
 mod scanner;
 mod trees;
+mod versions;
+mod wait;
 
 pub use checkout::Checkout;
 pub use error::{Cause, Error, usage};
@@ -27,8 +29,10 @@ pub use events::{Event, Events};
 pub use fetcher::Fetcher;
 pub use lines::LineOptions;
 pub use trees::TreeOptions;
+pub use wait::Expectation;
 
 use crate::config::Policy;
+use crate::plan::Goal;
 
 /// What every command works with. Its own options come apart from this.
 #[derive(Clone, Copy)]
@@ -40,6 +44,15 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
+    /// The version that a flag names.
+    fn goal(self, flag: &str, text: &str) -> Result<Goal, Cause> {
+        Goal::parse(text).ok_or_else(|| {
+            usage(format!(
+                "{flag} takes a version such as v1.34.12 or v1.35.0-rc.1, not `{text}`"
+            ))
+        })
+    }
+
     fn require_own_images(self) -> Result<(), Cause> {
         if !self.policy.has_own_images() {
             return Err(Cause::NoOwnImage);

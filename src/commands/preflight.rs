@@ -3,6 +3,7 @@
 use super::scanner::Purpose;
 use super::trees::ScannedTree;
 use super::{Cause, Context, TreeOptions};
+use crate::extract::Role;
 use crate::finding::Severity;
 use crate::image::Line;
 use crate::plan::treatment::Treatment;
@@ -113,8 +114,9 @@ impl<'a> Judge<'a> {
 
     /// An old release's files were written for the clusters of their day, and can no longer be mended.
     fn is_unnamed_history(&self, file: &TreePath, starts: &[TreePath]) -> bool {
-        let is_history =
-            |file: &TreePath| Treatment::of_deploy_file(file, self.context.policy).is_history();
+        let is_history = |file: &TreePath| {
+            Treatment::of_file(file, Role::Deploy, self.context.policy).is_history()
+        };
         let names_it = |start: &TreePath| {
             start == file || (file.is_within(start) && is_history(&start.join("file")))
         };

@@ -1,21 +1,29 @@
-//! `rewrite`: the working tree's references, put on its branch's line.
+//! `rewrite`: the working tree's references, put on its branch's line or on a new release.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::edits::{NewFiles, locate_sites, new_files, not_written};
 use super::scanner::{Purpose, Scanner};
+use super::versions::Versions;
 use super::{Cause, Context, usage};
-use crate::config::Policy;
+use crate::config::{Policy, Style};
 use crate::finding::{Finding, Rule};
-use crate::plan::Inventory;
-use crate::plan::rewrite::{self, Change, Request};
+use crate::image::Exact;
+use crate::plan::rewrite::{self, Change, Preparation, Request};
+use crate::plan::versions::{Bump, Doubt, Named, Reach};
+use crate::plan::{Goal, Inventory};
 use crate::report::{Diagnostics, Outcome, Rewritten};
 use crate::source::TreePath;
+use crate::worktree::Worktree;
 
 pub struct RewriteOptions<'a> {
     pub paths: &'a [PathBuf],
     /// Treat the working tree as this branch.
     pub branch: Option<&'a str>,
+    /// The release to prepare, and the one that it follows.
+    pub to: Option<&'a str>,
+    pub from: Option<&'a str>,
     pub mode: Mode,
 }
 
@@ -32,9 +40,18 @@ pub async fn run(
     options: &RewriteOptions<'_>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Cause> {
-    let Context {
-        checkout, policy, ..
-    } = context;
+    let checkout = context.checkout;
+    let goal = options
+        .to
+        .map(|text| context.goal("--to", text))
+        .transpose()?;
+    let from = options
+        .from
+        .map(|text| context.goal("--from", text))
+        .transpose()?;
+    if from.is_some() && goal.is_none() {
+        return Err(usage("--from needs --to, to say what that version becomes"));
+    }
     let selection = checkout.starts(options.paths)?;
     if let Some(start) = selection
         .iter()
@@ -48,8 +65,14 @@ pub async fn run(
     // The whole project, whatever is selected: an edit can reach an overlay anywhere.
     let mut everything = vec![TreePath::root()];
     everything.extend(selection.iter().filter(|start| !start.is_root()).cloned());
-    let mut scanned =
-        Scanner::new(policy, Purpose::Editing)?.worktree(checkout, &everything, diagnostics);
+    let revision = checkout.revision(options.branch, context.policy)?;
+    let line = match &goal {
+        Some(goal) => Some(goal.version.line()),
+        None => revision.release_line(context.policy),
+    };
+    let policy = &*context.policy.on_line(line);
+    let scanner = Scanner::new(policy, Purpose::Editing)?;
+    let mut scanned = scanner.worktree(checkout, &everything, &policy.exclude, diagnostics);
     let problems = scanned.take_reading_problems();
     diagnostics.extend(
         problems
@@ -58,22 +81,44 @@ pub async fn run(
     );
     let inventory = Inventory {
         branch: None,
-        revision: checkout.revision(options.branch, policy)?,
-        occurrences: scanned.occurrences,
+        revision,
+        occurrences: std::mem::take(&mut scanned.occurrences),
     };
-    require_work(&inventory, policy)?;
+    let versions = Versions {
+        checkout,
+        policy,
+        scanner: &scanner,
+        scanned: &scanned,
+        tree: &checkout.worktree,
+    };
+    let preparation = match goal {
+        Some(goal) => Some(preparation(goal, from, &inventory, &versions, diagnostics)?),
+        None => {
+            require_work(&inventory, policy)?;
+            None
+        }
+    };
 
     let request = Request {
         inventory: &inventory,
         selection: &selection,
         may_edit_workflows: true,
         unconfirmed: &[],
+        preparation: preparation.as_ref(),
     };
     let mut plan = context
         .fetcher
         .run(|snapshot| rewrite::plan(&request, policy, snapshot))
         .await;
+    versions.follow(&request, &mut plan);
+    if let Some(preparation) = &preparation {
+        plan.notes
+            .extend(pending_note(&preparation.goal, &plan.changes, policy));
+    }
     diagnostics.extend(plan.findings);
+    for note in plan.notes {
+        diagnostics.note(note);
+    }
     let NewFiles {
         mut files,
         findings,
@@ -110,6 +155,65 @@ pub async fn run(
         rewritten,
         dry_run: options.mode != Mode::Write,
     })
+}
+
+/// Works out what gives way to `goal`, unless `from` says.
+fn preparation(
+    goal: Goal,
+    from: Option<Goal>,
+    inventory: &Inventory,
+    versions: &Versions<Worktree>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Preparation, Cause> {
+    let policy = versions.policy;
+    if !policy.has_own_images() && policy.version_files.is_empty() {
+        return Err(Cause::NoOwnImage);
+    }
+    let charts = versions.identity(&inventory.occurrences).charts;
+    let named = Named::of(&inventory.occurrences, &charts, policy);
+    let tags = versions.checkout.known_refs()?.local.tags;
+    let tagged: BTreeSet<Exact> = tags.iter().filter_map(|tag| Exact::parse(tag)).collect();
+    let bumps = match from {
+    Some(from) if from.version == goal.version => return Err(usage("--from and --to name the same version")),
+    Some(from) => {
+       let mut bumps = vec![Bump::new(from.version.as_str(), &goal, Reach::Certain)];
+       bumps.extend(named.development_bumps(&goal));
+       bumps
+    }
+    None => named.bumps(&goal, &tagged).map_err(|Doubt(versions)| {
+       let versions: Vec<&str> = versions.iter().map(Exact::as_str).collect();
+       usage(format!("the files name {}, and no git tag says which is the last release; name it with --from VERSION", versions.join(" and ")))
+    })?,
+  };
+    if bumps.is_empty() && !named.exact.contains(&goal.version) {
+        let unknown = format!("neither the files nor the git tags name a version before {goal}");
+        let is_marked = || {
+            versions
+                .holding(&["tagbuoy:"].into())
+                .iter()
+                .any(|document| document.has_version_mark())
+        };
+        if !policy.version_files.is_empty() || is_marked() {
+            return Err(usage(format!("{unknown}; name it with --from VERSION")));
+        }
+        diagnostics.note(format!(
+            "{unknown}, so only images move; --from VERSION names it"
+        ));
+    }
+    Ok(Preparation { goal, bumps })
+}
+
+fn pending_note(goal: &Goal, changes: &[Change], policy: &Policy) -> Option<String> {
+    if !changes.iter().any(|change| change.is_pending) {
+        return None;
+    }
+    let mut note = format!(
+        "the registry has not confirmed {goal}, so its edits are pending; `tagbuoy check --pending {goal}` accepts them"
+    );
+    if policy.images().any(|image| image.style == Style::Digest) {
+        note += "\na digest cannot be written before the push, so run this command again after it";
+    }
+    Some(note)
 }
 
 fn is_within(finding: &Finding, selection: &[TreePath]) -> bool {

@@ -1,6 +1,6 @@
 //! Scanning a working tree or a commit on all cores.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::{DefaultHasher, Hasher};
 use std::io::ErrorKind;
 use std::sync::Mutex;
@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::{Cause, Checkout};
-use crate::config::{self, Policy};
+use crate::config::{self, PathPatterns, Policy};
 use crate::extract::{self, Files, Kind, Linked, Occurrence, Role, Scan, Syntax};
 use crate::finding::{Finding, Rule};
 use crate::git::CommitTree;
@@ -35,8 +35,7 @@ pub enum Purpose {
 }
 
 /// Turns files into occurrences. What several branches share is scanned once.
-pub struct Scanner<'a> {
-    policy: &'a Policy,
+pub struct Scanner {
     own: Vec<Repository>,
     purpose: Purpose,
     threads: ThreadPool,
@@ -97,11 +96,10 @@ impl FileScan {
     }
 }
 
-impl<'a> Scanner<'a> {
-    pub fn new(policy: &'a Policy, purpose: Purpose) -> Result<Self, Cause> {
+impl Scanner {
+    pub fn new(policy: &Policy, purpose: Purpose) -> Result<Self, Cause> {
         Ok(Self {
-            policy,
-            own: policy.repositories(),
+            own: policy.sought(),
             purpose,
             threads: ThreadPoolBuilder::new().stack_size(STACK_BYTES).build()?,
             cache: Mutex::default(),
@@ -112,12 +110,13 @@ impl<'a> Scanner<'a> {
         &self,
         checkout: &Checkout,
         starts: &[TreePath],
+        exclude: &PathPatterns,
         diagnostics: &mut Diagnostics,
     ) -> Scanned {
         let worktree = &checkout.worktree;
         let (stdin, starts): (Vec<TreePath>, Vec<TreePath>) =
             starts.iter().cloned().partition(TreePath::is_stdin);
-        let walk = worktree.walk(&starts, &self.policy.exclude);
+        let walk = worktree.walk(&starts, exclude);
         if let Some(first) = walk.outside.first() {
             let links = counted(walk.outside.len(), "link");
             diagnostics.note(format!(
@@ -148,15 +147,42 @@ impl<'a> Scanner<'a> {
         scanned
     }
 
-    pub fn commit(&self, tree: &CommitTree, starts: &[TreePath]) -> Scanned {
+    pub fn commit(
+        &self,
+        tree: &CommitTree,
+        starts: &[TreePath],
+        exclude: &PathPatterns,
+    ) -> Scanned {
         let mut paths = tree.files(starts);
-        paths.retain(|file| !self.policy.exclude.matches(file));
+        paths.retain(|file| !exclude.matches(file));
         self.files(tree, &paths)
     }
 
     /// These files, which are sorted, whether the config excludes them or not.
     pub fn files(&self, tree: &CommitTree, paths: &[TreePath]) -> Scanned {
         self.link(self.scan_files(tree, paths), paths, tree)
+    }
+
+    /// Those of `paths` that hold any of `words`.
+    pub fn search(
+        &self,
+        store: &dyn Store,
+        paths: &[&TreePath],
+        words: &BTreeSet<&str>,
+    ) -> Vec<Document> {
+        if words.is_empty() {
+            return Vec::new();
+        }
+        let read = |path: &&TreePath| {
+            let document = Document::new(path, &store.load(path).ok()?)?;
+            let text = document.text.as_str();
+            words
+                .iter()
+                .any(|word| text.contains(word))
+                .then_some(document)
+        };
+        self.threads
+            .install(|| paths.par_iter().filter_map(read).collect())
     }
 
     fn scan_files(&self, store: &dyn Store, paths: &[TreePath]) -> Vec<FileScan> {
@@ -175,7 +201,9 @@ impl<'a> Scanner<'a> {
         if path.name() == config::FILE_NAME {
             return false;
         }
-        !self.own.is_empty() || Kind::of(path).syntax != Syntax::Text
+        self.purpose == Purpose::Editing
+            || !self.own.is_empty()
+            || Kind::of(path).syntax != Syntax::Text
     }
 
     fn scan_once(&self, store: &dyn Store, path: &TreePath) -> FileScan {

@@ -1,5 +1,6 @@
 //! The trees that `list`, `check` and `preflight` read: the working tree, or every branch.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -54,7 +55,14 @@ impl TreeOptions<'_> {
             return self.scan_branches(context, &scanner);
         }
         let starts = context.checkout.starts(self.paths)?;
-        let mut scanned = scanner.worktree(context.checkout, &starts, diagnostics);
+        let mut policy = Cow::Borrowed(context.policy);
+        if policy.exclude.depends_on_line() {
+            let revision = context.checkout.revision(self.branch, context.policy)?;
+            policy = context
+                .policy
+                .on_line(revision.release_line(context.policy));
+        }
+        let mut scanned = scanner.worktree(context.checkout, &starts, &policy.exclude, diagnostics);
         if self.render {
             render(&mut scanned, context, purpose);
         }
@@ -121,16 +129,17 @@ impl TreeOptions<'_> {
             }
         }
 
-        let scans = branches
-            .list
-            .into_iter()
-            .zip(&trees)
-            .map(|(branch, tree)| ScannedTree {
+        let scans = branches.list.into_iter().zip(&trees).map(|(branch, tree)| {
+            let policy = context
+                .policy
+                .on_line(branch.revision.release_line(context.policy));
+            ScannedTree {
                 branch: Some(branch.name),
                 revision: branch.revision,
                 starts: starts.clone(),
-                scanned: scanner.commit(tree, &starts),
-            });
+                scanned: scanner.commit(tree, &starts, &policy.exclude),
+            }
+        });
         Ok(scans.collect())
     }
 }

@@ -48,6 +48,9 @@ pub struct ConfigFile {
     /// Paths that are rewritten although they look like history or scripts.
     #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub live: PathPatterns,
+    /// Paths in which every mention of the old version moves with a release.
+    #[cfg_attr(test, schemars(with = "Vec<String>"))]
+    pub version_files: PathPatterns,
     /// Images that are neither checked nor rewritten; `*` matches anything.
     #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub ignore_images: NamePatterns,
@@ -78,6 +81,16 @@ pub enum Style {
     Digest,
 }
 
+impl Style {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Floating => "floating",
+            Self::Patch => "patch",
+            Self::Digest => "digest",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
@@ -102,6 +115,9 @@ pub struct ImageTable {
     #[cfg_attr(test, schemars(with = "String"))]
     pub name: OwnName,
     pub style: Option<Style>,
+    /// Where the image is pushed before it is promoted to `name`.
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
+    pub staging: Option<OwnName>,
 }
 
 #[derive(Debug)]
@@ -126,7 +142,7 @@ impl<'de> Deserialize<'de> for ImageEntry {
             type Value = ImageEntry;
 
             fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.write_str("a repository, or a table with `name` and `style`")
+                f.write_str("a repository, or a table with its `name`")
             }
 
             fn visit_str<E: serde::de::Error>(self, name: &str) -> Result<ImageEntry, E> {

@@ -1,5 +1,6 @@
 //! The config as the rest of the code sees it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::component::{Component, Member, OwnImage};
@@ -8,7 +9,7 @@ use super::moved::Moves;
 use super::patterns::{NamePatterns, PathPatterns};
 use super::{Level, PreflightConfig, PullRequestConfig, RegistryConfig, Style};
 use crate::finding::Rule;
-use crate::image::{ImageRef, Repository};
+use crate::image::{ImageRef, Line, Repository};
 
 /// The config, with defaults, built-in data and the command line folded in.
 ///
@@ -19,9 +20,12 @@ pub struct Policy {
     /// The style of an image that the config does not list.
     style: Style,
     ignore_images: NamePatterns,
+    /// The name that each staging name is promoted to.
+    promotions: BTreeMap<Repository, Repository>,
     pub exclude: PathPatterns,
     pub history: PathPatterns,
     pub live: PathPatterns,
+    pub version_files: PathPatterns,
     pub rules: BTreeMap<Rule, Level>,
     pub moves: Moves,
     pub registries: BTreeMap<String, RegistryConfig>,
@@ -38,10 +42,16 @@ impl Default for Policy {
 impl Policy {
     pub(super) fn resolve(file: ConfigFile) -> Self {
         let mut members: Vec<Member> = Vec::new();
+        let mut promotions = BTreeMap::new();
         for entry in file.images {
             let (repository, style) = match entry {
                 ImageEntry::Name(name) => (name.0, None),
-                ImageEntry::Table(table) => (table.name.0, table.style),
+                ImageEntry::Table(table) => {
+                    if let Some(staging) = table.staging {
+                        promotions.insert(staging.0, table.name.0.clone());
+                    }
+                    (table.name.0, table.style)
+                }
             };
             if members.iter().all(|member| member.repository != repository) {
                 members.push(Member {
@@ -65,14 +75,36 @@ impl Policy {
             components: vec![component],
             style: file.style,
             ignore_images: file.ignore_images,
+            promotions,
             exclude: file.exclude,
             history: file.history,
             live: file.live,
+            version_files: file.version_files,
             rules: file.rules,
             moves: Moves::new(file.moved),
             registries: file.registries,
             preflight: file.preflight,
             pull_request: file.pull_request,
+        }
+    }
+
+    /// The policy for a tree that has `line`, which its paths may name.
+    pub fn on_line(&self, line: Option<Line>) -> Cow<'_, Self> {
+        let paths = [
+            &self.exclude,
+            &self.history,
+            &self.live,
+            &self.version_files,
+        ];
+        match line {
+            Some(line) if paths.iter().any(|paths| paths.depends_on_line()) => Cow::Owned(Self {
+                exclude: self.exclude.on(line),
+                history: self.history.on(line),
+                live: self.live.on(line),
+                version_files: self.version_files.on(line),
+                ..self.clone()
+            }),
+            _ => Cow::Borrowed(self),
         }
     }
 
@@ -153,6 +185,31 @@ impl Policy {
 
     pub fn own(&self, repository: &Repository) -> Option<OwnImage<'_>> {
         self.images().find(|image| image.repository == repository)
+    }
+
+    /// The name that `repository` is promoted to, if it is a staging name.
+    pub fn promoted(&self, repository: &Repository) -> Option<&Repository> {
+        self.promotions.get(repository)
+    }
+
+    pub fn own_or_promoted(&self, repository: &Repository) -> Option<OwnImage<'_>> {
+        self.own(self.promoted(repository).unwrap_or(repository))
+    }
+
+    /// Whether the project pushes to `repository`, for a release or for staging.
+    pub fn is_ours(&self, repository: &Repository) -> bool {
+        self.lists(repository) || self.promotions.contains_key(repository)
+    }
+
+    /// The names that count as references in any text: the own images and their staging names.
+    pub fn sought(&self) -> Vec<Repository> {
+        let mut names = self.repositories();
+        for (staging, promoted) in &self.promotions {
+            if self.own(promoted).is_some() {
+                names.push(staging.clone());
+            }
+        }
+        names
     }
 
     /// Whether `repository` is a member of a component, selected or not.

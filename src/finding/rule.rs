@@ -55,6 +55,7 @@ rules! {
     Broken "broken" Error "The tag resolves, but a child manifest or a required platform is absent",
     InvalidReference "invalid-reference" Error "No runtime accepts this reference",
     WrongLine "wrong-line" Error "An own image names another line than its branch",
+    WrongVersion "wrong-version" Error "An own image is not at the expected release",
     NumericTag "numeric-tag" Error "YAML reads this tag as a number",
     FloatingAbsent "floating-absent" Error "A line has releases but no floating tag",
     FloatingStale "floating-stale" Error "A floating tag is not on its line's newest release",
@@ -79,6 +80,7 @@ rules! {
     InvalidYaml "invalid-yaml" Warning "The file does not parse, and was scanned line by line",
     Unverified "unverified" Warning "Something could not be verified or finished",
     Unreadable "unreadable" Warning "A file could not be read",
+    Pending "pending" Note "An own image names a release that is not pushed yet",
     NeedsBootstrap "needs-bootstrap" Note "Workloads wait for a cloud controller manager or a CNI",
 }
 

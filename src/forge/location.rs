@@ -26,10 +26,6 @@ pub struct RepositoryName {
 }
 
 impl RepositoryName {
-    pub fn of_remote(url: &str) -> Option<Self> {
-        Self::parse(Remote::parse(url)?.path)
-    }
-
     fn parse(path: &str) -> Option<Self> {
         let is_name = |part: &str| {
             !part.trim_matches('.').is_empty()
@@ -53,6 +49,12 @@ impl std::fmt::Display for RepositoryName {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}/{}", self.owner, self.name)
     }
+}
+
+/// `OWNER/NAME`, with any groups, of a remote that is on a server.
+pub fn hosted_path(url: &str) -> Option<String> {
+    let path = Remote::parse(url)?.path.trim_matches('/');
+    Some(path.strip_suffix(".git").unwrap_or(path).to_owned())
 }
 
 #[derive(Clone, Copy)]

@@ -6,7 +6,7 @@ mod location;
 use std::time::Duration;
 
 pub use github::GitHub;
-pub use location::{Location, LocationError, RepositoryName};
+pub use location::{Location, LocationError, hosted_path};
 
 /// Why a forge did not do what was asked, by what the user can do about it.
 #[derive(Debug, thiserror::Error)]

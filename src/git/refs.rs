@@ -78,6 +78,36 @@ impl Git {
         urls.lines().next().map(str::to_owned)
     }
 
+    /// Those of every remote, since the project of a fork is its upstream.
+    pub fn remote_urls(&self) -> Vec<String> {
+        let listing = self
+            .run(&["config", "--get-regexp", r"^remote\..*\.url$"])
+            .unwrap_or_default();
+        listing
+            .lines()
+            .filter_map(|line| Some(line.split_once(' ')?.1.to_owned()))
+            .collect()
+    }
+
+    /// The tags that `filter` lets through, the latest first.
+    pub fn tags_by_age(&self, filter: &[&str]) -> Vec<String> {
+        let listing = self
+            .run(
+                &[
+                    &[
+                        "tag",
+                        "--no-column",
+                        "--sort=-version:refname",
+                        "--sort=-creatordate",
+                    ],
+                    filter,
+                ]
+                .concat(),
+            )
+            .unwrap_or_default();
+        listing.lines().map(str::to_owned).collect()
+    }
+
     /// Whether the clone was made in a way that leaves branches out.
     pub fn is_partial(&self, remote: &str) -> bool {
         let refspecs = self
@@ -86,9 +116,15 @@ impl Git {
         !refspecs.contains("refs/heads/*") || self.is_shallow()
     }
 
-    fn is_shallow(&self) -> bool {
+    pub fn is_shallow(&self) -> bool {
         self.run(&["rev-parse", "--is-shallow-repository"])
             .is_ok_and(|answer| answer == "true")
+    }
+
+    /// Whether it was cloned with `--filter`, and so lacks the files of earlier commits.
+    pub fn is_filtered(&self, remote: &str) -> bool {
+        self.setting(&format!("remote.{remote}.promisor"))
+            .is_some_and(|value| value == "true")
     }
 
     /// Gets the commits that are not here yet, with their files. No ref moves, so a dry run may do this too.
@@ -106,10 +142,7 @@ impl Git {
             };
             self.fetch_objects(start, remote, &absent)?;
         }
-        let is_filtered = self
-            .setting(&format!("remote.{remote}.promisor"))
-            .is_some_and(|value| value == "true");
-        if is_filtered && !commits.is_empty() {
+        if self.is_filtered(remote) && !commits.is_empty() {
             self.fetch_blobs(remote, commits)?;
         }
         Ok(())

@@ -25,6 +25,7 @@ macro_rules! spelled {
 }
 
 mod channel;
+mod exact;
 mod manifest;
 mod name;
 mod platform;
@@ -33,6 +34,7 @@ mod release;
 mod version;
 
 pub use channel::Channel;
+pub use exact::{Exact, is_development, without_v};
 pub use manifest::{Child, MANIFEST_TYPES, Manifest};
 pub use name::{Digest, NameError, Repository, Tag, canonical_host, is_loopback};
 pub use platform::{Platform, PlatformError};

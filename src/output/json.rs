@@ -142,6 +142,7 @@ fn edit(report: &Report, row: &EditRow) -> Value {
         "from": row.from,
         "to": row.to,
         "digest": row.digest,
+        "pending": row.pending,
         "applied": row.applied,
     })
 }

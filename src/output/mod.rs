@@ -1,5 +1,6 @@
 //! The renderers of a report: one file for each format.
 
+mod edits;
 pub mod github;
 mod inert_json;
 mod json;

@@ -16,6 +16,8 @@ const MIN_WRAP_WIDTH: usize = 30;
 pub struct Screen {
     pub colour: bool,
     pub width: Option<usize>,
+    /// Long lists are shown in full.
+    pub verbose: bool,
 }
 
 impl Screen {

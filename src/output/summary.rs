@@ -83,11 +83,15 @@ fn tags(report: &Report) -> String {
 }
 
 fn edits(report: &Report) -> String {
+    let pending = match report.edits().iter().filter(|row| row.pending).count() {
+        0 => String::new(),
+        count => format!(" ({count} pending)"),
+    };
     if report.dry_run {
-        return format!("{} to make", counted(report.edits().len(), "edit"));
+        return format!("{} to make{pending}", counted(report.edits().len(), "edit"));
     }
     let made = report.edits().iter().filter(|row| row.applied);
-    format!("{} made", counted(made.count(), "edit"))
+    format!("{} made{pending}", counted(made.count(), "edit"))
 }
 
 fn branches(report: &Report) -> String {

@@ -6,9 +6,9 @@ use std::io::{self, Write};
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
-use super::{Screen, summary, table};
+use super::{Screen, edits, summary, table};
 use crate::finding::{Finding, Rule, Severity};
-use crate::image::Layout;
+
 use crate::report::{CommandName, Report};
 use crate::source::Place;
 use crate::text::{printable, printable_lines};
@@ -117,7 +117,7 @@ pub fn write_rows(report: &Report, screen: Screen, out: &mut dyn Write) -> io::R
     }
     write_tags(report, screen, out)?;
     write_diffs(report, screen, out)?;
-    write_edits(report, screen, out)?;
+    edits::write(report, screen, out)?;
     screen.write_table(&table::branches(report), out)?;
     for part in table::placements(report).split_to_fit(screen.width.unwrap_or(usize::MAX)) {
         screen.write_table(&part, out)?;
@@ -190,39 +190,4 @@ fn write_diffs(report: &Report, screen: Screen, out: &mut dyn Write) -> io::Resu
         }
     }
     Ok(())
-}
-
-fn write_edits(report: &Report, screen: Screen, out: &mut dyn Write) -> io::Result<()> {
-    let mut lines = Vec::new();
-    if report.rows.diffs.is_empty() {
-        for edit in report.edits() {
-            let place = report.located(edit.branch.as_deref(), &edit.path, edit.line);
-            let verb = if edit.applied {
-                "rewrote"
-            } else {
-                "did not rewrite"
-            };
-            lines.push(format!("{verb} {place}: {}", change(&edit.from, &edit.to)));
-        }
-    }
-    for left in &report.rows.left {
-        let place = report.located(left.branch.as_deref(), &left.path, left.line);
-        lines.push(format!("left {place}: {}", left.reason));
-    }
-    for line in &lines {
-        writeln!(out, "{}", screen.hang(&printable(line), 2))?;
-    }
-    if !report.edits().is_empty() || !lines.is_empty() {
-        writeln!(out)?;
-    }
-    Ok(())
-}
-
-/// `old -> new`, without the name that the two references share.
-fn change(from: &str, to: &str) -> String {
-    let name = format!("{}:", &from[Layout::of(from).name]);
-    match (from.strip_prefix(&name), to.strip_prefix(&name)) {
-        (Some(from), Some(to)) => format!("{from} -> {to}"),
-        _ => format!("{from} -> {to}"),
-    }
 }

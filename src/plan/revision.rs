@@ -1,6 +1,6 @@
 //! Which line a branch or a checkout has.
 
-use crate::config::Component;
+use crate::config::{Component, Policy};
 use crate::image::Line;
 
 /// What a tree is a checkout of. Each component reads its own line from it.
@@ -67,6 +67,14 @@ impl Revision {
             return Err(NoLine::Retired(line));
         }
         Ok(BranchLine::Release(line))
+    }
+
+    /// The line that `{major}` and `{minor}` stand for in the config's paths.
+    pub fn release_line(&self, policy: &Policy) -> Option<Line> {
+        match self.any_line(policy.components()) {
+            Ok(BranchLine::Release(line)) => Some(line),
+            _ => None,
+        }
     }
 
     /// Its line in the first of `components` that gives it one.

@@ -132,6 +132,8 @@ impl Project {
             trees: self.options.trees(paths),
             requirements: self.options.requirements()?,
             cluster: self.options.cluster(),
+            pending: self.options.pending.as_deref(),
+            expectation: self.options.expectation(),
         };
         let mut diagnostics = self.start();
         let outcome = commands::check::run(self.context(), &options, &mut diagnostics).await?;
@@ -214,7 +216,7 @@ impl Project {
         Ok(self.report(outcome, diagnostics))
     }
 
-    /// Points the own images under `paths` at this branch's line, and follows `[moved]`.
+    /// Points the own images under `paths` at this branch's line or at [`Options::to`], and follows `[moved]`.
     pub async fn rewrite(&self, paths: &[PathBuf]) -> Result<Report, Error> {
         let options = self.options.rewrite(paths)?;
         let mut diagnostics = self.start();

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::commands::preflight::ClusterOptions;
-use crate::commands::publish::{Expectation, PublishOptions};
+use crate::commands::publish::PublishOptions;
 use crate::commands::release::{Destination, ReleaseOptions};
 use crate::commands::rewrite::{Mode, RewriteOptions};
-use crate::commands::{Cause, Events, LineOptions, TreeOptions, usage};
+use crate::commands::{Cause, Events, Expectation, LineOptions, TreeOptions, usage};
 use crate::config::{Endpoint, Style};
 use crate::image::{Line, Platform};
 use crate::plan::Requirements;
@@ -65,9 +65,15 @@ pub struct Options {
     pub kubernetes: Option<Line>,
     /// `rewrite`: write nothing, and fail if edits are pending.
     pub check: bool,
-    /// `publish`, `release`: a release that every own image must have.
+    /// `rewrite`: the release to move own images to, whether or not it is pushed yet.
+    pub to: Option<String>,
+    /// `rewrite`: the version that `to` takes the place of.
+    pub from: Option<String>,
+    /// `check`: a version, or `next`, that own images may name before it is pushed.
+    pub pending: Option<String>,
+    /// `check`, `publish`, `release`: a release that every own image must have.
     pub expect: Option<String>,
-    /// `publish`, `release`: how long to wait for the expected release.
+    /// `check`, `publish`, `release`: how long to wait for the expected release.
     pub wait: Duration,
     /// `release`: push the branches.
     pub push: bool,
@@ -102,6 +108,9 @@ impl Default for Options {
             profiles: Vec::new(),
             kubernetes: None,
             check: false,
+            to: None,
+            from: None,
+            pending: None,
             expect: None,
             wait: Duration::ZERO,
             push: false,
@@ -158,13 +167,18 @@ impl Options {
         }
     }
 
+    pub(super) fn expectation(&self) -> Option<Expectation<'_>> {
+        let tag = self.expect.as_deref()?;
+        Some(Expectation {
+            tag,
+            wait: self.wait,
+        })
+    }
+
     pub(super) fn publish(&self) -> Result<PublishOptions<'_>, Cause> {
         Ok(PublishOptions {
             lines: self.line_options(),
-            expectation: self.expect.as_deref().map(|tag| Expectation {
-                tag,
-                wait: self.wait,
-            }),
+            expectation: self.expectation(),
             platforms: self.required_platforms()?,
             force: self.force,
             dry_run: self.dry_run,
@@ -187,6 +201,8 @@ impl Options {
         Ok(RewriteOptions {
             paths,
             branch: self.branch.as_deref(),
+            to: self.to.as_deref(),
+            from: self.from.as_deref(),
             mode,
         })
     }

@@ -230,6 +230,7 @@ impl Rows {
                 from: change.from,
                 to: change.to,
                 digest: change.digest,
+                pending: change.is_pending,
                 applied: file.is_ok_and(|at| files[at].is_written),
             });
         }

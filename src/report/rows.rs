@@ -118,12 +118,14 @@ pub struct EditRow {
     pub line: usize,
     /// The base branch, unless the edit is to the working tree.
     pub branch: Option<String>,
-    /// The whole reference as it was.
+    /// The whole reference, or the version, as it was.
     pub from: String,
-    /// The whole reference as it becomes.
+    /// The same as it becomes.
     pub to: String,
     /// What the registry confirmed `to` to be.
     pub digest: Option<Digest>,
+    /// It names a release that the registry has not confirmed, which only `--to` writes.
+    pub pending: bool,
     /// It was written, to the file or to a commit.
     pub applied: bool,
 }
@@ -188,7 +190,7 @@ pub struct BranchRow {
     pub action: Action,
 }
 
-/// A reference that a rewrite passed over on purpose.
+/// A reference or a version that a rewrite passed over on purpose.
 #[derive(Clone, Debug)]
 pub struct LeftRow {
     pub path: String,

@@ -111,8 +111,15 @@ impl Document {
 
     /// What the marker comments that cover `offset` say.
     pub fn mark_at(&self, offset: usize) -> Option<Mark> {
-        let marks = self.marks.get_or_init(|| Marks::find(self.text.as_str()));
-        marks.at(offset)
+        self.marks().at(offset)
+    }
+
+    pub fn has_version_mark(&self) -> bool {
+        self.marks().has_version()
+    }
+
+    fn marks(&self) -> &Marks {
+        self.marks.get_or_init(|| Marks::find(self.text.as_str()))
     }
 
     fn column_of(&self, offset: usize, line_start: usize) -> usize {

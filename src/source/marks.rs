@@ -1,4 +1,4 @@
-//! `tagbuoy: ignore` and `tagbuoy: live` comments.
+//! `tagbuoy: ignore`, `tagbuoy: live` and `tagbuoy: version` comments.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -10,10 +10,12 @@ use crate::pattern;
 
 const COMMENT_OPENERS: [&str; 8] = ["#", "//", "<!--", "/*", "{#", ";", "-- ", ".. "];
 
-/// What a marker comment says. Ordered so that the greater, `Ignore`, wins where both apply.
+/// What a marker comment says. The greater wins where several apply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mark {
     Live,
+    /// The old version here follows each release.
+    Version,
     Ignore,
 }
 
@@ -24,6 +26,7 @@ pub enum Mark {
 #[derive(Default)]
 pub(super) struct Marks {
     live: Stretches,
+    versioned: Stretches,
     ignored: Stretches,
 }
 
@@ -50,15 +53,22 @@ impl Marks {
             }
             match comment.mark {
                 Mark::Live => marks.live.add(start..end),
+                Mark::Version => marks.versioned.add(start..end),
                 Mark::Ignore => marks.ignored.add(start..end),
             }
         }
         marks
     }
 
+    pub fn has_version(&self) -> bool {
+        !self.versioned.0.is_empty()
+    }
+
     pub fn at(&self, offset: usize) -> Option<Mark> {
         if self.ignored.covers(offset) {
             Some(Mark::Ignore)
+        } else if self.versioned.covers(offset) {
+            Some(Mark::Version)
         } else if self.live.covers(offset) {
             Some(Mark::Live)
         } else {
@@ -97,7 +107,7 @@ struct Comment {
 impl Comment {
     fn on(line: &str) -> Option<Self> {
         static DIRECTIVE: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"tagbuoy:[ \t]*(ignore|live)\b"));
+            LazyLock::new(|| pattern(r"tagbuoy:[ \t]*(ignore|live|version)\b"));
         let directive = DIRECTIVE.find(line)?;
         let before = &line[..directive.start()];
         if !COMMENT_OPENERS.iter().any(|opener| before.contains(opener)) {
@@ -105,6 +115,8 @@ impl Comment {
         }
         let mark = if directive.as_str().ends_with("live") {
             Mark::Live
+        } else if directive.as_str().ends_with("version") {
+            Mark::Version
         } else {
             Mark::Ignore
         };

@@ -33,7 +33,7 @@ pub enum Form {
     Text,
     /// A whole unquoted YAML scalar, which needs quotes if it comes to look like a number.
     Plain,
-    /// Never edited: it means more than this reference, as `appVersion` does.
+    /// It means more than this reference, as a chart's name does, so it is not edited.
     Fixed,
 }
 
@@ -183,6 +183,17 @@ impl Traced {
             }
         }
         self
+    }
+
+    /// The same text, in which what was written in `file` may be edited, fixed or not.
+    pub fn editable_in(&self, file: &TreePath) -> Self {
+        let mut text = self.clone();
+        for piece in &mut text.pieces {
+            if piece.spot.path == *file {
+                piece.form = Form::Text;
+            }
+        }
+        text
     }
 
     /// Where the bytes of `range` were written, in order.

@@ -1,15 +1,13 @@
 //! `publish`: the own images' floating tags.
 
 mod converge;
-mod wait;
 
 use futures_util::future::join_all;
 
-pub use wait::Expectation;
-
-use super::{Cause, Context, LineOptions, usage};
-use crate::config::OwnImage;
+use super::{Cause, Context, Expectation, LineOptions, usage};
+use crate::config::{OwnImage, Policy};
 use crate::image::{Platform, Repository};
+use crate::plan::Failure;
 use crate::plan::tags::{FloatingTag, LineChoice, Lines, unbuilt_releases};
 use crate::report::{Diagnostics, Outcome};
 use converge::Publisher;
@@ -24,7 +22,15 @@ pub struct PublishOptions<'a> {
 }
 
 impl PublishOptions<'_> {
-    pub(super) fn validate(&self) -> Result<(), Cause> {
+    pub(super) fn validate(&self, policy: &Policy) -> Result<(), Cause> {
+        for image in policy.images() {
+            if let Some(promoted) = policy.promoted(image.repository) {
+                return Err(usage(format!(
+                    "{} is the staging name of {promoted}, and nothing is written to staging; name that one",
+                    image.repository
+                )));
+            }
+        }
         if self.force && !matches!(self.lines.choice, LineChoice::Given(_)) {
             return Err(usage("--force needs --line, to say which tag may move"));
         }
@@ -37,10 +43,22 @@ impl PublishOptions<'_> {
         context: Context<'_>,
         diagnostics: &mut Diagnostics,
     ) -> Result<bool, Cause> {
-        match &self.expectation {
-            Some(expectation) => expectation.wait_for(context, diagnostics).await,
-            None => Ok(true),
+        let Some(expectation) = &self.expectation else {
+            return Ok(true);
+        };
+        let lacking = expectation
+            .wait_for(&expectation.parse(context)?, context)
+            .await;
+        for one in &lacking {
+            let mut finding = one.failure.finding(&one.image);
+            if one.failure == Failure::Missing {
+                finding = finding.with_help(
+                    "nothing was published; look at its build, or give it longer with `--wait`",
+                );
+            }
+            diagnostics.add(finding.refusing());
         }
+        Ok(lacking.is_empty())
     }
 }
 
@@ -60,7 +78,7 @@ pub async fn run(
     options: &PublishOptions<'_>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Cause> {
-    options.validate()?;
+    options.validate(context.policy)?;
     context.require_own_images()?;
     let branches = options.lines.find_branches(context, diagnostics)?;
     options.lines.require_range(context, &branches)?;

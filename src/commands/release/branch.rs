@@ -9,11 +9,12 @@ use crate::commands::Context;
 use crate::commands::branches::{Branch, Branches};
 use crate::commands::edits::{NewFiles, locate_sites, new_files};
 use crate::commands::scanner::{Scanned, Scanner};
+use crate::commands::versions::Versions;
 use crate::finding::{Finding, Rule};
 use crate::forge::{ForgeError, GitHub, PullRequest};
 use crate::git::{CommitTree, Git, GitError, ObjectReader};
 use crate::image::{ImageRef, Line};
-use crate::plan::rewrite::{self, Request};
+use crate::plan::rewrite::{self, Request, merged_edits};
 use crate::plan::tags::lines_on;
 use crate::plan::{Inventory, Snapshot};
 use crate::report::{Action, BranchRow, Delivered, Diagnostics, PullRequestRow, Rewritten};
@@ -28,7 +29,7 @@ pub struct Releaser<'a> {
     pub forge: Option<&'a GitHub>,
     pub branches: &'a Branches,
     pub objects: &'a ObjectReader,
-    pub scanner: Scanner<'a>,
+    pub scanner: Scanner,
     /// Floating tags that this run failed to put right.
     pub unconfirmed: Vec<ImageRef>,
 }
@@ -75,8 +76,9 @@ impl Releaser<'_> {
             return None;
         }
 
+        let policy = &*policy.on_line(branch.revision.release_line(policy));
         let everything = [TreePath::root()];
-        let mut scanned = self.scanner.commit(tree, &everything);
+        let mut scanned = self.scanner.commit(tree, &everything, &policy.exclude);
         let inventory = Inventory {
             branch: Some(branch.name.clone()),
             revision: branch.revision.clone(),
@@ -87,12 +89,24 @@ impl Releaser<'_> {
             selection: &everything,
             may_edit_workflows: policy.pull_request.workflows,
             unconfirmed: &self.unconfirmed,
+            preparation: None,
         };
         let mut plan = fetcher
             .settle(snapshot, |snapshot| {
                 rewrite::plan(&request, policy, snapshot)
             })
             .await;
+        let versions = Versions {
+            checkout: self.context.checkout,
+            policy,
+            scanner: &self.scanner,
+            scanned: &scanned,
+            tree,
+        };
+        versions.follow(&request, &mut plan);
+        for note in plan.notes {
+            diagnostics.note(format!("on {}: {note}", branch.name));
+        }
         let NewFiles { files, findings } =
             new_files(plan.changes.iter(), &scanned.fingerprints, tree);
         locate_sites(&mut plan.changes, &files);
@@ -154,7 +168,7 @@ impl Releaser<'_> {
         let Some(earlier) = Earlier::find(self, branch, !rewritten.files.is_empty()).await? else {
             return Ok(());
         };
-        let carried = match base.extent {
+        let mut carried = match base.extent {
             Extent::Whole => earlier::carried(self, base, &earlier, snapshot).await?,
             // Such a run replaces nothing.
             Extent::Partial => Carried::default(),
@@ -164,6 +178,13 @@ impl Releaser<'_> {
         }
 
         let mut changes = rewritten.changes.clone();
+        let edits = merged_edits(changes.iter());
+        carried.changes.retain(|change| {
+            !change
+                .edits
+                .iter()
+                .any(|old| edits.iter().any(|new| new.spot.overlaps(&old.spot)))
+        });
         let mut with_carried = None;
         if !carried.changes.is_empty() {
             diagnostics.note(format!(

@@ -46,7 +46,7 @@ pub async fn run(
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Cause> {
     let dry_run = options.publish.dry_run;
-    options.publish.validate()?;
+    options.publish.validate(context.policy)?;
     context.require_own_images()?;
     let git = context.checkout.require_git("`release`")?;
 

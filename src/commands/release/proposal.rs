@@ -6,7 +6,7 @@ use crate::config::PullRequestConfig;
 use crate::forge::{PullRequest, PullState};
 use crate::git::Commit;
 use crate::image::{Digest, Line};
-use crate::plan::rewrite::Change;
+use crate::plan::rewrite::{Change, Subject};
 use crate::text::{code_span, counted};
 
 const TREE_TRAILER: &str = "Tagbuoy-Tree: ";
@@ -72,8 +72,18 @@ impl Proposal {
         let marker = format!("{MARKER}{} -->", identity(changes));
         let title_marker = format!("{TITLE_MARKER}{} -->", Digest::of(title.as_bytes()));
         let body = body(format!("{marker}\n{title_marker}\n"), changes);
-        let count = counted(changes.len(), "image reference");
-        let summary = format!("Change {count} to tags that the registry serves.");
+        let versions = changes
+            .iter()
+            .filter(|change| change.subject == Subject::Version)
+            .count();
+        let count = counted(changes.len() - versions, "image reference");
+        let mut summary = format!("Change {count} to tags that the registry serves.");
+        if versions > 0 {
+            summary += &format!(
+                "\nMove {} of the old version along.",
+                counted(versions, "other mention")
+            );
+        }
         Self {
             title,
             body,

@@ -124,7 +124,7 @@ impl Chart {
             ("Version", "version"),
             ("AppVersion", "appVersion"),
         ] {
-            // These mean more than a tag, so no rewrite may edit them.
+            // These mean more than a tag, so they are not edited like one.
             let text = metadata.get(key).text().with_form(Form::Fixed);
             object.set(field, Value::Text(text));
         }

@@ -1,12 +1,16 @@
 //! References as words in running text: own images anywhere, and others by their shape.
 
+use std::sync::LazyLock;
+
 use memchr::memmem;
+use regex::Regex;
 
 use super::{command, shape};
 use crate::extract::Role;
 use crate::extract::candidate::Candidate;
 use crate::extract::sink::Sink;
 use crate::extract::syntax::variables;
+use crate::pattern;
 use crate::source::Traced;
 
 /// Where a word is cut. The longest reference, with a host that DNS allows, has 780 bytes.
@@ -41,7 +45,9 @@ pub fn scan_shapes(text: &Traced, part: &str, hint: Hint, sink: &mut Sink) {
     while let Some(start) = rest.bytes().position(is_word_byte) {
         let (gap, from_word) = rest.split_at(start);
         let word = first_word(from_word);
-        if let Some(reference) = tagged_part(word, gap) {
+        if let Some(reference) = tagged_part(word, gap)
+            && !goes_on(&from_word[word.len()..])
+        {
             let hint = match hint {
                 Hint::None if is_assignment(previous, gap) => Hint::of_name(previous),
                 hint => hint,
@@ -105,7 +111,10 @@ fn scan_name(text: &Traced, name: &str, sink: &mut Sink) {
         }
         let word = first_word(&all[start..]);
         let after_name = word.get(name.len()..).unwrap_or_default();
-        if !after_name.starts_with([':', '@']) || !is_word_start(&all[..start]) {
+        if !after_name.starts_with([':', '@'])
+            || !is_word_start(&all[..start])
+            || goes_on(&all[start + word.len()..])
+        {
             continue;
         }
         let is_commented_out = sink.role != Role::Doc && is_in_comment(all.as_bytes(), start);
@@ -171,6 +180,15 @@ fn is_unfinished(word: &str, rest: &str) -> bool {
         return false;
     };
     word.ends_with(['-', ':']) || after_quote.starts_with(" + ") || after_quote.starts_with('+')
+}
+
+/// Whether `rest` shows the word before it to be the front of something else: a pattern such as
+/// `v1\.1` or `v1.1.?`, a version with build metadata, or a word that the next line continues.
+fn goes_on(rest: &str) -> bool {
+    static SEQUEL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"^(?:\\+[.d]|\\\r?\n[A-Za-z0-9._-]|\.[?(+]|\.\\d|[+~?][A-Za-z0-9]|\?\?)")
+    });
+    SEQUEL.is_match(rest)
 }
 
 /// Whether a name that follows `before` starts there, and is not the end of a longer one.

@@ -7,7 +7,8 @@ use std::time::Duration;
 use http::Method;
 use serde_json::{Value, json};
 
-use super::{ForgeError, Location, NewPullRequest, PullRequest, PullState, RepositoryName};
+use super::location::RepositoryName;
+use super::{ForgeError, Location, NewPullRequest, PullRequest, PullState};
 use crate::net;
 use client::Client;
 

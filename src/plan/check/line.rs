@@ -3,7 +3,7 @@
 use super::Verdict;
 use crate::config::{OwnImage, SplitTag};
 use crate::finding::{Finding, Rule, Severity};
-use crate::image::{Channel, ImageRef, VersionTag};
+use crate::image::{Channel, Exact, ImageRef, VersionTag};
 use crate::plan::catalog::{Catalog, unreleased};
 use crate::plan::{BranchLine, Failure};
 
@@ -45,7 +45,10 @@ fn compare(
     let tag = image.tag.as_ref().map_or("", |tag| tag.as_str());
     let SplitTag { base, variant } = own.component.split_variant(tag);
     let named = match VersionTag::parse(base) {
-        Some(version) if version.suffix.is_empty() && !own.component.keeps_tag(tag) => {
+        Some(version)
+            if (version.suffix.is_empty() || Exact::parse(base).is_some())
+                && !own.component.keeps_tag(tag) =>
+        {
             Some(version.line)
         }
         _ => None,

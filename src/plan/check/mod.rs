@@ -4,20 +4,32 @@ mod explain;
 mod line;
 mod lint;
 mod lookup;
+mod release;
 mod resolve;
 
 pub use lint::unreferenced;
 pub use lookup::{Status, Verdict};
+pub use release::Pending;
 pub use resolve::resolve;
 
 use super::catalog::Catalog;
+use super::rewrite;
 use super::treatment::Treatment;
-use super::{Inventory, Requirements, Snapshot};
+use super::{Goal, Inventory, Requirements, Snapshot};
 use crate::config::{OwnImage, Policy};
 use crate::extract::Occurrence;
 use crate::finding::{Finding, Related, Rule};
+use crate::image::ImageRef;
 use line::LineFinding;
 use lookup::Lookup;
+
+/// What is asked of the references.
+pub struct Request {
+    pub requirements: Requirements,
+    pub pending: Option<Pending>,
+    /// The release that every live own image must name.
+    pub expected: Option<Goal>,
+}
 
 #[derive(Default)]
 pub struct Plan {
@@ -28,20 +40,25 @@ pub struct Plan {
 
 pub fn plan(
     inventories: &[Inventory],
-    requirements: &Requirements,
+    request: &Request,
     policy: &Policy,
     snapshot: &Snapshot,
 ) -> Plan {
     let catalog = Catalog::new(snapshot);
     let mut checker = Checker {
-        lookup: Lookup::new(requirements, policy, &catalog),
+        lookup: Lookup::new(&request.requirements, policy, &catalog),
+        request,
         policy,
         catalog: &catalog,
         findings: Vec::new(),
     };
     let mut verdicts = Vec::new();
     for inventory in inventories {
-        let treatments = Treatment::of_all(&inventory.occurrences, policy);
+        let line = match &request.expected {
+            Some(goal) => Some(goal.version.line()),
+            None => inventory.revision.release_line(policy),
+        };
+        let treatments = Treatment::of_all(&inventory.occurrences, &policy.on_line(line));
         for (found, treatment) in inventory.occurrences.iter().zip(treatments) {
             verdicts.push(checker.check(found, treatment, inventory));
         }
@@ -53,6 +70,7 @@ pub fn plan(
 }
 
 struct Checker<'a> {
+    request: &'a Request,
     policy: &'a Policy,
     catalog: &'a Catalog<'a>,
     lookup: Lookup<'a>,
@@ -76,7 +94,23 @@ impl Checker<'_> {
         let mut verdict = Verdict::unchecked(found);
         if let Some(image) = found.image() {
             verdict = self.lookup.verdict(image, &mut problems);
-            if let Some(own) = own
+            let is_pending = verdict.status == Status::Missing
+                && own.is_some_and(|own| self.is_pending(image, own, inventory));
+            if is_pending {
+                problems.retain(|finding| finding.rule != Rule::Missing);
+                problems.push(release::pending(image));
+            }
+            if let Some(goal) = &self.request.expected {
+                if treatment.is_live() {
+                    problems.extend(release::wrong_version(
+                        image,
+                        goal,
+                        self.policy,
+                        self.catalog,
+                    ));
+                }
+            } else if let Some(own) = own
+                && !is_pending
                 && treatment.is_live()
                 && let Ok(branch) = inventory.revision.line(own.component)
             {
@@ -97,7 +131,7 @@ impl Checker<'_> {
             });
             if let Some(own) = own
                 && matches!(finding.rule, Rule::Missing | Rule::WrongLine)
-                && let Some(step) = next_step(found, own, treatment, inventory)
+                && let Some(step) = next_step(found, own, treatment, inventory, self.catalog)
             {
                 finding = finding.and_help(step);
             }
@@ -110,6 +144,14 @@ impl Checker<'_> {
         }
         verdict
     }
+
+    fn is_pending(&self, image: &ImageRef, own: OwnImage, inventory: &Inventory) -> bool {
+        let branch = inventory.revision.line(own.component).ok();
+        self.request
+            .pending
+            .as_ref()
+            .is_some_and(|pending| pending.covers(image, own, branch, self.catalog))
+    }
 }
 
 /// How to put a reference to an own image right.
@@ -118,10 +160,22 @@ fn next_step(
     own: OwnImage,
     treatment: Treatment,
     inventory: &Inventory,
+    catalog: &Catalog,
 ) -> Option<&'static str> {
-    if found.app_version().is_some() {
+    let branch = if treatment.is_live() {
+        inventory.revision.line(own.component).ok()
+    } else {
+        None
+    };
+    if branch.is_some_and(|branch| {
+        found
+            .image()
+            .is_some_and(|image| rewrite::is_ahead(image, own, branch, catalog))
+    }) {
+        Some("if this release is being prepared, `--pending` accepts it")
+    } else if found.app_version().is_some() {
         Some("change `appVersion`; the empty tag follows it")
-    } else if treatment.is_live() && inventory.revision.line(own.component).is_ok() {
+    } else if branch.is_some() {
         Some("`tagbuoy rewrite` points it at this branch's line")
     } else {
         None

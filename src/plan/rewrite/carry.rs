@@ -9,10 +9,10 @@ use std::ops::Range;
 use similar::{DiffOp, TextDiff};
 
 use super::conflicts::touching;
-use super::{Change, merged_edits};
+use super::{Change, Subject, merged_edits};
 use crate::config::Policy;
 use crate::extract::Occurrence;
-use crate::image::{Digest, ImageRef};
+use crate::image::{ImageRef, Layout, without_v};
 use crate::plan::{Failure, Snapshot};
 use crate::source::{Document, Edit, Spot, lines};
 
@@ -76,6 +76,8 @@ fn change_in_word(file: &Document, start: usize, old: &str, new: &str) -> Change
     Change {
         site: place.clone(),
         place,
+        subject: Subject::Reference,
+        is_pending: false,
         from: reference_around(old, replaced).to_owned(),
         to: reference_around(new, inserted).to_owned(),
         digest: None,
@@ -146,11 +148,33 @@ pub fn of_other_images(
         {
             continue;
         }
-        match digest_of(&change.to, snapshot) {
+        match as_reference(&change.to).map(|image| snapshot.digest(&image)) {
             Some(Err(Failure::Missing)) => continue,
             answer => change.digest = answer.and_then(Result::ok),
         }
         kept.push(change);
+    }
+    without_stray_versions(kept, &placed)
+}
+
+/// A version outside any reference moved with some image, and is kept only if that image's edit is.
+fn without_stray_versions(changes: Vec<Change>, placed: &BTreeSet<Edit>) -> Vec<Change> {
+    let is_reference = |change: &Change| {
+        change.edits.iter().any(|edit| placed.contains(edit)) || as_reference(&change.to).is_some()
+    };
+    let (mut kept, versions): (Vec<Change>, Vec<Change>) =
+        changes.into_iter().partition(is_reference);
+    let tags: BTreeSet<String> = kept
+        .iter()
+        .filter_map(|change| Some(without_v(&change.to[Layout::of(&change.to).tag?]).to_owned()))
+        .collect();
+    for change in versions {
+        if tags.iter().any(|tag| change.to.contains(tag)) {
+            kept.push(Change {
+                subject: Subject::Version,
+                ..change
+            });
+        }
     }
     kept
 }
@@ -159,7 +183,7 @@ fn is_decided_by(found: &Occurrence, policy: &Policy) -> bool {
     let Some(ImageRef { repository, .. }) = found.image() else {
         return false;
     };
-    policy.own(repository).is_some() || policy.moves.first_step(repository).is_some()
+    policy.own_or_promoted(repository).is_some() || policy.moves.first_step(repository).is_some()
 }
 
 /// Whether `edit` is to a digest that belongs to `found` without being a part of it.
@@ -171,10 +195,10 @@ fn is_digest_beside(found: &Occurrence, edit: &Edit) -> bool {
 }
 
 /// `None` if `text` is no whole reference.
-fn digest_of(text: &str, snapshot: &Snapshot) -> Option<Result<Digest, Failure>> {
+fn as_reference(text: &str) -> Option<ImageRef> {
     let image: ImageRef = text.parse().ok()?;
     if !text.contains('/') || image.implies_latest() {
         return None;
     }
-    Some(snapshot.digest(&image))
+    Some(image)
 }

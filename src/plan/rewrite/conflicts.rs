@@ -1,13 +1,26 @@
 //! Harm that a set of edits would do on the side.
 
+use std::collections::{BTreeSet, HashMap};
+
 use super::Change;
 use super::skip::edits_left_out;
-use crate::extract::Occurrence;
+use crate::config::Policy;
+use crate::extract::{Occurrence, Role};
 use crate::finding::{Finding, Rule};
 use crate::image::ImageRef;
 use crate::plan::Snapshot;
 use crate::plan::treatment::{Reason, Treatment};
-use crate::source::Edit;
+use crate::source::{Edit, Place};
+
+/// Every reference that an edit could reach, and what is known of them.
+pub struct Scope<'a> {
+    pub occurrences: &'a [Occurrence],
+    pub treatments: &'a [Treatment],
+    /// Own images may come to name a release that is not pushed yet.
+    pub is_preparing: bool,
+    pub policy: &'a Policy,
+    pub snapshot: &'a Snapshot,
+}
 
 /// Edits that may not be made, and why. There is at least one.
 pub struct Conflict {
@@ -22,20 +35,15 @@ impl Conflict {
 }
 
 /// Edits that collide, or else those that would spoil a reference. `edits` are sorted.
-pub fn find(
-    edits: &[Edit],
-    occurrences: &[Occurrence],
-    treatments: &[Treatment],
-    snapshot: &Snapshot,
-) -> Vec<Conflict> {
+pub fn find(edits: &[Edit], scope: &Scope) -> Vec<Conflict> {
     let mut conflicts = collisions(edits);
     if !conflicts.is_empty() {
         return conflicts;
     }
-    for (found, treatment) in occurrences.iter().zip(treatments) {
+    for (found, treatment) in scope.occurrences.iter().zip(scope.treatments) {
         let text = found.spelling.after(edits);
         if text != found.text()
-            && let Some(finding) = harm(found, *treatment, &text, snapshot)
+            && let Some(finding) = harm(found, *treatment, &text, scope)
         {
             let edits = touching(found, edits);
             if !edits.is_empty() {
@@ -47,6 +55,37 @@ pub fn find(
         }
     }
     conflicts
+}
+
+/// The places of the keys of one map that `edits` would make equal.
+pub fn duplicate_keys<'a>(edits: &[Edit], occurrences: &'a [Occurrence]) -> BTreeSet<&'a Place> {
+    let mut keys: HashMap<_, Vec<&Occurrence>> = HashMap::new();
+    for found in occurrences.iter().filter(|found| is_key(found)) {
+        keys.entry((&found.place.path, found.spelling.after(edits)))
+            .or_default()
+            .push(found);
+    }
+    keys.retain(|_, alike| {
+        alike
+            .windows(2)
+            .any(|pair| pair[0].text() != pair[1].text())
+    });
+    keys.into_values()
+        .flatten()
+        .map(|found| &found.place)
+        .collect()
+}
+
+fn is_key(found: &Occurrence) -> bool {
+    let Place {
+        excerpt, underline, ..
+    } = &found.place;
+    let after = excerpt.get(underline.1..).unwrap_or_default();
+    let is_quoted = after.starts_with(['"', '\'']);
+    let after = after.trim_start_matches(['"', '\'', ' ']);
+    let is_assigned = is_quoted && after.starts_with('=');
+    (found.role != Role::Doc || is_quoted || excerpt.trim_start().starts_with(found.text()))
+        && (after.starts_with(':') || is_assigned)
 }
 
 /// Those of `edits`, which are sorted, that change how `found` reads.
@@ -79,12 +118,7 @@ fn collisions(edits: &[Edit]) -> Vec<Conflict> {
 }
 
 /// What is wrong with `found` coming to read `text`, if anything is.
-fn harm(
-    found: &Occurrence,
-    treatment: Treatment,
-    text: &str,
-    snapshot: &Snapshot,
-) -> Option<Finding> {
+fn harm(found: &Occurrence, treatment: Treatment, text: &str, scope: &Scope) -> Option<Finding> {
     if treatment.reason == Some(Reason::IgnoreComment) {
         return Some(refusal(format!(
             "an edit would also change `{}`, which a comment protects",
@@ -100,12 +134,15 @@ fn harm(
             found.text()
         )));
     };
+    if scope.is_preparing && new.digest.is_none() && scope.policy.lists(&new.repository) {
+        return None;
+    }
     // A digest that stays while its tag changes must be the new tag's too.
     let mut asked = new.clone();
     if new.digest == old.digest && new.tag != old.tag {
         asked.digest = None;
     }
-    match snapshot.digest(&asked) {
+    match scope.snapshot.digest(&asked) {
         Ok(digest) if new.digest.as_ref().is_none_or(|written| *written == digest) => None,
         Ok(_) => Some(refusal(format!(
             "an edit would change the tag of `{old}` but not its digest"

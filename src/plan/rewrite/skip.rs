@@ -11,6 +11,8 @@ pub enum Skip {
     Left(SkipReason),
     /// Its line has no release yet.
     Unreleased(Box<Finding>),
+    /// It must move and cannot, which holds back no other.
+    Refused(Box<Finding>),
     /// Its target is not confirmed, which holds back all edits of the image.
     Blocked(Box<Finding>),
 }
@@ -31,7 +33,7 @@ impl From<SkipReason> for Skip {
     }
 }
 
-/// Why a reference is passed over on purpose.
+/// Why a reference or a version is passed over on purpose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SkipReason {
     Treatment(Reason),
@@ -40,14 +42,38 @@ pub enum SkipReason {
     UnknownSuffix,
     NamesNoLine,
     Ahead,
+    AheadOfGoal,
+    Development,
+    Staging,
+    DuplicateKey,
     AppVersion,
     FixedSpelling,
     FixedName,
     TagElsewhere,
     Workflow,
+    Unlisted,
+    OtherProject,
+    Past,
+    LockFile,
+    Pinned,
 }
 
 impl SkipReason {
+    /// Whether listing its file would move it, and that could be right.
+    pub fn yields_to_version_files(self) -> bool {
+        match self {
+            Self::Treatment(reason) => matches!(
+                reason,
+                Reason::Script
+                    | Reason::TestTree
+                    | Reason::UpgradeGuide
+                    | Reason::VersionedPath
+                    | Reason::SeveralReleases
+            ),
+            _ => self == Self::Unlisted,
+        }
+    }
+
     /// Completes "left alone:".
     pub fn text(self) -> &'static str {
         match self {
@@ -57,7 +83,18 @@ impl SkipReason {
             Self::UnknownSuffix => "its suffix is not in `variants`",
             Self::NamesNoLine => "it exists and names no line",
             Self::Ahead => "it is ahead of the newest release, and is never moved back",
-            Self::AppVersion => "`appVersion` in Chart.yaml supplies the tag; change it there",
+            Self::AheadOfGoal => "it is ahead of --to, and moves back only if --from names it",
+            Self::Development => "it is a development tag, which moves only with --to",
+            Self::Staging => "staging names stay on the default branch",
+            Self::DuplicateKey => "it would become a second key of the same name",
+            Self::AppVersion => "a template derives the tag from `appVersion`; change that by hand",
+            Self::Unlisted => {
+                "the old version; if it should move, list the file in `version-files` or mark the line `tagbuoy: version`"
+            }
+            Self::OtherProject => "another project's equal number",
+            Self::Past => "the old version, in a table of versions or in words about the past",
+            Self::LockFile => "the old version, in a lock or module file",
+            Self::Pinned => "the old version, with a digest beside it",
             Self::FixedSpelling => {
                 "a template or a kustomization's selector depends on how it is spelled"
             }

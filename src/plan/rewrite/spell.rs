@@ -7,7 +7,8 @@ use crate::source::{Edit, Traced};
 
 /// The edits that make `found`, which names `current`, read as `target`; none if it does already.
 pub fn edits(found: &Occurrence, current: &ImageRef, target: &ImageRef) -> Result<Vec<Edit>, Skip> {
-    let spelling = &found.spelling;
+    let with_app_version = editable_app_version(found);
+    let spelling = with_app_version.as_ref().unwrap_or(&found.spelling);
     let layout = Layout::of(spelling.as_str());
     let not_editable = if found.app_version().is_some() {
         SkipReason::AppVersion
@@ -20,7 +21,9 @@ pub fn edits(found: &Occurrence, current: &ImageRef, target: &ImageRef) -> Resul
         if found.is_selected {
             return Err(SkipReason::FixedName.into());
         }
-        edits.push(rename(spelling, &layout, &target.repository).ok_or(SkipReason::FixedName)?);
+        edits.extend(
+            rename(&found.spelling, &layout, &target.repository).ok_or(SkipReason::FixedName)?,
+        );
     }
 
     // A digest goes where one stands or has room, or else after the tag.
@@ -52,7 +55,11 @@ pub fn edits(found: &Occurrence, current: &ImageRef, target: &ImageRef) -> Resul
         && (target.tag != current.tag || !appended.is_empty() || needs_quotes)
     {
         let edit = match layout.tag {
-            _ if found.app_version().is_some() => None,
+            _ if found.app_version().is_some()
+                && (with_app_version.is_none() || !appended.is_empty()) =>
+            {
+                None
+            }
             Some(range) => spelling.replace(range, &format!("{tag}{appended}")),
             None if found.is_split => None,
             None => spelling.replace(
@@ -66,9 +73,42 @@ pub fn edits(found: &Occurrence, current: &ImageRef, target: &ImageRef) -> Resul
     Ok(edits)
 }
 
+/// The spelling with its `appVersion` open to edits, if all of that goes into the tag.
+fn editable_app_version(found: &Occurrence) -> Option<Traced> {
+    let place = found.app_version()?;
+    let rest = place.excerpt.get(place.underline.1..)?;
+
+    let tag = Layout::of(found.text()).tag?;
+    let in_tag = found
+        .spelling
+        .origins(tag)
+        .filter(|(spot, _)| spot.path == place.path);
+    let is_whole = in_tag.count() == 1
+        && !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || ".-+".contains(c));
+    if !is_whole {
+        return None;
+    }
+    Some(found.spelling.editable_in(&place.path))
+}
+
 /// Changes as few leading segments as will do, since a host may have a key of its own.
-fn rename(spelling: &Traced, layout: &Layout, new: &Repository) -> Option<Edit> {
+fn rename(spelling: &Traced, layout: &Layout, new: &Repository) -> Option<Vec<Edit>> {
     let old = &spelling.as_str()[layout.name.clone()];
     let mut cuts = old.match_indices('/').map(|(at, _)| at).chain([old.len()]);
-    cuts.find_map(|cut| spelling.replace(0..cut, new.as_str().strip_suffix(&old[cut..])?))
+    if let Some(edit) =
+        cuts.find_map(|cut| spelling.replace(0..cut, new.as_str().strip_suffix(&old[cut..])?))
+    {
+        return Some(vec![edit]);
+    }
+    // The host and the path lie under two keys, and both change, as they do after staging.
+    let mut slashes = old.match_indices('/').map(|(at, _)| at);
+    slashes.find_map(|cut| {
+        let kept = old[cut..].matches('/').count();
+        let (new_cut, _) = new.as_str().rmatch_indices('/').take(kept).last()?;
+        let (start, end) = new.as_str().split_at(new_cut);
+        Some(vec![
+            spelling.replace(0..cut, start)?,
+            spelling.replace(cut + 1..old.len(), &end[1..])?,
+        ])
+    })
 }

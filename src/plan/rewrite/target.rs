@@ -4,30 +4,48 @@ use super::skip::{Skip, SkipReason};
 use crate::config::{OwnImage, SplitTag, Style};
 use crate::finding::{Finding, Rule, Severity};
 use crate::image::{
-    Channel, Digest, ImageRef, Release, Variant, Version, VersionTag, is_one_off_build,
+    Channel, Digest, Exact, ImageRef, Release, Version, VersionTag, is_development,
+    is_one_off_build,
 };
 use crate::plan::catalog::{Catalog, unreleased};
-use crate::plan::{BranchLine, Failure};
+use crate::plan::{BranchLine, Failure, Goal};
 
 /// Tags that follow the default branch.
 const MOVING_TAGS: [&str; 3] = ["latest", "main", "master"];
+
+/// What a reference is to become.
+pub struct Target {
+    pub image: ImageRef,
+    /// The release that it then pulls.
+    pub release: Option<Goal>,
+    /// The registry has not confirmed it.
+    pub is_pending: bool,
+}
 
 /// The confirmed reference that `image` should be on `branch`. It may be what it is already.
 pub fn on_line(
     image: &ImageRef,
     own: OwnImage,
     branch: BranchLine,
+    is_staged: bool,
     catalog: &Catalog,
-) -> Result<ImageRef, Skip> {
+) -> Result<Target, Skip> {
     let written = written_tag(image);
     let SplitTag { base, variant } = own.component.split_variant(written);
     if own.component.keeps_tag(written) || own.component.keeps_tag(base) {
         return Err(SkipReason::KeptTag.into());
     }
-    if has_unknown_suffix(base) {
-        return Err(SkipReason::UnknownSuffix.into());
+    // What staging calls its builds means nothing under the promoted name.
+    let is_staged_build = is_staged && is_development(base);
+    if has_unknown_suffix(base) && !is_staged_build {
+        let reason = if is_development(base) {
+            SkipReason::Development
+        } else {
+            SkipReason::UnknownSuffix
+        };
+        return Err(reason.into());
     }
-    if !moves_even_if_it_exists(base, branch) {
+    if !is_staged && !moves_even_if_it_exists(base, branch) {
         match catalog.snapshot.digest(image) {
             Ok(_) => return Err(SkipReason::NamesNoLine.into()),
             Err(Failure::Missing) => {}
@@ -45,17 +63,11 @@ pub fn on_line(
             unreleased(own.repository, Some(&channel)).into(),
         ));
     };
-    if is_ahead(
-        image,
-        &release,
-        channel.variant.as_ref(),
-        own,
-        branch,
-        catalog,
-    ) {
+    if is_ahead(image, own, branch, catalog) {
         return Err(SkipReason::Ahead.into());
     }
 
+    let pulled = Goal::parse(own.component.split_variant(release.tag.as_str()).base);
     let tag = match channel.tag(Some(&release)) {
         Some(floating) if own.style == Style::Floating => floating,
         _ => release.tag,
@@ -71,11 +83,22 @@ pub fn on_line(
     if own.style == Style::Digest || image.digest.is_some() {
         target.digest = Some(digest);
     }
-    Ok(target)
+    Ok(Target {
+        image: target,
+        release: pulled,
+        is_pending: false,
+    })
+}
+
+/// Whether `image` exists and names the line that `branch` has.
+pub fn is_on_line(image: &ImageRef, own: OwnImage, branch: BranchLine, catalog: &Catalog) -> bool {
+    let named = VersionTag::parse(written_tag(image)).map(|version| version.line);
+    let exists = catalog.snapshot.digest(image).is_ok();
+    named.is_some() && catalog.line_on(own, branch) == Ok(named) && exists
 }
 
 /// Empty for a digest alone.
-fn written_tag(image: &ImageRef) -> &str {
+pub fn written_tag(image: &ImageRef) -> &str {
     match &image.tag {
         Some(tag) => tag.as_str(),
         None if image.digest.is_some() => "",
@@ -86,7 +109,9 @@ fn written_tag(image: &ImageRef) -> &str {
 /// Whether the tag is of a flavour, such as `-debug`, that `variants` does not list.
 fn has_unknown_suffix(base: &str) -> bool {
     if let Some(version) = VersionTag::parse(base) {
-        return !version.suffix.is_empty() && !version.is_prerelease();
+        return !version.suffix.is_empty()
+            && !version.is_prerelease()
+            && Exact::parse(base).is_none();
     }
     base.split_once('-')
         .is_some_and(|(start, rest)| MOVING_TAGS.contains(&start) && !is_one_off_build(rest))
@@ -94,21 +119,22 @@ fn has_unknown_suffix(base: &str) -> bool {
 
 fn moves_even_if_it_exists(base: &str, branch: BranchLine) -> bool {
     match VersionTag::parse(base) {
-        Some(version) => version.suffix.is_empty(),
+        Some(version) => version.suffix.is_empty() || Exact::parse(base).is_some(),
         None => MOVING_TAGS.contains(&base) && branch != BranchLine::Default,
     }
 }
 
-fn is_ahead(
-    image: &ImageRef,
-    newest: &Release,
-    variant: Option<&Variant>,
-    own: OwnImage,
-    branch: BranchLine,
-    catalog: &Catalog,
-) -> bool {
+/// Whether `image` names a version after the newest release, as a release's own commit does.
+pub fn is_ahead(image: &ImageRef, own: OwnImage, branch: BranchLine, catalog: &Catalog) -> bool {
     let written = written_tag(image);
-    let base = own.component.split_variant(written).base;
+    let SplitTag { base, variant } = own.component.split_variant(written);
+    let Ok(Some(line)) = catalog.line_on(own, branch) else {
+        return false;
+    };
+    let Ok(Some(newest)) = catalog.newest(own, &Channel::minor(line, variant.clone())) else {
+        return false;
+    };
+    let variant = variant.as_ref();
     let Some(named) = VersionTag::parse(base) else {
         let major = base.strip_prefix('v').unwrap_or(base).parse::<u16>();
         return branch == BranchLine::Default
@@ -123,11 +149,14 @@ fn is_ahead(
     if version <= newest.version || is_withdrawn {
         return false;
     }
-    // On a release branch only lockstep, or a tag list that lags, leaves a real patch ahead.
-    branch == BranchLine::Default
-        || (named.line == newest.line()
-            && own.style != Style::Floating
-            && catalog.snapshot.digest(image).is_ok())
+    if branch == BranchLine::Default || named.line == newest.line() {
+        return true;
+    }
+    // A later line that has been released is simply the wrong one for this branch.
+    let releases = catalog
+        .releases(own.repository, variant)
+        .unwrap_or_default();
+    releases.iter().all(|release| release.line() < named.line)
 }
 
 fn floating_absent(target: &ImageRef) -> Finding {

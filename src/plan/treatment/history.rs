@@ -11,6 +11,8 @@ use crate::image::{ImageRef, Line, Repository, VersionTag, is_one_off_build};
 use crate::pattern;
 use crate::source::TreePath;
 
+const POST_FOLDERS: [&str; 5] = ["blog", "blogs", "_posts", "news", "announcements"];
+
 pub fn by_path(path: &TreePath, role: Role) -> Option<Reason> {
     static DOC_NAME: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^(changes|history|news|releases|whats[-_]?new)(\.|$)"));
@@ -23,6 +25,7 @@ pub fn by_path(path: &TreePath, role: Role) -> Option<Reason> {
         segments.extend(path.folder_names().map(str::to_ascii_lowercase));
     }
 
+    let folders = &segments[1..];
     let is_named_as_notes = role == Role::Doc && DOC_NAME.is_match(&name);
     if is_named_as_notes
         || segments
@@ -32,9 +35,56 @@ pub fn by_path(path: &TreePath, role: Role) -> Option<Reason> {
         Some(Reason::ReleaseNotes)
     } else if segments.iter().any(|segment| names_a_version(segment)) {
         Some(Reason::VersionedPath)
+    } else if role == Role::Doc
+        && folders
+            .iter()
+            .any(|folder| POST_FOLDERS.contains(&folder.as_str()))
+    {
+        Some(Reason::ReleaseNotes)
+    } else if is_design(folders, role) {
+        Some(Reason::DesignDocument)
+    } else if is_upgrade_guide(&segments, role) {
+        Some(Reason::UpgradeGuide)
     } else {
         None
     }
+}
+
+/// A service may be called `design`, so a deploy file counts only where such folders are kept:
+/// at the top, or among the docs.
+fn is_design(folders: &[String], role: Role) -> bool {
+    static FOLDER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"^(designs?|(design[-_])?proposals?|design[-_]docs?|enhancements?|keps?|teps?|rfcs?|adrs?|decisions)$",
+        )
+    });
+    let Some(depth) = folders.iter().position(|folder| FOLDER.is_match(folder)) else {
+        return false;
+    };
+    role == Role::Doc || depth == 0 || folders[..depth].iter().any(|folder| is_docs_folder(folder))
+}
+
+fn is_upgrade_guide(segments: &[String], role: Role) -> bool {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(^|[-_. ])(upgrad(es?|ing)|migrat(e|ions?|ing)|downgrad(es?|ing)|rollback)([-_. ]|$)",
+        )
+    });
+    // "Installation and upgrades" is where a new user starts.
+    let is_guide = |segment: &String| NAME.is_match(segment) && !segment.contains("install");
+    if role == Role::Doc {
+        return segments.iter().any(is_guide);
+    }
+    // A job that migrates a database is deployed, so only a guide's own examples count.
+    let mut below_docs = segments
+        .iter()
+        .skip(1)
+        .skip_while(|folder| !is_docs_folder(folder));
+    below_docs.any(is_guide)
+}
+
+fn is_docs_folder(name: &str) -> bool {
+    matches!(name, "doc" | "docs" | "documentation" | "site" | "website")
 }
 
 fn is_release_notes(segment: &str, role: Role) -> bool {
@@ -51,7 +101,9 @@ fn names_a_version(segment: &str) -> bool {
     static VERSION: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"^((version|release)[-_])?v?[0-9]+\.[0-9]+(\.([0-9]+|x))?(-(rc|alpha|beta)[.0-9]*)?$",
-            r"|[-_]v[0-9]+\.[0-9]+(\.[0-9]+)?$",
+            // With no `v` it may be the version of what it runs on, so two numbers are not enough.
+            r"|[-_](v[0-9]+\.[0-9]+(\.[0-9]+)?|[0-9]+\.[0-9]+\.[0-9]+)(-(rc|alpha|beta)[.0-9]*)?$",
+            r"|[-_]v?[0-9]+\.[0-9]+\.[0-9]+[-_]",
         ))
     });
     VERSION.is_match(segment)

@@ -1,6 +1,7 @@
 //! How strictly each reference is judged, and whether it may be rewritten.
 
 mod history;
+mod test_trees;
 
 use std::collections::HashSet;
 
@@ -29,6 +30,9 @@ pub enum Reason {
     ListedAsHistory,
     ReleaseNotes,
     VersionedPath,
+    DesignDocument,
+    UpgradeGuide,
+    TestTree,
     OneOffBuild,
     SeveralReleases,
 }
@@ -42,8 +46,11 @@ impl Reason {
             Self::NeverPulled => "its pull policy is Never",
             Self::Script => "scripts and CI files are only checked, unless `live` names them",
             Self::ListedAsHistory => "history: `history` names this file",
-            Self::ReleaseNotes => "history: a changelog or release notes",
+            Self::ReleaseNotes => "history: a changelog, release notes or a news post",
             Self::VersionedPath => "history: its path names a version",
+            Self::DesignDocument => "history: a design document",
+            Self::UpgradeGuide => "history: an upgrade guide",
+            Self::TestTree => "tests and fixtures are only checked, unless `live` names them",
             Self::OneOffBuild => "history: a one-off build in a doc",
             Self::SeveralReleases => "history: this doc lists several releases of one image",
         }
@@ -57,7 +64,7 @@ impl Reason {
     }
 
     fn is_history(self) -> bool {
-        !self.is_ignored() && self != Self::Script
+        !self.is_ignored() && !matches!(self, Self::Script | Self::TestTree)
     }
 }
 
@@ -80,13 +87,23 @@ impl Treatment {
         treatments
     }
 
-    /// The treatment of whatever a deploy file holds, going by its path alone.
-    pub fn of_deploy_file(path: &TreePath, policy: &Policy) -> Self {
+    /// The treatment of whatever a file holds, going by its path alone.
+    pub fn of_file(path: &TreePath, role: Role, policy: &Policy) -> Self {
         Self {
-            reason: reason_by_path(path, Role::Deploy, policy),
-            role: Role::Deploy,
+            reason: reason_by_path(path, role, policy),
+            role,
             is_own: false,
         }
+    }
+
+    pub fn is_own(self) -> bool {
+        self.is_own
+    }
+
+    /// Whether it is not live by a guess alone, which `version-files` and a comment overrule.
+    pub fn is_guessed(self) -> bool {
+        self.reason
+            .is_some_and(|reason| !reason.is_ignored() && reason != Reason::ListedAsHistory)
     }
 
     pub fn is_looked_up(self) -> bool {
@@ -188,6 +205,6 @@ fn reason_by_path(path: &TreePath, role: Role, policy: &Policy) -> Option<Reason
     } else if role == Role::Script {
         Some(Reason::Script)
     } else {
-        history::by_path(path, role)
+        history::by_path(path, role).or_else(|| test_trees::by_path(path))
     }
 }

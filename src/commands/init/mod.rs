@@ -1,14 +1,12 @@
 //! `init`: a first config.
 
+mod history;
+mod survey;
+
 use std::path::Path;
 
-use super::scanner::{Purpose, Scanner};
 use super::{Cause, Context, usage};
-use crate::forge::RepositoryName;
-use crate::image::Repository;
-use crate::plan::init;
 use crate::report::{Diagnostics, NewFile, Outcome};
-use crate::source::TreePath;
 use crate::text::counted;
 use crate::{config, worktree};
 
@@ -37,15 +35,11 @@ pub fn run(
         )));
     }
 
-    let images = own_images(context, diagnostics)?;
-    let known = checkout.known_refs()?;
-    let branches = known
-        .local
-        .branches
-        .into_keys()
-        .chain(known.tracked.branches.into_keys())
-        .collect();
-    let text = init::config(&images, &branches);
+    let draft = survey::draft(context, diagnostics)?;
+    if let Some(gap) = &draft.gap {
+        diagnostics.note(gap);
+    }
+    let (text, images) = (draft.text(), draft.images);
     if !options.dry_run {
         worktree::create_new(&on_disk, &text).map_err(|source| Cause::Path {
             path: on_disk,
@@ -77,33 +71,4 @@ pub fn run(
         config,
         dry_run: options.dry_run,
     })
-}
-
-fn own_images(context: Context, diagnostics: &mut Diagnostics) -> Result<Vec<Repository>, Cause> {
-    let Context {
-        checkout, policy, ..
-    } = context;
-    if policy.has_own_images() {
-        return Ok(policy.repositories());
-    }
-    let scanned = Scanner::new(policy, Purpose::References)?.worktree(
-        checkout,
-        &[TreePath::root()],
-        diagnostics,
-    );
-    Ok(
-        match checkout
-            .remote_url()
-            .as_deref()
-            .and_then(RepositoryName::of_remote)
-        {
-            Some(hosted) => {
-                init::own_images(&scanned.occurrences, Some(&hosted.owner), &hosted.name)
-            }
-            None => {
-                let folder = checkout.worktree.root.file_name().unwrap_or_default();
-                init::own_images(&scanned.occurrences, None, &folder.to_string_lossy())
-            }
-        },
-    )
 }

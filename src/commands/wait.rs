@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::commands::{Cause, Context, Event, usage};
-use crate::plan::tags::expect::Expected;
-use crate::report::Diagnostics;
+use super::{Cause, Context, Event, usage};
+use crate::plan::tags::expect::{Expected, Lacking};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const MAX_PAUSE: Duration = Duration::from_secs(15);
@@ -17,18 +16,18 @@ pub struct Expectation<'a> {
 }
 
 impl Expectation<'_> {
-    /// Whether every own image has the release by the end of the wait.
-    pub(super) async fn wait_for(
-        &self,
-        context: Context<'_>,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<bool, Cause> {
+    pub(super) fn parse(&self, context: Context) -> Result<Expected, Cause> {
         let tag = self.tag;
-        let Some(expected) = Expected::parse(tag, context.policy) else {
-            return Err(usage(format!(
-                "--expect takes a stable release such as v1.34.12, not `{tag}`"
-            )));
-        };
+        Expected::parse(tag, context.policy).ok_or_else(|| {
+            usage(format!(
+                "--expect takes a release such as v1.34.12 or v1.35.0-rc.1, not `{tag}`"
+            ))
+        })
+    }
+
+    /// The own images that still lack the release at the end of the wait.
+    pub(super) async fn wait_for(&self, expected: &Expected, context: Context<'_>) -> Vec<Lacking> {
+        let tag = self.tag;
         let started = Instant::now();
         let mut pause = FIRST_PAUSE;
         loop {
@@ -36,13 +35,10 @@ impl Expectation<'_> {
                 .fetcher
                 .run(|snapshot| expected.lacking(context.policy, snapshot))
                 .await;
-            if lacking.is_empty() {
-                return Ok(true);
-            }
+
             let left = self.wait.saturating_sub(started.elapsed());
-            if left.is_zero() {
-                diagnostics.extend(lacking);
-                return Ok(false);
+            if lacking.is_empty() || left.is_zero() {
+                return lacking;
             }
             let step = format!("waiting for {tag}, for {}s more at most", left.as_secs());
             context.events.send(Event::Step(&step));

@@ -1,0 +1,216 @@
+//! Gathering the evidence for a first config.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::history::History;
+use crate::commands::scanner::{Purpose, Scanner};
+use crate::commands::versions::{self, Versions};
+use crate::commands::{Cause, Checkout, Context};
+use crate::config::{self, Policy};
+use crate::extract::Files;
+use crate::git::ObjectReader;
+use crate::image::Exact;
+use crate::plan::init::images::{Evidence, Image, is_build_file};
+use crate::plan::init::version_files::{self, Unmoved};
+use crate::plan::init::{self, Draft, Guess, Live};
+use crate::plan::rewrite::{self, Preparation, Request};
+use crate::plan::versions::{Bump, Homes, Named, Reach};
+use crate::plan::{Goal, Inventory, Revision, Snapshot};
+use crate::report::Diagnostics;
+use crate::source::{Document, TreePath, decode};
+
+pub fn draft(context: Context, diagnostics: &mut Diagnostics) -> Result<Draft, Cause> {
+    let Context {
+        checkout, policy, ..
+    } = context;
+    let worktree = &checkout.worktree;
+    let scanner = Scanner::new(policy, Purpose::Editing)?;
+    let scanned = scanner.worktree(checkout, &[TreePath::root()], &policy.exclude, diagnostics);
+    let live = Live::among(&scanned.occurrences, policy);
+
+    let known = checkout.known_refs()?;
+    let tagged: BTreeSet<Exact> = known
+        .local
+        .tags
+        .iter()
+        .filter_map(|tag| Exact::parse(tag))
+        .collect();
+    let objects = match &checkout.git {
+        Some(git) if !git.is_filtered(checkout.remote()) => Some((git, ObjectReader::open(git)?)),
+        _ => None,
+    };
+    let history = match &objects {
+        Some((git, objects)) => History::read(git, objects, &tagged, &live, &scanner, policy)?,
+        None => History::default(),
+    };
+
+    let images = if policy.has_own_images() {
+        let given = |name| Image {
+            name: Guess::new(name, "--image names it"),
+            staging: None,
+        };
+        policy.repositories().into_iter().map(given).collect()
+    } else {
+        let mut build_paths: Vec<&TreePath> = scanned
+            .fingerprints
+            .keys()
+            .filter(|path| is_build_file(path))
+            .collect();
+        build_paths.sort();
+        let read = |path: &&TreePath| Document::new(path, &worktree.read(path)?);
+        let evidence = Evidence {
+            homes: &homes(checkout),
+            live: &live,
+            charts: &versions::charts_in(&scanned, worktree),
+            tagged: &tagged,
+            releases: &history.releases,
+            build_files: &build_paths.iter().filter_map(read).collect::<Vec<_>>(),
+        };
+        evidence.own_images()
+    };
+    let branches = known
+        .local
+        .branches
+        .into_keys()
+        .chain(known.tracked.branches.into_keys());
+    let mut draft = Draft {
+        images,
+        branches: init::branch_scheme(&branches.collect()),
+        gap: gap(checkout, &history),
+        ..Draft::default()
+    };
+
+    // The rest is worked out by the rules of the config so far.
+    let so_far = |draft: &Draft| config::parse(config::FILE_NAME, draft.text().as_bytes());
+    let policy = so_far(&draft)?;
+    draft.style = init::style(&live, &history.releases, &policy);
+    draft.kept_tags = init::kept_tags(&live, &history.releases, &policy);
+    if !history.releases.is_empty() {
+        for file in unmoved(checkout, &so_far(&draft)?, &history)? {
+            draft
+                .version_files
+                .extend(version_files::guess(&file, &history.of_file(&file.path)));
+        }
+    }
+    Ok(draft)
+}
+
+/// With no remote, the folder's name is all there is.
+fn homes(checkout: &Checkout) -> Homes {
+    let mut paths = checkout.hosted_paths();
+    if paths.is_empty() {
+        paths.extend(
+            checkout
+                .worktree
+                .root
+                .file_name()
+                .map(|name| name.to_string_lossy().into_owned()),
+        );
+    }
+    Homes::new(paths)
+}
+
+fn gap(checkout: &Checkout, history: &History) -> Option<String> {
+    let git = checkout.git.as_ref()?;
+    let (cause, remedy) = if git.is_shallow() {
+        (
+            "this clone is shallow",
+            "run `git fetch --unshallow --tags` and then `tagbuoy init` again",
+        )
+    } else if git.is_filtered(checkout.remote()) {
+        (
+            "this clone lacks the files of earlier commits",
+            "run `tagbuoy init` in one made without --filter",
+        )
+    } else if history.releases.is_empty() {
+        ("no git tag names a release", "list them by hand")
+    } else {
+        return None;
+    };
+    Some(format!(
+        "{cause}, so earlier releases could not show the own images and `version-files`; {remedy}"
+    ))
+}
+
+/// The files in which a release would leave the current version behind.
+fn unmoved(checkout: &Checkout, policy: &Policy, history: &History) -> Result<Vec<Unmoved>, Cause> {
+    let everything = [TreePath::root()];
+    let scanner = Scanner::new(policy, Purpose::Editing)?;
+    let mut scanned = scanner.worktree(
+        checkout,
+        &everything,
+        &policy.exclude,
+        &mut Diagnostics::default(),
+    );
+    let inventory = Inventory {
+        branch: None,
+        revision: Revision::Unknown,
+        occurrences: std::mem::take(&mut scanned.occurrences),
+    };
+    let versions = Versions {
+        checkout,
+        policy,
+        scanner: &scanner,
+        scanned: &scanned,
+        tree: &checkout.worktree,
+    };
+    let charts = versions.identity(&inventory.occurrences).charts;
+    let named = Named::of(&inventory.occurrences, &charts, policy);
+    let Some(goal) = Goal::parse("99999.0.0") else {
+        return Ok(Vec::new());
+    };
+
+    let newest = history
+        .releases
+        .iter()
+        .map(|release| &release.version)
+        .max();
+    let nearest = history.releases.first().map(|release| &release.version);
+    let current: BTreeSet<&Exact> = [named.exact.last(), nearest, newest]
+        .into_iter()
+        .flatten()
+        .collect();
+    let mut bumps: Vec<Bump> = current
+        .iter()
+        .map(|version| Bump::new(version.as_str(), &goal, Reach::Certain))
+        .collect();
+    bumps.extend(named.development_bumps(&goal));
+    let preparation = Preparation { goal, bumps };
+    let request = Request {
+        inventory: &inventory,
+        selection: &everything,
+        may_edit_workflows: true,
+        unconfirmed: &[],
+        preparation: Some(&preparation),
+    };
+    // No registry is asked: what it would say decides only whether an edit is pending.
+    let mut plan = rewrite::plan(&request, policy, &Snapshot::default());
+    versions.follow(&request, &mut plan);
+
+    let mut files: BTreeMap<TreePath, BTreeMap<String, Vec<usize>>> = BTreeMap::new();
+    for left in plan
+        .left
+        .iter()
+        .filter(|left| left.reason.yields_to_version_files())
+    {
+        if let Some(bump) = preparation
+            .bumps
+            .iter()
+            .find(|bump| left.text.ends_with(&bump.old))
+        {
+            let lines = files.entry(left.place.path.clone()).or_default();
+            lines
+                .entry(bump.old.clone())
+                .or_default()
+                .push(left.place.line);
+        }
+    }
+    let with_text = |(path, lines)| {
+        Some(Unmoved {
+            text: decode(&checkout.worktree.read(&path)?)?,
+            path,
+            lines,
+        })
+    };
+    Ok(files.into_iter().filter_map(with_text).collect())
+}

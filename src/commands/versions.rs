@@ -1,0 +1,84 @@
+//! Reading what a change of version reaches beside the references, in the working tree or a commit.
+
+use std::collections::BTreeSet;
+
+use super::Checkout;
+use super::scanner::{Scanned, Scanner};
+use crate::config::Policy;
+use crate::extract::{Files, Occurrence};
+
+use crate::plan::rewrite::{self, Request};
+use crate::plan::versions::{self, Chart, Homes, Identity, charts};
+use crate::source::{Document, Store, TreePath};
+
+/// One tree that has been scanned.
+pub struct Versions<'a, T> {
+    pub checkout: &'a Checkout,
+    pub policy: &'a Policy,
+    pub scanner: &'a Scanner,
+    pub scanned: &'a Scanned,
+    pub tree: &'a T,
+}
+
+impl<T: Store + Files> Versions<'_, T> {
+    pub fn identity(&self, occurrences: &[Occurrence]) -> Identity {
+        let mut paths = self.checkout.hosted_paths();
+        if paths.is_empty() {
+            // Most projects name their images after their repository.
+            paths.extend(
+                self.policy
+                    .images()
+                    .map(|image| image.repository.path().to_owned()),
+            );
+        }
+        let homes = Homes::new(paths);
+
+        let all = charts_in(self.scanned, self.tree);
+        let mut other_charts: Vec<String> = all.iter().map(|chart| chart.name.clone()).collect();
+        let own = charts::own(all, occurrences, &homes, self.policy);
+        other_charts.retain(|name| own.iter().all(|chart| chart.name != *name));
+        Identity {
+            homes,
+            charts: own,
+            other_charts,
+        }
+    }
+
+    /// The scanned files that hold any of `words`.
+    pub fn holding(&self, words: &BTreeSet<&str>) -> Vec<Document> {
+        let mut paths: Vec<&TreePath> = self.scanned.fingerprints.keys().collect();
+        paths.sort();
+        self.scanner.search(self.tree, &paths, words)
+    }
+
+    /// Adds to `plan` whatever has to move with its images.
+    pub fn follow(&self, request: &Request, plan: &mut rewrite::Plan) {
+        if plan.bumps.is_empty() && plan.changes.is_empty() {
+            return;
+        }
+        let documents = self.holding(&plan.bumps.iter().map(|bump| bump.old.as_str()).collect());
+        let identity = self.identity(&request.inventory.occurrences);
+        let followed = versions::plan(
+            request,
+            &plan.bumps,
+            &plan.changes,
+            &documents,
+            &identity,
+            self.policy,
+        );
+        plan.changes.extend(followed.changes);
+        plan.changes.sort_by(|a, b| a.place.cmp(&b.place));
+        plan.left.extend(followed.left);
+        plan.left.sort_by(|a, b| a.place.cmp(&b.place));
+        plan.notes.extend(followed.notes);
+    }
+}
+
+pub fn charts_in(scanned: &Scanned, tree: &dyn Files) -> Vec<Chart> {
+    let read = |folder: &TreePath| {
+        let file = folder.join("Chart.yaml");
+        let document = Document::new(&file, &tree.read(&file)?)?;
+        Chart::read(&document, tree.exists(&folder.join("Chart.lock")))
+    };
+    scanned.linked.charts.iter().filter_map(read).collect()
+}

@@ -1,0 +1,134 @@
+//! One exact version, which may be a candidate.
+
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+
+use super::{Line, Version, VersionTag};
+use crate::pattern;
+
+/// A release or a candidate for one, such as `1.2.3` or `1.2.3-rc.1`, without its `v`.
+///
+/// A candidate orders before its release, and `rc2` before `rc10`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Exact {
+    pub version: Version,
+    stage: Stage,
+    text: Arc<str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Stage {
+    Candidate { word: String, numbers: Vec<u64> },
+    Stable,
+}
+
+impl Exact {
+    pub fn parse(tag: &str) -> Option<Self> {
+        let parsed = VersionTag::parse(tag)?;
+        if parsed.branch_named {
+            return None;
+        }
+        Some(Self {
+            version: Version {
+                line: parsed.line,
+                patch: parsed.patch?,
+            },
+            stage: Stage::of_suffix(parsed.suffix)?,
+            text: without_v(tag).into(),
+        })
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    pub fn line(&self) -> Line {
+        self.version.line
+    }
+
+    pub fn is_stable(&self) -> bool {
+        self.stage == Stage::Stable
+    }
+}
+
+impl fmt::Display for Exact {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl Stage {
+    fn of_suffix(suffix: &str) -> Option<Self> {
+        static CANDIDATE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"^-(alpha|beta|preview|pre|rc|RC)[.-]?([0-9.]*)$"));
+        if suffix.is_empty() {
+            return Some(Self::Stable);
+        }
+        let (_, [word, numbers]) = CANDIDATE.captures(suffix)?.extract();
+        Some(Self::Candidate {
+            word: word.to_ascii_lowercase(),
+            numbers: numbers.split('.').flat_map(str::parse).collect(),
+        })
+    }
+}
+
+/// `tag` without a `v` that stands before a digit.
+pub fn without_v(tag: &str) -> &str {
+    match tag.strip_prefix('v') {
+        Some(rest) if rest.starts_with(|c: char| c.is_ascii_digit()) => rest,
+        _ => tag,
+    }
+}
+
+/// Whether a tag follows a branch: `main`, `canary`, `master-head`, `v1.2-canary`, `v1.3.0-dev`.
+pub fn is_development(tag: &str) -> bool {
+    static TAG: LazyLock<Regex> = LazyLock::new(|| {
+        let word = "(?:canary|head|dev|devel|develop|development|snapshot|SNAPSHOT|nightly|edge\
+                    |unstable|main|master|next|tip|trunk)";
+        let version = r"v?[0-9]+(?:\.[0-9]+){0,2}(?:\.x)?";
+        let more = format!("(?:[-_.](?:{word}|latest|[0-9]+|[0-9a-f]{{7,40}}))*");
+        pattern(&format!("^(?:{version}[-_.])?(?:{word}{more}|latest)$"))
+    });
+    TAG.is_match(tag)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn candidates_order_by_number_and_before_their_release() {
+        let ordered = [
+            "v1.2.0",
+            "1.2.1-alpha.3",
+            "v1.2.1-beta.0",
+            "v1.2.1-rc2",
+            "v1.2.1-rc.10",
+            "v1.2.1",
+            "v1.10.0",
+        ];
+        let versions = ordered.map(|tag| Exact::parse(tag).unwrap());
+        assert!(versions.is_sorted());
+        for tag in ["v1.2", "v1.2.1-debug", "v1.2.1-dev", "v1.2.1-4-gabcdef0"] {
+            assert_eq!(Exact::parse(tag), None, "{tag}");
+        }
+    }
+
+    #[test]
+    fn development_tags_are_told_from_flavours() {
+        for tag in [
+            "v1.2-canary",
+            "master-head",
+            "v1.12.x-head",
+            "1.3.0-dev",
+            "latest",
+        ] {
+            assert!(is_development(tag), "{tag}");
+        }
+        for tag in ["v1.2.1-debug", "latest-dev", "main-alpine", "stable", "v1"] {
+            assert!(!is_development(tag), "{tag}");
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! `--pending` and `--expect`: own images against a release that is on its way.
+
+use crate::config::{OwnImage, Policy};
+use crate::finding::{Finding, Rule};
+use crate::image::{Exact, ImageRef, Line, Version, VersionTag};
+use crate::plan::catalog::Catalog;
+use crate::plan::tags::expect::Expected;
+use crate::plan::{BranchLine, Goal, Standing};
+
+/// The versions that own images may name before they are pushed.
+#[derive(Clone, Debug)]
+pub enum Pending {
+    Version(Goal),
+    /// Any immediate successor of the newest release.
+    Next,
+}
+
+impl Pending {
+    /// Whether `image`, which is missing, names such a version or the floating tag that it will bring.
+    pub fn covers(
+        &self,
+        image: &ImageRef,
+        own: OwnImage,
+        branch: Option<BranchLine>,
+        catalog: &Catalog,
+    ) -> bool {
+        // Nobody knows a digest before the push.
+        let (Some(tag), None) = (&image.tag, &image.digest) else {
+            return false;
+        };
+        let base = own.component.split_variant(tag.as_str()).base;
+        let Some(named) = VersionTag::parse(base) else {
+            return false;
+        };
+        if matches!(branch, Some(BranchLine::Release(line)) if line != named.line) {
+            return false;
+        }
+        let is_floating = named.is_floating() && named.suffix.is_empty() && own.floats();
+        match self {
+            Self::Version(goal) => match goal.standing(tag.as_str(), own.component) {
+                Standing::Exact => true,
+                Standing::Floating => is_floating,
+                _ => false,
+            },
+            Self::Next => match Exact::parse(base) {
+                Some(exact) => is_next(exact.version, own, branch, catalog),
+                None => {
+                    is_floating
+                        && is_next(
+                            Version {
+                                line: named.line,
+                                patch: 0,
+                            },
+                            own,
+                            branch,
+                            catalog,
+                        )
+                }
+            },
+        }
+    }
+}
+
+fn is_next(version: Version, own: OwnImage, branch: Option<BranchLine>, catalog: &Catalog) -> bool {
+    let Ok(releases) = catalog.releases(own.repository, None) else {
+        return false;
+    };
+    let on_line = releases
+        .iter()
+        .rfind(|release| release.line() == version.line);
+    let Some(newest) = releases.last().map(|release| release.version) else {
+        // The first release may have any number.
+        return true;
+    };
+    if let Some(last) = on_line {
+        let may_patch = branch != Some(BranchLine::Default) || last.version == newest;
+        return may_patch && version.patch == last.version.patch + 1;
+    }
+    let Line { major, minor } = newest.line;
+    let next_lines = [
+        Line {
+            major,
+            minor: minor + 1,
+        },
+        Line {
+            major: major + 1,
+            minor: 0,
+        },
+    ];
+    version.patch == 0 && next_lines.contains(&version.line)
+}
+
+pub fn pending(image: &ImageRef) -> Finding {
+    Finding::new(Rule::Pending, format!("`{image}` is not pushed yet"))
+        .about(image)
+        .with_help("`tagbuoy check --expect VERSION` verifies it once it is")
+}
+
+/// A finding if a live reference to an own image is not what the release `goal` should hold.
+pub fn wrong_version(
+    image: &ImageRef,
+    goal: &Goal,
+    policy: &Policy,
+    catalog: &Catalog,
+) -> Option<Finding> {
+    let own = policy.own_or_promoted(&image.repository)?;
+    let tag = image
+        .tag
+        .as_ref()
+        .map_or(image.selector(), |tag| tag.as_str());
+    let is_staged = *own.repository != image.repository;
+    let is_right = match goal.standing(tag, own.component) {
+        Standing::Kept => true,
+        _ if is_staged => false,
+        Standing::Behind | Standing::Ahead => false,
+        Standing::Flavour => true,
+        // The digest decides what is pulled, whatever the tag beside it says.
+        Standing::Exact | Standing::Floating | Standing::Unrelated => {
+            image.digest.as_ref().is_none_or(|pinned| {
+                let variant = own.component.split_variant(tag).variant;
+                let release = Expected {
+                    goal: goal.clone(),
+                    variant,
+                }
+                .look_up(own, catalog);
+                release.ok().is_none_or(|digest| digest == *pinned)
+            })
+        }
+    };
+    if is_right {
+        return None;
+    }
+    let finding = Finding::new(
+        Rule::WrongVersion,
+        format!("`{image}` is not the release {goal}"),
+    )
+    .about(image)
+    .with_help(format!(
+        "run `tagbuoy rewrite --to {goal}` before the release is tagged"
+    ));
+    Some(finding)
+}

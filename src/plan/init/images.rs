@@ -1,0 +1,325 @@
+//! Which images a project publishes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Guess, Live, Released};
+use crate::extract::{Kind, Role};
+use crate::image::{Exact, Repository, VersionTag};
+use crate::plan::versions::charts::is_named_after;
+use crate::plan::versions::{Chart, Homes};
+use crate::source::{Document, TreePath, lines};
+
+/// What is known of a project before it has a config.
+pub struct Evidence<'a> {
+    pub homes: &'a Homes,
+    pub live: &'a [Live],
+    pub charts: &'a [Chart],
+    /// The versions of all its git tags.
+    pub tagged: &'a BTreeSet<Exact>,
+    /// A few recent ones, the nearest first.
+    pub releases: &'a [Released],
+    pub build_files: &'a [Document],
+}
+
+pub struct Image {
+    pub name: Guess<Repository>,
+    pub staging: Option<Guess<Repository>>,
+}
+
+/// Whether a file may say where images are pushed.
+pub fn is_build_file(path: &TreePath) -> bool {
+    let name = path.name().to_ascii_lowercase();
+    let is_tool = ["makefile", "justfile", "docker-bake"]
+        .iter()
+        .any(|tool| name.starts_with(tool));
+    let is_script = name.ends_with(".sh")
+        && ["build", "release", "publish", "push"]
+            .iter()
+            .any(|word| name.contains(word));
+    let is_pipeline =
+        Kind::of(path).role == Role::Script && (name.ends_with(".yml") || name.ends_with(".yaml"));
+    is_tool || is_script || is_pipeline || name.ends_with(".mk")
+}
+
+/// What speaks for and against one repository.
+struct Signs<'a> {
+    repository: &'a Repository,
+    /// The recent git tags whose versions it has been named with.
+    matched: BTreeSet<&'a Exact>,
+    /// It is named with a floating tag of a recent release's line, or with an older git tag.
+    is_near: bool,
+    /// The exact versions that the files give it now.
+    versions: BTreeSet<Exact>,
+    likeness: Likeness,
+    pushed_by: Option<&'a TreePath>,
+    /// A chart that is named after the project, and whose `appVersion` is its tag.
+    chart: Option<&'a Chart>,
+}
+
+/// What an image's name shares with the project's. The fields count in their order.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Likeness {
+    has_name: bool,
+    has_owner: bool,
+}
+
+impl Evidence<'_> {
+    pub fn own_images(&self) -> Vec<Image> {
+        let mut now: BTreeMap<&Repository, Vec<&Live>> = BTreeMap::new();
+        for live in self
+            .live
+            .iter()
+            .filter(|live| live.image.repository.familiar().contains('/'))
+        {
+            now.entry(&live.image.repository).or_default().push(live);
+        }
+        let staged: Vec<&Repository> = now
+            .keys()
+            .copied()
+            .filter(|name| is_staging(name))
+            .collect();
+        // A default branch may name staging alone, and then only releases show the promoted name.
+        for live in self.releases.iter().flat_map(|release| &release.live) {
+            let name = &live.image.repository;
+            if staged.iter().any(|staging| is_twin(staging, name)) {
+                now.entry(name).or_default();
+            }
+        }
+        now.retain(|name, _| !is_staging(name));
+        let signs: Vec<Signs> = now
+            .iter()
+            .map(|(name, uses)| self.signs(name, uses))
+            .collect();
+
+        let mut names: Vec<Guess<Repository>> = signs
+            .iter()
+            .filter_map(|signs| self.proven(signs))
+            .collect();
+        if names.is_empty() {
+            names = self.named_alike(&signs);
+        }
+        let with_staging = |name: Guess<Repository>| Image {
+            staging: self.staging(&name.value, &staged),
+            name,
+        };
+        names.into_iter().map(with_staging).collect()
+    }
+
+    fn signs<'a>(&'a self, repository: &'a Repository, uses: &[&Live]) -> Signs<'a> {
+        let versions: BTreeSet<Exact> = uses
+            .iter()
+            .filter_map(|live| Exact::parse(live.tag()))
+            .collect();
+        let mut matched = BTreeSet::new();
+        for release in self.releases {
+            let then = release
+                .live
+                .iter()
+                .filter(|live| live.image.repository == *repository);
+            let named: BTreeSet<Exact> = then.filter_map(|live| Exact::parse(live.tag())).collect();
+            let recent = [Some(&release.version), release.previous.as_ref()];
+            matched.extend(
+                recent
+                    .into_iter()
+                    .flatten()
+                    .filter(|version| named.contains(version) || versions.contains(version)),
+            );
+        }
+        let names_recent_line = |live: &&Live| {
+            let named = VersionTag::parse(live.tag()).filter(|named| named.patch.is_none());
+            named.is_some_and(|named| {
+                self.releases
+                    .iter()
+                    .any(|release| release.version.line() == named.line)
+            })
+        };
+        let supplies_tag = |chart: &&Chart| {
+            let is_ours = self
+                .homes
+                .names()
+                .any(|home| is_named_after(&chart.name, home));
+            is_ours
+                && uses
+                    .iter()
+                    .any(|live| live.chart == Some(chart.file.folder()))
+        };
+        Signs {
+            repository,
+            matched,
+            is_near: uses.iter().any(names_recent_line) || !versions.is_disjoint(self.tagged),
+            versions,
+            likeness: self.likeness(repository),
+            pushed_by: self
+                .build_files
+                .iter()
+                .find(|file| self.pushes(file, repository))
+                .map(|file| &file.path),
+            chart: self.charts.iter().find(supplies_tag),
+        }
+    }
+
+    fn likeness(&self, repository: &Repository) -> Likeness {
+        let segments = || repository.path().split('/');
+        let is_named =
+            |name: &str| name.len() > 2 && segments().any(|segment| is_named_after(segment, name));
+        let is_owner = |owner: &str| segments().rev().skip(1).any(|segment| segment == owner);
+        Likeness {
+            has_name: self.homes.names().any(is_named),
+            has_owner: self.homes.owners().any(is_owner),
+        }
+    }
+
+    /// Whether `file` names `repository` with no fixed tag, as only something that is built has.
+    fn pushes(&self, file: &Document, repository: &Repository) -> bool {
+        let text = file.text.as_str();
+        let name = repository.familiar();
+        let is_repository_itself =
+            repository.host() == "ghcr.io" && self.homes.is_own(&format!("https://{repository}"));
+        if is_repository_itself && text.contains("ghcr.io") && text.contains("github.repository }}")
+        {
+            return true;
+        }
+        let builds = ["push", "build", "image_templates"]
+            .iter()
+            .any(|word| text.contains(word));
+        builds
+            && text.contains(name)
+            && lines(text).any(|(_, line)| {
+                let Some((before, after)) = line.split_once(name) else {
+                    return false;
+                };
+                let is_pulled = ["pull", "docker run", "uses:", "github.com", "repository:"]
+                    .iter()
+                    .any(|word| before.contains(word));
+                let has_open_tag = match after.strip_prefix(':') {
+                    Some(tag) => {
+                        tag.trim_start_matches('v').starts_with(['$', '{'])
+                            || line.contains("push")
+                            || before.contains(" -t ")
+                    }
+                    None => after.trim_matches(['"', '\'', ' ', '\\']).is_empty(),
+                };
+                has_open_tag && !is_pulled
+            })
+    }
+
+    /// An image that more than its name speaks for.
+    fn proven(&self, signs: &Signs) -> Option<Guess<Repository>> {
+        let is_alike = signs.likeness != Likeness::default();
+        let matched: Vec<&str> = signs
+            .matched
+            .iter()
+            .rev()
+            .take(2)
+            .map(|version| version.as_str())
+            .collect();
+        let reason = match (&matched[..], signs.pushed_by, signs.chart) {
+            ([newer, older], _, _) => format!("its tag followed the git tags {older} and {newer}"),
+            ([version], Some(file), _) => {
+                format!("its tag is the git tag {version}, and {file} builds it")
+            }
+            ([version], _, chart) if is_alike || chart.is_some() => {
+                format!("its tag is the git tag {version}")
+            }
+            _ if self.has_own_numbers(signs) => return None,
+            (_, Some(file), _) if is_alike => format!("{file} builds it"),
+            (_, _, Some(chart)) if is_alike || !self.tagged.is_empty() => {
+                format!("`appVersion` in {} is its tag", chart.file)
+            }
+            _ if signs.is_near && signs.likeness.has_name => {
+                "it has the project's name, and its tag fits the git tags".to_owned()
+            }
+            _ => return None,
+        };
+        Some(Guess::new(signs.repository.clone(), reason))
+    }
+
+    /// Its versions are not the project's, whoever builds it.
+    fn has_own_numbers(&self, signs: &Signs) -> bool {
+        // A release's own commit names the version that is about to be tagged.
+        let is_recent = |version: &Exact| {
+            self.releases.iter().any(|release| {
+                let (line, last) = (version.line(), release.version.line());
+                *version > release.version
+                    && line.major == last.major
+                    && line.minor <= last.minor + 1
+            })
+        };
+        !self.tagged.is_empty()
+            && !signs.versions.is_empty()
+            && !signs.is_near
+            && !signs.versions.iter().any(is_recent)
+    }
+
+    /// Failing all else, the images whose names are most like the project's.
+    fn named_alike(&self, all: &[Signs]) -> Vec<Guess<Repository>> {
+        let mut likely: Vec<&Signs> = all
+            .iter()
+            .filter(|signs| !self.has_own_numbers(signs))
+            .collect();
+        let best = likely
+            .iter()
+            .map(|signs| signs.likeness)
+            .max()
+            .unwrap_or_default();
+        if best == Likeness::default() {
+            likely.retain(|signs| signs.pushed_by.is_some() || signs.chart.is_some());
+        } else {
+            likely.retain(|signs| signs.likeness == best);
+        }
+        // Images that are released together share a version.
+        let is_namesake = |signs: &&&Signs| {
+            self.homes
+                .names()
+                .any(|name| name == signs.repository.last_segment())
+        };
+        if let Some(main) = likely
+            .iter()
+            .find(is_namesake)
+            .map(|signs| signs.versions.clone())
+            && !main.is_empty()
+        {
+            likely.retain(|signs| signs.versions.is_empty() || !signs.versions.is_disjoint(&main));
+        }
+        let guess = |signs: &Signs| {
+            let reason = match (signs.pushed_by, signs.chart) {
+                (Some(file), _) => format!("{file} seems to build it"),
+                (_, Some(chart)) => format!("`appVersion` in {} is its tag", chart.file),
+                _ => "only its name speaks for it".to_owned(),
+            };
+            Guess::new(signs.repository.clone(), reason)
+        };
+        likely.into_iter().map(guess).collect()
+    }
+
+    fn staging(&self, name: &Repository, staged: &[&Repository]) -> Option<Guess<Repository>> {
+        let deploys = |live: &[Live], staging: &Repository| {
+            live.iter()
+                .any(|live| live.role == Role::Deploy && live.image.repository == *staging)
+        };
+        let staging = staged
+            .iter()
+            .find(|staging| is_twin(staging, name) && deploys(self.live, staging))?;
+        let reason = match self.releases.first() {
+            // Then its releases do not replace that name, and nor should a rewrite.
+            Some(release) if deploys(&release.live, staging) => return None,
+            Some(release) => format!("the files name it now, and did not in {}", release.tag),
+            None => "its name looks like a staging one".to_owned(),
+        };
+        Some(Guess::new((*staging).clone(), reason))
+    }
+}
+
+fn is_staging(repository: &Repository) -> bool {
+    let mut words = repository.as_str().split(['/', '.', '-', '_']);
+    words.any(|word| word == "staging") || repository.as_str().ends_with("-dev")
+}
+
+fn is_twin(staging: &Repository, promoted: &Repository) -> bool {
+    let name = staging.last_segment();
+    let name = name
+        .strip_suffix("-dev")
+        .or(name.strip_suffix("-staging"))
+        .unwrap_or(name);
+    name == promoted.last_segment() && !is_staging(promoted)
+}

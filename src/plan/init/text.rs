@@ -1,0 +1,130 @@
+//! The text of a first config.
+
+use std::fmt::Display;
+
+use super::Guess;
+use super::branches::{BranchScheme, MAX_UNRANGED_BRANCHES, oldest_suggested};
+use super::images::Image;
+use crate::config::Style;
+use crate::text::{counted, printable};
+
+/// All that was worked out.
+#[derive(Default)]
+pub struct Draft {
+    pub images: Vec<Image>,
+    pub branches: Option<BranchScheme>,
+    pub style: Option<Guess<Style>>,
+    pub kept_tags: Option<Guess<Vec<String>>>,
+    pub version_files: Vec<Guess<String>>,
+    /// What could not be learned, and why.
+    pub gap: Option<String>,
+}
+
+impl Draft {
+    pub fn text(&self) -> String {
+        let mut sections = Vec::from_iter(
+            self.gap
+                .as_deref()
+                .map(|gap| comment("", &format!("Note: {gap}."))),
+        );
+        sections.extend([self.images(), self.branches(), self.style()]);
+        if let Some(Guess { value, reason }) = &self.kept_tags {
+            let tags: Vec<String> = value.iter().map(quoted).collect();
+            let heading = comment("", &format!("Tags that are never rewritten: {reason}."));
+            sections.push(format!("{heading}keep-tags = [{}]\n", tags.join(", ")));
+        }
+        sections.push(self.version_files());
+        sections.join("\n")
+    }
+
+    fn images(&self) -> String {
+        let mut text = comment(
+            "",
+            "The repositories that this project publishes. Only these are ever tagged or rewritten, so check the list.",
+        );
+        text += "images = [\n";
+        for Image { name, staging } in &self.images {
+            text += &comment("  ", &name.reason);
+            match staging {
+                Some(staging) => {
+                    text += &comment("  ", &format!("staging: {}", staging.reason));
+                    text += &format!(
+                        "  {{ name = {}, staging = {} }},\n",
+                        quoted(&name.value),
+                        quoted(&staging.value)
+                    );
+                }
+                None => text += &format!("  {},\n", quoted(&name.value)),
+            }
+        }
+        if self.images.is_empty() {
+            text += "  # \"ghcr.io/owner/name\",\n";
+        }
+        text + "]\n"
+    }
+
+    fn branches(&self) -> String {
+        let lines = self
+            .branches
+            .as_ref()
+            .map_or(&[][..], |scheme| &scheme.lines);
+        let mut text = match &self.branches {
+            Some(scheme) => format!(
+                "# How release branches are named: this fits {}.\nbranches = {}\n",
+                counted(lines.len(), "branch"),
+                quoted(&scheme.pattern)
+            ),
+            None => "# How release branches are named, if there are any.\n# branches = \"release-v{major}.{minor}\"\n".to_owned(),
+        };
+        let oldest = oldest_suggested(lines).map_or("1.0".to_owned(), |line| line.to_string());
+        text += "\n# The supported lines; older branches are left alone.\n";
+        if lines.len() <= MAX_UNRANGED_BRANCHES {
+            text += "# ";
+        }
+        text + &format!("lines = \">={oldest}\"\n")
+    }
+
+    fn style(&self) -> String {
+        let mut text =
+            "# What a rewrite writes: \"floating\" (v1.34), \"patch\" (v1.34.11) or \"digest\".\n"
+                .to_owned();
+        let Some(Guess { value, reason }) = &self.style else {
+            return text + "# style = \"floating\"\n";
+        };
+        text += &comment(
+            "",
+            &format!(
+                "Only \"floating\" has `publish` write floating tags. Chosen because {reason}."
+            ),
+        );
+        text + &format!("style = {}\n", quoted(value.as_str()))
+    }
+
+    fn version_files(&self) -> String {
+        let mut text =
+            "# Files in which every mention of the old version moves with a release.\n".to_owned();
+        if self.version_files.is_empty() {
+            return text + "# version-files = [\"/Makefile\"]\n";
+        }
+        text += "version-files = [\n";
+        for Guess { value, reason } in &self.version_files {
+            text += &format!("  {}, # {reason}\n", quoted(value));
+        }
+        text + "]\n"
+    }
+}
+
+/// JSON's escapes are TOML's too.
+fn quoted(value: impl Display) -> String {
+    serde_json::Value::from(printable(&value.to_string())).to_string()
+}
+
+fn comment(indent: &str, words: &str) -> String {
+    let start = format!("{indent}# ");
+    let options = textwrap::Options::new(80)
+        .initial_indent(&start)
+        .subsequent_indent(&start)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .break_words(false);
+    textwrap::fill(&printable(words), options) + "\n"
+}

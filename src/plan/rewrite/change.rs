@@ -1,0 +1,79 @@
+//! What a rewrite does at one place.
+
+use std::collections::BTreeSet;
+
+use super::SkipReason;
+use crate::extract::Occurrence;
+use crate::image::Digest;
+use crate::source::{Edit, Place};
+
+/// One reference or version that is to change, and the edits that do it.
+#[derive(Clone, Debug)]
+pub struct Change {
+    /// Where the reference is. For an overlay or a chart, its edits may be in another file.
+    pub place: Place,
+    /// Where the first edit is. Until the files are read for editing, that is taken to be `place`.
+    pub site: Place,
+    pub subject: Subject,
+    pub from: String,
+    pub to: String,
+    /// What the registry confirmed `to` to be.
+    pub digest: Option<Digest>,
+    /// It names a release that the registry has not confirmed.
+    pub is_pending: bool,
+    /// Sorted, and at least one.
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    Reference,
+    /// A mention of the version that moves with the references.
+    Version,
+}
+
+impl Change {
+    pub(super) fn new(found: &Occurrence, edits: Vec<Edit>, digest: Option<Digest>) -> Self {
+        let mut to = found.spelling.after(&edits);
+        if let Some(edit) = edits
+            .iter()
+            .find(|edit| Some(&edit.spot) == found.spare_digest())
+        {
+            to = format!("{to}@{}", edit.text);
+        }
+        Self {
+            place: found.place.clone(),
+            site: found.place.clone(),
+            subject: Subject::Reference,
+            from: found.text().into(),
+            to,
+            digest,
+            is_pending: false,
+            edits,
+        }
+    }
+}
+
+/// A reference or version that was passed over on purpose.
+#[derive(Clone, Debug)]
+pub struct Left {
+    pub place: Place,
+    pub text: String,
+    pub reason: SkipReason,
+}
+
+impl Left {
+    pub(super) fn new(found: &Occurrence, reason: SkipReason) -> Self {
+        Self {
+            place: found.place.clone(),
+            text: found.text().into(),
+            reason,
+        }
+    }
+}
+
+/// The edits of `changes`, sorted and each once.
+pub fn merged_edits<'a>(changes: impl Iterator<Item = &'a Change>) -> Vec<Edit> {
+    let edits: BTreeSet<&Edit> = changes.flat_map(|change| &change.edits).collect();
+    edits.into_iter().cloned().collect()
+}

@@ -1,0 +1,197 @@
+//! The changes of one tree while they are weighed against each other.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::conflicts::{self, Scope};
+use super::skip::Skip;
+use super::{Change, Left, Plan, Request, SkipReason, merged_edits};
+use crate::config::{Level, Policy};
+use crate::extract::{Occurrence, PullPolicy, Role};
+use crate::finding::{Finding, Rule};
+use crate::image::{Exact, Repository};
+use crate::plan::treatment::Treatment;
+use crate::plan::versions::{Bump, Reach};
+use crate::plan::{Goal, Snapshot};
+use crate::text::counted;
+
+/// A change that stands or falls with all the others of its image.
+pub struct Tentative<'a> {
+    pub found: &'a Occurrence,
+    pub repository: &'a Repository,
+    pub change: Change,
+    /// The version that it names now, if that is an exact one.
+    pub old: Option<Exact>,
+    /// The release that it comes to pull.
+    pub new: Option<Goal>,
+    pub is_floating: bool,
+    pub warning: Option<Finding>,
+}
+
+pub struct Draft<'a> {
+    request: &'a Request<'a>,
+    scope: Scope<'a>,
+    tentative: Vec<Tentative<'a>>,
+    blocked: BTreeSet<&'a Repository>,
+    plan: Plan,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(
+        request: &'a Request<'a>,
+        treatments: &'a [Treatment],
+        policy: &'a Policy,
+        snapshot: &'a Snapshot,
+    ) -> Self {
+        let scope = Scope {
+            occurrences: &request.inventory.occurrences,
+            treatments,
+            is_preparing: request.preparation.is_some(),
+            policy,
+            snapshot,
+        };
+        Self {
+            request,
+            scope,
+            tentative: Vec::new(),
+            blocked: BTreeSet::new(),
+            plan: Plan::default(),
+        }
+    }
+
+    pub fn add(&mut self, found: &'a Occurrence, outcome: Result<Option<Tentative<'a>>, Skip>) {
+        match outcome {
+            Ok(change) => self.tentative.extend(change),
+            Err(Skip::Left(reason)) => self.plan.left.push(Left::new(found, reason)),
+            Err(Skip::Unreleased(finding)) => self.plan.findings.push(*finding),
+            Err(Skip::Refused(finding)) => {
+                self.plan.findings.push(finding.at(&found.place).refusing())
+            }
+            Err(Skip::Blocked(finding)) => {
+                self.blocked
+                    .extend(found.image().map(|image| &image.repository));
+                self.plan.findings.push(finding.at(&found.place).refusing());
+            }
+        }
+    }
+
+    /// Drops the changes that would do harm together.
+    pub fn settle(&mut self) {
+        // Holding one image back can make another's edits unsafe, through a tag that they share.
+        loop {
+            self.tentative
+                .retain(|one| !self.blocked.contains(one.repository));
+            let edits = merged_edits(self.tentative.iter().map(|one| &one.change));
+            let clashing = conflicts::duplicate_keys(&edits, self.scope.occurrences);
+            let before = self.tentative.len();
+            for one in self
+                .tentative
+                .extract_if(.., |one| clashing.contains(&one.found.place))
+            {
+                self.plan
+                    .left
+                    .push(Left::new(one.found, SkipReason::DuplicateKey));
+            }
+            if self.tentative.len() < before {
+                continue;
+            }
+            let conflicts = conflicts::find(&edits, &self.scope);
+            if conflicts.is_empty() {
+                return;
+            }
+            for conflict in conflicts {
+                let involved = self
+                    .tentative
+                    .iter()
+                    .filter(|one| conflict.involves(&one.change));
+                self.blocked.extend(involved.map(|one| one.repository));
+                self.plan.findings.push(conflict.finding.refusing());
+            }
+        }
+    }
+
+    /// The versions that the changes so far move from and to, the surest first.
+    pub fn bumps(&self) -> Vec<Bump> {
+        let mut bumps = match self.request.preparation {
+            Some(preparation) => preparation.bumps.clone(),
+            None => self.shared_bumps(),
+        };
+        for one in &self.tentative {
+            let (Some(old), Some(new)) = (&one.old, &one.new) else {
+                continue;
+            };
+            if one.is_floating && old.line() == new.version.line() {
+                continue;
+            }
+            for edit in &one.change.edits {
+                let bump = Bump::new(old.as_str(), new, Reach::Within(edit.spot.path.clone()));
+                let is_known = |known: &Bump| {
+                    *known == bump || (known.old == bump.old && known.is_everywhere())
+                };
+                if *old != new.version && !bumps.iter().rev().any(is_known) {
+                    bumps.push(bump);
+                }
+            }
+        }
+        bumps
+    }
+
+    /// Each exact version that all its images leave for one and the same other.
+    fn shared_bumps(&self) -> Vec<Bump> {
+        // The rest follows in the run that moves the last image.
+        if !self.blocked.is_empty() {
+            return Vec::new();
+        }
+        let mut moves: BTreeMap<&Exact, BTreeMap<&Exact, &Goal>> = BTreeMap::new();
+        for one in self.tentative.iter().filter(|one| !one.is_floating) {
+            if let (Some(old), Some(new)) = (&one.old, &one.new)
+                && *old != new.version
+            {
+                moves.entry(old).or_default().insert(&new.version, new);
+            }
+        }
+        let mut bumps = Vec::new();
+        for (old, targets) in moves.into_iter().rev() {
+            if let [new] = Vec::from_iter(targets.into_values())[..] {
+                bumps.push(Bump::new(old.as_str(), new, Reach::Likely));
+            }
+        }
+        bumps
+    }
+
+    pub fn finish(mut self, bumps: Vec<Bump>) -> Plan {
+        self.plan.notes.extend(self.pull_policy_note());
+        let mut listed = BTreeSet::new();
+        for one in self.tentative {
+            self.plan.findings.extend(one.warning);
+            if listed.insert(one.change.edits.clone()) {
+                self.plan.changes.push(one.change);
+            }
+        }
+        Plan { bumps, ..self.plan }
+    }
+
+    /// The next `check` would warn of these edits, so the user hears of it now.
+    fn pull_policy_note(&self) -> Option<String> {
+        if self.scope.policy.rules.get(&Rule::StalePullPolicy) == Some(&Level::Off) {
+            return None;
+        }
+        let is_cached = |one: &&Tentative| {
+            one.is_floating
+                && !one.change.to.contains('@')
+                && one.found.role == Role::Deploy
+                && matches!(
+                    one.found.pull_policy,
+                    PullPolicy::Cached | PullPolicy::Defaulted
+                )
+        };
+        let count = self.tentative.iter().filter(is_cached).count();
+        if count == 0 {
+            return None;
+        }
+        Some(format!(
+            "a floating tag with the pull policy IfNotPresent misses later patches, so `check` \
+             gives stale-pull-policy for {}; set `Always`, or use `style = \"patch\"`",
+            counted(count, "rewritten container")
+        ))
+    }
+}

@@ -1,0 +1,260 @@
+//! The change to one reference.
+
+use super::draft::Tentative;
+use super::skip::{self, Skip};
+use super::target::{self, Target};
+use super::{Change, Request, SkipReason, prepare, spell};
+use crate::config::{OwnImage, Policy, Style};
+use crate::extract::Occurrence;
+use crate::finding::{Finding, Rule};
+use crate::image::{Channel, Digest, Exact, ImageRef, Repository};
+use crate::plan::catalog::Catalog;
+use crate::plan::treatment::Treatment;
+use crate::plan::{BranchLine, Goal};
+use crate::source::Edit;
+
+pub struct Planner<'a> {
+    pub request: &'a Request<'a>,
+    pub policy: &'a Policy,
+    pub catalog: Catalog<'a>,
+}
+
+/// `None` for a reference that is right, or none of our business.
+type Outcome<'o> = Result<Option<Tentative<'o>>, Skip>;
+
+/// What an own image is to be put on.
+#[derive(Clone, Copy)]
+enum Aim<'a> {
+    Line(BranchLine),
+    /// In the image's style.
+    Release(&'a Goal),
+    /// By its exact tag, whatever the style.
+    Exactly(&'a Goal),
+}
+
+impl Planner<'_> {
+    pub fn change<'o>(&self, found: &'o Occurrence, treatment: Treatment) -> Outcome<'o> {
+        let Some(image) = found.image() else {
+            let mut own = self.policy.images();
+            if own.any(|own| found.text().contains(own.repository.familiar())) {
+                return Err(SkipReason::Unresolved.into());
+            }
+            return Ok(None);
+        };
+        let name = self.final_name(&image.repository);
+        let aim =
+            self.own(&image.repository, &name)
+                .and_then(|own| match self.request.preparation {
+                    Some(preparation) => Some(Aim::Release(&preparation.goal)),
+                    None => self
+                        .request
+                        .inventory
+                        .revision
+                        .line(own.component)
+                        .ok()
+                        .map(Aim::Line),
+                });
+        if aim.is_none() && self.policy.moves.destination(&image.repository).is_none() {
+            return Ok(None);
+        }
+        if let Some(reason) = treatment.reason {
+            return Err(SkipReason::Treatment(reason).into());
+        }
+        self.aim(found, image, aim)
+    }
+
+    /// Puts a reference that is not live on the release that the live ones move to.
+    pub fn follow<'o>(&self, found: &'o Occurrence, release: &Goal) -> Outcome<'o> {
+        match found.image() {
+            Some(image) => self.aim(found, image, Some(Aim::Exactly(release))),
+            None => Ok(None),
+        }
+    }
+
+    /// The name after any promotion or move.
+    fn final_name(&self, repository: &Repository) -> Repository {
+        let promoted = self.policy.promoted(repository).unwrap_or(repository);
+        self.policy
+            .moves
+            .destination(promoted)
+            .unwrap_or(promoted.clone())
+    }
+
+    /// An own image may be listed under its old name or its new one.
+    fn own<'n>(&'n self, written: &Repository, name: &'n Repository) -> Option<OwnImage<'n>> {
+        let own = self
+            .policy
+            .own(name)
+            .or(self.policy.own_or_promoted(written))?;
+        Some(OwnImage {
+            repository: name,
+            ..own
+        })
+    }
+
+    fn aim<'o>(&self, found: &'o Occurrence, image: &'o ImageRef, aim: Option<Aim>) -> Outcome<'o> {
+        let name = self.final_name(&image.repository);
+        let own = self.own(&image.repository, &name);
+        let is_staged = self.policy.promoted(&image.repository).is_some();
+        let renamed = Target {
+            image: ImageRef {
+                repository: name.clone(),
+                ..image.clone()
+            },
+            release: None,
+            is_pending: false,
+        };
+        let mut wanted = renamed;
+        if let (Some(own), Some(aim)) = (own, aim) {
+            let target = self.target(found, &wanted.image, own, aim, is_staged);
+            match target
+                .and_then(|target| spell::edits(found, image, &target.image).map(|_| target))
+            {
+                Ok(target) => wanted = target,
+                // Its tag stays, but its registry still moves.
+                Err(Skip::Left(_) | Skip::Unreleased(_))
+                    if name != image.repository && !is_staged => {}
+                Err(skip) => return Err(skip),
+            }
+        }
+
+        let mut edits = spell::edits(found, image, &wanted.image)?;
+        if edits.is_empty() {
+            return Ok(None);
+        }
+        self.require_writable(found, &edits)?;
+        let is_floating = wanted
+            .image
+            .tag
+            .as_ref()
+            .and_then(Channel::of_tag)
+            .is_some()
+            && own.is_some();
+        let mut digest = None;
+        let mut warning = None;
+        if !wanted.is_pending {
+            let confirmed = self.confirm(&wanted.image)?;
+            if let Some(own) = own
+                && self.request.preparation.is_none()
+            {
+                warning =
+                    target::vet_floating(image, &wanted.image, &confirmed, own, &self.catalog)?;
+            }
+            digest = Some(confirmed);
+        }
+        if let Some(idle) = found.idle_digest()
+            && wanted.image.tag != image.tag
+        {
+            let digest = digest
+                .as_ref()
+                .ok_or_else(|| prepare::no_digest_yet(&wanted.image))?;
+            edits.extend(idle.replace(0..idle.as_str().len(), digest.as_str()));
+            edits.sort();
+        }
+        Ok(Some(Tentative {
+            found,
+            repository: &image.repository,
+            change: Change {
+                is_pending: wanted.is_pending,
+                ..Change::new(found, edits, digest)
+            },
+            old: own.and_then(|own| exact_version(image, own)),
+            new: wanted.release,
+            is_floating,
+            warning,
+        }))
+    }
+
+    fn target(
+        &self,
+        found: &Occurrence,
+        image: &ImageRef,
+        own: OwnImage,
+        aim: Aim,
+        is_staged: bool,
+    ) -> Result<Target, Skip> {
+        // `appVersion` names an exact release, and has no room for a digest.
+        let is_app_version = found.app_version().is_some();
+        let is_exact =
+            matches!(aim, Aim::Exactly(_)) || (is_app_version && found.spare_digest().is_none());
+        let style = match own.style {
+            Style::Floating if is_app_version => Style::Patch,
+            _ if is_exact => Style::Patch,
+            style => style,
+        };
+        let styled = OwnImage { style, ..own };
+        match aim {
+            Aim::Line(BranchLine::Default) if is_staged => Err(SkipReason::Staging.into()),
+            Aim::Line(branch) => {
+                if is_app_version
+                    && own.floats()
+                    && !is_staged
+                    && target::is_on_line(image, own, branch, &self.catalog)
+                {
+                    return Ok(Target {
+                        image: image.clone(),
+                        release: None,
+                        is_pending: false,
+                    });
+                }
+                target::on_line(image, styled, branch, is_staged, &self.catalog)
+            }
+            Aim::Release(goal) | Aim::Exactly(goal) => {
+                let bumps = self
+                    .request
+                    .preparation
+                    .map_or(&[][..], |preparation| &preparation.bumps);
+                let mut target =
+                    prepare::at_release(image, styled, goal, bumps, is_staged, &self.catalog)?;
+                // Only `--to` writes what the registry has not confirmed.
+                target.is_pending &= self.request.preparation.is_some();
+                Ok(target)
+            }
+        }
+    }
+
+    fn require_writable(&self, found: &Occurrence, edits: &[Edit]) -> Result<(), SkipReason> {
+        let Self {
+            request, policy, ..
+        } = self;
+        for file in edits.iter().map(|edit| &edit.spot.path) {
+            if !request.may_edit(file) {
+                return Err(SkipReason::Workflow);
+            }
+            let is_kept = !request.selects(file)
+                || policy.exclude.matches(file)
+                || policy.history.matches(file);
+            if *file != found.place.path && is_kept {
+                return Err(SkipReason::TagElsewhere);
+            }
+        }
+        Ok(())
+    }
+
+    /// The digest of `wanted`, if it may be written.
+    fn confirm(&self, wanted: &ImageRef) -> Result<Digest, Skip> {
+        let name = ImageRef {
+            digest: None,
+            ..wanted.clone()
+        };
+        if self.request.unconfirmed.contains(&name) {
+            let message = format!("`{name}` was not confirmed, so this image was not rewritten");
+            let help = "mend what stopped its publishing, and run again";
+            return Err(Skip::blocked(
+                Finding::new(Rule::Unverified, message)
+                    .about(&name)
+                    .with_help(help),
+            ));
+        }
+        let answer = self.catalog.snapshot.digest(wanted);
+        answer.map_err(|failure| Skip::blocked(skip::edits_left_out(&failure, wanted)))
+    }
+}
+
+fn exact_version(image: &ImageRef, own: OwnImage) -> Option<Exact> {
+    Exact::parse(
+        own.component
+            .split_variant(image.tag.as_ref()?.as_str())
+            .base,
+    )
+}

@@ -1,0 +1,90 @@
+//! What a reference to an own image should be for a release that may not be pushed yet.
+
+use super::skip::{Skip, SkipReason};
+use super::target::{Target, written_tag};
+use crate::config::{OwnImage, SplitTag, Style};
+use crate::finding::{Finding, Rule};
+use crate::image::{ImageRef, Variant, VersionTag, without_v};
+use crate::plan::catalog::Catalog;
+use crate::plan::versions::Bump;
+use crate::plan::{Failure, Goal, Standing};
+
+/// `bumps` say which versions give way to `goal` although they are ahead of it.
+pub fn at_release(
+    image: &ImageRef,
+    own: OwnImage,
+    goal: &Goal,
+    bumps: &[Bump],
+    is_staged: bool,
+    catalog: &Catalog,
+) -> Result<Target, Skip> {
+    let written = written_tag(image);
+    let SplitTag { base, variant } = own.component.split_variant(written);
+    let standing = goal.standing(written, own.component);
+    match standing {
+        Standing::Kept => return Err(SkipReason::KeptTag.into()),
+        Standing::Flavour => return Err(SkipReason::UnknownSuffix.into()),
+        Standing::Ahead if bumps.iter().all(|bump| bump.old != without_v(base)) => {
+            return Err(SkipReason::AheadOfGoal.into());
+        }
+        Standing::Unrelated if !is_staged && !written.is_empty() => {
+            if catalog.snapshot.digest(image) != Err(Failure::Missing) {
+                return Err(SkipReason::NamesNoLine.into());
+            }
+        }
+        _ => {}
+    }
+
+    let release = Goal {
+        has_v: has_v(base, own, goal, catalog),
+        ..goal.clone()
+    };
+    let named = |tag: String| {
+        let tag = format!("{tag}{}", Variant::suffix(variant.as_ref())).parse();
+        tag.map(|tag| ImageRef::tagged(own.repository, &tag))
+            .map_err(|_| SkipReason::FixedSpelling)
+    };
+    let exact = named(release.to_string())?;
+    let pushed = catalog.snapshot.digest(&exact).ok();
+    let floats = own.floats() && goal.version.is_stable() && standing != Standing::Exact;
+    let (mut target, digest) = if floats {
+        let floating = named(release.floating_tag())?;
+        let now = catalog.snapshot.digest(&floating).ok();
+        (floating, if now == pushed { pushed } else { None })
+    } else {
+        (exact, pushed)
+    };
+
+    let is_pending = digest.is_none();
+    if image.digest.is_some() && is_pending {
+        return Err(no_digest_yet(&target));
+    }
+    if own.style == Style::Digest || image.digest.is_some() {
+        target.digest = digest;
+    }
+    Ok(Target {
+        image: target,
+        release: Some(release),
+        is_pending,
+    })
+}
+
+/// A place keeps its own spelling. One that has none gets that of the image's releases.
+fn has_v(base: &str, own: OwnImage, goal: &Goal, catalog: &Catalog) -> bool {
+    if let Some(named) = VersionTag::parse(base)
+        && !named.branch_named
+    {
+        return named.has_v;
+    }
+    let releases = catalog.releases(own.repository, None).unwrap_or_default();
+    releases.last().map_or(goal.has_v, |newest| newest.has_v())
+}
+
+/// A new tag beside the old digest would still pull the old image.
+pub fn no_digest_yet(target: &ImageRef) -> Skip {
+    let message = format!("this is pinned by digest, and `{target}` has none before it is pushed");
+    let finding = Finding::new(Rule::RefusedChange, message)
+        .about(target)
+        .with_help("it was left as it is; run the command again after the push");
+    Skip::Refused(finding.into())
+}

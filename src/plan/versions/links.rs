@@ -1,0 +1,188 @@
+//! A version as a git ref of the project's own repository: in a URL, or in a git command.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::mention::{Mention, first_word};
+use crate::pattern;
+
+/// The `OWNER/NAME`s that the project goes by, in lower case: a fork has two.
+#[derive(Clone, Debug, Default)]
+pub struct Homes(Vec<String>);
+
+impl Homes {
+    pub fn new(paths: impl IntoIterator<Item = String>) -> Self {
+        Self(
+            paths
+                .into_iter()
+                .map(|path| path.to_ascii_lowercase())
+                .collect(),
+        )
+    }
+
+    /// The last segment of each.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|path| path.rsplit('/').next())
+    }
+
+    pub fn owners(&self) -> impl Iterator<Item = &str> {
+        self.0
+            .iter()
+            .filter_map(|path| Some(path.split_once('/')?.0))
+    }
+
+    /// What follows the repository in `url`, if that leads into this one.
+    fn below<'a>(&self, url: &'a str) -> Option<&'a str> {
+        static HOST: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r"(?:[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+|localhost)(?::[0-9]+/|[/:])")
+        });
+        let path = &url[HOST.find(url)?.end()..];
+        self.0.iter().find_map(|home| {
+            let (start, rest) = path.split_at_checked(home.len())?;
+            let rest = rest.strip_prefix(".git").unwrap_or(rest);
+            let is_whole = rest.is_empty() || rest.starts_with(['/', '?']);
+            if is_whole && start.eq_ignore_ascii_case(home) {
+                Some(rest)
+            } else {
+                None
+            }
+        })
+    }
+
+    /// Whether `mention` is the ref of a URL into this repository, or in the name of a file there.
+    pub fn is_in_link(&self, mention: &Mention) -> bool {
+        let (before, after) = (mention.word_before(), mention.word_after());
+        // A link to a line holds only for that version.
+        if after.contains("#L") {
+            return false;
+        }
+        if self.ends_at_ref(before) {
+            return is_end_of_ref(after);
+        }
+        self.is_pinned_to(before, mention) || self.labels_link(mention)
+    }
+
+    /// Whether a ref comes next in `url`.
+    fn ends_at_ref(&self, url: &str) -> bool {
+        static BEFORE_REF: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(concat!(
+                r"^(?:/-)?/(?:releases/download|raw|blob|tree|archive|tarball|zipball|tar\.gz|src)",
+                r"(?:/refs/tags|/tag)?/$|^/-/releases/$|[?&](?:ref|version)=(?:refs/tags/)?$",
+            ))
+        });
+        let Some(path) = self.below(url) else {
+            return false;
+        };
+        let is_raw_host = url.contains("raw.githubusercontent.com/");
+        BEFORE_REF.is_match(path) || (is_raw_host && matches!(path, "/" | "/refs/tags/"))
+    }
+
+    /// Whether `url` has the old version of `mention` for its ref.
+    fn is_pinned_to(&self, url: &str, mention: &Mention) -> bool {
+        super::mention::whole(url, &mention.bump.old).any(|span| {
+            self.ends_at_ref(url[..span.start].trim_end_matches('v'))
+                && is_end_of_ref(&url[span.end..])
+        })
+    }
+
+    /// `[v1.2.1](URL)`, where the URL moves.
+    fn labels_link(&self, mention: &Mention) -> bool {
+        let Some((label, rest)) = mention.after().split_once("](") else {
+            return false;
+        };
+        let url = first_word(rest);
+        let is_in_label = mention.before().rfind('[') > mention.before().rfind(']');
+        is_in_label
+            && !label.contains('[')
+            && !url.contains("#L")
+            && self.is_pinned_to(url, mention)
+    }
+
+    /// Whether `mention` lies in a URL into another repository on a forge.
+    pub fn is_in_foreign_link(&self, mention: &Mention) -> bool {
+        let url = mention.word_before();
+        let forges = [
+            "github.com",
+            "githubusercontent.com",
+            "gitlab.com",
+            "codeberg.org",
+        ];
+        let is_on_forge = forges.iter().any(|host| url.contains(&format!("{host}/")));
+        let has_variable = url.contains(['$', '{'])
+            || mention.before()[..mention.before().len() - url.len()].ends_with(')');
+        is_on_forge && !self.0.is_empty() && !has_variable && self.below(url).is_none()
+    }
+
+    /// `git clone --branch VERSION`, of this repository.
+    pub fn is_cloned_ref(&self, mention: &Mention) -> bool {
+        let (before, after) = mention.command();
+        let flag = before.trim_end_matches([' ', '=', '"', '\'']);
+        let is_branch = flag.ends_with(" --branch") || flag.ends_with(" -b");
+        is_branch
+            && before.contains("git clone")
+            && (self.names_own(before) || self.names_own(after))
+    }
+
+    /// Which repository the last `git clone` before `mention` fetched.
+    pub fn last_clone(&self, mention: &Mention) -> Option<Cloned> {
+        let before = &mention.text[..mention.start];
+        let command = &before[memchr::memmem::rfind(before.as_bytes(), b"git clone")?..];
+        let url = command
+            .split_whitespace()
+            .find(|word| word.contains("://") || word.contains('@'))?;
+        if self.0.is_empty() || url.contains(['$', '{', '<']) {
+            return None;
+        }
+        Some(if self.names_own(url) {
+            Cloned::Own
+        } else {
+            Cloned::Other
+        })
+    }
+
+    fn names_own(&self, command: &str) -> bool {
+        command
+            .split([' ', '"', '\'', '`', '\n', '\r', ';'])
+            .any(|word| {
+                self.below(word)
+                    .is_some_and(|rest| rest.is_empty() || rest == "/")
+            })
+    }
+
+    /// Whether `url` is this repository's.
+    pub fn is_own(&self, url: &str) -> bool {
+        self.names_own(url)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cloned {
+    Own,
+    Other,
+}
+
+fn is_end_of_ref(after: &str) -> bool {
+    let after = after.trim_end_matches(['.', ':', '*']);
+    after.is_empty()
+        || after.starts_with(['/', '&', '#', '?'])
+        || [".tar.gz", ".zip"].contains(&after)
+}
+
+/// `git checkout VERSION`.
+pub fn is_checked_out(mention: &Mention) -> bool {
+    static CHECKOUT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#"git +(?:checkout|switch) +(?:\S+ +)*["']?(?:(?:refs/)?tags/)?$"#)
+    });
+    CHECKOUT.is_match(mention.command().0) && is_end_of_ref(mention.word_after())
+}
+
+/// How the name of the file that a URL fetches starts, up to the version in it: `app_` in
+/// `…/v1.2.1/app_1.2.1.deb`. The commands that follow use that name.
+pub fn file_stem<'a>(mention: &Mention<'a>) -> Option<&'a str> {
+    let stem = mention.word_before().rsplit(['/', '=']).next()?;
+    if stem.len() < 2 {
+        return None;
+    }
+    Some(stem)
+}

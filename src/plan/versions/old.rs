@@ -1,0 +1,116 @@
+//! Which version a release takes the place of.
+
+use std::collections::BTreeSet;
+
+use super::{Bump, Chart, Reach};
+use crate::config::Policy;
+use crate::extract::{Occurrence, Role};
+use crate::image::{Exact, is_development, without_v};
+use crate::plan::Goal;
+use crate::plan::treatment::Treatment;
+
+/// Too common as words and as branch names to be taken for a version.
+const EVERYDAY_TAGS: [&str; 5] = ["latest", "main", "master", "dev", "next"];
+
+/// The versions that a project names before a release.
+#[derive(Default)]
+pub struct Named {
+    /// By the live own images of deploy files, or failing those by own charts, or else by docs.
+    pub exact: BTreeSet<Exact>,
+    /// Without their `v`.
+    pub development: BTreeSet<String>,
+}
+
+/// The files name several releases, and git does not say which is the last.
+pub struct Doubt(pub Vec<Exact>);
+
+impl Named {
+    pub fn of(occurrences: &[Occurrence], charts: &[Chart], policy: &Policy) -> Self {
+        let (mut deployed, mut documented) = (Vec::new(), Vec::new());
+        for (found, treatment) in occurrences
+            .iter()
+            .zip(Treatment::of_all(occurrences, policy))
+        {
+            if treatment.is_live()
+                && let Some(image) = found.image()
+                && let Some(own) = policy.own_or_promoted(&image.repository)
+                && let Some(tag) = &image.tag
+                && !own.component.keeps_tag(tag.as_str())
+            {
+                let base = own.component.split_variant(tag.as_str()).base;
+                match found.role {
+                    Role::Doc => documented.push(base),
+                    _ => deployed.push(base),
+                }
+            }
+        }
+        let live_charts = charts
+            .iter()
+            .filter(|chart| Treatment::of_file(&chart.file, Role::Deploy, policy).is_live());
+        let of_charts: Vec<&str> = live_charts
+            .map(|chart| chart.app_version.as_str())
+            .collect();
+
+        let mut named = Self::default();
+        for tags in [deployed, of_charts, documented] {
+            if named.exact.is_empty() {
+                let exact = tags.iter().filter_map(|tag| Exact::parse(tag));
+                // Zeros are a placeholder that a pipeline fills in.
+                named
+                    .exact
+                    .extend(exact.filter(|version| version.as_str() != "0.0.0"));
+            }
+            for tag in tags {
+                if is_development(tag) && !EVERYDAY_TAGS.contains(&tag) {
+                    named.development.insert(without_v(tag).to_owned());
+                }
+            }
+        }
+        named
+    }
+
+    /// What gives way to `goal`, the surest first. `tagged` are the versions of the git tags.
+    pub fn bumps(&self, goal: &Goal, tagged: &BTreeSet<Exact>) -> Result<Vec<Bump>, Doubt> {
+        let named: Vec<&Exact> = self.exact.range(..&goal.version).collect();
+        let last_tagged = tagged.range(..&goal.version).next_back();
+        let last_stable = tagged
+            .range(..&goal.version)
+            .rfind(|version| version.is_stable());
+
+        let mut bumps = Vec::new();
+        let mut add = |old: &str, reach: Reach| {
+            if bumps.iter().all(|bump: &Bump| bump.old != old) {
+                bumps.push(Bump::new(old, goal, reach));
+            }
+        };
+        if let Some(greatest) = named.last() {
+            let releases = named.iter().filter(|version| version.is_stable()).count();
+            let is_settled =
+                tagged.contains(*greatest) || last_tagged.is_some_and(|last| named.contains(&last));
+            if releases > 1 && !is_settled {
+                return Err(Doubt(named.into_iter().cloned().collect()));
+            }
+            // Where others have moved on already, this one is a straggler.
+            let is_begun = self.exact.contains(&goal.version);
+            add(
+                greatest.as_str(),
+                if is_begun {
+                    Reach::Likely
+                } else {
+                    Reach::Certain
+                },
+            );
+        }
+        for version in last_tagged.into_iter().chain(last_stable) {
+            add(version.as_str(), Reach::Likely);
+        }
+        bumps.extend(self.development_bumps(goal));
+        Ok(bumps)
+    }
+
+    pub fn development_bumps(&self, goal: &Goal) -> impl Iterator<Item = Bump> {
+        self.development
+            .iter()
+            .map(|tag| Bump::new(tag, goal, Reach::Certain))
+    }
+}

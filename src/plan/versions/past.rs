@@ -1,0 +1,93 @@
+//! Signs that a mention in a doc is about that very version, and so stays true only as it is.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::mention::{self, Mention};
+use crate::pattern;
+use crate::source::lines;
+
+/// How many rows on each side of a table's row are compared with it.
+const NEAR_ROWS: usize = 3;
+
+static VERSION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"v?[0-9]+\.[0-9]+(?:\.(?:[0-9]+|x))?(?:-(?:alpha|beta|rc)[.0-9]*[0-9]|-canary|-dev|-head)?",
+    )
+});
+
+/// Whether its line says when something happened: "since v1.2.1", "fixed in v1.2.1", "v1.2.1 or later".
+pub fn is_dated(mention: &Mention) -> bool {
+    static BEFORE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?i-u)\b(?:since|as of|prior to|before|until|at least|(?:start|beginn)ing (?:with|from|in)",
+            r"|(?:added|new|introduced|fixed|changed|removed|deprecated) (?:in|with))",
+            r" +(?:[a-z-]+ +)?[*_`\[]*v?$",
+        ))
+    });
+    static AFTER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?i-u)^[*_`]*(?:\+| +(?:or|and) (?:later|newer|above|higher|earlier|older|below)",
+            r"| +(?:added|introduced|fixed|removed|deprecated)\b)(?:[^a-z0-9]|$)",
+        ))
+    });
+    let line = mention.line();
+    mention::whole(line, &mention.bump.old)
+        .any(|span| BEFORE.is_match(&line[..span.start]) || AFTER.is_match(&line[span.end..]))
+}
+
+/// Whether it is in a table whose first column has a version on each row, one of them its own.
+pub fn is_in_version_table(mention: &Mention) -> bool {
+    let is_row = |line: &&str| line.trim_start().starts_with('|');
+    if !is_row(&mention.line()) {
+        return false;
+    }
+    let above = mention.text[..mention.line.start].lines().rev();
+    let below = mention.text[mention.line.end..].lines().skip(1);
+    let near: Vec<&str> = above
+        .take_while(is_row)
+        .take(NEAR_ROWS)
+        .chain(below.take_while(is_row).take(NEAR_ROWS))
+        .collect();
+    let Some(own) = row_version(mention.line()) else {
+        return false;
+    };
+    near.iter()
+        .filter_map(|row| row_version(row))
+        .any(|other| other != own)
+}
+
+/// The version in the first cell. A table of settings has a name there.
+fn row_version(row: &str) -> Option<&str> {
+    let cell = row.split('|').nth(1)?;
+    Some(VERSION.find(cell)?.as_str())
+}
+
+/// `line` without its versions and its indentation.
+pub fn shape(line: &str) -> String {
+    VERSION.replace_all(line.trim(), "\0").into_owned()
+}
+
+/// The lines of a doc that it repeats for several versions, as a list of releases does.
+pub struct Listings<'a>(HashMap<String, Vec<&'a str>>);
+
+impl<'a> Listings<'a> {
+    pub fn of(text: &'a str) -> Self {
+        let mut by_shape: HashMap<String, Vec<&str>> = HashMap::new();
+        for (_, line) in lines(text).filter(|(_, line)| VERSION.is_match(line)) {
+            by_shape.entry(shape(line)).or_default().push(line);
+        }
+        Self(by_shape)
+    }
+
+    /// Whether a line like that of `mention` names neither its old version nor its new one.
+    pub fn has(&self, mention: &Mention) -> bool {
+        let names = |line: &str, version: &str| mention::whole(line, version).next().is_some();
+        let alike = self.0.get(&shape(mention.line()));
+        alike.into_iter().flatten().any(|line| {
+            !names(line, &mention.bump.old) && !names(line, mention.bump.new.version.as_str())
+        })
+    }
+}
