@@ -12,7 +12,7 @@ use super::{Cause, Checkout};
 use crate::config::{self, PathPatterns, Policy};
 use crate::extract::{self, Files, Kind, Linked, Occurrence, Role, Scan, Syntax};
 use crate::finding::{Finding, Rule};
-use crate::git::CommitTree;
+use crate::git::{CommitTree, Git};
 use crate::image::Repository;
 use crate::locked;
 use crate::preflight::{self, Objects};
@@ -116,7 +116,17 @@ impl Scanner {
         let worktree = &checkout.worktree;
         let (stdin, starts): (Vec<TreePath>, Vec<TreePath>) =
             starts.iter().cloned().partition(TreePath::is_stdin);
-        let walk = worktree.walk(&starts, exclude);
+        let tracked = match checkout.git.as_ref().map(Git::ignored_but_tracked) {
+            Some(Ok(tracked)) => tracked,
+            Some(Err(error)) => {
+                diagnostics.note(format!(
+                    "tracked files that a .gitignore names were not read, as {error}"
+                ));
+                Vec::new()
+            }
+            None => Vec::new(),
+        };
+        let walk = worktree.walk(&starts, &tracked, exclude);
         if let Some(first) = walk.outside.first() {
             let links = counted(walk.outside.len(), "link");
             diagnostics.note(format!(

@@ -12,6 +12,7 @@ pub use commit::Commit;
 pub use objects::{CommitTree, ObjectReader};
 pub use refs::{Head, KnownRefs, Refs};
 
+use crate::source::TreePath;
 use crate::text::without_userinfo;
 
 #[derive(Debug, thiserror::Error)]
@@ -40,7 +41,7 @@ pub struct Git {
 }
 
 impl Git {
-    /// The repository that holds `folder`. Found without running git, which `list` never needs.
+    /// The repository that holds `folder`. Found without running git.
     pub fn discover(folder: &Path) -> Option<Self> {
         let root = folder
             .ancestors()
@@ -52,6 +53,19 @@ impl Git {
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// The tracked files that a `.gitignore` names.
+    pub fn ignored_but_tracked(&self) -> Result<Vec<TreePath>, GitError> {
+        let listed = self.run(&[
+            "ls-files",
+            "-z",
+            "--cached",
+            "--ignored",
+            "--exclude-standard",
+        ])?;
+        let paths = listed.split('\0').filter(|path| !path.is_empty());
+        Ok(paths.map(|path| TreePath::root().join(path)).collect())
     }
 
     fn command(&self, arguments: &[&str]) -> Command {

@@ -25,10 +25,24 @@ pub struct Unentered {
 }
 
 impl Worktree {
-    pub fn walk(&self, starts: &[TreePath], exclude: &PathPatterns) -> Walk {
+    /// `tracked` are files that git holds although a `.gitignore` names them. Users get them too.
+    pub fn walk(&self, starts: &[TreePath], tracked: &[TreePath], exclude: &PathPatterns) -> Walk {
         let walk = Mutex::new(Walk::default());
-        let mut builder = WalkBuilder::from_iter(starts.iter().map(|start| self.on_disk(start)));
-        builder.hidden(false).ignore(false).require_git(false);
+        let is_wanted = |file: &&TreePath| {
+            starts.iter().any(|start| file.is_within(start))
+                && !file
+                    .folder_names()
+                    .any(|name| SKIPPED_FOLDERS.contains(&name))
+                && self.on_disk(file).is_file()
+        };
+        let roots = starts.iter().chain(tracked.iter().filter(is_wanted));
+        let mut builder = WalkBuilder::from_iter(roots.map(|start| self.on_disk(start)));
+        // In a repository this keeps a `.gitignore` above it from counting.
+        let is_repository = self.root.join(".git").exists();
+        builder
+            .hidden(false)
+            .ignore(false)
+            .require_git(is_repository);
         builder.build_parallel().run(|| {
             Box::new(|entry| match entry {
                 Ok(entry) => self.visit(&entry, exclude, &walk),

@@ -7,7 +7,7 @@ use crate::config::Policy;
 use crate::extract::Files;
 use crate::git::{CommitTree, Git, GitError, ObjectReader};
 use crate::image::Exact;
-use crate::plan::init::version_files::{Change, Earlier};
+use crate::plan::init::version_files::{Change, Earlier, Unmoved};
 use crate::plan::init::{Live, Released};
 use crate::source::{TreePath, decode};
 
@@ -25,47 +25,54 @@ pub struct History<'a> {
 }
 
 impl<'a> History<'a> {
-    /// The references are read from those files that hold any now.
-    pub fn read(
+    /// Their references are empty until they are scanned.
+    pub fn open(
         git: &Git,
         objects: &'a ObjectReader,
         tagged: &BTreeSet<Exact>,
-        live: &[Live],
-        scanner: &Scanner,
-        policy: &Policy,
     ) -> Result<Self, GitError> {
-        let paths: BTreeSet<&TreePath> = live.iter().map(|live| &live.path).collect();
         let mut history = Self::default();
         for (tag, version) in recent_tags(git) {
-            let tree = CommitTree::open(git, objects, &format!("refs/tags/{tag}"))?;
+            history
+                .trees
+                .push(CommitTree::open(git, objects, &format!("refs/tags/{tag}"))?);
+            history
+                .parents
+                .push(CommitTree::open(git, objects, &format!("refs/tags/{tag}^")).ok());
+            let previous = tagged
+                .range(..&version)
+                .rfind(|other| other.is_stable())
+                .cloned();
+            history.releases.push(Released {
+                tag,
+                version,
+                previous,
+                live: Vec::new(),
+            });
+        }
+        Ok(history)
+    }
+
+    /// Reads each release's references from the files that hold those of `now`.
+    pub fn scan(&mut self, now: &[Live], scanner: &Scanner, policy: &Policy) {
+        let paths: BTreeSet<&TreePath> = now.iter().map(|live| &live.path).collect();
+        for (release, tree) in self.releases.iter_mut().zip(&self.trees) {
             let present: Vec<TreePath> = paths
                 .iter()
                 .copied()
                 .filter(|path| tree.exists(path))
                 .cloned()
                 .collect();
-            history
-                .parents
-                .push(CommitTree::open(git, objects, &format!("refs/tags/{tag}^")).ok());
-            history.releases.push(Released {
-                tag,
-                previous: tagged
-                    .range(..&version)
-                    .rfind(|other| other.is_stable())
-                    .cloned(),
-                version,
-                live: Live::among(&scanner.files(&tree, &present).occurrences, policy),
-            });
-            history.trees.push(tree);
+            release.live = Live::among(&scanner.files(tree, &present).occurrences, policy);
         }
-        Ok(history)
     }
 
-    /// The file at `path` as it was at each release, and just before.
-    pub fn of_file(&self, path: &TreePath) -> Vec<Earlier> {
-        let text = |tree: &CommitTree| decode(&tree.read(path)?);
+    /// The file as it was at each release, and just before.
+    pub fn of_file(&self, file: &Unmoved) -> Vec<Earlier> {
         let mut earlier = Vec::new();
         for ((release, tree), parent) in self.releases.iter().zip(&self.trees).zip(&self.parents) {
+            let path = file.path_for(&release.version);
+            let text = |tree: &CommitTree| decode(&tree.read(&path)?);
             let Some(released) = text(tree) else { continue };
             if let Some(before) = parent.as_ref().and_then(text)
                 && before != released

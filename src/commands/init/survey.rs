@@ -7,7 +7,7 @@ use crate::commands::scanner::{Purpose, Scanner};
 use crate::commands::versions::{self, Versions};
 use crate::commands::{Cause, Checkout, Context};
 use crate::config::{self, Policy};
-use crate::extract::Files;
+use crate::extract::{Files, Occurrence};
 use crate::git::ObjectReader;
 use crate::image::Exact;
 use crate::plan::init::images::{Evidence, Image, is_build_file};
@@ -18,6 +18,7 @@ use crate::plan::versions::{Bump, Homes, Named, Reach};
 use crate::plan::{Goal, Inventory, Revision, Snapshot};
 use crate::report::Diagnostics;
 use crate::source::{Document, TreePath, decode};
+use crate::worktree::Worktree;
 
 pub fn draft(context: Context, diagnostics: &mut Diagnostics) -> Result<Draft, Cause> {
     let Context {
@@ -39,10 +40,11 @@ pub fn draft(context: Context, diagnostics: &mut Diagnostics) -> Result<Draft, C
         Some(git) if !git.is_filtered(checkout.remote()) => Some((git, ObjectReader::open(git)?)),
         _ => None,
     };
-    let history = match &objects {
-        Some((git, objects)) => History::read(git, objects, &tagged, &live, &scanner, policy)?,
+    let mut history = match &objects {
+        Some((git, objects)) => History::open(git, objects, &tagged)?,
         None => History::default(),
     };
+    history.scan(&live, &scanner, policy);
 
     let images = if policy.has_own_images() {
         let given = |name| Image {
@@ -61,6 +63,11 @@ pub fn draft(context: Context, diagnostics: &mut Diagnostics) -> Result<Draft, C
         let evidence = Evidence {
             homes: &homes(checkout),
             live: &live,
+            past: &scanned
+                .occurrences
+                .iter()
+                .filter_map(Occurrence::image)
+                .collect::<Vec<_>>(),
             charts: &versions::charts_in(&scanned, worktree),
             tagged: &tagged,
             releases: &history.releases,
@@ -80,19 +87,66 @@ pub fn draft(context: Context, diagnostics: &mut Diagnostics) -> Result<Draft, C
         ..Draft::default()
     };
 
-    // The rest is worked out by the rules of the config so far.
-    let so_far = |draft: &Draft| config::parse(config::FILE_NAME, draft.text().as_bytes());
-    let policy = so_far(&draft)?;
+    let policy = policy_of(&draft)?;
     draft.style = init::style(&live, &history.releases, &policy);
-    draft.kept_tags = init::kept_tags(&live, &history.releases, &policy);
     if !history.releases.is_empty() {
-        for file in unmoved(checkout, &so_far(&draft)?, &history)? {
-            draft
-                .version_files
-                .extend(version_files::guess(&file, &history.of_file(&file.path)));
-        }
+        learn_from_releases(&mut draft, checkout, &mut history, &tagged)?;
     }
     Ok(draft)
+}
+
+/// Each guess goes by the rules of the config so far.
+fn policy_of(draft: &Draft) -> Result<Policy, Cause> {
+    Ok(config::parse(config::FILE_NAME, draft.text().as_bytes())?)
+}
+
+/// Adds what earlier releases changed, and what they left as it was.
+fn learn_from_releases(
+    draft: &mut Draft,
+    checkout: &Checkout,
+    history: &mut History,
+    tagged: &BTreeSet<Exact>,
+) -> Result<(), Cause> {
+    // In prose and scripts, an image is found only once it is known to be an own one.
+    let worktree = &checkout.worktree;
+    let policy = policy_of(draft)?;
+    let scanner = Scanner::new(&policy, Purpose::Editing)?;
+    let mut scanned = scanner.worktree(
+        checkout,
+        &[TreePath::root()],
+        &policy.exclude,
+        &mut Diagnostics::default(),
+    );
+    let mut live = Live::among(&scanned.occurrences, &policy);
+    live.retain(|live| policy.is_ours(&live.image.repository));
+    history.scan(&live, &scanner, &policy);
+    draft.kept_tags = init::kept_tags(&live, &history.releases, &policy);
+
+    let policy = policy_of(draft)?;
+    let inventory = Inventory {
+        branch: None,
+        revision: Revision::Unknown,
+        occurrences: std::mem::take(&mut scanned.occurrences),
+    };
+    let versions = Versions {
+        checkout,
+        policy: &policy,
+        scanner: &scanner,
+        scanned: &scanned,
+        tree: worktree,
+    };
+    let charts = versions.identity(&inventory.occurrences).charts;
+    let named = Named::of(&inventory.occurrences, &charts, &policy);
+    if let Some(current) = named.exact.last() {
+        let read = |path: &TreePath| decode(&worktree.read(path)?);
+        draft.left_behind = init::left_behind(&live, current, tagged, &policy, read);
+    }
+    for file in unmoved(&versions, &inventory, &named, history) {
+        draft
+            .version_files
+            .extend(version_files::guess(&file, &history.of_file(&file)));
+    }
+    Ok(())
 }
 
 /// With no remote, the folder's name is all there is.
@@ -133,31 +187,15 @@ fn gap(checkout: &Checkout, history: &History) -> Option<String> {
 }
 
 /// The files in which a release would leave the current version behind.
-fn unmoved(checkout: &Checkout, policy: &Policy, history: &History) -> Result<Vec<Unmoved>, Cause> {
-    let everything = [TreePath::root()];
-    let scanner = Scanner::new(policy, Purpose::Editing)?;
-    let mut scanned = scanner.worktree(
-        checkout,
-        &everything,
-        &policy.exclude,
-        &mut Diagnostics::default(),
-    );
-    let inventory = Inventory {
-        branch: None,
-        revision: Revision::Unknown,
-        occurrences: std::mem::take(&mut scanned.occurrences),
-    };
-    let versions = Versions {
-        checkout,
-        policy,
-        scanner: &scanner,
-        scanned: &scanned,
-        tree: &checkout.worktree,
-    };
-    let charts = versions.identity(&inventory.occurrences).charts;
-    let named = Named::of(&inventory.occurrences, &charts, policy);
+fn unmoved(
+    versions: &Versions<Worktree>,
+    inventory: &Inventory,
+    named: &Named,
+    history: &History,
+) -> Vec<Unmoved> {
+    // Later than any release, so that all of them give way to it.
     let Some(goal) = Goal::parse("99999.0.0") else {
-        return Ok(Vec::new());
+        return Vec::new();
     };
 
     let newest = history
@@ -177,14 +215,14 @@ fn unmoved(checkout: &Checkout, policy: &Policy, history: &History) -> Result<Ve
     bumps.extend(named.development_bumps(&goal));
     let preparation = Preparation { goal, bumps };
     let request = Request {
-        inventory: &inventory,
-        selection: &everything,
+        inventory,
+        selection: &[TreePath::root()],
         may_edit_workflows: true,
         unconfirmed: &[],
         preparation: Some(&preparation),
     };
     // No registry is asked: what it would say decides only whether an edit is pending.
-    let mut plan = rewrite::plan(&request, policy, &Snapshot::default());
+    let mut plan = rewrite::plan(&request, versions.policy, &Snapshot::default());
     versions.follow(&request, &mut plan);
 
     let mut files: BTreeMap<TreePath, BTreeMap<String, Vec<usize>>> = BTreeMap::new();
@@ -207,10 +245,10 @@ fn unmoved(checkout: &Checkout, policy: &Policy, history: &History) -> Result<Ve
     }
     let with_text = |(path, lines)| {
         Some(Unmoved {
-            text: decode(&checkout.worktree.read(&path)?)?,
+            text: decode(&versions.tree.read(&path)?)?,
             path,
             lines,
         })
     };
-    Ok(files.into_iter().filter_map(with_text).collect())
+    files.into_iter().filter_map(with_text).collect()
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Guess, Live, Released};
 use crate::extract::{Kind, Role};
-use crate::image::{Exact, Repository, VersionTag};
+use crate::image::{Exact, ImageRef, Repository, VersionTag};
 use crate::plan::versions::charts::is_named_after;
 use crate::plan::versions::{Chart, Homes};
 use crate::source::{Document, TreePath, lines};
@@ -13,6 +13,8 @@ use crate::source::{Document, TreePath, lines};
 pub struct Evidence<'a> {
     pub homes: &'a Homes,
     pub live: &'a [Live],
+    /// What the files that are not live name, such as the manifests of earlier releases.
+    pub past: &'a [&'a ImageRef],
     pub charts: &'a [Chart],
     /// The versions of all its git tags.
     pub tagged: &'a BTreeSet<Exact>,
@@ -85,7 +87,21 @@ impl Evidence<'_> {
                 now.entry(name).or_default();
             }
         }
-        now.retain(|name, _| !is_staging(name));
+        // Some projects keep a manifest for each release, and no current one.
+        let past: BTreeSet<&Repository> = self.past.iter().map(|image| &image.repository).collect();
+        for name in past {
+            if self.likeness(name).has_name && self.past_matches(name).len() > 1 {
+                now.entry(name).or_default();
+            }
+        }
+        // A name that looks like staging is the real one if the files know of no other.
+        let has_twin = |staging: &Repository| now.keys().any(|name| is_twin(staging, name));
+        let unwanted: Vec<&Repository> = now
+            .keys()
+            .copied()
+            .filter(|name| (is_staging(name) && has_twin(name)) || name.host().ends_with(".local"))
+            .collect();
+        now.retain(|name, _| !unwanted.contains(name));
         let signs: Vec<Signs> = now
             .iter()
             .map(|(name, uses)| self.signs(name, uses))
@@ -111,6 +127,9 @@ impl Evidence<'_> {
             .filter_map(|live| Exact::parse(live.tag()))
             .collect();
         let mut matched = BTreeSet::new();
+        if uses.is_empty() {
+            matched = self.past_matches(repository);
+        }
         for release in self.releases {
             let then = release
                 .live
@@ -158,10 +177,28 @@ impl Evidence<'_> {
         }
     }
 
+    /// The recent releases that the files which are not live name `repository` with.
+    fn past_matches(&self, repository: &Repository) -> BTreeSet<&Exact> {
+        let named: BTreeSet<Exact> = self
+            .past
+            .iter()
+            .filter(|image| image.repository == *repository)
+            .filter_map(|image| Exact::parse(image.tag.as_ref()?.as_str()))
+            .collect();
+        let recent = self.releases.iter().map(|release| &release.version);
+        recent.filter(|version| named.contains(version)).collect()
+    }
+
     fn likeness(&self, repository: &Repository) -> Likeness {
         let segments = || repository.path().split('/');
-        let is_named =
-            |name: &str| name.len() > 2 && segments().any(|segment| is_named_after(segment, name));
+        // Where the owner is named as the project is, all that it publishes would be alike.
+        let is_named = |name: &str| {
+            let is_shared = self.homes.owners().any(|owner| owner == name);
+            let mut counted = segments()
+                .rev()
+                .take(if is_shared { 1 } else { usize::MAX });
+            name.len() > 2 && counted.any(|segment| is_named_after(segment, name))
+        };
         let is_owner = |owner: &str| segments().rev().skip(1).any(|segment| segment == owner);
         Likeness {
             has_name: self.homes.names().any(is_named),
@@ -199,7 +236,8 @@ impl Evidence<'_> {
                     }
                     None => after.trim_matches(['"', '\'', ' ', '\\']).is_empty(),
                 };
-                has_open_tag && !is_pulled
+                let is_on_other_host = before.ends_with('/') && !before.ends_with("docker.io/");
+                has_open_tag && !is_pulled && !is_on_other_host
             })
     }
 
@@ -221,7 +259,7 @@ impl Evidence<'_> {
             ([version], _, chart) if is_alike || chart.is_some() => {
                 format!("its tag is the git tag {version}")
             }
-            _ if self.has_own_numbers(signs) => return None,
+            _ if self.has_own_numbers(signs) || is_staging(signs.repository) => return None,
             (_, Some(file), _) if is_alike => format!("{file} builds it"),
             (_, _, Some(chart)) if is_alike || !self.tagged.is_empty() => {
                 format!("`appVersion` in {} is its tag", chart.file)
@@ -255,7 +293,7 @@ impl Evidence<'_> {
     fn named_alike(&self, all: &[Signs]) -> Vec<Guess<Repository>> {
         let mut likely: Vec<&Signs> = all
             .iter()
-            .filter(|signs| !self.has_own_numbers(signs))
+            .filter(|signs| !self.has_own_numbers(signs) && !is_staging(signs.repository))
             .collect();
         let best = likely
             .iter()
@@ -300,7 +338,8 @@ impl Evidence<'_> {
         let staging = staged
             .iter()
             .find(|staging| is_twin(staging, name) && deploys(self.live, staging))?;
-        let reason = match self.releases.first() {
+        let newest = self.releases.iter().max_by_key(|release| &release.version);
+        let reason = match newest {
             // Then its releases do not replace that name, and nor should a rewrite.
             Some(release) if deploys(&release.live, staging) => return None,
             Some(release) => format!("the files name it now, and did not in {}", release.tag),

@@ -2,11 +2,13 @@
 
 mod branches;
 pub mod images;
+mod left_behind;
 mod style;
 mod text;
 pub mod version_files;
 
 pub use branches::{MAX_UNRANGED_BRANCHES, branch_scheme, oldest_suggested};
+pub use left_behind::left_behind;
 pub use style::{kept_tags, style};
 pub use text::Draft;
 
@@ -74,4 +76,16 @@ pub struct Released {
     /// The release before it. Some projects update their files only after they tag.
     pub previous: Option<Exact>,
     pub live: Vec<Live>,
+}
+
+/// A pattern that matches `path` and nothing else.
+fn path_pattern(path: &TreePath) -> String {
+    let mut pattern = String::from("/");
+    for character in path.as_str().chars() {
+        if "*?[]{}\\".contains(character) {
+            pattern.push('\\');
+        }
+        pattern.push(character);
+    }
+    pattern
 }

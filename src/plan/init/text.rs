@@ -15,6 +15,7 @@ pub struct Draft {
     pub branches: Option<BranchScheme>,
     pub style: Option<Guess<Style>>,
     pub kept_tags: Option<Guess<Vec<String>>>,
+    pub left_behind: Vec<Guess<String>>,
     pub version_files: Vec<Guess<String>>,
     /// What could not be learned, and why.
     pub gap: Option<String>,
@@ -32,6 +33,10 @@ impl Draft {
             let tags: Vec<String> = value.iter().map(quoted).collect();
             let heading = comment("", &format!("Tags that are never rewritten: {reason}."));
             sections.push(format!("{heading}keep-tags = [{}]\n", tags.join(", ")));
+        }
+        if !self.left_behind.is_empty() {
+            let heading = "Files that releases have stopped updating. They are checked and never rewritten; take one out to have it follow again.";
+            sections.push(comment("", heading) + &list("history", &self.left_behind));
         }
         sections.push(self.version_files());
         sections.join("\n")
@@ -101,17 +106,21 @@ impl Draft {
     }
 
     fn version_files(&self) -> String {
-        let mut text =
+        let text =
             "# Files in which every mention of the old version moves with a release.\n".to_owned();
         if self.version_files.is_empty() {
             return text + "# version-files = [\"/Makefile\"]\n";
         }
-        text += "version-files = [\n";
-        for Guess { value, reason } in &self.version_files {
-            text += &format!("  {}, # {reason}\n", quoted(value));
-        }
-        text + "]\n"
+        text + &list("version-files", &self.version_files)
     }
+}
+
+fn list(key: &str, paths: &[Guess<String>]) -> String {
+    let mut text = format!("{key} = [\n");
+    for Guess { value, reason } in paths {
+        text += &format!("  {}, # {reason}\n", quoted(value));
+    }
+    text + "]\n"
 }
 
 /// JSON's escapes are TOML's too.

@@ -2,7 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::Guess;
+use super::{Guess, path_pattern};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::image::Exact;
 use crate::plan::versions::{mention, past};
 use crate::source::{TreePath, lines};
@@ -16,6 +20,26 @@ pub struct Unmoved {
     pub text: String,
     /// The version, without its `v`, and the numbers of its lines, from 1.
     pub lines: BTreeMap<String, Vec<usize>>,
+}
+
+impl Unmoved {
+    /// Where it was at `release`, which differs if its path names the current line.
+    pub fn path_for(&self, release: &Exact) -> TreePath {
+        let mut path = self.path.as_str().to_owned();
+        for current in self
+            .lines
+            .keys()
+            .filter_map(|version| Exact::parse(version))
+        {
+            if let Some(span) =
+                mention::whole(self.path.as_str(), &current.line().to_string()).next()
+            {
+                path.replace_range(span, &release.line().to_string());
+                break;
+            }
+        }
+        TreePath::root().join(&path)
+    }
 }
 
 /// That file at an earlier time.
@@ -48,6 +72,7 @@ pub fn guess(file: &Unmoved, earlier: &[Earlier]) -> Option<Guess<String>> {
         let reasons: Vec<&String> = numbers
             .iter()
             .filter_map(|number| now.get(number.checked_sub(1)?))
+            .filter(|line| !names_kubernetes(line))
             .filter_map(|line| followed.get(&shape_naming(line, version)))
             .collect();
         if let Some(reason) = reasons.first()
@@ -77,6 +102,13 @@ impl Change {
     }
 }
 
+/// Many projects number their releases as Kubernetes does, so its version changes with theirs.
+fn names_kubernetes(line: &str) -> bool {
+    static NAME: LazyLock<Regex> =
+        LazyLock::new(|| crate::pattern(r"(?i-u)(kubernetes|k8s|kube)[-_ ]?(version|v[0-9])"));
+    NAME.is_match(line)
+}
+
 /// A development tag stands where a version did.
 fn shape_naming(line: &str, version: &str) -> String {
     past::shape(&line.replace(version, "0.0.0"))
@@ -84,13 +116,7 @@ fn shape_naming(line: &str, version: &str) -> String {
 
 /// The path from the root, with the numbers of the current line left open.
 fn pattern(path: &TreePath, version: &str) -> String {
-    let mut pattern = String::from("/");
-    for character in path.as_str().chars() {
-        if "*?[]{}\\".contains(character) {
-            pattern.push('\\');
-        }
-        pattern.push(character);
-    }
+    let mut pattern = path_pattern(path);
     if let Some(line) = Exact::parse(version).map(|version| version.line().to_string())
         && let Some(span) = mention::whole(&pattern.clone(), &line).next()
     {

@@ -54,7 +54,10 @@ impl Planner<'_> {
                         .ok()
                         .map(Aim::Line),
                 });
-        if aim.is_none() && self.policy.moves.destination(&image.repository).is_none() {
+        // A release's commit holds that release alone, and no move of another project's image.
+        let is_moving = self.request.preparation.is_none()
+            && self.policy.moves.destination(&image.repository).is_some();
+        if aim.is_none() && !is_moving {
             return Ok(None);
         }
         if let Some(reason) = treatment.reason {

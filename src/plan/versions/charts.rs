@@ -45,11 +45,7 @@ impl Chart {
     pub fn read(document: &Document, is_locked: bool) -> Option<Self> {
         let tree = Tree::parse_first(&document.text)?;
         let root = tree.root()?;
-        let field = |key: &str| {
-            root.text(key)
-                .unwrap_or_default()
-                .to_owned()
-        };
+        let field = |key: &str| root.text(key).unwrap_or_default().to_owned();
         Some(Self {
             file: document.path.clone(),
             name: field("name"),

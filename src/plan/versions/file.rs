@@ -156,7 +156,7 @@ impl<'a> File<'a> {
         if mark == Some(Mark::Ignore) {
             return Err(SkipReason::Treatment(Reason::IgnoreComment));
         }
-        if is_lock_file(path) {
+        if is_lock_file(path) || is_chart_index(self.document) {
             return Err(SkipReason::LockFile);
         }
         if self.pulls(mention).is_some() || self.is_foreign(mention) {
@@ -238,7 +238,12 @@ impl<'a> File<'a> {
             let objects = self
                 .objects
                 .get_or_init(|| Objects::read(self.text(), self.pulled));
-            return objects.is_own(mention.start, is_own_name);
+            let is_part = |name: &str| {
+                homes
+                    .names()
+                    .any(|home| name.starts_with(&format!("{home}-")))
+            };
+            return objects.is_own(mention.start, is_own_name, is_part);
         }
         if charts::is_in_badge(mention) {
             return self
@@ -317,4 +322,9 @@ fn is_lock_file(path: &TreePath) -> bool {
         || name.ends_with(".lockfile")
         || name.contains("-lock.")
         || name.contains(".lock.")
+}
+
+/// A Helm repository's index, which lists every release with its checksum.
+fn is_chart_index(document: &Document) -> bool {
+    document.path.name() == "index.yaml" && document.text.as_str().contains("\nentries:")
 }

@@ -44,8 +44,14 @@ impl<'a> Objects<'a> {
         }
     }
 
-    /// Whether the object at `offset` is the project's. `is_own_name` knows its charts and images.
-    pub fn is_own(&self, offset: usize, is_own_name: impl Fn(&str) -> bool) -> bool {
+    /// Whether the object at `offset` is the project's. `is_own_name` knows its charts and images,
+    /// and `is_part` the names that start with its own, which count where nothing is pulled.
+    pub fn is_own(
+        &self,
+        offset: usize,
+        is_own_name: impl Fn(&str) -> bool,
+        is_part: impl Fn(&str) -> bool,
+    ) -> bool {
         let at = self
             .objects
             .partition_point(|object| object.span.end <= offset);
@@ -56,7 +62,8 @@ impl<'a> Objects<'a> {
         match (object.pulls, object.chart, object.name) {
             (Some(Whose::Own), _, _) => true,
             (_, Some(chart), _) => is_named_as_own(chart),
-            (_, None, Some(name)) => is_named_as_own(name),
+            (None, None, Some(name)) => is_named_as_own(name) || is_part(name),
+            (Some(Whose::Other), None, Some(name)) => is_named_as_own(name),
             (Some(Whose::Other), None, None) => false,
             (None, None, None) => self.pulls_own,
         }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::mention::{Mention, first_word};
+use crate::image::VersionTag;
 use crate::pattern;
 
 /// The `OWNER/NAME`s that the project goes by, in lower case: a fork has two.
@@ -60,7 +61,25 @@ impl Homes {
         if self.ends_at_ref(before) {
             return is_end_of_ref(after);
         }
-        self.is_pinned_to(before, mention) || self.labels_link(mention)
+        self.is_pinned_to(before, mention)
+            || self.is_manifest_on_branch(mention)
+            || self.labels_link(mention)
+    }
+
+    /// `…/release-1.2/releases/app-1.2.1.yaml`: a raw manifest, of which each release adds one.
+    fn is_manifest_on_branch(&self, mention: &Mention) -> bool {
+        let url = mention.word_before();
+        let Some(path) = self.below(url) else {
+            return false;
+        };
+        let is_raw = url.contains("raw.githubusercontent.com/") || path.contains("/raw/");
+        // The branch of an older line will never hold the new file.
+        let line = mention.bump.new.version.line();
+        let is_on_other_line = path
+            .split(['/', '-', '_'])
+            .filter_map(VersionTag::parse)
+            .any(|named| named.line != line || named.patch.is_some());
+        is_raw && !is_on_other_line && matches!(mention.word_after(), ".yaml" | ".yml")
     }
 
     /// Whether a ref comes next in `url`.

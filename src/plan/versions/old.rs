@@ -61,7 +61,11 @@ impl Named {
                     .extend(exact.filter(|version| version.as_str() != "0.0.0"));
             }
             for tag in tags {
-                if is_development(tag) && !EVERYDAY_TAGS.contains(&tag) {
+                let is_kept = policy
+                    .components()
+                    .iter()
+                    .any(|component| component.keeps_tag(tag));
+                if is_development(tag) && !EVERYDAY_TAGS.contains(&tag) && !is_kept {
                     named.development.insert(without_v(tag).to_owned());
                 }
             }

@@ -30,7 +30,7 @@ pub fn is_dated(mention: &Mention) -> bool {
     static AFTER: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"(?i-u)^[*_`]*(?:\+| +(?:or|and) (?:later|newer|above|higher|earlier|older|below)",
-            r"| +(?:added|introduced|fixed|removed|deprecated)\b)(?:[^a-z0-9]|$)",
+            r"| +(?:added|introduced|fixed|removed|deprecated)\b)(?u-i:[^A-Za-z0-9]|$)",
         ))
     });
     let line = mention.line();
@@ -57,6 +57,15 @@ pub fn is_in_version_table(mention: &Mention) -> bool {
     near.iter()
         .filter_map(|row| row_version(row))
         .any(|other| other != own)
+}
+
+/// Whether `line` is a table's row with a version, and no image, in its first cell.
+pub fn is_headed_by_version(line: &str) -> bool {
+    let names_image = line
+        .split('|')
+        .nth(1)
+        .is_some_and(|cell| cell.contains(':'));
+    line.trim_start().starts_with('|') && row_version(line).is_some() && !names_image
 }
 
 /// The version in the first cell. A table of settings has a name there.
