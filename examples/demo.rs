@@ -48,6 +48,7 @@ const README: &str = "\
 
 ```sh
 docker run --rm ghcr.io/acme/controller:release-v1.4 --help
+kubectl apply -f https://github.com/acme/controller/releases/download/v1.5.1/crds.yaml
 ```
 ";
 
@@ -71,13 +72,16 @@ struct Demo {
 
 impl Demo {
     fn new() -> Self {
-        let config = format!("images = [\"{CONTROLLER}\"]\n");
+        let config = format!("images = [\"{CONTROLLER}\"]\nversion-files = [\"VERSION\"]\n");
         let project = Project::with(&[
             ("deploy.yaml", DEPLOYMENT),
             ("README.md", README),
+            ("VERSION", "1.5.1\n"),
             ("tagbuoy.toml", &config),
         ]);
-        project.branches(&["release-v1.4", "release-v1.5"]);
+        project
+            .branches(&["release-v1.4", "release-v1.5"])
+            .git(&["tag", "v1.5.1"]);
         let demo = Self {
             project,
             registry: Registry::with(Behaviour {
@@ -106,10 +110,28 @@ impl Demo {
         self.step("Point this branch's files at its line.", "rewrite", 0)?;
         self.step("Now everything can be pulled.", "check", 0)?;
         self.project.commit("Follow the floating tag");
-        self.push("v1.5.2");
         self.step(
-            "v1.5.2 is out. One command moves its tag and mends the other branches.",
-            "release",
+            "Write the commit of v1.6.0, which is not built yet.",
+            "rewrite --to v1.6.0",
+            0,
+        )?;
+        self.step(
+            "Its pull request passes the gate.",
+            "check --pending next",
+            0,
+        )?;
+        self.project
+            .commit("Release v1.6.0")
+            .git(&["tag", "v1.6.0"]);
+        self.push("v1.6.0");
+        self.step(
+            "The image is pushed. One command publishes its floating tag and mends the other branches.",
+            "release --expect v1.6.0",
+            0,
+        )?;
+        self.step(
+            "The tagged files name the release, and it exists.",
+            "check --expect v1.6.0",
             0,
         )?;
         self.step("Every line is on its newest release.", "audit", 0)
@@ -123,16 +145,14 @@ impl Demo {
         );
     }
 
-    fn step(&self, caption: &str, subcommand: &str, expected: i32) -> Result<(), String> {
-        println!("\n# {caption}\n$ tagbuoy {subcommand}");
+    fn step(&self, caption: &str, arguments: &str, expected: i32) -> Result<(), String> {
+        println!("\n# {caption}\n$ tagbuoy {arguments}");
         let mut command = self
             .project
             .command(env::current_exe().map_err(|error| error.to_string())?);
-        command.args([
-            subcommand,
-            "--endpoint",
-            &format!("*={}", self.registry.url()),
-        ]);
+        command
+            .args(arguments.split(' '))
+            .args(["--endpoint", &format!("*={}", self.registry.url())]);
         command.envs(
             ["TERM", "NO_COLOR"]
                 .into_iter()
@@ -148,7 +168,7 @@ impl Demo {
         match command.status().map_err(|error| error.to_string())? {
             status if status.code() == Some(expected) => Ok(()),
             status => Err(format!(
-                "`tagbuoy {subcommand}` should exit {expected}, but gave {status}"
+                "`tagbuoy {arguments}` should exit {expected}, but gave {status}"
             )),
         }
     }

@@ -182,7 +182,7 @@ fn preparation(
     }
     None => named.bumps(&goal, &tagged).map_err(|Doubt(versions)| {
        let versions: Vec<&str> = versions.iter().map(Exact::as_str).collect();
-       usage(format!("the files name {}, and no git tag says which is the last release; name it with --from VERSION", versions.join(" and ")))
+       usage(format!("the files name {}, and no git tag says which is the last release; name it with --from VERSION", versions.join(", ")))
     })?,
   };
     if bumps.is_empty() && !named.exact.contains(&goal.version) {

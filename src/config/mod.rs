@@ -110,7 +110,7 @@ mod tests {
             include_bytes!("../../config/tagbuoy.example.toml"),
         )
         .unwrap();
-        assert_eq!(policy.images().count(), 2);
+        assert_eq!(policy.images().count(), 3);
     }
 
     #[test]

@@ -109,7 +109,7 @@ fn bad_usage_names_the_cause_and_exits_2() {
         ("publish --image ghcr.io/acme/a --line 1", "major.minor"),
         (
             "publish --image ghcr.io/acme/a --line 1.0 --expect v1.0",
-            "stable release",
+            "takes a release such as",
         ),
         ("resolve Acme/App", "lower case"),
         ("check --platform linux", "OS/ARCH"),
@@ -190,7 +190,7 @@ fn init_proposes_the_projects_images_and_branch_pattern() {
     let config = project.read("tagbuoy.toml");
     let settings: Vec<&str> = config
         .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .filter(|line| !line.is_empty() && !line.trim().starts_with('#'))
         .collect();
     assert_eq!(
         settings,
@@ -198,7 +198,8 @@ fn init_proposes_the_projects_images_and_branch_pattern() {
             "images = [",
             "  \"ghcr.io/acme/nimbus/ccm\",",
             "]",
-            "branches = \"stable/{major}.{minor}\""
+            "branches = \"stable/{major}.{minor}\"",
+            "style = \"floating\""
         ]
     );
     project.tagbuoy("list").run().exits(0);

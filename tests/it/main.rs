@@ -9,6 +9,7 @@ mod formats;
 mod layers;
 mod library;
 mod preflight;
+mod preparing;
 mod registries;
 mod releasing;
 mod stand_in;

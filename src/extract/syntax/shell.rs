@@ -21,8 +21,14 @@ pub fn commands(text: &str) -> Vec<Vec<&str>> {
             first.len_utf8()
         } else {
             let length = word_length(rest).max(first.len_utf8());
-            words.push(&rest[..length]);
-            length
+            let whole = joined_length(rest, length);
+            // A word that lies on two lines keeps its place, but neither half is read for it.
+            words.push(if whole == length {
+                &rest[..length]
+            } else {
+                &rest[..0]
+            });
+            whole
         };
         rest = &rest[length..];
     }
@@ -57,6 +63,16 @@ fn continuation_length(text: &str) -> Option<usize> {
         .trim_start_matches(|c: char| c.is_whitespace() && c != '\n')
         .strip_prefix('\n')?;
     Some(text.len() - next_line.len())
+}
+
+/// The length of the word that starts `text`, with any part that a `\` joins to its first `length` bytes.
+fn joined_length(text: &str, mut length: usize) -> usize {
+    while let Some(gap) = continuation_length(&text[length..])
+        && text[length + gap..].starts_with(|c: char| c.is_ascii_digit() || c == '.')
+    {
+        length += gap + word_length(&text[length + gap..]);
+    }
+    length
 }
 
 fn word_length(text: &str) -> usize {

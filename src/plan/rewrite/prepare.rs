@@ -27,10 +27,12 @@ pub fn at_release(
         Standing::Ahead if bumps.iter().all(|bump| bump.old != without_v(base)) => {
             return Err(SkipReason::AheadOfGoal.into());
         }
-        Standing::Unrelated if !is_staged && !written.is_empty() => {
-            if catalog.snapshot.digest(image) != Err(Failure::Missing) {
-                return Err(SkipReason::NamesNoLine.into());
-            }
+        Standing::Unrelated
+            if !is_staged
+                && !written.is_empty()
+                && catalog.snapshot.digest(image) != Err(Failure::Missing) =>
+        {
+            return Err(SkipReason::NamesNoLine.into());
         }
         _ => {}
     }

@@ -172,7 +172,8 @@ fn chart_notes(moved: &[Change], followed: &[Change], identity: &Identity) -> Ve
         let mut edits = moved.iter().flat_map(|change| &change.edits);
         let has_changed = !keys.is_empty() || edits.any(|edit| edit.spot.path.is_within(&folder));
         let is_bumped = keys.iter().any(|line| line.starts_with("version"));
-        let is_placeholder = chart.version.trim_start_matches('v').starts_with("0.0.0");
+        let is_placeholder =
+            chart.version.is_empty() || without_v(&chart.version).starts_with("0.0.0");
         if has_changed && !is_bumped && !is_placeholder {
             notes.push(format!(
                 "{} keeps its version {}, which may need a bump",

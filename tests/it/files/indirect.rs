@@ -24,8 +24,6 @@ fn a_tag_from_app_version_is_checked_and_never_filled_in() {
         .run()
         .says("values.yaml:3")
         .says("Chart.yaml:2");
-    scene.run("rewrite").says("appVersion");
-    scene.assert_untouched();
 
     let adds_v = line.replace(".Chart.AppVersion", "(printf \"v%s\" .Chart.AppVersion)");
     scene.project.write("chart/templates/pod.yaml", adds_v);
@@ -36,6 +34,12 @@ fn a_tag_from_app_version_is_checked_and_never_filled_in() {
             .statuses(),
         ["found"]
     );
+    scene.rewrite("");
+    assert_eq!(
+        scene.read("chart/Chart.yaml"),
+        "name: a\nappVersion: 1.30.2\n"
+    );
+    assert!(scene.read("chart/values.yaml").contains("tag: \"\""));
 }
 
 #[test]
@@ -47,8 +51,12 @@ fn a_templated_tag_is_never_replaced() {
         line,
     ));
     assert_eq!(scene.run("check").exits(1).rules(), ["wrong-line"]);
-    scene.run("rewrite");
-    scene.assert_untouched();
+    scene.rewrite("");
+    assert_eq!(
+        scene.project.git(&["diff", "--name-only"]),
+        "chart/Chart.yaml"
+    );
+    assert_eq!(scene.run("check").exits(0).statuses(), ["found"]);
 }
 
 #[test]

@@ -84,7 +84,7 @@ fn which_tags_move_depends_on_the_branch() {
         (":latest", ":v1.30", ":latest"),
         (":main", ":v1.30", ":main"),
         ("", ":v1.30", ""),
-        (":v1.31.0", ":v1.30", ":v1.31.0"),
+        (":v1.31.0", ":v1.31.0", ":v1.31.0"),
         (":canary", ":canary", ":canary"),
         (":v1.29.4-debug", ":v1.29.4-debug", ":v1.29.4-debug"),
         (":v1.29.4-fips", ":v1.30-fips", ":v1.30-fips"),

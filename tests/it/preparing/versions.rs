@@ -1,0 +1,176 @@
+//! What moves with the images, and what has the same number and stays.
+
+use super::*;
+
+const GUIDE: &str = "\
+kubectl apply -f https://github.com/acme/app/releases/download/vOLD/app_OLD.yaml
+kubectl apply -f https://raw.githubusercontent.com/acme/app/vOLD/deploy.yaml
+kubectl apply -f https://raw.githubusercontent.com/acme/app/release-1.2/releases/app-OLD.yaml
+kubectl apply -k github.com/acme/app/config?ref=vOLD
+git clone --branch vOLD https://github.com/acme/app.git
+helm install app acme/app --version OLD
+
+kubectl apply -f https://github.com/other/tool/releases/download/v1.2.1/tool.yaml
+git clone --branch v1.2.1 https://github.com/acme/app-tools.git
+helm install db other/db --version 1.2.1
+See https://github.com/acme/app/releases/tag/v1.2.1 and https://github.com/acme/app/blob/v1.2.1/main.go#L7.
+Since v1.2.1 it is faster.
+
+| app | Kubernetes |
+|---|---|
+| v1.2.1 | 1.33 |
+| v1.1.0 | 1.32 |
+";
+
+const OBJECTS: &str = "\
+kind: Deployment
+metadata:
+  labels:
+    app.kubernetes.io/name: controller
+    app.kubernetes.io/version: \"OLD\"
+    helm.sh/chart: app-OLD
+spec: {template: {spec: {containers: [{image: \"APP:vOLD\"}]}}}
+---
+kind: Service
+metadata:
+  labels:
+    app.kubernetes.io/name: app-webhook
+    app.kubernetes.io/version: vOLD
+---
+kind: Deployment
+metadata:
+  labels:
+    app.kubernetes.io/name: app-cache
+    app.kubernetes.io/version: 1.2.1
+    helm.sh/chart: cache-1.2.1
+spec: {template: {spec: {containers: [{image: \"quay.io/other/cache:1.2.1\"}]}}}
+";
+
+#[test]
+fn links_commands_and_labels_follow_both_a_prepared_and_a_pushed_release() {
+    for args in ["--to v1.2.2", ""] {
+        assert_moves(&[("README.md", GUIDE), ("objects.yaml", OBJECTS)], "", args);
+    }
+}
+
+#[test]
+fn a_manifest_on_the_branch_of_another_line_stays() {
+    let link = "https://raw.githubusercontent.com/acme/app/release-1.2/releases/app-1.2.1.yaml\n";
+    let scene = Scene::new(&[("a.yaml", &images(&["v1.2.1"])), ("README.md", link)]);
+    scene.rewrite("--to v1.3.0");
+    assert_eq!(scene.changed(), ["a.yaml"]);
+}
+
+#[test]
+fn a_chart_and_its_pins_move_if_they_had_the_old_version() {
+    let mut files = chart(
+        "name: app\nversion: OLD\nappVersion: vOLD\ndependencies:\n- name: db\n  version: 1.2.1\n",
+    )
+    .to_vec();
+    files.extend([
+        (
+            "chart/Chart.lock",
+            "dependencies:\n- name: db\n  version: 1.2.1\n",
+        ),
+        (
+            "flux.yaml",
+            "spec:\n  chart:\n    spec:\n      chart: app\n      version: OLD\n",
+        ),
+        (
+            "other/Chart.yaml",
+            "name: db\nversion: 1.2.1\nappVersion: 1.2.1\n",
+        ),
+    ]);
+    assert_moves(&files, "", "--to v1.2.2").never_says("may need a bump");
+
+    let own_numbers = chart("name: app\nversion: 0.7.0\nappVersion: vOLD\n");
+    assert_moves(&own_numbers, "", "--to v1.2.2")
+        .says("keeps its version 0.7.0, which may need a bump");
+}
+
+#[test]
+fn app_version_moves_beside_a_plain_manifest() {
+    let scene = Scene::new(&chart("name: app\nversion: 0.7.0\nappVersion: v1.2.0\n"));
+    scene.write("a.yaml", &images(&["v1.2.1"]));
+    assert_eq!(
+        scene.run("rewrite --check").exits(1).rules(),
+        ["pending-edit"]
+    );
+    scene.rewrite("");
+    assert!(
+        scene
+            .read("chart/Chart.yaml")
+            .ends_with("appVersion: v1.2.1\n")
+    );
+    assert_eq!(scene.read("chart/values.yaml"), VALUES);
+}
+
+#[test]
+fn under_the_floating_style_app_version_moves_only_if_missing_or_on_another_line() {
+    for (before, after) in [
+        ("v1.2.0", "v1.2.0"),
+        ("v1.1.0", "v1.2.1"),
+        ("v1.0.9", "v1.2.1"),
+    ] {
+        let metadata = |version: &str| format!("name: app\nappVersion: {version}\n");
+        let scene = Scene::new(&chart(&metadata(before))).config("");
+        scene.rewrite("");
+        assert_eq!(scene.read("chart/Chart.yaml"), metadata(after));
+    }
+}
+
+#[test]
+fn listed_files_and_marked_lines_move_and_the_rest_is_reported() {
+    let files = [
+        (
+            "Makefile",
+            "VERSION ?= vOLD\nIMG = APP:vOLD\nGO = 11.2.1 1.2.10\nTOOL = quay.io/other/tool:v1.2.1\n",
+        ),
+        (
+            "version.go",
+            "const A = \"OLD\" // tagbuoy: version\nconst B = \"1.2.1\"\n",
+        ),
+        ("go.mod", "require example.com/x v1.2.1\n"),
+        ("package-lock.json", "{\"version\": \"1.2.1\"}\n"),
+        (
+            "index.yaml",
+            "apiVersion: v1\nentries:\n  app:\n  - version: 1.2.1\n",
+        ),
+        (
+            "docs/a.md",
+            "Install OLD.\nAdded in 1.2.1.\n\n| v1.2.1 | APP:v1.2.1 |\n| v1.2.0 | APP:v1.2.0 |\n",
+        ),
+    ];
+    let config =
+        "version-files = [\"Makefile\", \"go.mod\", \"*.json\", \"index.yaml\", \"docs/\"]";
+    let left = assert_moves(&files, config, "--to v1.2.2").rows("left", "path line reason");
+    let unlisted =
+        |row: &String| row.starts_with("version.go 2") && row.contains("`version-files`");
+    assert!(left.iter().any(unlisted), "{left:?}");
+}
+
+#[test]
+fn a_kept_development_tag_is_no_old_version() {
+    let metadata = "name: app\nversion: 0.1.0\nappVersion: canary\n";
+    let files = [
+        ("chart/Chart.yaml", metadata),
+        ("chart/values.yaml", "image: {repository: APP, tag: vOLD}\n"),
+    ];
+    assert_moves(&files, "keep-tags = [\"canary\"]", "--to v1.2.2");
+}
+
+#[test]
+fn release_commits_what_follows_the_images() {
+    let link =
+        |version: &str| format!("https://github.com/acme/app/releases/download/{version}/a.yaml");
+    let scene = Scene::new(&[
+        ("a.yaml", &images(&["v1.2.0"])),
+        ("README.md", &link("v1.2.0")),
+    ]);
+    scene.project.git(&["remote", "remove", "origin"]);
+    scene.run("release").exits(0);
+    assert_eq!(
+        scene.project.git(&["show", "tagbuoy/main:README.md"]),
+        link("v1.2.1")
+    );
+}
