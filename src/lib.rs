@@ -32,7 +32,7 @@ pub use commands::Error;
 pub use config::{Endpoint, EndpointError, Style};
 pub use finding::{Finding, Severity};
 pub use image::{
-    Digest, ImageRef, Line, LineError, NameError, Platform, PlatformError, Repository, Tag,
+    Digest, ImageRef, Line, LineError, NameError, Platform, PlatformError, Repository, Tag, TagKind,
 };
 pub use output::Format;
 pub use plan::check::Status;

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use super::flags::{
-    AllBranches, AsBranch, Cluster, Deep, DefaultBranch, DryRun, Expectation, Flags, Force, Images,
-    Lines, Location, OneBranch, Output, Platforms, Registries, Remote, Strict, TagStyle, Verbose,
+    AllBranches, AsBranch, Cluster, Components, Deep, DefaultBranch, DryRun, Expectation, Flags,
+    ForceTag, Images, Lines, Location, OneBranch, Output, Platforms, Registries, Remote, Strict,
+    TagStyle, Verbose,
 };
 use crate::output::Format;
 use crate::project::Options;
@@ -197,6 +198,8 @@ pub struct ListArgs {
     #[command(flatten)]
     images: Images,
     #[command(flatten)]
+    components: Components,
+    #[command(flatten)]
     all_branches: AllBranches,
     #[command(flatten)]
     remote: Remote,
@@ -210,6 +213,7 @@ impl CommandArgs for ListArgs {
     fn into_task(self, options: &mut Options) -> Task {
         self.location.apply(options);
         self.images.apply(options);
+        self.components.apply(options);
         self.all_branches.apply(options);
         self.remote.apply(options);
         self.default_branch.apply(options);
@@ -235,6 +239,8 @@ pub struct CheckArgs {
     #[command(flatten)]
     images: Images,
     #[command(flatten)]
+    components: Components,
+    #[command(flatten)]
     as_branch: AsBranch,
     #[command(flatten)]
     all_branches: AllBranches,
@@ -257,6 +263,7 @@ impl CommandArgs for CheckArgs {
         self.cluster.apply(options);
         self.location.apply(options);
         self.images.apply(options);
+        self.components.apply(options);
         self.as_branch.apply(options);
         self.all_branches.apply(options);
         self.remote.apply(options);
@@ -281,6 +288,8 @@ pub struct ResolveArgs {
     #[command(flatten)]
     images: Images,
     #[command(flatten)]
+    components: Components,
+    #[command(flatten)]
     registries: Registries,
     #[command(flatten)]
     deep: Deep,
@@ -294,6 +303,7 @@ impl CommandArgs for ResolveArgs {
     fn into_task(self, options: &mut Options) -> Task {
         self.location.apply(options);
         self.images.apply(options);
+        self.components.apply(options);
         self.registries.apply(options);
         self.deep.apply(options);
         self.platforms.apply(options);
@@ -311,6 +321,8 @@ pub struct AuditArgs {
     location: Location,
     #[command(flatten)]
     images: Images,
+    #[command(flatten)]
+    components: Components,
     #[command(flatten)]
     lines: Lines,
     #[command(flatten)]
@@ -331,6 +343,7 @@ impl CommandArgs for AuditArgs {
     fn into_task(self, options: &mut Options) -> Task {
         self.location.apply(options);
         self.images.apply(options);
+        self.components.apply(options);
         self.lines.apply(options);
         self.one_branch.apply(options);
         self.remote.apply(options);
@@ -351,6 +364,8 @@ pub struct PublishArgs {
     #[command(flatten)]
     images: Images,
     #[command(flatten)]
+    components: Components,
+    #[command(flatten)]
     lines: Lines,
     #[command(flatten)]
     one_branch: OneBranch,
@@ -367,7 +382,7 @@ pub struct PublishArgs {
     #[command(flatten)]
     dry_run: DryRun,
     #[command(flatten)]
-    force: Force,
+    force: ForceTag,
     #[command(flatten)]
     strict: Strict,
 }
@@ -377,6 +392,7 @@ impl CommandArgs for PublishArgs {
         self.expectation.apply(options);
         self.location.apply(options);
         self.images.apply(options);
+        self.components.apply(options);
         self.lines.apply(options);
         self.one_branch.apply(options);
         self.remote.apply(options);
@@ -413,6 +429,8 @@ pub struct RewriteArgs {
     #[command(flatten)]
     images: Images,
     #[command(flatten)]
+    components: Components,
+    #[command(flatten)]
     as_branch: AsBranch,
     #[command(flatten)]
     remote: Remote,
@@ -432,6 +450,7 @@ impl CommandArgs for RewriteArgs {
     fn into_task(self, options: &mut Options) -> Task {
         self.location.apply(options);
         self.images.apply(options);
+        self.components.apply(options);
         self.as_branch.apply(options);
         self.remote.apply(options);
         self.default_branch.apply(options);

@@ -51,6 +51,19 @@ impl Flags for Images {
 }
 
 #[derive(Args)]
+pub struct Components {
+    /// Work on this component of the config; repeatable
+    #[arg(long = "component", value_name = "NAME", help_heading = PROJECT)]
+    components: Vec<String>,
+}
+
+impl Flags for Components {
+    fn apply(self, options: &mut Options) {
+        options.components = self.components;
+    }
+}
+
+#[derive(Args)]
 pub struct Remote {
     /// The git remote; by default origin
     #[arg(long, value_name = "NAME", help_heading = PROJECT)]
@@ -219,6 +232,21 @@ pub struct Force {
 impl Flags for Force {
     fn apply(self, options: &mut Options) {
         options.force |= self.force;
+    }
+}
+
+// Only a command with no arguments can let `--force` take a word.
+#[derive(Args)]
+pub struct ForceTag {
+    /// Move TAG, or that of --line, though it diverged or would lose a platform
+    #[arg(long, value_name = "TAG", help_heading = RUN)]
+    force: Option<Option<String>>,
+}
+
+impl Flags for ForceTag {
+    fn apply(self, options: &mut Options) {
+        options.force = self.force.is_some();
+        options.force_tag = self.force.flatten();
     }
 }
 

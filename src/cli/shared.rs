@@ -129,7 +129,15 @@ pub fn command_first(mut arguments: Vec<OsString>, grammar: &Command) -> Vec<OsS
         if !word.starts_with('-') || matches!(word.as_str(), "-V" | "--version") {
             break;
         }
-        at += if takes_value(&word, grammar) { 2 } else { 1 };
+        // The value of `--force` is optional, so the command may come right after it.
+        let next = arguments.get(at + 1);
+        let is_bare =
+            word == "--force" && next.is_some_and(|next| grammar.find_subcommand(next).is_some());
+        at += if takes_value(&word, grammar) && !is_bare {
+            2
+        } else {
+            1
+        };
     }
     arguments
 }

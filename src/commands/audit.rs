@@ -12,9 +12,10 @@ pub async fn run(
     context.require_own_images()?;
     let branches = options.find_branches(context, diagnostics)?;
     let lines = options.lines(context, &branches)?;
+    let policy = context.policy.with_git_tags(&lines.git_tags);
     let plan = context
         .fetcher
-        .run(|snapshot| audit::plan(&lines, context.policy, snapshot))
+        .run(|snapshot| audit::plan(&lines, &policy, snapshot))
         .await;
     diagnostics.extend(plan.findings);
     Ok(Outcome::Audited(plan.tags))

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Cause, Checkout, Context, usage};
 use crate::config::Policy;
+use crate::finding::{Finding, Rule};
 use crate::git::{CommitTree, Git, GitError, KnownRefs, ObjectReader, Refs};
 use crate::plan::{BranchLine, Revision};
 
@@ -111,10 +112,34 @@ impl Branches {
             .collect()
     }
 
-    pub fn has_release_branch(&self) -> bool {
-        self.list
+    /// A project need have no release branch, but a pattern that matches none is likely a slip.
+    pub fn unmatched_patterns(&self, policy: &Policy) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for component in policy
+            .components()
             .iter()
-            .any(|branch| branch.line != BranchLine::Default)
+            .filter(|component| component.has_branch_pattern())
+        {
+            let is_its_own = |branch: &Branch| {
+                branch
+                    .revision
+                    .line(component)
+                    .is_ok_and(|line| line != BranchLine::Default)
+            };
+            if self.list.iter().any(is_its_own) {
+                continue;
+            }
+            let whose = match component.name.as_str() {
+                "" => String::new(),
+                name => format!(" of `{name}`"),
+            };
+            let message =
+                format!("no release branch{whose} was found, so only the default branch counts");
+            let help =
+                "check `branches` and `lines` in the config; if there are none, remove `branches`";
+            findings.push(Finding::new(Rule::NoReleaseBranch, message).with_help(help));
+        }
+        findings
     }
 
     /// The tags here and on the remote.

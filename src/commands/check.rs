@@ -24,7 +24,7 @@ pub async fn run(
     options: &CheckOptions<'_>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Cause> {
-    let policy = context.policy;
+    let policy = &context.policy_with_git_tags()?;
     let request = request(context, options, diagnostics).await?;
     let judge = Judge::if_asked_for(context, &options.cluster)?;
     let purpose = if judge.is_some() {
@@ -80,7 +80,7 @@ async fn request(
 ) -> Result<check::Request, Cause> {
     let pending = match options.pending {
         Some("next") => Some(Pending::Next),
-        Some(text) => Some(Pending::Version(context.goal("--pending", text)?)),
+        Some(text) => Some(Pending::Version(context.release("--pending", text)?)),
         None => None,
     };
     if pending.is_some() {
@@ -97,7 +97,7 @@ async fn request(
         let release = expectation.parse(context)?;
         let lacking = expectation.wait_for(&release, context).await;
         diagnostics.extend(lacking.iter().map(not_released));
-        expected = Some(release.goal);
+        expected = Some(release);
     }
     Ok(check::Request {
         requirements: options.requirements.clone(),

@@ -25,7 +25,11 @@ pub fn current_ref(policy: &Policy) -> Option<CiRef> {
             continue;
         };
         let mut components = policy.components().iter();
-        if components.any(|component| component.release_of_git_tag(&value).is_some()) {
+        if components.any(|component| {
+            component
+                .version_of_git_tag(&value)
+                .is_some_and(|version| version.is_stable())
+        }) {
             return Some(CiRef::ReleaseTag(value));
         }
         if !holds_a_tag(name) {

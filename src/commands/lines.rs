@@ -2,7 +2,6 @@
 
 use super::branches::{AskRemote, Branches};
 use super::{Cause, Context, usage};
-use crate::finding::{Finding, Rule};
 use crate::image::Line;
 use crate::plan::init::{MAX_UNRANGED_BRANCHES, oldest_suggested};
 use crate::plan::tags::{LineChoice, Lines};
@@ -26,7 +25,7 @@ impl LineOptions<'_> {
             return Branches::find(context, AskRemote::Never);
         }
         let branches = Branches::find(context, AskRemote::IfNeeded)?;
-        require_lines(&branches, diagnostics)?;
+        require_lines(context, &branches, diagnostics)?;
         Ok(branches)
     }
 
@@ -77,11 +76,15 @@ impl LineOptions<'_> {
         if self.branch.is_some() || matches!(self.choice, LineChoice::Given(_)) {
             return Ok(());
         }
-        for component in context.policy.components() {
+        for component in context
+            .policy
+            .with_git_tags(&branches.git_tags())
+            .components()
+        {
             let mut lines: Vec<Line> = Vec::new();
             for branch in &branches.list {
-                if let Ok(BranchLine::Release(line)) = branch.revision.line(component) {
-                    lines.push(line);
+                if let Ok(line) = branch.revision.line(component) {
+                    lines.extend(line.likely_line(component));
                 }
             }
             if lines.len() > MAX_UNRANGED_BRANCHES
@@ -100,6 +103,7 @@ impl LineOptions<'_> {
 }
 
 pub(super) fn require_lines(
+    context: Context,
     branches: &Branches,
     diagnostics: &mut Diagnostics,
 ) -> Result<(), Cause> {
@@ -108,11 +112,6 @@ pub(super) fn require_lines(
             "no release branch or default branch gives a line; pass --line X.Y or --all-lines",
         ));
     }
-    if !branches.has_release_branch() {
-        let message = "no release branch was found, so only the default branch counts";
-        let help =
-            "check `branches` and `lines` in the config; if there are none, turn this rule off";
-        diagnostics.add(Finding::new(Rule::NoReleaseBranch, message).with_help(help));
-    }
+    diagnostics.extend(branches.unmatched_patterns(context.policy));
     Ok(())
 }

@@ -32,7 +32,7 @@ pub use trees::TreeOptions;
 pub use wait::Expectation;
 
 use crate::config::Policy;
-use crate::plan::Goal;
+use crate::plan::tags::expect::{Expected, Unexpected};
 
 /// What every command works with. Its own options come apart from this.
 #[derive(Clone, Copy)]
@@ -44,13 +44,26 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
-    /// The version that a flag names.
-    fn goal(self, flag: &str, text: &str) -> Result<Goal, Cause> {
-        Goal::parse(text).ok_or_else(|| {
-            usage(format!(
-                "{flag} takes a version such as v1.34.12 or v1.35.0-rc.1, not `{text}`"
-            ))
+    /// The release that a flag names.
+    fn release(self, flag: &str, text: &str) -> Result<Expected, Cause> {
+        Expected::parse(text, self.policy).map_err(|problem| match problem {
+            Unexpected::NoVersion => usage(format!(
+                "{flag} takes a release such as v1.34.12 or v1.35.0-rc.1, or its git tag, not `{text}`"
+            )),
+            Unexpected::Ambiguous => usage(format!(
+                "`{text}` could be a release of several components; give {flag} its git tag, or pass --component"
+            )),
         })
+    }
+
+    /// The policy, knowing this clone's git tags.
+    fn policy_with_git_tags(self) -> Result<Policy, Cause> {
+        if !self.policy.has_own_images() && self.policy.version_files.is_empty() {
+            return Ok(self.policy.clone());
+        }
+        Ok(self
+            .policy
+            .with_git_tags(&self.checkout.known_refs()?.local.tags))
     }
 
     fn require_own_images(self) -> Result<(), Cause> {

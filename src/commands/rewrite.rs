@@ -41,14 +41,22 @@ pub async fn run(
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Cause> {
     let checkout = context.checkout;
-    let goal = options
-        .to
-        .map(|text| context.goal("--to", text))
-        .transpose()?;
+    let mut policy = context.policy_with_git_tags()?;
+    let mut goal = None;
+    if let Some(text) = options.to {
+        let release = context.release("--to", text)?;
+        policy.keep_components(|component| release.covers(component));
+        goal = Some(release.goal);
+    }
+    let context = Context {
+        policy: &policy,
+        ..context
+    };
     let from = options
         .from
-        .map(|text| context.goal("--from", text))
+        .map(|text| context.release("--from", text))
         .transpose()?;
+    let from = from.map(|release| release.goal);
     if from.is_some() && goal.is_none() {
         return Err(usage("--from needs --to, to say what that version becomes"));
     }
@@ -171,8 +179,11 @@ fn preparation(
     }
     let charts = versions.identity(&inventory.occurrences).charts;
     let named = Named::of(&inventory.occurrences, &charts, policy);
-    let tags = versions.checkout.known_refs()?.local.tags;
-    let tagged: BTreeSet<Exact> = tags.iter().filter_map(|tag| Exact::parse(tag)).collect();
+    let tagged: BTreeSet<Exact> = policy
+        .components()
+        .iter()
+        .flat_map(|component| component.tagged.clone())
+        .collect();
     let bumps = match from {
     Some(from) if from.version == goal.version => return Err(usage("--from and --to name the same version")),
     Some(from) => {

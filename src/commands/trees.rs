@@ -52,7 +52,7 @@ impl TreeOptions<'_> {
     ) -> Result<Vec<ScannedTree>, Cause> {
         let scanner = Scanner::new(context.policy, purpose)?;
         if self.all_branches {
-            return self.scan_branches(context, &scanner);
+            return self.scan_branches(context, &scanner, diagnostics);
         }
         let starts = context.checkout.starts(self.paths)?;
         let mut policy = Cow::Borrowed(context.policy);
@@ -90,6 +90,7 @@ impl TreeOptions<'_> {
         &self,
         context: Context,
         scanner: &Scanner,
+        diagnostics: &mut Diagnostics,
     ) -> Result<Vec<ScannedTree>, Cause> {
         let checkout = context.checkout;
         let git = checkout.require_git("--all-branches")?;
@@ -99,12 +100,12 @@ impl TreeOptions<'_> {
             ));
         }
         let branches = Branches::find(context, AskRemote::IfNeeded)?;
-        if !branches.has_release_branch() {
+        if branches.list.is_empty() {
             return Err(usage(
-                "no release branch was found; \
-                 check `branches` and `lines` in the config, or leave out --all-branches",
+                "there is no release branch and no default branch; check `branches` in the config, or leave out --all-branches",
             ));
         }
+        diagnostics.extend(branches.unmatched_patterns(context.policy));
         let tips: Vec<&str> = branches
             .list
             .iter()

@@ -31,7 +31,7 @@ impl<T: Store + Files> Versions<'_, T> {
                     .map(|image| image.repository.path().to_owned()),
             );
         }
-        let homes = Homes::new(paths);
+        let homes = Homes::new(paths, self.policy);
 
         let all = charts_in(self.scanned, self.tree);
         let mut other_charts: Vec<String> = all.iter().map(|chart| chart.name.clone()).collect();
@@ -57,15 +57,27 @@ impl<T: Store + Files> Versions<'_, T> {
             return;
         }
         let documents = self.holding(&plan.bumps.iter().map(|bump| bump.old.as_str()).collect());
-        let identity = self.identity(&request.inventory.occurrences);
-        let followed = versions::plan(
-            request,
-            &plan.bumps,
-            &plan.changes,
-            &documents,
-            &identity,
-            self.policy,
-        );
+        let mut followed = versions::Plan::default();
+        // To each component, the others are strangers that may happen to have its numbers.
+        for component in self.policy.components() {
+            let mut policy = self.policy.clone();
+            policy.keep_components(|other| other.name == component.name);
+            let mut bumps = plan.bumps.clone();
+            bumps.retain(|bump| bump.concerns(component));
+            let identity = Versions {
+                policy: &policy,
+                ..*self
+            }
+            .identity(&request.inventory.occurrences);
+            followed.merge(versions::plan(
+                request,
+                &bumps,
+                &plan.changes,
+                &documents,
+                &identity,
+                &policy,
+            ));
+        }
         plan.changes.extend(followed.changes);
         plan.changes.sort_by(|a, b| a.place.cmp(&b.place));
         plan.left.extend(followed.left);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{Cause, Context, Event, usage};
+use super::{Cause, Context, Event};
 use crate::plan::tags::expect::{Expected, Lacking};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
@@ -17,12 +17,7 @@ pub struct Expectation<'a> {
 
 impl Expectation<'_> {
     pub(super) fn parse(&self, context: Context) -> Result<Expected, Cause> {
-        let tag = self.tag;
-        Expected::parse(tag, context.policy).ok_or_else(|| {
-            usage(format!(
-                "--expect takes a release such as v1.34.12 or v1.35.0-rc.1, not `{tag}`"
-            ))
-        })
+        context.release("--expect", self.tag)
     }
 
     /// The own images that still lack the release at the end of the wait.

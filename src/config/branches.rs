@@ -1,27 +1,39 @@
-//! Which branches are release branches, and which lines are supported.
+//! How release branches and git tags are named.
 
 use std::str::FromStr;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use semver::{Version, VersionReq};
 
-use crate::image::Line;
+use crate::image::{Line, without_v};
 use crate::pattern;
 
 /// How release branches are named. The default takes the usual spellings.
 #[derive(Clone, Debug, Default)]
 pub struct BranchPattern(Option<Regex>);
 
+/// What a release branch's name says of its line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NamedLine {
+    Whole(Line),
+    /// The pattern has no `{major}`, as where `release-1.35` ships v0.35.
+    Minor(u32),
+}
+
 impl BranchPattern {
-    pub fn line_of(&self, branch: &str) -> Option<Line> {
+    /// Whether the config gives it.
+    pub fn is_named(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn line_of(&self, branch: &str) -> Option<NamedLine> {
         static USUAL: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"^release[-/_]v?(?<major>[0-9]+)\.(?<minor>[0-9]+)(\.x)?$"));
         let found = self.0.as_ref().unwrap_or_else(|| &USUAL).captures(branch)?;
-        let number = |name: &str| found.name(name)?.as_str().parse().ok();
-        Some(Line {
-            major: number("major")?,
-            minor: number("minor")?,
+        let minor = found.name("minor")?.as_str();
+        Some(match found.name("major") {
+            Some(major) => NamedLine::Whole(Line::of_digits(major.as_str(), minor)?),
+            None => NamedLine::Minor(minor.parse().ok()?),
         })
     }
 }
@@ -33,52 +45,54 @@ impl FromStr for BranchPattern {
         let expression = regex::escape(template)
             .replace(r"\{major\}", "(?<major>[0-9]+)")
             .replace(r"\{minor\}", "(?<minor>[0-9]+)");
-        let is_complete = template.contains("{major}") && template.contains("{minor}");
         match Regex::new(&format!("^{expression}$")) {
-            Ok(regex) if is_complete => Ok(Self(Some(regex))),
-            _ => Err("`branches` needs {major} and {minor}, once each, as in \"release-v{major}.{minor}\"".into()),
+            Ok(regex) if template.contains("{minor}") => Ok(Self(Some(regex))),
+            _ => Err("`branches` needs {minor} and may have {major}, once each, as in \"release-v{major}.{minor}\"".into()),
         }
     }
 }
 
-/// The supported lines, as a semver range.
-#[derive(Clone, Debug)]
-pub struct LineRange(VersionReq);
+/// How a release's git tag is named. The default is the version alone.
+#[derive(Clone, Debug, Default)]
+pub struct GitTagPattern {
+    before: String,
+    after: String,
+}
 
-impl LineRange {
-    /// Whether any patch of `line` is in the range.
-    pub fn contains(&self, line: Line) -> bool {
-        let named = self
-            .0
-            .comparators
-            .iter()
-            .filter_map(|comparator| comparator.patch);
-        let mut patches = [0, u64::from(u32::MAX)].into_iter().chain(named);
-        patches.any(|patch| {
-            self.0
-                .matches(&Version::new(line.major.into(), line.minor.into(), patch))
-        })
+impl GitTagPattern {
+    /// What stands before the version and its `v`.
+    pub fn prefix(&self) -> &str {
+        self.before.strip_suffix('v').unwrap_or(&self.before)
+    }
+
+    pub fn version_in<'a>(&self, tag: &'a str) -> Option<&'a str> {
+        let rest = tag.strip_prefix(&self.before)?;
+        let with_v = &tag[self.prefix().len()..];
+        let version = if without_v(with_v) == rest {
+            with_v
+        } else {
+            rest
+        };
+        version.strip_suffix(&self.after)
     }
 }
 
-impl FromStr for LineRange {
+impl FromStr for GitTagPattern {
     type Err = String;
 
-    fn from_str(range: &str) -> Result<Self, String> {
-        // Cargo's dialect would read a bare 1.34 as "1.34 and every later 1.x".
-        let exact = if range.parse::<Line>().is_ok() {
-            "="
-        } else {
-            ""
-        };
-        format!("{exact}{}", range.replace('v', ""))
-            .parse()
-            .map(Self)
-            .map_err(|error| {
-                format!(
-                    "`lines` is not a semver range ({error}); write \">=1.34\" or \">=1.32, <1.36\""
-                )
-            })
+    fn from_str(template: &str) -> Result<Self, String> {
+        match template.split_once("{version}") {
+            Some((before, after)) if !format!("{before}{after}").contains(['{', '}', '*']) => {
+                Ok(Self {
+                    before: before.into(),
+                    after: after.into(),
+                })
+            }
+            _ => Err(
+                "`git-tags` needs {version} once, and no other pattern, as in \"vpa-{version}\""
+                    .into(),
+            ),
+        }
     }
 }
 
@@ -96,7 +110,11 @@ mod tests {
             "release/v1.34.x",
             "release_1.34",
         ] {
-            assert_eq!(usual.line_of(name), "1.34".parse().ok(), "{name}");
+            assert_eq!(
+                usual.line_of(name),
+                Some(NamedLine::Whole(Line::new(1, 34))),
+                "{name}"
+            );
         }
         for name in [
             "release-helm-smoke",
@@ -106,17 +124,5 @@ mod tests {
         ] {
             assert_eq!(usual.line_of(name), None, "{name}");
         }
-    }
-
-    #[test]
-    fn a_range_holds_a_line_when_it_holds_any_patch() {
-        let holds = |range: &str, line: &str| {
-            range
-                .parse::<LineRange>()
-                .unwrap()
-                .contains(line.parse().unwrap())
-        };
-        assert!(holds(">=1.34.2", "1.34") && holds(">=v1.34", "2.0") && holds("1.34", "1.34"));
-        assert!(!holds(">=1.34", "1.4") && !holds("1.34", "1.35") && !holds(">1.34", "1.34"));
     }
 }

@@ -1,31 +1,72 @@
 //! Images that are released together.
 
-use super::patterns::{NamePatterns, Withdrawn};
-use super::{BranchPattern, LineRange, Style};
-use crate::image::{Line, Release, Repository, Variant};
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::branches::{BranchPattern, GitTagPattern, NamedLine};
+use super::file::{Floating, Style};
+use super::patterns::{NamePatterns, PathPatterns};
+use super::range::VersionRange;
+use super::variants::VariantPattern;
+use crate::image::{
+    Channel, Exact, Line, Release, Repository, Scheme, Tag, TagKind, Track, Variant, Version,
+};
 
 /// Images that share their version numbers, release branches and git tags.
 ///
 /// Whatever depends on how a project releases is asked of a component, never of the config as a whole.
 #[derive(Clone, Debug, Default)]
 pub struct Component {
+    /// Empty for the one that the top-level keys form.
+    pub name: String,
+    pub scheme: Scheme,
+    pub git_tags: GitTagPattern,
+    /// What git's tags announce, where a command has read them.
+    pub tagged: BTreeSet<Exact>,
     pub(super) members: Vec<Member>,
-    pub(super) branches: BranchPattern,
-    pub(super) lines: Option<LineRange>,
-    pub(super) variants: Vec<Variant>,
+    /// `None` if it has no release branches.
+    pub(super) branches: Option<BranchPattern>,
+    pub(super) lines: Option<VersionRange>,
+    pub(super) floating: Option<Vec<Floating>>,
+    pub(super) aliases: BTreeMap<Tag, VersionRange>,
+    pub(super) variants: Vec<VariantPattern>,
     pub(super) withdrawn: Vec<Withdrawn>,
     pub(super) keep_tags: NamePatterns,
+    pub(super) version_files: PathPatterns,
     pub(super) lockstep: bool,
     /// Somebody else releases it, so this repository's git tags say nothing of it.
     pub(super) is_foreign: bool,
+    /// No config says which floating tags it has, so an audit looks at those that exist.
+    pub is_unconfigured: bool,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Member {
     pub repository: Repository,
     pub style: Style,
+    pub may_float: bool,
+    pub staging: Option<Repository>,
+    pub mirror_of: Option<Repository>,
     /// False where `--image` picks others.
     pub is_selected: bool,
+}
+
+impl Member {
+    pub fn new(repository: &Repository, style: Style) -> Self {
+        Self {
+            repository: repository.clone(),
+            style,
+            may_float: true,
+            staging: None,
+            mirror_of: None,
+            is_selected: true,
+        }
+    }
+
+    /// A style for this very image or run, which is how one says that a registry moves no tag.
+    pub fn force_style(&mut self, style: Style) {
+        self.style = style;
+        self.may_float = style == Style::Floating;
+    }
 }
 
 /// An image that the project publishes, with the rules that it is released by.
@@ -34,12 +75,46 @@ pub struct OwnImage<'a> {
     pub repository: &'a Repository,
     pub style: Style,
     pub component: &'a Component,
+    pub mirror_of: Option<&'a Repository>,
+    pub may_float: bool,
 }
 
 impl OwnImage<'_> {
-    /// Whether it has floating tags: the one rule for `publish`, `audit` and `release`.
+    /// Whether it has floating tags of `kind`: the one rule for `publish`, `audit` and `release`.
+    pub fn keeps(&self, kind: TagKind) -> bool {
+        let Component {
+            floating, aliases, ..
+        } = self.component;
+        let lists = |one: Floating| {
+            floating
+                .as_ref()
+                .is_some_and(|listed| listed.contains(&one))
+        };
+        let is_asked_for = match kind {
+            TagKind::Minor => {
+                self.component.has_minor_tags()
+                    && (floating.is_some() || self.style == Style::Floating)
+            }
+            TagKind::Major => lists(Floating::Major),
+            TagKind::Latest => lists(Floating::Latest) || self.component.cap().is_some(),
+            TagKind::Alias => !aliases.is_empty(),
+        };
+        self.may_float && is_asked_for
+    }
+
     pub fn floats(&self) -> bool {
-        self.style == Style::Floating
+        let kinds = [
+            TagKind::Minor,
+            TagKind::Major,
+            TagKind::Alias,
+            TagKind::Latest,
+        ];
+        kinds.into_iter().any(|kind| self.keeps(kind))
+    }
+
+    /// Whether a rewrite gives it its line's floating tag.
+    pub fn is_named_by_line(&self) -> bool {
+        self.style == Style::Floating && self.component.has_minor_tags()
     }
 }
 
@@ -47,6 +122,24 @@ impl OwnImage<'_> {
 pub struct SplitTag<'a> {
     pub base: &'a str,
     pub variant: Option<Variant>,
+}
+
+/// `v1.34.7` takes its variants with it; `v1.34.7-fips` withdraws that one alone.
+#[derive(Clone, Debug)]
+pub(super) struct Withdrawn {
+    version: Version,
+    suffix: String,
+}
+
+impl Withdrawn {
+    pub fn parse(tag: &str, scheme: &Scheme) -> Option<Self> {
+        let tag = scheme.spell(tag);
+        let read = scheme.read(&tag)?;
+        Some(Self {
+            version: read.version()?,
+            suffix: read.suffix.to_owned(),
+        })
+    }
 }
 
 impl Component {
@@ -57,6 +150,8 @@ impl Component {
             repository: &member.repository,
             style: member.style,
             component: self,
+            mirror_of: member.mirror_of.as_ref(),
+            may_float: member.may_float,
         })
     }
 
@@ -71,16 +166,25 @@ impl Component {
             .collect()
     }
 
-    pub fn line_of_branch(&self, branch: &str) -> Option<Line> {
-        self.branches.line_of(branch)
+    pub fn line_of_branch(&self, branch: &str) -> Option<NamedLine> {
+        self.branches.as_ref()?.line_of(branch)
     }
 
-    /// The release that a git tag announces.
-    pub fn release_of_git_tag(&self, tag: &str) -> Option<Release> {
+    pub fn has_branch_pattern(&self) -> bool {
+        self.branches.as_ref().is_some_and(BranchPattern::is_named)
+    }
+
+    /// The image tag that a git tag stands for, if it is one of this component's.
+    pub fn tag_of_git_tag(&self, tag: &str) -> Option<String> {
+        Some(self.scheme.spell(self.git_tags.version_in(tag)?))
+    }
+
+    /// The release or candidate that a git tag announces.
+    pub fn version_of_git_tag(&self, tag: &str) -> Option<Exact> {
         if self.is_foreign {
             return None;
         }
-        Release::parse(tag, None)
+        self.scheme.exact(&self.tag_of_git_tag(tag)?)
     }
 
     pub fn has_line_range(&self) -> bool {
@@ -88,30 +192,129 @@ impl Component {
     }
 
     pub fn supports(&self, line: Line) -> bool {
-        self.lines.as_ref().is_none_or(|range| range.contains(line))
+        self.lines
+            .as_ref()
+            .is_none_or(|range| range.holds_line(line))
     }
 
-    /// The plain image, and then each variant.
-    pub fn variants(&self) -> impl Iterator<Item = Option<&Variant>> {
-        std::iter::once(None).chain(self.variants.iter().map(Some))
+    pub fn supports_minor(&self, minor: u32) -> bool {
+        self.lines
+            .as_ref()
+            .is_none_or(|range| range.holds_minor(minor))
     }
 
-    pub fn split_variant<'a>(&self, tag: &'a str) -> SplitTag<'a> {
-        let endings = self
-            .variants
+    pub fn has_minor_tags(&self) -> bool {
+        let is_wanted = self
+            .floating
+            .as_ref()
+            .is_none_or(|listed| listed.contains(&Floating::Minor));
+        is_wanted && self.scheme.has_minor_tags()
+    }
+
+    /// The aliases but `latest`.
+    pub fn aliases(&self) -> impl Iterator<Item = &Tag> {
+        self.aliases.keys().filter(|name| name.as_str() != "latest")
+    }
+
+    /// The range that `latest` is held to.
+    fn cap(&self) -> Option<&VersionRange> {
+        let (_, range) = self
+            .aliases
             .iter()
-            .filter(|variant| tag.ends_with(variant.as_str()));
-        let variant = endings.max_by_key(|variant| variant.as_str().len());
-        SplitTag {
-            base: &tag[..tag.len() - Variant::suffix(variant).len()],
-            variant: variant.cloned(),
+            .find(|(name, _)| name.as_str() == "latest")?;
+        Some(range)
+    }
+
+    pub fn admits(&self, track: &Track, version: Version) -> bool {
+        match track {
+            Track::Minor(line) => version.line == *line,
+            Track::Major(major) => version.line.major == *major,
+            Track::Alias(name) => self
+                .aliases
+                .get(name)
+                .is_some_and(|range| range.holds(version)),
+            Track::Latest => self.cap().is_none_or(|range| range.holds(version)),
         }
     }
 
+    /// The channel that `tag` would be the minor tag of.
+    pub fn minor_channel(&self, tag: &str) -> Option<Channel> {
+        let read = self.scheme.read(tag).filter(|read| read.is_floating())?;
+        Some(Channel::minor(read.line, read.suffix.parse().ok()))
+    }
+
+    /// The channel that `tag` would be the floating tag of, whether or not such tags are kept.
+    pub fn channel(&self, tag: &str) -> Option<Channel> {
+        if self.scheme.read(tag).is_some() {
+            return self.minor_channel(tag);
+        }
+        let cuts = tag.match_indices(['-', '_']).map(|(at, _)| at);
+        for cut in cuts.chain([tag.len()]).rev() {
+            let (base, suffix) = tag.split_at(cut);
+            let alias = self.aliases().find(|name| name.as_str() == base);
+            let track = match (alias, self.scheme.major_of(base)) {
+                (Some(name), _) => Track::Alias(name.clone()),
+                (None, Some(major)) => Track::Major(major),
+                (None, None) if base == "latest" => Track::Latest,
+                (None, None) => continue,
+            };
+            return Some(Channel {
+                track,
+                variant: suffix.parse().ok(),
+            });
+        }
+        Some(Channel {
+            track: Track::Latest,
+            variant: Some(format!("-{tag}").parse().ok()?),
+        })
+    }
+
+    pub fn has_variant(&self, suffix: &str) -> bool {
+        self.variants.iter().any(|pattern| pattern.matches(suffix))
+    }
+
+    /// The longest variant counts. One that `*` matches must follow a version or `latest`.
+    pub fn split_variant<'a>(&self, tag: &'a str) -> SplitTag<'a> {
+        let is_whole = |base: &str| {
+            let read = self.scheme.read(base);
+            base == "latest"
+                || self.scheme.exact(base).is_some()
+                || read.is_some_and(|read| read.suffix.is_empty())
+        };
+        for (cut, _) in tag.match_indices(['-', '_']) {
+            let (base, suffix) = tag.split_at(cut);
+            let fits = |pattern: &VariantPattern| match pattern {
+                VariantPattern::Literal(_) => pattern.matches(suffix),
+                VariantPattern::Wild(_) => {
+                    pattern.matches(suffix) && is_whole(base) && !is_whole(tag)
+                }
+            };
+            if self.variants.iter().any(fits) {
+                return SplitTag {
+                    base,
+                    variant: suffix.parse().ok(),
+                };
+            }
+        }
+        SplitTag {
+            base: tag,
+            variant: None,
+        }
+    }
+
+    /// The exact version that `tag` names, in any variant.
+    pub fn version_of(&self, tag: &str) -> Option<Exact> {
+        self.scheme.exact(self.split_variant(tag).base)
+    }
+
     pub fn is_withdrawn(&self, release: &Release) -> bool {
+        self.withdraws(release.version, release.tag.as_str())
+    }
+
+    pub fn withdraws(&self, version: Version, tag: &str) -> bool {
         self.withdrawn
             .iter()
-            .any(|withdrawn| withdrawn.covers(release))
+            .any(|withdrawn| withdrawn.version == version && tag.ends_with(&withdrawn.suffix))
     }
 
     pub fn keeps_tag(&self, tag: &str) -> bool {

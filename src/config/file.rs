@@ -6,64 +6,136 @@ use std::str::FromStr;
 
 use serde::de::{MapAccess, Visitor, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer};
+use toml::Spanned;
 
+use super::branches::{BranchPattern, GitTagPattern};
 use super::moved::Prefix;
-use super::patterns::{NamePatterns, PathPatterns, Withdrawn};
-use super::{BranchPattern, EndpointUrl, LineRange, NodeConfig};
+use super::patterns::{NamePatterns, PathPatterns};
+use super::range::VersionRange;
+use super::variants::VariantPattern;
+use super::{EndpointUrl, NodeConfig};
 use crate::finding::Rule;
-use crate::image::{Line, Repository, Variant};
+use crate::image::{Line, Repository, Scheme, Tag};
 
-/// Settings for tagbuoy. Every key is optional.
-#[derive(Debug, Default, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema), schemars(title = "tagbuoy.toml"))]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct ConfigFile {
-    /// The repositories that this project publishes.
-    pub images: Vec<ImageEntry>,
-    /// The supported lines, as a semver range such as ">=1.34".
-    #[cfg_attr(test, schemars(with = "String"))]
-    pub lines: Option<LineRange>,
-    /// How release branches are named, such as "release-v{major}.{minor}".
-    #[cfg_attr(test, schemars(with = "String"))]
-    pub branches: BranchPattern,
-    /// What a rewrite writes.
-    pub style: Style,
-    /// Tag suffixes that float on their own, such as "-fips".
-    #[cfg_attr(test, schemars(with = "Vec<String>"))]
-    pub variants: Vec<Variant>,
-    /// Withdrawn releases.
-    #[cfg_attr(test, schemars(with = "Vec<String>"))]
-    pub skip_releases: Vec<Withdrawn>,
-    /// Hold each line at the newest release that all images have.
-    pub lockstep: bool,
-    /// Tags that are never rewritten; `*` matches anything.
-    #[cfg_attr(test, schemars(with = "Vec<String>"))]
-    pub keep_tags: NamePatterns,
-    /// Paths that are not read, in .gitignore syntax.
-    #[cfg_attr(test, schemars(with = "Vec<String>"))]
-    pub exclude: PathPatterns,
-    /// Paths that are checked and never rewritten.
-    #[cfg_attr(test, schemars(with = "Vec<String>"))]
-    pub history: PathPatterns,
-    /// Paths that are rewritten although they look like history or scripts.
-    #[cfg_attr(test, schemars(with = "Vec<String>"))]
-    pub live: PathPatterns,
-    /// Paths in which every mention of the old version moves with a release.
-    #[cfg_attr(test, schemars(with = "Vec<String>"))]
-    pub version_files: PathPatterns,
-    /// Images that are neither checked nor rewritten; `*` matches anything.
-    #[cfg_attr(test, schemars(with = "Vec<String>"))]
-    pub ignore_images: NamePatterns,
-    /// Severities by rule id.
-    #[cfg_attr(test, schemars(with = "BTreeMap<String, Level>"))]
-    pub rules: BTreeMap<Rule, Level>,
-    /// Registries or name prefixes that have moved, from old to new.
-    #[cfg_attr(test, schemars(with = "BTreeMap<String, String>"))]
-    pub moved: BTreeMap<Prefix, Prefix>,
-    /// How to reach a registry, by host; "*" is every host.
-    pub registries: BTreeMap<String, RegistryConfig>,
-    pub preflight: PreflightConfig,
-    pub pull_request: PullRequestConfig,
+/// Declares a table with the keys of a component beside its own. `#[serde(flatten)]` would lose the
+/// lines of errors, and let unknown keys through.
+macro_rules! with_component_keys {
+    ($(#[$attribute:meta])* $name:ident { $($own:tt)* }) => {
+        #[derive(Debug, Default, Deserialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema))]
+        #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+        $(#[$attribute])*
+        pub struct $name {
+            /// The repositories that this project publishes.
+            #[cfg_attr(test, schemars(with = "Vec<ImageEntry>"))]
+            pub images: Vec<Spanned<ImageEntry>>,
+            /// The supported lines, as a semver range such as ">=1.34".
+            #[cfg_attr(test, schemars(with = "String"))]
+            pub lines: Option<VersionRange>,
+            /// How release branches are named, such as "release-v{major}.{minor}".
+            #[cfg_attr(test, schemars(with = "String"))]
+            pub branches: Option<BranchPattern>,
+            /// How a release's git tag is named, such as "vpa-{version}".
+            #[cfg_attr(test, schemars(with = "String"))]
+            pub git_tags: Option<GitTagPattern>,
+            /// How a release's image tag is spelled, such as "v{major}.{minor}.{patch}-r{build}".
+            #[cfg_attr(test, schemars(with = "String"))]
+            pub releases: Option<Scheme>,
+            /// What a rewrite writes.
+            #[cfg_attr(test, schemars(with = "Style"))]
+            pub style: Option<Style>,
+            /// The floating tags to keep; by default ["minor"].
+            #[cfg_attr(test, schemars(with = "Vec<Floating>"))]
+            pub floating: Option<Vec<Floating>>,
+            /// More floating tags, each with the semver range that it follows.
+            #[cfg_attr(test, schemars(with = "BTreeMap<String, String>"))]
+            pub aliases: Option<BTreeMap<Spanned<AliasName>, VersionRange>>,
+            /// Tag suffixes that float on their own, such as "-fips"; `*` matches anything.
+            #[cfg_attr(test, schemars(with = "Vec<String>"))]
+            pub variants: Option<Vec<VariantPattern>>,
+            /// Withdrawn releases.
+            #[cfg_attr(test, schemars(with = "Vec<String>"))]
+            pub skip_releases: Option<Vec<Spanned<String>>>,
+            /// Hold each line at the newest release that all images have.
+            #[cfg_attr(test, schemars(with = "bool"))]
+            pub lockstep: Option<bool>,
+            /// Tags that are never rewritten; `*` matches anything.
+            #[cfg_attr(test, schemars(with = "Vec<String>"))]
+            pub keep_tags: Option<NamePatterns>,
+            $($own)*
+        }
+    };
+}
+
+with_component_keys! {
+    /// Settings for tagbuoy. Every key is optional.
+    #[cfg_attr(test, schemars(title = "tagbuoy.toml"))]
+    ConfigFile {
+        /// For a repository that releases several things, each with its own numbers.
+        #[cfg_attr(test, schemars(with = "Vec<ComponentTable>"))]
+        pub components: Vec<Spanned<ComponentTable>>,
+        /// Paths that are not read, in .gitignore syntax.
+        #[cfg_attr(test, schemars(with = "Vec<String>"))]
+        pub exclude: PathPatterns,
+        /// Paths that are checked and never rewritten.
+        #[cfg_attr(test, schemars(with = "Vec<String>"))]
+        pub history: PathPatterns,
+        /// Paths that are rewritten although they look like history or scripts.
+        #[cfg_attr(test, schemars(with = "Vec<String>"))]
+        pub live: PathPatterns,
+        /// Paths in which every mention of the old version moves with a release.
+        #[cfg_attr(test, schemars(with = "Vec<String>"))]
+        pub version_files: PathPatterns,
+        /// Images that are neither checked nor rewritten; `*` matches anything.
+        #[cfg_attr(test, schemars(with = "Vec<String>"))]
+        pub ignore_images: NamePatterns,
+        /// Severities by rule id.
+        #[cfg_attr(test, schemars(with = "BTreeMap<String, Level>"))]
+        pub rules: BTreeMap<Rule, Level>,
+        /// Registries or name prefixes that have moved, from old to new.
+        #[cfg_attr(test, schemars(with = "BTreeMap<String, String>"))]
+        pub moved: BTreeMap<Prefix, Prefix>,
+        /// How to reach a registry, by host; "*" is every host.
+        pub registries: BTreeMap<String, RegistryConfig>,
+        pub preflight: PreflightConfig,
+        pub pull_request: PullRequestConfig,
+    }
+}
+
+with_component_keys! {
+    /// Images that are released together.
+    ComponentTable {
+        /// What `--component` calls it.
+        pub name: String,
+        /// Paths in which every mention of its old version moves with a release.
+        #[cfg_attr(test, schemars(with = "Vec<String>"))]
+        pub version_files: PathPatterns,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Floating {
+    /// v1.34
+    Minor,
+    /// v1
+    Major,
+    /// latest
+    Latest,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct AliasName(pub Tag);
+
+impl FromStr for AliasName {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        name.parse().map(Self).map_err(|_| {
+            format!("`{name}` is not a tag: write an alias such as stable = \"<1.36\"")
+        })
+    }
 }
 
 /// The form of tag that a rewrite writes.
@@ -118,6 +190,10 @@ pub struct ImageTable {
     /// Where the image is pushed before it is promoted to `name`.
     #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub staging: Option<OwnName>,
+    /// Other names that the same image is pushed under.
+    #[serde(default)]
+    #[cfg_attr(test, schemars(with = "Vec<String>"))]
+    pub mirrors: Vec<OwnName>,
 }
 
 #[derive(Debug)]

@@ -8,7 +8,11 @@ mod moved;
 mod nodes;
 mod patterns;
 mod policy;
+mod range;
+mod resolve;
+mod variants;
 
+pub use branches::NamedLine;
 pub use component::{Component, OwnImage, SplitTag};
 pub use endpoint::{Endpoint, EndpointError};
 pub use file::{Level, PreflightConfig, PullRequestConfig, RegistryConfig, Style};
@@ -18,7 +22,7 @@ pub use policy::Policy;
 
 use crate::source::Document;
 use crate::text::{nearest, without_userinfo};
-use branches::{BranchPattern, LineRange};
+use branches::BranchPattern;
 use endpoint::EndpointUrl;
 
 pub const FILE_NAME: &str = "tagbuoy.toml";
@@ -41,16 +45,24 @@ pub fn parse(path: &str, bytes: &[u8]) -> Result<Policy, ConfigError> {
     let Some(document) = Document::new(&FILE_NAME.into(), bytes) else {
         return Err(ConfigError::Binary { path: path.into() });
     };
-    let file = toml::from_str(document.text.as_str()).map_err(|error| {
-        let place = document.place(error.span().unwrap_or_default());
+    let invalid = |span, message| {
+        let place = document.place(span);
         ConfigError::Invalid {
             path: path.into(),
             line: place.line,
-            message: with_nearest_key(error.message()),
+            message,
             excerpt: without_userinfo(&place.excerpt),
         }
+    };
+    let file = toml::from_str(document.text.as_str()).map_err(|error| {
+        invalid(
+            error.span().unwrap_or_default(),
+            with_nearest_key(error.message()),
+        )
     })?;
-    Ok(Policy::resolve(file))
+    let components =
+        resolve::components(&file).map_err(|error| invalid(error.span, error.message))?;
+    Ok(Policy::new(file, components))
 }
 
 /// Turns serde's list of every known key into the one that was probably meant.
@@ -89,12 +101,14 @@ macro_rules! deserialize_from_str {
 deserialize_from_str!(
     BranchPattern,
     EndpointUrl,
-    LineRange,
+    branches::GitTagPattern,
+    range::VersionRange,
     Taint,
+    file::AliasName,
     file::OwnName,
     moved::Prefix,
-    crate::image::Variant,
-    patterns::Withdrawn,
+    crate::image::Scheme,
+    variants::VariantPattern,
     crate::image::Line,
     crate::finding::Rule
 );
@@ -110,7 +124,7 @@ mod tests {
             include_bytes!("../../config/tagbuoy.example.toml"),
         )
         .unwrap();
-        assert_eq!(policy.images().count(), 3);
+        assert_eq!(policy.images().count(), 5);
     }
 
     #[test]

@@ -1,12 +1,10 @@
 //! Patterns for paths, names and tags.
 
-use std::str::FromStr;
-
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
 
-use crate::image::{Line, Release, Version, VersionTag};
+use crate::image::Line;
 use crate::source::TreePath;
 
 /// Paths in .gitignore syntax. One with `{major}` or `{minor}` matches only [on a line](Self::on).
@@ -40,6 +38,15 @@ impl PathPatterns {
         self.written.iter().any(|pattern| names_line(pattern))
     }
 
+    /// These and `more`.
+    pub fn and(&self, more: &Self) -> Self {
+        let written = [&self.written[..], &more.written].concat();
+        Self {
+            compiled: compile(&written, None).ok(),
+            written,
+        }
+    }
+
     /// The patterns with the numbers of `line` filled in.
     pub fn on(&self, line: Line) -> Self {
         Self {
@@ -54,7 +61,7 @@ impl TryFrom<Vec<String>> for PathPatterns {
 
     fn try_from(written: Vec<String>) -> Result<Self, ignore::Error> {
         // If they compile on one line, they do on any.
-        compile(&written, Some(Line { major: 0, minor: 0 }))?;
+        compile(&written, Some(Line::new(0, 0)))?;
         Ok(Self {
             compiled: Some(compile(&written, None)?),
             written,
@@ -71,9 +78,7 @@ fn compile(patterns: &[String], line: Option<Line>) -> Result<Gitignore, ignore:
     builder.allow_unclosed_class(false);
     for pattern in patterns {
         let pattern = match line {
-            Some(line) => pattern
-                .replace("{major}", &line.major.to_string())
-                .replace("{minor}", &line.minor.to_string()),
+            Some(line) => line.fill(pattern),
             None if names_line(pattern) => continue,
             None => pattern.clone(),
         };
@@ -109,40 +114,5 @@ impl TryFrom<Vec<String>> for NamePatterns {
             builder.add(Glob::new(pattern)?);
         }
         builder.build().map(Self)
-    }
-}
-
-/// A withdrawn release. Its tag is checked, since a typo would quietly withdraw nothing.
-#[derive(Clone, Debug)]
-pub struct Withdrawn {
-    version: Version,
-    suffix: String,
-}
-
-impl Withdrawn {
-    /// `v1.34.7` takes its variants with it; `v1.34.7-fips` withdraws that one alone.
-    pub fn covers(&self, release: &Release) -> bool {
-        self.version == release.version && release.tag.as_str().ends_with(&self.suffix)
-    }
-}
-
-impl FromStr for Withdrawn {
-    type Err = String;
-
-    fn from_str(tag: &str) -> Result<Self, String> {
-        match VersionTag::parse(tag) {
-            Some(VersionTag {
-                line,
-                patch: Some(patch),
-                suffix,
-                ..
-            }) => Ok(Self {
-                version: Version { line, patch },
-                suffix: suffix.to_owned(),
-            }),
-            _ => Err(format!(
-                "`{tag}` is not a release: write one such as \"v1.34.7\""
-            )),
-        }
     }
 }

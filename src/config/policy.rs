@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use super::branches::BranchPattern;
 use super::component::{Component, Member, OwnImage};
-use super::file::{ConfigFile, ImageEntry};
+use super::file::ConfigFile;
 use super::moved::Moves;
 use super::patterns::{NamePatterns, PathPatterns};
 use super::{Level, PreflightConfig, PullRequestConfig, RegistryConfig, Style};
@@ -25,7 +26,11 @@ pub struct Policy {
     pub exclude: PathPatterns,
     pub history: PathPatterns,
     pub live: PathPatterns,
+    /// The top-level ones, and those of the components that this run works on.
     pub version_files: PathPatterns,
+    shared_version_files: PathPatterns,
+    /// What the paths have been filled in with.
+    line: Option<Line>,
     pub rules: BTreeMap<Rule, Level>,
     pub moves: Moves,
     pub registries: BTreeMap<String, RegistryConfig>,
@@ -35,57 +40,52 @@ pub struct Policy {
 
 impl Default for Policy {
     fn default() -> Self {
-        Self::resolve(ConfigFile::default())
+        let component = Component {
+            branches: Some(BranchPattern::default()),
+            is_unconfigured: true,
+            ..Component::default()
+        };
+        Self::new(ConfigFile::default(), vec![component])
     }
 }
 
 impl Policy {
-    pub(super) fn resolve(file: ConfigFile) -> Self {
-        let mut members: Vec<Member> = Vec::new();
+    pub(super) fn new(file: ConfigFile, components: Vec<Component>) -> Self {
         let mut promotions = BTreeMap::new();
-        for entry in file.images {
-            let (repository, style) = match entry {
-                ImageEntry::Name(name) => (name.0, None),
-                ImageEntry::Table(table) => {
-                    if let Some(staging) = table.staging {
-                        promotions.insert(staging.0, table.name.0.clone());
-                    }
-                    (table.name.0, table.style)
-                }
-            };
-            if members.iter().all(|member| member.repository != repository) {
-                members.push(Member {
-                    repository,
-                    style: style.unwrap_or(file.style),
-                    is_selected: true,
-                });
+        for member in components.iter().flat_map(|component| &component.members) {
+            if let Some(staging) = &member.staging {
+                promotions.insert(staging.clone(), member.repository.clone());
             }
         }
-        let component = Component {
-            members,
-            branches: file.branches,
-            lines: file.lines,
-            variants: file.variants,
-            withdrawn: file.skip_releases,
-            keep_tags: file.keep_tags,
-            lockstep: file.lockstep,
-            is_foreign: false,
-        };
         Self {
-            components: vec![component],
-            style: file.style,
+            version_files: version_files(&file.version_files, &components),
+            shared_version_files: file.version_files,
+            line: None,
+            components,
+            style: file.style.unwrap_or_default(),
             ignore_images: file.ignore_images,
             promotions,
             exclude: file.exclude,
             history: file.history,
             live: file.live,
-            version_files: file.version_files,
             rules: file.rules,
             moves: Moves::new(file.moved),
             registries: file.registries,
             preflight: file.preflight,
             pull_request: file.pull_request,
         }
+    }
+
+    /// The policy with each component knowing which of its versions git has.
+    pub fn with_git_tags(&self, tags: &[String]) -> Self {
+        let mut policy = self.clone();
+        for component in &mut policy.components {
+            component.tagged = tags
+                .iter()
+                .filter_map(|tag| component.version_of_git_tag(tag))
+                .collect();
+        }
+        policy
     }
 
     /// The policy for a tree that has `line`, which its paths may name.
@@ -102,6 +102,7 @@ impl Policy {
                 history: self.history.on(line),
                 live: self.live.on(line),
                 version_files: self.version_files.on(line),
+                line: Some(line),
                 ..self.clone()
             }),
             _ => Cow::Borrowed(self),
@@ -112,14 +113,19 @@ impl Policy {
     pub fn override_style(&mut self, style: Style) {
         self.style = style;
         for member in self.members_mut() {
-            member.style = style;
+            member.force_style(style);
         }
     }
 
-    /// Puts `images` in the place of the config's. One that it does not list joins the first component.
+    /// Puts `images` and their mirrors in the place of the config's. One that it does not list joins
+    /// the first component.
     pub fn select(&mut self, images: &[Repository]) {
         for member in self.members_mut() {
-            member.is_selected = images.contains(&member.repository);
+            let is_mirror = member
+                .mirror_of
+                .as_ref()
+                .is_some_and(|name| images.contains(name));
+            member.is_selected = is_mirror || images.contains(&member.repository);
         }
         for component in &mut self.components {
             if component.images().next().is_none() {
@@ -127,15 +133,22 @@ impl Policy {
             }
         }
         for repository in images {
-            if !self.lists(repository) {
-                let member = Member {
-                    repository: repository.clone(),
-                    style: self.style,
-                    is_selected: true,
-                };
-                if let Some(first) = self.components.first_mut() {
-                    first.members.push(member);
-                }
+            if !self.lists(repository)
+                && let Some(first) = self.components.first_mut()
+            {
+                first.members.push(Member::new(repository, self.style));
+            }
+        }
+        self.keep_components(|component| !component.members.is_empty());
+    }
+
+    /// Forgets the other components, whose images then count as anyone's. With none to keep, it does nothing.
+    pub fn keep_components(&mut self, is_kept: impl Fn(&Component) -> bool) {
+        if self.components.iter().any(&is_kept) {
+            self.components.retain(is_kept);
+            self.version_files = version_files(&self.shared_version_files, &self.components);
+            if let Some(line) = self.line {
+                self.version_files = self.version_files.on(line);
             }
         }
     }
@@ -143,7 +156,9 @@ impl Policy {
     /// Adds other people's images, of which the config knows no more than the variants.
     pub fn add_foreign(&mut self, images: &[Repository], style: Style) {
         let mut component = Component {
+            branches: Some(BranchPattern::default()),
             is_foreign: true,
+            is_unconfigured: true,
             ..Component::default()
         };
         for other in &self.components {
@@ -154,14 +169,12 @@ impl Policy {
                 .images()
                 .all(|image| image.repository != repository)
             {
-                component.members.push(Member {
-                    repository: repository.clone(),
-                    style,
-                    is_selected: true,
-                });
+                component.members.push(Member::new(repository, style));
             }
         }
-        self.components.push(component);
+        if !images.is_empty() {
+            self.components.push(component);
+        }
     }
 
     pub fn components(&self) -> &[Component] {
@@ -252,4 +265,10 @@ impl Policy {
             .iter_mut()
             .flat_map(|component| &mut component.members)
     }
+}
+
+fn version_files(shared: &PathPatterns, components: &[Component]) -> PathPatterns {
+    components.iter().fold(shared.clone(), |all, component| {
+        all.and(&component.version_files)
+    })
 }

@@ -2,43 +2,67 @@
 
 use std::fmt;
 
-use super::{Line, Release, Tag, Variant, Version, VersionTag};
+use super::{Line, Tag, Variant};
 
 /// The releases that one floating tag follows. The tag belongs on the greatest of them.
+///
+/// Its component says which releases it admits, and how its tag is spelled.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Channel {
-    pub line: Line,
+    pub track: Track,
     pub variant: Option<Variant>,
+}
+
+/// In the order in which tags are written: the narrowest first.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Track {
+    Minor(Line),
+    Major(u32),
+    Alias(Tag),
+    Latest,
+}
+
+/// What kind of floating tag one is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum TagKind {
+    /// `v1.34`
+    Minor,
+    /// `v1`
+    Major,
+    /// One of the config's `[aliases]`, such as `stable`.
+    Alias,
+    /// `latest`, or a variant's newest, such as `alpine`.
+    Latest,
 }
 
 impl Channel {
     pub fn minor(line: Line, variant: Option<Variant>) -> Self {
-        Self { line, variant }
+        Self {
+            track: Track::Minor(line),
+            variant,
+        }
     }
 
-    /// The channel that `tag` would be the floating tag of.
-    pub fn of_tag(tag: &Tag) -> Option<Self> {
-        let version = VersionTag::parse(tag.as_str()).filter(VersionTag::is_floating)?;
-        Some(Self::minor(version.line, version.suffix.parse().ok()))
-    }
-
-    pub fn admits(&self, version: Version) -> bool {
-        version.line == self.line
-    }
-
-    /// Its tag, with a `v` unless the release that it is `spelled_like` has none.
-    pub fn tag(&self, spelled_like: Option<&Release>) -> Option<Tag> {
-        let prefix = if spelled_like.is_none_or(Release::has_v) {
-            "v"
-        } else {
-            ""
-        };
-        format!("{prefix}{self}").parse().ok()
+    pub fn kind(&self) -> TagKind {
+        match self.track {
+            Track::Minor(_) => TagKind::Minor,
+            Track::Major(_) => TagKind::Major,
+            Track::Alias(_) => TagKind::Alias,
+            Track::Latest => TagKind::Latest,
+        }
     }
 }
 
 impl fmt::Display for Channel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.line, Variant::suffix(self.variant.as_ref()))
+        match &self.track {
+            Track::Minor(line) => line.fmt(f)?,
+            Track::Major(major) => major.fmt(f)?,
+            Track::Alias(name) => name.fmt(f)?,
+            Track::Latest => f.write_str("latest")?,
+        }
+        f.write_str(Variant::suffix(self.variant.as_ref()))
     }
 }

@@ -25,16 +25,18 @@ enum Stage {
 }
 
 impl Exact {
+    /// By the usual scheme.
     pub fn parse(tag: &str) -> Option<Self> {
-        let parsed = VersionTag::parse(tag)?;
+        Self::of(tag, VersionTag::parse(tag)?)
+    }
+
+    /// `parsed` is how some scheme reads `tag`.
+    pub(super) fn of(tag: &str, parsed: VersionTag) -> Option<Self> {
         if parsed.branch_named {
             return None;
         }
         Some(Self {
-            version: Version {
-                line: parsed.line,
-                patch: parsed.patch?,
-            },
+            version: parsed.version()?,
             stage: Stage::of_suffix(parsed.suffix)?,
             text: without_v(tag).into(),
         })

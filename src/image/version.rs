@@ -1,11 +1,14 @@
 //! Release lines, and what a tag says about them.
 
+use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::Version;
 use crate::pattern;
 
 /// A major.minor series, such as `1.34`.
@@ -13,6 +16,69 @@ use crate::pattern;
 pub struct Line {
     pub(crate) major: u32,
     pub(crate) minor: u32,
+    widths: Widths,
+}
+
+/// How many digits a line's numbers were written with. `2026.07` keeps its zero, and equals `2026.7`.
+#[derive(Clone, Copy, Debug, Default)]
+struct Widths {
+    major: u8,
+    minor: u8,
+}
+
+impl PartialEq for Widths {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Widths {}
+
+impl PartialOrd for Widths {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Widths {
+    fn cmp(&self, _: &Self) -> Ordering {
+        Ordering::Equal
+    }
+}
+
+impl Hash for Widths {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
+impl Line {
+    pub(crate) fn new(major: u32, minor: u32) -> Self {
+        Self {
+            major,
+            minor,
+            widths: Widths::default(),
+        }
+    }
+
+    /// From two strings of digits, whose spelling it keeps.
+    pub(crate) fn of_digits(major: &str, minor: &str) -> Option<Self> {
+        Some(Self {
+            major: major.parse().ok()?,
+            minor: minor.parse().ok()?,
+            widths: Widths {
+                major: major.len().try_into().ok()?,
+                minor: minor.len().try_into().ok()?,
+            },
+        })
+    }
+
+    /// `template` with `{major}` and `{minor}` filled in.
+    pub(crate) fn fill(self, template: &str) -> String {
+        let padded =
+            |number: u32, width: u8| format!("{number:0width$}", width = usize::from(width));
+        template
+            .replace("{major}", &padded(self.major, self.widths.major))
+            .replace("{minor}", &padded(self.minor, self.widths.minor))
+    }
 }
 
 /// The text is not of the form `1.34` or `v1.34`.
@@ -39,7 +105,7 @@ impl FromStr for Line {
 
 impl fmt::Display for Line {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.major, self.minor)
+        f.write_str(&self.fill("{major}.{minor}"))
     }
 }
 
@@ -54,6 +120,8 @@ impl serde::Serialize for Line {
 pub struct VersionTag<'a> {
     pub line: Line,
     pub patch: Option<u32>,
+    /// A fourth number or a rebuild counter, which only a `releases` pattern reads.
+    pub build: u64,
     pub has_v: bool,
     pub branch_named: bool,
     /// Empty, or all from the first `-` or `_` after the numbers.
@@ -72,14 +140,11 @@ impl<'a> VersionTag<'a> {
         let (numbers, suffix) = rest.split_at(rest.find(['-', '_']).unwrap_or(rest.len()));
 
         let mut parts = numbers.split('.');
-        let line = Line {
-            major: number(parts.next()?)?,
-            minor: number(parts.next()?)?,
-        };
+        let line = Line::of_digits(digits(parts.next()?)?, digits(parts.next()?)?)?;
         let patch = match parts.next() {
             None => None,
             Some("x") if branch_named => None,
-            Some(patch) => Some(number(patch)?),
+            Some(patch) => Some(digits(patch)?.parse().ok()?),
         };
         if parts.next().is_some() {
             return None;
@@ -87,9 +152,19 @@ impl<'a> VersionTag<'a> {
         Some(Self {
             line,
             patch,
+            build: 0,
             has_v,
             branch_named,
             suffix,
+        })
+    }
+
+    /// Its numbers, if it has a patch.
+    pub fn version(&self) -> Option<Version> {
+        Some(Version {
+            line: self.line,
+            patch: self.patch?,
+            build: self.build,
         })
     }
 
@@ -108,13 +183,10 @@ impl<'a> VersionTag<'a> {
     }
 }
 
-/// Leading zeros are not semver, and six digits or more are a date or a build number.
-fn number(text: &str) -> Option<u32> {
-    let is_padded = text.len() > 1 && text.starts_with('0');
-    if is_padded || text.len() > 5 || !text.bytes().all(|byte| byte.is_ascii_digit()) {
-        return None;
-    }
-    text.parse().ok()
+/// Six digits or more are a date or a build number.
+fn digits(text: &str) -> Option<&str> {
+    let is_number = text.len() <= 5 && text.bytes().all(|byte| byte.is_ascii_digit());
+    is_number.then_some(text)
 }
 
 /// Whether a tag names a single build: `git describe` output, a pull request, a commit, a timestamp.

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::inert_json::write_json;
 use crate::finding::Finding;
-use crate::image::{Digest, ImageRef, Line, Platform, Repository, Tag};
+use crate::image::{Digest, ImageRef, Line, Platform, Repository, Tag, TagKind};
 use crate::plan::check::Status;
 use crate::plan::tags::TagState;
 use crate::preflight::Placement;
@@ -105,6 +105,7 @@ fn finding(report: &Report, finding: &Finding) -> Value {
 struct FloatingTag<'a> {
     repository: &'a Repository,
     tag: &'a Tag,
+    kind: TagKind,
     release_line: Line,
     branch: &'a Option<String>,
     state: TagState,
@@ -121,6 +122,7 @@ fn tag(row: &TagRow) -> FloatingTag<'_> {
     FloatingTag {
         repository: &row.repository,
         tag: &row.tag,
+        kind: row.kind,
         release_line: row.release_line,
         branch: &row.branch,
         state: row.state,

@@ -1,5 +1,6 @@
 //! The renderers of a report: one file for each format.
 
+mod audit;
 mod edits;
 pub mod github;
 mod inert_json;

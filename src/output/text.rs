@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
-use super::{Screen, edits, summary, table};
+use super::{Screen, audit, edits, summary, table};
 use crate::finding::{Finding, Rule, Severity};
 
 use crate::report::{CommandName, Report};
@@ -20,13 +20,24 @@ const UNLIMITED_WIDTH: usize = 1000;
 const HELP_INDENT: usize = 13;
 
 pub fn write(report: &Report, screen: Screen, out: &mut dyn Write) -> io::Result<()> {
-    write_findings(report, screen, out)?;
-    write_rows(report, screen, out)?;
+    if report.command == CommandName::Audit {
+        write_tags(report, screen, out)?;
+        write_findings(report, &audit::beside_the_table(report), screen, out)?;
+        write_notes(report, screen, out)?;
+    } else {
+        write_findings(report, report.findings(), screen, out)?;
+        write_rows(report, screen, out)?;
+    }
     let summary = screen.wrap(&summary::line(report), 0);
     writeln!(out, "{}", screen.paint(Style::new().bold(), &summary))
 }
 
-fn write_findings(report: &Report, screen: Screen, out: &mut dyn Write) -> io::Result<()> {
+fn write_findings(
+    report: &Report,
+    findings: &[Finding],
+    screen: Screen,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let renderer = if screen.colour {
         Renderer::styled()
     } else {
@@ -35,7 +46,7 @@ fn write_findings(report: &Report, screen: Screen, out: &mut dyn Write) -> io::R
     let full = renderer.term_width(screen.width.unwrap_or(UNLIMITED_WIDTH));
     let brief = full.clone().short_message(true);
     let mut repeats = HashMap::new();
-    for finding in report.findings() {
+    for finding in findings {
         // A dead host gives each reference its own message, for one cause.
         let subject = if finding.rule == Rule::Unverified {
             ""
@@ -122,6 +133,10 @@ pub fn write_rows(report: &Report, screen: Screen, out: &mut dyn Write) -> io::R
     for part in table::placements(report).split_to_fit(screen.width.unwrap_or(usize::MAX)) {
         screen.write_table(&part, out)?;
     }
+    write_notes(report, screen, out)
+}
+
+fn write_notes(report: &Report, screen: Screen, out: &mut dyn Write) -> io::Result<()> {
     for note in &report.notes {
         let label = screen.paint(Style::new().bold(), "note");
         writeln!(out, "{label}: {}", screen.hang(note, "note: ".len()))?;

@@ -1,7 +1,7 @@
 //! A release that is being prepared, or that a pipeline expects.
 
 use crate::config::{Component, SplitTag};
-use crate::image::{Exact, VersionTag, is_development, is_one_off_build};
+use crate::image::{Exact, Scheme, is_development, is_one_off_build, without_v};
 
 /// The version that `--to`, `--pending` or `--expect` names.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,16 +30,11 @@ pub enum Standing {
 }
 
 impl Goal {
-    pub fn parse(text: &str) -> Option<Self> {
+    pub fn parse(tag: &str, scheme: &Scheme) -> Option<Self> {
         Some(Self {
-            version: Exact::parse(text)?,
-            has_v: text.starts_with('v'),
+            version: scheme.exact(tag)?,
+            has_v: without_v(tag) != tag,
         })
-    }
-
-    /// The tag that floats on its line.
-    pub fn floating_tag(&self) -> String {
-        format!("{}{}", self.prefix(), self.version.line())
     }
 
     fn prefix(&self) -> &str {
@@ -51,7 +46,7 @@ impl Goal {
         if component.keeps_tag(tag) || component.keeps_tag(base) {
             return Standing::Kept;
         }
-        if let Some(named) = Exact::parse(base) {
+        if let Some(named) = component.scheme.exact(base) {
             return match named.cmp(&self.version) {
                 std::cmp::Ordering::Less => Standing::Behind,
                 std::cmp::Ordering::Equal => Standing::Exact,
@@ -59,7 +54,7 @@ impl Goal {
             };
         }
         let is_unreleased = is_development(base) || is_one_off_build(base);
-        let Some(named) = VersionTag::parse(base) else {
+        let Some(named) = component.scheme.read_loosely(base) else {
             return if is_unreleased {
                 Standing::Behind
             } else {

@@ -1,7 +1,7 @@
 //! Which line a branch or a checkout has.
 
-use crate::config::{Component, Policy};
-use crate::image::Line;
+use crate::config::{Component, NamedLine, Policy};
+use crate::image::{Exact, Line};
 
 /// What a tree is a checkout of. Each component reads its own line from it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,8 +22,33 @@ pub enum Revision {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum BranchLine {
     Release(Line),
+    /// A release branch whose name lacks the major, which the releases then supply.
+    Minor(u32),
     /// Each image's newest line that has a release.
     Default,
+}
+
+impl BranchLine {
+    /// Whether a reference to `line` can be right on this branch.
+    pub fn fits(self, line: Line) -> bool {
+        match self {
+            Self::Release(own) => own == line,
+            Self::Minor(minor) => line.minor == minor,
+            Self::Default => true,
+        }
+    }
+
+    /// A release branch's line, as far as that can be told without a registry.
+    pub fn likely_line(self, component: &Component) -> Option<Line> {
+        match self {
+            Self::Release(line) => Some(line),
+            Self::Minor(minor) => {
+                let major = component.tagged.last().map_or(0, |last| last.line().major);
+                Some(Line::new(major, minor))
+            }
+            Self::Default => None,
+        }
+    }
 }
 
 /// Why a revision has no line.
@@ -33,6 +58,8 @@ pub enum NoLine {
     OtherBranch(String),
     #[error("line {0} is outside the config's `lines`")]
     Retired(Line),
+    #[error("`{0}` is outside the config's `lines`")]
+    RetiredBranch(String),
     #[error("HEAD is detached and has no release tag")]
     Detached,
     #[error("this is not a git repository")]
@@ -55,7 +82,11 @@ impl Revision {
         let line = match self {
             Self::Unknown => return Err(NoLine::NoRepository),
             Self::Branch { name, is_default } => match component.line_of_branch(name) {
-                Some(line) => line,
+                Some(NamedLine::Whole(line)) => line,
+                Some(NamedLine::Minor(minor)) if component.supports_minor(minor) => {
+                    return Ok(BranchLine::Minor(minor));
+                }
+                Some(NamedLine::Minor(_)) => return Err(NoLine::RetiredBranch(name.clone())),
                 None if *is_default => return Ok(BranchLine::Default),
                 None => return Err(NoLine::OtherBranch(name.clone())),
             },
@@ -71,10 +102,8 @@ impl Revision {
 
     /// The line that `{major}` and `{minor}` stand for in the config's paths.
     pub fn release_line(&self, policy: &Policy) -> Option<Line> {
-        match self.any_line(policy.components()) {
-            Ok(BranchLine::Release(line)) => Some(line),
-            _ => None,
-        }
+        let line = |component| self.line(component).ok()?.likely_line(component);
+        policy.components().iter().find_map(line)
     }
 
     /// Its line in the first of `components` that gives it one.
@@ -90,6 +119,9 @@ impl Revision {
 fn newest_line(tags: &[String], component: &Component) -> Option<Line> {
     let releases = tags
         .iter()
-        .filter_map(|tag| component.release_of_git_tag(tag));
-    releases.map(|release| release.line()).max()
+        .filter_map(|tag| component.version_of_git_tag(tag));
+    releases
+        .filter(Exact::is_stable)
+        .map(|release| release.line())
+        .max()
 }

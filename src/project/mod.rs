@@ -51,6 +51,7 @@ impl Project {
         if let Some(style) = options.style {
             configured.override_style(style);
         }
+        select_components(&mut configured, &options.components)?;
         let mut policy = configured.clone();
         if !options.images.is_empty() {
             policy.select(&repositories(&options.images)?);
@@ -292,6 +293,27 @@ fn read_config(path: &Path, named: Option<&Path>) -> Result<Policy, Cause> {
             source,
         }),
     }
+}
+
+fn select_components(policy: &mut Policy, names: &[String]) -> Result<(), Cause> {
+    let mut known: Vec<&str> = policy
+        .components()
+        .iter()
+        .map(|component| component.name.as_str())
+        .collect();
+    known.retain(|name| !name.is_empty());
+    if let Some(name) = names.iter().find(|name| !known.contains(&name.as_str())) {
+        let choice = if known.is_empty() {
+            "no [[components]]".to_owned()
+        } else {
+            known.join(", ")
+        };
+        return Err(usage(format!(
+            "there is no component `{name}`; the config has {choice}"
+        )));
+    }
+    policy.keep_components(|component| names.contains(&component.name));
+    Ok(())
 }
 
 fn repositories(names: &[String]) -> Result<Vec<Repository>, Cause> {

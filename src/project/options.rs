@@ -12,6 +12,7 @@ use crate::config::{Endpoint, Style};
 use crate::image::{Line, Platform};
 use crate::plan::Requirements;
 use crate::plan::tags::LineChoice;
+use crate::plan::tags::publish::Force;
 
 /// Settings for a [`Project`](crate::Project).
 ///
@@ -25,6 +26,8 @@ pub struct Options {
     pub config: Option<PathBuf>,
     /// Own images, in place of the config's.
     pub images: Vec<String>,
+    /// Work on these of the config's components alone.
+    pub components: Vec<String>,
     /// The branch that the working tree counts as. For `audit`, `publish` and `release`, the only one.
     pub branch: Option<String>,
     /// The git remote; by default `origin`.
@@ -55,6 +58,8 @@ pub struct Options {
     pub dry_run: bool,
     /// `publish`, `release`: move a tag of `lines` that diverged or would lose a platform.
     pub force: bool,
+    /// `publish`, `release`: the same for this one tag, which may be any floating tag.
+    pub force_tag: Option<String>,
     /// Fail on warnings too.
     pub strict: bool,
     /// `check`, `preflight`: also run helm and kustomize.
@@ -88,6 +93,7 @@ impl Default for Options {
             directory: None,
             config: None,
             images: Vec::new(),
+            components: Vec::new(),
             branch: None,
             remote: None,
             default_branch: None,
@@ -103,6 +109,7 @@ impl Default for Options {
             timeout: Duration::from_secs(30),
             dry_run: false,
             force: false,
+            force_tag: None,
             strict: false,
             render: false,
             profiles: Vec::new(),
@@ -180,7 +187,11 @@ impl Options {
             lines: self.line_options(),
             expectation: self.expectation(),
             platforms: self.required_platforms()?,
-            force: self.force,
+            force: match &self.force_tag {
+                Some(tag) => Force::Tag(tag.clone()),
+                None if self.force => Force::MinorTags,
+                None => Force::None,
+            },
             dry_run: self.dry_run,
         })
     }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::image::{Digest, ImageRef, Line, Platform, Repository, Tag};
+use crate::image::{Digest, ImageRef, Line, Platform, Repository, Tag, TagKind};
 use crate::plan::check::{Status, Verdict};
 use crate::plan::tags::{FloatingTag, Progress, TagState};
 
@@ -67,7 +67,9 @@ pub struct TagRow {
     pub repository: Repository,
     /// The floating tag.
     pub tag: Tag,
-    /// The line that it is on.
+    /// Whether it follows a minor, a major, an alias's range or every release.
+    pub kind: TagKind,
+    /// The line that it belongs on.
     pub release_line: Line,
     /// The branch that has that line.
     pub branch: Option<String>,
@@ -94,7 +96,8 @@ impl TagRow {
         Self {
             repository: tag.repository,
             tag: tag.tag,
-            release_line: tag.channel.line,
+            kind: tag.channel.kind(),
+            release_line: tag.line,
             branch: tag.branch.as_deref().map(str::to_owned),
             state: tag.state,
             was: tag.equals.map(|release| release.tag),

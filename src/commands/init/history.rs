@@ -7,6 +7,7 @@ use crate::config::Policy;
 use crate::extract::Files;
 use crate::git::{CommitTree, Git, GitError, ObjectReader};
 use crate::image::Exact;
+use crate::plan::init::components::Family;
 use crate::plan::init::version_files::{Change, Earlier, Unmoved};
 use crate::plan::init::{Live, Released};
 use crate::source::{TreePath, decode};
@@ -26,20 +27,17 @@ pub struct History<'a> {
 
 impl<'a> History<'a> {
     /// Their references are empty until they are scanned.
-    pub fn open(
-        git: &Git,
-        objects: &'a ObjectReader,
-        tagged: &BTreeSet<Exact>,
-    ) -> Result<Self, GitError> {
+    pub fn open(git: &Git, objects: &'a ObjectReader, family: &Family) -> Result<Self, GitError> {
         let mut history = Self::default();
-        for (tag, version) in recent_tags(git) {
+        for (tag, version) in recent_tags(git, &family.prefix) {
             history
                 .trees
                 .push(CommitTree::open(git, objects, &format!("refs/tags/{tag}"))?);
             history
                 .parents
                 .push(CommitTree::open(git, objects, &format!("refs/tags/{tag}^")).ok());
-            let previous = tagged
+            let previous = family
+                .versions
                 .range(..&version)
                 .rfind(|other| other.is_stable())
                 .cloned();
@@ -93,13 +91,13 @@ impl<'a> History<'a> {
 }
 
 /// A default branch may descend from no release at all, so the latest ones count too.
-fn recent_tags(git: &Git) -> Vec<(String, Exact)> {
+fn recent_tags(git: &Git, prefix: &str) -> Vec<(String, Exact)> {
     let mut recent: Vec<(String, Exact)> = Vec::new();
     for tags in [git.tags_by_age(&["--merged", "HEAD"]), git.tags_by_age(&[])] {
         let mut stable = 0;
         for (index, (version, tag)) in tags
             .into_iter()
-            .filter_map(|tag| Some((Exact::parse(&tag)?, tag)))
+            .filter_map(|tag| Some((Exact::parse(tag.strip_prefix(prefix)?)?, tag)))
             .enumerate()
         {
             // Of the candidates, only one that is the very latest tag says what the files name now.

@@ -39,7 +39,12 @@ pub fn run(
     if let Some(gap) = &draft.gap {
         diagnostics.note(gap);
     }
-    let (text, images) = (draft.text(), draft.images);
+    let text = draft.text();
+    let of_components = draft
+        .components
+        .iter()
+        .flat_map(|component| &component.images);
+    let images: Vec<_> = draft.images.iter().chain(of_components).collect();
     if !options.dry_run {
         worktree::create_new(&on_disk, &text).map_err(|source| Cause::Path {
             path: on_disk,

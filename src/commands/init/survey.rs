@@ -9,7 +9,8 @@ use crate::commands::{Cause, Checkout, Context};
 use crate::config::{self, Policy};
 use crate::extract::{Files, Occurrence};
 use crate::git::ObjectReader;
-use crate::image::Exact;
+use crate::image::{Exact, Scheme};
+use crate::plan::init::components::{self, Family};
 use crate::plan::init::images::{Evidence, Image, is_build_file};
 use crate::plan::init::version_files::{self, Unmoved};
 use crate::plan::init::{self, Draft, Guess, Live};
@@ -30,23 +31,46 @@ pub fn draft(context: Context, diagnostics: &mut Diagnostics) -> Result<Draft, C
     let live = Live::among(&scanned.occurrences, policy);
 
     let known = checkout.known_refs()?;
-    let tagged: BTreeSet<Exact> = known
+    let branches: BTreeSet<String> = known
         .local
-        .tags
-        .iter()
-        .filter_map(|tag| Exact::parse(tag))
+        .branches
+        .into_keys()
+        .chain(known.tracked.branches.into_keys())
         .collect();
+    let families = Family::all(&known.local.tags);
+    let mut main = families
+        .iter()
+        .find(|family| family.prefix.is_empty())
+        .cloned()
+        .unwrap_or_default();
+    let mut components = Vec::new();
+    if !policy.has_own_images() {
+        components = components::components(&families, &main.versions, &live, &branches);
+    }
+    // With one product and a prefix to its tags, there is no need of components.
+    if main.versions.is_empty() && components.len() <= 1 {
+        let largest = families
+            .iter()
+            .max_by_key(|family| family.versions.len())
+            .cloned();
+        main = components
+            .pop()
+            .map(|only| only.family)
+            .or(largest)
+            .unwrap_or_default();
+    }
+    let tagged = &main.versions;
     let objects = match &checkout.git {
         Some(git) if !git.is_filtered(checkout.remote()) => Some((git, ObjectReader::open(git)?)),
         _ => None,
     };
     let mut history = match &objects {
-        Some((git, objects)) => History::open(git, objects, &tagged)?,
+        Some((git, objects)) => History::open(git, objects, &main)?,
         None => History::default(),
     };
     history.scan(&live, &scanner, policy);
 
-    let images = if policy.has_own_images() {
+    let mut images: Vec<Image> = if policy.has_own_images() {
         let given = |name| Image {
             name: Guess::new(name, "--image names it"),
             staging: None,
@@ -69,28 +93,40 @@ pub fn draft(context: Context, diagnostics: &mut Diagnostics) -> Result<Draft, C
                 .filter_map(Occurrence::image)
                 .collect::<Vec<_>>(),
             charts: &versions::charts_in(&scanned, worktree),
-            tagged: &tagged,
+            tagged,
             releases: &history.releases,
             build_files: &build_paths.iter().filter_map(read).collect::<Vec<_>>(),
         };
         evidence.own_images()
     };
-    let branches = known
-        .local
-        .branches
-        .into_keys()
-        .chain(known.tracked.branches.into_keys());
+    let is_claimed = |image: &Image| {
+        let mut claimed = components.iter().flat_map(|component| &component.images);
+        claimed.any(|other| other.name.value == image.name.value)
+    };
+    // Where every release has a prefix, an image that fits none is a guess too many.
+    images.retain(|image| !is_claimed(image) && (components.is_empty() || !tagged.is_empty()));
+    let mut versions = tagged.clone();
+    let own = live.iter().filter(|live| {
+        images
+            .iter()
+            .any(|image| image.name.value == live.image.repository)
+    });
+    versions.extend(own.filter_map(|live| Exact::parse(live.tag())));
     let mut draft = Draft {
         images,
-        branches: init::branch_scheme(&branches.collect()),
-        gap: gap(checkout, &history),
+        branches: init::branch_scheme(&branches, &versions, |words| {
+            words.is_empty() || main.is_called(words)
+        }),
+        tag_prefix: main.prefix.clone(),
+        gap: gap(checkout, &history, !components.is_empty()),
+        components,
         ..Draft::default()
     };
 
     let policy = policy_of(&draft)?;
     draft.style = init::style(&live, &history.releases, &policy);
-    if !history.releases.is_empty() {
-        learn_from_releases(&mut draft, checkout, &mut history, &tagged)?;
+    if !history.releases.is_empty() && (draft.components.is_empty() || !draft.images.is_empty()) {
+        learn_from_releases(&mut draft, checkout, &mut history, tagged)?;
     }
     Ok(draft)
 }
@@ -98,6 +134,13 @@ pub fn draft(context: Context, diagnostics: &mut Diagnostics) -> Result<Draft, C
 /// Each guess goes by the rules of the config so far.
 fn policy_of(draft: &Draft) -> Result<Policy, Cause> {
     Ok(config::parse(config::FILE_NAME, draft.text().as_bytes())?)
+}
+
+/// The same for the top-level images alone, whose releases the history holds.
+fn main_policy(draft: &Draft) -> Result<Policy, Cause> {
+    let mut policy = policy_of(draft)?;
+    policy.keep_components(|component| component.name.is_empty());
+    Ok(policy)
 }
 
 /// Adds what earlier releases changed, and what they left as it was.
@@ -109,7 +152,7 @@ fn learn_from_releases(
 ) -> Result<(), Cause> {
     // In prose and scripts, an image is found only once it is known to be an own one.
     let worktree = &checkout.worktree;
-    let policy = policy_of(draft)?;
+    let policy = main_policy(draft)?;
     let scanner = Scanner::new(&policy, Purpose::Editing)?;
     let mut scanned = scanner.worktree(
         checkout,
@@ -122,7 +165,7 @@ fn learn_from_releases(
     history.scan(&live, &scanner, &policy);
     draft.kept_tags = init::kept_tags(&live, &history.releases, &policy);
 
-    let policy = policy_of(draft)?;
+    let policy = main_policy(draft)?;
     let inventory = Inventory {
         branch: None,
         revision: Revision::Unknown,
@@ -161,10 +204,10 @@ fn homes(checkout: &Checkout) -> Homes {
                 .map(|name| name.to_string_lossy().into_owned()),
         );
     }
-    Homes::new(paths)
+    Homes::new(paths, &Policy::default())
 }
 
-fn gap(checkout: &Checkout, history: &History) -> Option<String> {
+fn gap(checkout: &Checkout, history: &History, has_components: bool) -> Option<String> {
     let git = checkout.git.as_ref()?;
     let (cause, remedy) = if git.is_shallow() {
         (
@@ -176,6 +219,10 @@ fn gap(checkout: &Checkout, history: &History) -> Option<String> {
             "this clone lacks the files of earlier commits",
             "run `tagbuoy init` in one made without --filter",
         )
+    } else if has_components {
+        return Some(
+            "`version-files` was not worked out for the components; give each its own".into(),
+        );
     } else if history.releases.is_empty() {
         ("no git tag names a release", "list them by hand")
     } else {
@@ -194,7 +241,7 @@ fn unmoved(
     history: &History,
 ) -> Vec<Unmoved> {
     // Later than any release, so that all of them give way to it.
-    let Some(goal) = Goal::parse("99999.0.0") else {
+    let Some(goal) = Goal::parse("99999.0.0", &Scheme::default()) else {
         return Vec::new();
     };
 

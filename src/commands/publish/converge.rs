@@ -8,7 +8,7 @@ use crate::commands::{Context, Event};
 use crate::config::OwnImage;
 use crate::finding::{Finding, Rule};
 use crate::image::{Digest, ImageRef, Tag};
-use crate::plan::tags::publish::{self, Plan, Request, Write};
+use crate::plan::tags::publish::{self, Force, Plan, Request, Write};
 use crate::plan::tags::{FloatingTag, Lines, Progress};
 use crate::plan::{Failure, Snapshot};
 use crate::registry::{LookupError, PutError};
@@ -88,7 +88,11 @@ impl Publisher<'_> {
                 image,
                 lines: self.lines,
                 // It covers the tag as the user saw it, not one that changed since.
-                force: self.options.force && round == 0,
+                force: if round == 0 {
+                    &self.options.force
+                } else {
+                    &Force::None
+                },
                 platforms: &self.options.platforms,
             };
             let look = self

@@ -5,9 +5,10 @@ mod converge;
 use futures_util::future::join_all;
 
 use super::{Cause, Context, Expectation, LineOptions, usage};
-use crate::config::{OwnImage, Policy};
+use crate::config::{OwnImage, Policy, Style};
 use crate::image::{Platform, Repository};
 use crate::plan::Failure;
+use crate::plan::tags::publish::Force;
 use crate::plan::tags::{FloatingTag, LineChoice, Lines, unbuilt_releases};
 use crate::report::{Diagnostics, Outcome};
 use converge::Publisher;
@@ -17,7 +18,7 @@ pub struct PublishOptions<'a> {
     pub expectation: Option<Expectation<'a>>,
     /// Platforms that a release must have.
     pub platforms: Vec<Platform>,
-    pub force: bool,
+    pub force: Force,
     pub dry_run: bool,
 }
 
@@ -31,13 +32,15 @@ impl PublishOptions<'_> {
                 )));
             }
         }
-        if self.force && !matches!(self.lines.choice, LineChoice::Given(_)) {
-            return Err(usage("--force needs --line, to say which tag may move"));
+        if self.force == Force::MinorTags && !matches!(self.lines.choice, LineChoice::Given(_)) {
+            return Err(usage(
+                "--force needs --line, or the tag that may move: --force latest",
+            ));
         }
         Ok(())
     }
 
-    /// Whether every own image has the expected release, if one is expected.
+    /// Whether to go on: any release that is expected is stable, and has reached every own image.
     pub(super) async fn await_release(
         &self,
         context: Context<'_>,
@@ -46,9 +49,8 @@ impl PublishOptions<'_> {
         let Some(expectation) = &self.expectation else {
             return Ok(true);
         };
-        let lacking = expectation
-            .wait_for(&expectation.parse(context)?, context)
-            .await;
+        let release = expectation.parse(context)?;
+        let lacking = expectation.wait_for(&release, context).await;
         for one in &lacking {
             let mut finding = one.failure.finding(&one.image);
             if one.failure == Failure::Missing {
@@ -58,7 +60,14 @@ impl PublishOptions<'_> {
             }
             diagnostics.add(finding.refusing());
         }
-        Ok(lacking.is_empty())
+        let is_stable = release.goal.version.is_stable();
+        if lacking.is_empty() && !is_stable {
+            diagnostics.note(format!(
+                "{} is pushed; it is a candidate, so nothing moves",
+                release.goal
+            ));
+        }
+        Ok(lacking.is_empty() && is_stable)
     }
 }
 
@@ -85,7 +94,10 @@ pub async fn run(
     let lines = options.lines.lines(context, &branches)?;
     let mut tags = Vec::new();
     if options.await_release(context, diagnostics).await? {
-        tags = publish(context, &lines, options, diagnostics).await.tags;
+        let policy = &context.policy.with_git_tags(&lines.git_tags);
+        tags = publish(Context { policy, ..context }, &lines, options, diagnostics)
+            .await
+            .tags;
     }
     Ok(Outcome::Published {
         tags,
@@ -102,8 +114,13 @@ pub(super) async fn publish(
     let (floating, pinned): (Vec<OwnImage>, Vec<OwnImage>) =
         context.policy.images().partition(OwnImage::floats);
     for image in &pinned {
+        let cause = if image.style == Style::Floating {
+            "`floating` asks for none that its releases allow"
+        } else {
+            "of its style"
+        };
         diagnostics.note(format!(
-            "{} gets no floating tags, because of its style",
+            "{} gets no floating tags, because {cause}",
             image.repository
         ));
     }
@@ -125,6 +142,13 @@ pub(super) async fn publish(
         all.tags.extend(converged.published.tags);
         all.unsettled.extend(converged.published.unsettled);
         all.unlisted.extend(converged.published.unlisted);
+    }
+    if let Force::Tag(name) = &options.force
+        && !all.tags.iter().any(|tag| options.force.covers(tag))
+    {
+        diagnostics.note(format!(
+            "--force names `{name}`, which is no floating tag of this run"
+        ));
     }
     all
 }

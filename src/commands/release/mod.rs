@@ -73,6 +73,8 @@ pub async fn run(
         branches = prepare::branches(context, git, options, diagnostics)?;
     }
     let lines = options.publish.lines.lines(context, &branches)?;
+    let policy = &context.policy.with_git_tags(&lines.git_tags);
+    let context = Context { policy, ..context };
     let objects = ObjectReader::open(git)?;
     let trees = branches.trees(git, &objects)?;
     let scanner = Scanner::new(context.policy, Purpose::Editing)?;

@@ -60,7 +60,7 @@ pub fn branches(
             )));
         }
         Some(_) => {}
-        None => require_lines(&branches, diagnostics)?,
+        None => require_lines(context, &branches, diagnostics)?,
     }
     choice.require_range(context, &branches)?;
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, BinaryHeap, HashSet};
 use std::hash::Hash;
 
 use crate::config::{OwnImage, Policy, SplitTag};
-use crate::image::{Channel, ImageRef, Line, Repository, VersionTag};
+use crate::image::{Channel, ImageRef, Line, Repository, TagKind, VersionTag};
 use crate::plan::Failure;
 use crate::plan::catalog::Catalog;
 
@@ -105,13 +105,13 @@ impl<'a> Explainer<'a> {
         tags: &BTreeSet<String>,
     ) -> Option<String> {
         let SplitTag { base, variant } = own.component.split_variant(image.selector());
-        let version = VersionTag::parse(base)?;
-        if version.patch.is_some() || !version.suffix.is_empty() || !own.floats() {
+        let version = own.component.scheme.read(base)?;
+        if version.patch.is_some() || !version.suffix.is_empty() || !own.keeps(TagKind::Minor) {
             return None;
         }
         let channel = Channel::minor(version.line, variant);
         let release = self.catalog.newest(own, &channel).ok()??;
-        let floating = channel.tag(Some(&release))?;
+        let floating = self.catalog.tag(own, &channel, Some(&release))?;
         if tags.contains(floating.as_str()) {
             return None;
         }

@@ -3,8 +3,8 @@
 use super::Verdict;
 use crate::config::{OwnImage, SplitTag};
 use crate::finding::{Finding, Rule, Severity};
-use crate::image::{Channel, Exact, ImageRef, VersionTag};
-use crate::plan::catalog::{Catalog, unreleased};
+use crate::image::{Channel, ImageRef, Version};
+use crate::plan::catalog::{Catalog, is_unvouched_leap, unreleased};
 use crate::plan::{BranchLine, Failure};
 
 /// A finding, by what it is about. One about a branch or an image is said once, not at each place.
@@ -44,9 +44,9 @@ fn compare(
 ) -> Result<Option<LineFinding>, Failure> {
     let tag = image.tag.as_ref().map_or("", |tag| tag.as_str());
     let SplitTag { base, variant } = own.component.split_variant(tag);
-    let named = match VersionTag::parse(base) {
+    let named = match own.component.scheme.read_loosely(base) {
         Some(version)
-            if (version.suffix.is_empty() || Exact::parse(base).is_some())
+            if (version.suffix.is_empty() || own.component.scheme.exact(base).is_some())
                 && !own.component.keeps_tag(tag) =>
         {
             Some(version.line)
@@ -69,7 +69,13 @@ fn compare(
 
     let Some(named) = named else { return Ok(None) };
     let is_ahead_on_default = branch == BranchLine::Default && named > line;
-    if !verdict.exists() || named == line || is_ahead_on_default {
+    let is_leap = branch == BranchLine::Default
+        && is_unvouched_leap(
+            Version::first_of(named),
+            Version::first_of(line),
+            own.component,
+        );
+    if !verdict.exists() || named == line || is_ahead_on_default || is_leap {
         return Ok(None);
     }
     let message = format!("`{tag}` names line {named}, but this branch has {line}");

@@ -3,7 +3,7 @@
 use crate::config::Policy;
 use crate::extract::{Number, Occurrence, PullPolicy, Resolution, Role};
 use crate::finding::{Finding, Rule, Severity};
-use crate::image::{ImageRef, Repository, VersionTag};
+use crate::image::{ImageRef, Repository, TagKind};
 use crate::plan::Inventory;
 use crate::plan::treatment::Treatment;
 use crate::text::nearest;
@@ -64,8 +64,11 @@ fn stale_pull_policy(found: &Occurrence, image: &ImageRef, policy: &Policy) -> O
     }
     let own = policy.own(&image.repository)?;
     let tag = image.tag.as_ref()?;
-    let version = VersionTag::parse(own.component.split_variant(tag.as_str()).base)?;
-    if !version.is_floating() || !version.suffix.is_empty() {
+    let channel = own
+        .component
+        .channel(own.component.split_variant(tag.as_str()).base)?;
+    let is_floating = channel.kind() == TagKind::Minor || own.keeps(channel.kind());
+    if !is_floating || channel.variant.is_some() {
         return None;
     }
     let message = format!(
@@ -83,7 +86,8 @@ pub fn unreferenced(inventories: &[Inventory], policy: &Policy) -> Vec<Finding> 
             .flat_map(|inventory| &inventory.occurrences)
     };
     let mut findings = Vec::new();
-    for own in policy.images().map(|image| image.repository) {
+    let sources = policy.images().filter(|image| image.mirror_of.is_none());
+    for own in sources.map(|image| image.repository) {
         if occurrences().any(|found| may_name(found, own)) {
             continue;
         }

@@ -15,11 +15,12 @@ pub use resolve::resolve;
 use super::catalog::Catalog;
 use super::rewrite;
 use super::treatment::Treatment;
-use super::{Goal, Inventory, Requirements, Snapshot};
+use super::{Inventory, Requirements, Snapshot};
 use crate::config::{OwnImage, Policy};
 use crate::extract::Occurrence;
 use crate::finding::{Finding, Related, Rule};
 use crate::image::ImageRef;
+use crate::plan::tags::expect::Expected;
 use line::LineFinding;
 use lookup::Lookup;
 
@@ -28,7 +29,7 @@ pub struct Request {
     pub requirements: Requirements,
     pub pending: Option<Pending>,
     /// The release that every live own image must name.
-    pub expected: Option<Goal>,
+    pub expected: Option<Expected>,
 }
 
 #[derive(Default)]
@@ -55,7 +56,7 @@ pub fn plan(
     let mut verdicts = Vec::new();
     for inventory in inventories {
         let line = match &request.expected {
-            Some(goal) => Some(goal.version.line()),
+            Some(release) => Some(release.goal.version.line()),
             None => inventory.revision.release_line(policy),
         };
         let treatments = Treatment::of_all(&inventory.occurrences, &policy.on_line(line));
@@ -100,11 +101,17 @@ impl Checker<'_> {
                 problems.retain(|finding| finding.rule != Rule::Missing);
                 problems.push(release::pending(image));
             }
-            if let Some(goal) = &self.request.expected {
+            let component = self
+                .policy
+                .own_or_promoted(&image.repository)
+                .map(|own| own.component);
+            if let Some(release) = &self.request.expected
+                && component.is_some_and(|component| release.covers(component))
+            {
                 if treatment.is_live() {
                     problems.extend(release::wrong_version(
                         image,
-                        goal,
+                        release,
                         self.policy,
                         self.catalog,
                     ));

@@ -2,15 +2,15 @@
 
 use crate::config::{OwnImage, Policy};
 use crate::finding::{Finding, Rule};
-use crate::image::{Exact, ImageRef, Line, Version, VersionTag};
+use crate::image::{ImageRef, TagKind, Version};
 use crate::plan::catalog::Catalog;
 use crate::plan::tags::expect::Expected;
-use crate::plan::{BranchLine, Goal, Standing};
+use crate::plan::{BranchLine, Standing};
 
 /// The versions that own images may name before they are pushed.
 #[derive(Clone, Debug)]
 pub enum Pending {
-    Version(Goal),
+    Version(Expected),
     /// Any immediate successor of the newest release.
     Next,
 }
@@ -29,65 +29,54 @@ impl Pending {
             return false;
         };
         let base = own.component.split_variant(tag.as_str()).base;
-        let Some(named) = VersionTag::parse(base) else {
+        let Some(named) = own.component.scheme.read(base) else {
             return false;
         };
-        if matches!(branch, Some(BranchLine::Release(line)) if line != named.line) {
+        if branch.is_some_and(|branch| !branch.fits(named.line)) {
             return false;
         }
-        let is_floating = named.is_floating() && named.suffix.is_empty() && own.floats();
+        let is_floating =
+            named.is_floating() && named.suffix.is_empty() && own.keeps(TagKind::Minor);
         match self {
-            Self::Version(goal) => match goal.standing(tag.as_str(), own.component) {
+            Self::Version(release) if !release.covers(own.component) => false,
+            Self::Version(release) => match release.goal.standing(tag.as_str(), own.component) {
                 Standing::Exact => true,
                 Standing::Floating => is_floating,
                 _ => false,
             },
-            Self::Next => match Exact::parse(base) {
+            Self::Next => match own.component.scheme.exact(base) {
                 Some(exact) => is_next(exact.version, own, branch, catalog),
-                None => {
-                    is_floating
-                        && is_next(
-                            Version {
-                                line: named.line,
-                                patch: 0,
-                            },
-                            own,
-                            branch,
-                            catalog,
-                        )
-                }
+                None => is_floating && is_next(Version::first_of(named.line), own, branch, catalog),
             },
         }
     }
 }
 
 fn is_next(version: Version, own: OwnImage, branch: Option<BranchLine>, catalog: &Catalog) -> bool {
-    let Ok(releases) = catalog.releases(own.repository, None) else {
+    let (Ok(releases), Ok(greatest)) = (catalog.releases(own, None), catalog.greatest(own)) else {
         return false;
     };
     let on_line = releases
         .iter()
         .rfind(|release| release.line() == version.line);
-    let Some(newest) = releases.last().map(|release| release.version) else {
+    let Some(newest) = greatest.map(|release| release.version) else {
         // The first release may have any number.
         return true;
     };
     if let Some(last) = on_line {
         let may_patch = branch != Some(BranchLine::Default) || last.version == newest;
-        return may_patch && version.patch == last.version.patch + 1;
+        let is_rebuild = version.patch == last.version.patch && version.build > last.version.build;
+        return may_patch
+            && (is_rebuild || version.patch.checked_sub(1) == Some(last.version.patch));
     }
-    let Line { major, minor } = newest.line;
-    let next_lines = [
-        Line {
-            major,
-            minor: minor + 1,
-        },
-        Line {
-            major: major + 1,
-            minor: 0,
-        },
-    ];
-    version.patch == 0 && next_lines.contains(&version.line)
+    let (line, last) = (version.line, newest.line);
+    let is_next_minor = line.major == last.major && line.minor.checked_sub(1) == Some(last.minor);
+    let is_next_major = line.major.checked_sub(1) == Some(last.major);
+    if newest.is_dated() {
+        // A calendar skips the months that had no release.
+        return version.patch <= 1 && line > last && (line.major == last.major || is_next_major);
+    }
+    version.patch == 0 && (is_next_minor || (is_next_major && line.minor == 0))
 }
 
 pub fn pending(image: &ImageRef) -> Finding {
@@ -99,11 +88,12 @@ pub fn pending(image: &ImageRef) -> Finding {
 /// A finding if a live reference to an own image is not what the release `goal` should hold.
 pub fn wrong_version(
     image: &ImageRef,
-    goal: &Goal,
+    release: &Expected,
     policy: &Policy,
     catalog: &Catalog,
 ) -> Option<Finding> {
     let own = policy.own_or_promoted(&image.repository)?;
+    let goal = &release.goal;
     let tag = image
         .tag
         .as_ref()
@@ -118,12 +108,8 @@ pub fn wrong_version(
         Standing::Exact | Standing::Floating | Standing::Unrelated => {
             image.digest.as_ref().is_none_or(|pinned| {
                 let variant = own.component.split_variant(tag).variant;
-                let release = Expected {
-                    goal: goal.clone(),
-                    variant,
-                }
-                .look_up(own, catalog);
-                release.ok().is_none_or(|digest| digest == *pinned)
+                let pushed = release.look_up(own, variant.as_ref(), catalog);
+                pushed.ok().is_none_or(|digest| digest == *pinned)
             })
         }
     };

@@ -3,8 +3,9 @@
 use super::Plan;
 use super::lookup::Lookup;
 use crate::config::{Component, OwnImage, Policy, Style};
-use crate::image::{Channel, Digest, ImageRef, Release};
+use crate::image::{Digest, ImageRef, Release, TagKind};
 use crate::plan::catalog::Catalog;
+use crate::plan::rewrite;
 use crate::plan::{Failure, Requirements, Snapshot, contents};
 
 pub fn resolve(
@@ -39,18 +40,20 @@ fn equal_release(
     policy: &Policy,
     catalog: &Catalog,
 ) -> Result<Option<Release>, Failure> {
-    let Some(channel) = image.tag.as_ref().and_then(Channel::of_tag) else {
-        return Ok(None);
-    };
     let usual = Component::default();
-    let as_anyones = OwnImage {
+    let own = policy.own(&image.repository).unwrap_or(OwnImage {
         repository: &image.repository,
         style: Style::Floating,
         component: &usual,
+        mirror_of: None,
+        may_float: true,
+    });
+    let Some(channel) = own.component.channel(rewrite::written_tag(image)) else {
+        return Ok(None);
     };
-    catalog.release_with(
-        policy.own(&image.repository).unwrap_or(as_anyones),
-        &channel,
-        digest,
-    )
+    match catalog.release_with(own, &channel, digest) {
+        // Any word may be a channel's tag, and not every registry lists its tags.
+        Err(_) if channel.kind() != TagKind::Minor => Ok(None),
+        answer => answer,
+    }
 }

@@ -1,6 +1,7 @@
 //! A first config, drawn from the files, the git tags and what earlier releases held.
 
 mod branches;
+pub mod components;
 pub mod images;
 mod left_behind;
 mod style;
@@ -64,7 +65,7 @@ impl Live {
         live
     }
 
-    fn tag(&self) -> &str {
+    pub fn tag(&self) -> &str {
         self.image.tag.as_ref().map_or("latest", |tag| tag.as_str())
     }
 }

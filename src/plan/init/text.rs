@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use super::Guess;
 use super::branches::{BranchScheme, MAX_UNRANGED_BRANCHES, oldest_suggested};
+use super::components::Component;
 use super::images::Image;
 use crate::config::Style;
 use crate::text::{counted, printable};
@@ -12,6 +13,9 @@ use crate::text::{counted, printable};
 #[derive(Default)]
 pub struct Draft {
     pub images: Vec<Image>,
+    /// What their git tags have before the version.
+    pub tag_prefix: String,
+    pub components: Vec<Component>,
     pub branches: Option<BranchScheme>,
     pub style: Option<Guess<Style>>,
     pub kept_tags: Option<Guess<Vec<String>>>,
@@ -28,7 +32,20 @@ impl Draft {
                 .as_deref()
                 .map(|gap| comment("", &format!("Note: {gap}."))),
         );
-        sections.extend([self.images(), self.branches(), self.style()]);
+        if !self.images.is_empty() || self.components.is_empty() {
+            let heading = "The repositories that this project publishes. Only these are ever tagged or rewritten, so check the list.";
+            sections.extend([
+                comment("", heading) + &images(&self.images),
+                self.branches(),
+            ]);
+            if !self.tag_prefix.is_empty() {
+                sections.push(format!(
+                    "# How the git tags of most releases are named.\n{}",
+                    git_tags(&self.tag_prefix)
+                ));
+            }
+        }
+        sections.push(self.style());
         if let Some(Guess { value, reason }) = &self.kept_tags {
             let tags: Vec<String> = value.iter().map(quoted).collect();
             let heading = comment("", &format!("Tags that are never rewritten: {reason}."));
@@ -39,33 +56,8 @@ impl Draft {
             sections.push(comment("", heading) + &list("history", &self.left_behind));
         }
         sections.push(self.version_files());
+        sections.extend(self.components.iter().map(component));
         sections.join("\n")
-    }
-
-    fn images(&self) -> String {
-        let mut text = comment(
-            "",
-            "The repositories that this project publishes. Only these are ever tagged or rewritten, so check the list.",
-        );
-        text += "images = [\n";
-        for Image { name, staging } in &self.images {
-            text += &comment("  ", &name.reason);
-            match staging {
-                Some(staging) => {
-                    text += &comment("  ", &format!("staging: {}", staging.reason));
-                    text += &format!(
-                        "  {{ name = {}, staging = {} }},\n",
-                        quoted(&name.value),
-                        quoted(&staging.value)
-                    );
-                }
-                None => text += &format!("  {},\n", quoted(&name.value)),
-            }
-        }
-        if self.images.is_empty() {
-            text += "  # \"ghcr.io/owner/name\",\n";
-        }
-        text + "]\n"
     }
 
     fn branches(&self) -> String {
@@ -113,6 +105,62 @@ impl Draft {
         }
         text + &list("version-files", &self.version_files)
     }
+}
+
+fn images(images: &[Image]) -> String {
+    let mut text = "images = [\n".to_owned();
+    for Image { name, staging } in images {
+        text += &comment("  ", &name.reason);
+        match staging {
+            Some(staging) => {
+                text += &comment("  ", &format!("staging: {}", staging.reason));
+                text += &format!(
+                    "  {{ name = {}, staging = {} }},\n",
+                    quoted(&name.value),
+                    quoted(&staging.value)
+                );
+            }
+            None => text += &format!("  {},\n", quoted(&name.value)),
+        }
+    }
+    if images.is_empty() {
+        text += "  # \"ghcr.io/owner/name\",\n";
+    }
+    text + "]\n"
+}
+
+fn git_tags(prefix: &str) -> String {
+    format!("git-tags = {}\n", quoted(format!("{prefix}{{version}}")))
+}
+
+fn component(
+    Component {
+        family,
+        images: own,
+        branches,
+    }: &Component,
+) -> String {
+    let heading = format!(
+        "Released by itself: {} start with {}",
+        counted(family.versions.len(), "git tag"),
+        family.prefix
+    );
+    let mut text =
+        comment("", &heading) + &format!("[[components]]\nname = {}\n", quoted(family.name()));
+    text += &(git_tags(&family.prefix) + &images(own));
+    if let Some(BranchScheme { pattern, lines }) = branches {
+        text += &format!(
+            "branches = {} # fits {}\n",
+            quoted(pattern),
+            counted(lines.len(), "branch")
+        );
+        if lines.len() > MAX_UNRANGED_BRANCHES
+            && let Some(oldest) = oldest_suggested(lines)
+        {
+            text += &format!("lines = \">={oldest}\" # older branches are left alone\n");
+        }
+    }
+    text
 }
 
 fn list(key: &str, paths: &[Guess<String>]) -> String {

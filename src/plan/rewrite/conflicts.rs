@@ -134,7 +134,10 @@ fn harm(found: &Occurrence, treatment: Treatment, text: &str, scope: &Scope) -> 
             found.text()
         )));
     };
-    if scope.is_preparing && new.digest.is_none() && scope.policy.lists(&new.repository) {
+    // A test gets its image from the project's own build, under whatever name.
+    let will_be_built =
+        scope.policy.is_ours(&new.repository) || treatment.reason == Some(Reason::TestTree);
+    if scope.is_preparing && new.digest.is_none() && will_be_built {
         return None;
     }
     // A digest that stays while its tag changes must be the new tag's too.

@@ -123,9 +123,13 @@ impl<'a> Draft<'a> {
                 continue;
             }
             for edit in &one.change.edits {
-                let bump = Bump::new(old.as_str(), new, Reach::Within(edit.spot.path.clone()));
+                let bump = Bump::new(old.as_str(), new, Reach::Within(edit.spot.path.clone()))
+                    .of(self.component_of(one));
                 let is_known = |known: &Bump| {
-                    *known == bump || (known.old == bump.old && known.is_everywhere())
+                    *known == bump
+                        || (known.old == bump.old
+                            && known.is_everywhere()
+                            && (known.component.is_none() || known.component == bump.component))
                 };
                 if *old != new.version && !bumps.iter().rev().any(is_known) {
                     bumps.push(bump);
@@ -141,21 +145,29 @@ impl<'a> Draft<'a> {
         if !self.blocked.is_empty() {
             return Vec::new();
         }
-        let mut moves: BTreeMap<&Exact, BTreeMap<&Exact, &Goal>> = BTreeMap::new();
+        let mut moves: BTreeMap<(&str, &Exact), BTreeMap<&Exact, &Goal>> = BTreeMap::new();
         for one in self.tentative.iter().filter(|one| !one.is_floating) {
             if let (Some(old), Some(new)) = (&one.old, &one.new)
                 && *old != new.version
             {
-                moves.entry(old).or_default().insert(&new.version, new);
+                moves
+                    .entry((self.component_of(one), old))
+                    .or_default()
+                    .insert(&new.version, new);
             }
         }
         let mut bumps = Vec::new();
-        for (old, targets) in moves.into_iter().rev() {
+        for ((component, old), targets) in moves.into_iter().rev() {
             if let [new] = Vec::from_iter(targets.into_values())[..] {
-                bumps.push(Bump::new(old.as_str(), new, Reach::Likely));
+                bumps.push(Bump::new(old.as_str(), new, Reach::Likely).of(component));
             }
         }
         bumps
+    }
+
+    fn component_of(&self, one: &Tentative) -> &'a str {
+        let own = self.scope.policy.own_or_promoted(one.repository);
+        own.map_or("", |own| &own.component.name)
     }
 
     pub fn finish(mut self, bumps: Vec<Bump>) -> Plan {

@@ -15,7 +15,7 @@ use crate::plan::versions::past;
 
 pub use change::{Change, Left, Subject, merged_edits};
 pub use skip::SkipReason;
-pub use target::is_ahead;
+pub use target::{is_ahead, written_tag};
 
 use super::catalog::Catalog;
 use super::treatment::Treatment;
@@ -117,7 +117,9 @@ fn bump_of<'a>(found: &Occurrence, bumps: &'a [Bump], policy: &Policy) -> Option
         .component
         .split_variant(image.tag.as_ref()?.as_str())
         .base;
-    let mut shared = bumps.iter().filter(|bump| bump.is_everywhere());
+    let mut shared = bumps
+        .iter()
+        .filter(|bump| bump.is_everywhere() && bump.concerns(own.component));
     let surest = shared.clone().find(|bump| !bump.is_of_development());
     shared.find(|bump| {
         bump.old == without_v(base) && (bump.is_of_development() || Some(*bump) == surest)

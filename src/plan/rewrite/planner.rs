@@ -7,7 +7,7 @@ use super::{Change, Request, SkipReason, prepare, spell};
 use crate::config::{OwnImage, Policy, Style};
 use crate::extract::Occurrence;
 use crate::finding::{Finding, Rule};
-use crate::image::{Channel, Digest, Exact, ImageRef, Repository};
+use crate::image::{Digest, ImageRef, Repository};
 use crate::plan::catalog::Catalog;
 use crate::plan::treatment::Treatment;
 use crate::plan::{BranchLine, Goal};
@@ -126,13 +126,11 @@ impl Planner<'_> {
             return Ok(None);
         }
         self.require_writable(found, &edits)?;
-        let is_floating = wanted
-            .image
-            .tag
-            .as_ref()
-            .and_then(Channel::of_tag)
-            .is_some()
-            && own.is_some();
+        let is_floating = own.is_some_and(|own| {
+            own.component
+                .minor_channel(target::written_tag(&wanted.image))
+                .is_some()
+        });
         let mut digest = None;
         let mut warning = None;
         if !wanted.is_pending {
@@ -161,7 +159,7 @@ impl Planner<'_> {
                 is_pending: wanted.is_pending,
                 ..Change::new(found, edits, digest)
             },
-            old: own.and_then(|own| exact_version(image, own)),
+            old: own.and_then(|own| own.component.version_of(target::written_tag(image))),
             new: wanted.release,
             is_floating,
             warning,
@@ -181,7 +179,7 @@ impl Planner<'_> {
         let is_exact =
             matches!(aim, Aim::Exactly(_)) || (is_app_version && found.spare_digest().is_none());
         let style = match own.style {
-            Style::Floating if is_app_version => Style::Patch,
+            Style::Floating if is_app_version || !own.is_named_by_line() => Style::Patch,
             _ if is_exact => Style::Patch,
             style => style,
         };
@@ -190,7 +188,7 @@ impl Planner<'_> {
             Aim::Line(BranchLine::Default) if is_staged => Err(SkipReason::Staging.into()),
             Aim::Line(branch) => {
                 if is_app_version
-                    && own.floats()
+                    && own.is_named_by_line()
                     && !is_staged
                     && target::is_on_line(image, own, branch, &self.catalog)
                 {
@@ -252,12 +250,4 @@ impl Planner<'_> {
         let answer = self.catalog.snapshot.digest(wanted);
         answer.map_err(|failure| Skip::blocked(skip::edits_left_out(&failure, wanted)))
     }
-}
-
-fn exact_version(image: &ImageRef, own: OwnImage) -> Option<Exact> {
-    Exact::parse(
-        own.component
-            .split_variant(image.tag.as_ref()?.as_str())
-            .base,
-    )
 }

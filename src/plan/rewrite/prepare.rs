@@ -48,9 +48,13 @@ pub fn at_release(
     };
     let exact = named(release.to_string())?;
     let pushed = catalog.snapshot.digest(&exact).ok();
-    let floats = own.floats() && goal.version.is_stable() && standing != Standing::Exact;
-    let (mut target, digest) = if floats {
-        let floating = named(release.floating_tag())?;
+    let floats = own.is_named_by_line() && goal.version.is_stable() && standing != Standing::Exact;
+    let minor_tag = own
+        .component
+        .scheme
+        .minor_tag(goal.version.line(), release.has_v);
+    let (mut target, digest) = if floats && let Some(tag) = minor_tag {
+        let floating = named(tag)?;
         let now = catalog.snapshot.digest(&floating).ok();
         (floating, if now == pushed { pushed } else { None })
     } else {
@@ -73,13 +77,18 @@ pub fn at_release(
 
 /// A place keeps its own spelling. One that has none gets that of the image's releases.
 fn has_v(base: &str, own: OwnImage, goal: &Goal, catalog: &Catalog) -> bool {
+    if !own.component.scheme.is_usual() {
+        return goal.has_v;
+    }
     if let Some(named) = VersionTag::parse(base)
         && !named.branch_named
     {
         return named.has_v;
     }
-    let releases = catalog.releases(own.repository, None).unwrap_or_default();
-    releases.last().map_or(goal.has_v, |newest| newest.has_v())
+    catalog
+        .greatest(own)
+        .unwrap_or_default()
+        .map_or(goal.has_v, |newest| newest.has_v())
 }
 
 /// A new tag beside the old digest would still pull the old image.

@@ -43,6 +43,7 @@ pub enum SkipReason {
     NamesNoLine,
     Ahead,
     AheadOfGoal,
+    OtherNumbering,
     Development,
     Staging,
     DuplicateKey,
@@ -53,6 +54,7 @@ pub enum SkipReason {
     Workflow,
     Unlisted,
     OtherProject,
+    SharedNumber,
     Past,
     LockFile,
     Pinned,
@@ -84,6 +86,9 @@ impl SkipReason {
             Self::NamesNoLine => "it exists and names no line",
             Self::Ahead => "it is ahead of the newest release, and is never moved back",
             Self::AheadOfGoal => "it is ahead of --to, and moves back only if --from names it",
+            Self::OtherNumbering => {
+                "the greatest release is numbered by year, and no git tag shows it to be newer; fetch the tags, or set `lines`"
+            }
             Self::Development => "it is a development tag, which moves only with --to",
             Self::Staging => "staging names stay on the default branch",
             Self::DuplicateKey => "it would become a second key of the same name",
@@ -92,6 +97,9 @@ impl SkipReason {
                 "the old version; if it should move, list the file in `version-files` or mark the line `tagbuoy: version`"
             }
             Self::OtherProject => "another project's equal number",
+            Self::SharedNumber => {
+                "two components had this version; list the file under one of them"
+            }
             Self::Past => "the old version, in a table of versions or in words about the past",
             Self::LockFile => "the old version, in a lock or module file",
             Self::Pinned => "the old version, with a digest beside it",

@@ -3,11 +3,8 @@
 use super::skip::{Skip, SkipReason};
 use crate::config::{OwnImage, SplitTag, Style};
 use crate::finding::{Finding, Rule, Severity};
-use crate::image::{
-    Channel, Digest, Exact, ImageRef, Release, Version, VersionTag, is_development,
-    is_one_off_build,
-};
-use crate::plan::catalog::{Catalog, unreleased};
+use crate::image::{Channel, Digest, ImageRef, Scheme, Version, is_development, is_one_off_build};
+use crate::plan::catalog::{Catalog, is_unvouched_leap, unreleased};
 use crate::plan::{BranchLine, Failure, Goal};
 
 /// Tags that follow the default branch.
@@ -32,12 +29,13 @@ pub fn on_line(
 ) -> Result<Target, Skip> {
     let written = written_tag(image);
     let SplitTag { base, variant } = own.component.split_variant(written);
+    let scheme = &own.component.scheme;
     if own.component.keeps_tag(written) || own.component.keeps_tag(base) {
         return Err(SkipReason::KeptTag.into());
     }
     // What staging calls its builds means nothing under the promoted name.
     let is_staged_build = is_staged && is_development(base);
-    if has_unknown_suffix(base) && !is_staged_build {
+    if has_unknown_suffix(base, scheme) && !is_staged_build {
         let reason = if is_development(base) {
             SkipReason::Development
         } else {
@@ -45,7 +43,7 @@ pub fn on_line(
         };
         return Err(reason.into());
     }
-    if !is_staged && !moves_even_if_it_exists(base, branch) {
+    if !is_staged && !moves_even_if_it_exists(base, branch, scheme) {
         match catalog.snapshot.digest(image) {
             Ok(_) => return Err(SkipReason::NamesNoLine.into()),
             Err(Failure::Missing) => {}
@@ -67,8 +65,19 @@ pub fn on_line(
         return Err(SkipReason::Ahead.into());
     }
 
-    let pulled = Goal::parse(own.component.split_variant(release.tag.as_str()).base);
-    let tag = match channel.tag(Some(&release)) {
+    let now = scheme
+        .read_loosely(base)
+        .map(|named| Version::first_of(named.line));
+    if branch == BranchLine::Default
+        && now.is_some_and(|now| is_unvouched_leap(now, release.version, own.component))
+    {
+        return Err(SkipReason::OtherNumbering.into());
+    }
+    let pulled = Goal::parse(
+        own.component.split_variant(release.tag.as_str()).base,
+        scheme,
+    );
+    let tag = match catalog.tag(own, &channel, Some(&release)) {
         Some(floating) if own.style == Style::Floating => floating,
         _ => release.tag,
     };
@@ -92,7 +101,11 @@ pub fn on_line(
 
 /// Whether `image` exists and names the line that `branch` has.
 pub fn is_on_line(image: &ImageRef, own: OwnImage, branch: BranchLine, catalog: &Catalog) -> bool {
-    let named = VersionTag::parse(written_tag(image)).map(|version| version.line);
+    let named = own
+        .component
+        .scheme
+        .read_loosely(written_tag(image))
+        .map(|version| version.line);
     let exists = catalog.snapshot.digest(image).is_ok();
     named.is_some() && catalog.line_on(own, branch) == Ok(named) && exists
 }
@@ -107,19 +120,19 @@ pub fn written_tag(image: &ImageRef) -> &str {
 }
 
 /// Whether the tag is of a flavour, such as `-debug`, that `variants` does not list.
-fn has_unknown_suffix(base: &str) -> bool {
-    if let Some(version) = VersionTag::parse(base) {
+fn has_unknown_suffix(base: &str, scheme: &Scheme) -> bool {
+    if let Some(version) = scheme.read_loosely(base) {
         return !version.suffix.is_empty()
             && !version.is_prerelease()
-            && Exact::parse(base).is_none();
+            && scheme.exact(base).is_none();
     }
     base.split_once('-')
         .is_some_and(|(start, rest)| MOVING_TAGS.contains(&start) && !is_one_off_build(rest))
 }
 
-fn moves_even_if_it_exists(base: &str, branch: BranchLine) -> bool {
-    match VersionTag::parse(base) {
-        Some(version) => version.suffix.is_empty() || Exact::parse(base).is_some(),
+fn moves_even_if_it_exists(base: &str, branch: BranchLine, scheme: &Scheme) -> bool {
+    match scheme.read_loosely(base) {
+        Some(version) => version.suffix.is_empty() || scheme.exact(base).is_some(),
         None => MOVING_TAGS.contains(&base) && branch != BranchLine::Default,
     }
 }
@@ -135,17 +148,15 @@ pub fn is_ahead(image: &ImageRef, own: OwnImage, branch: BranchLine, catalog: &C
         return false;
     };
     let variant = variant.as_ref();
-    let Some(named) = VersionTag::parse(base) else {
+    let Some(named) = own.component.scheme.read_loosely(base) else {
         let major = base.strip_prefix('v').unwrap_or(base).parse::<u16>();
         return branch == BranchLine::Default
             && major.is_ok_and(|major| u32::from(major) > newest.line().major);
     };
-    let version = Version {
-        line: named.line,
-        patch: named.patch.unwrap_or(0),
-    };
-    let is_withdrawn = Release::parse(written, variant)
-        .is_some_and(|release| own.component.is_withdrawn(&release));
+    let version = named.version().unwrap_or(Version::first_of(named.line));
+    let is_withdrawn = named.patch.is_some()
+        && named.suffix.is_empty()
+        && own.component.withdraws(version, written);
     if version <= newest.version || is_withdrawn {
         return false;
     }
@@ -153,9 +164,7 @@ pub fn is_ahead(image: &ImageRef, own: OwnImage, branch: BranchLine, catalog: &C
         return true;
     }
     // A later line that has been released is simply the wrong one for this branch.
-    let releases = catalog
-        .releases(own.repository, variant)
-        .unwrap_or_default();
+    let releases = catalog.releases(own, variant).unwrap_or_default();
     releases.iter().all(|release| release.line() < named.line)
 }
 
@@ -175,7 +184,7 @@ pub fn vet_floating(
     own: OwnImage,
     catalog: &Catalog,
 ) -> Result<Option<Finding>, Skip> {
-    let Some(channel) = target.tag.as_ref().and_then(Channel::of_tag) else {
+    let Some(channel) = own.component.minor_channel(written_tag(target)) else {
         return Ok(None);
     };
     let unanswered = |failure| Skip::unanswered(&failure, target);
@@ -198,8 +207,11 @@ pub fn vet_floating(
         return Ok(Some(diverged.at_most(Severity::Warning)));
     };
     let is_stale = newest.is_some_and(|newest| newest.version > equal.version);
-    let goes_back = VersionTag::parse(written_tag(current))
-        .is_some_and(|now| now.line == equal.line() && now.patch > Some(equal.version.patch));
+    let goes_back = own
+        .component
+        .scheme
+        .read_loosely(written_tag(current))
+        .is_some_and(|now| now.line == equal.line() && now.version() > Some(equal.version));
     let pins_it = target.digest.is_some();
     if own.component.is_withdrawn(&equal) || (is_stale && (goes_back || pins_it)) {
         let state = format!("still equals {equal}, so this image was not rewritten");

@@ -1,9 +1,11 @@
 //! The state of every floating tag, as findings and a table.
 
-use super::survey::survey;
+use super::mirrors;
+use super::survey::{Purpose, survey};
 use super::{FloatingTag, Lines, TagState};
 use crate::config::Policy;
-use crate::finding::{Finding, Rule};
+use crate::finding::{Finding, Rule, Severity};
+use crate::image::TagKind;
 use crate::plan::catalog::Catalog;
 use crate::plan::{Failure, Snapshot, contents};
 
@@ -17,7 +19,7 @@ pub fn plan(lines: &Lines, policy: &Policy, snapshot: &Snapshot) -> Plan {
     let catalog = Catalog::new(snapshot);
     let mut plan = Plan::default();
     for image in policy.images() {
-        let survey = match survey(image, lines, &catalog) {
+        let survey = match survey(image, lines, Purpose::Audit, &catalog) {
             Ok(survey) => survey,
             Err(failure) => {
                 plan.findings.push(failure.finding(image.repository));
@@ -25,9 +27,13 @@ pub fn plan(lines: &Lines, policy: &Policy, snapshot: &Snapshot) -> Plan {
             }
         };
         plan.findings.extend(survey.findings);
+        plan.findings
+            .extend(mirrors::findings(image, lines, &catalog));
         for mut tag in survey.tags {
-            if image.floats() {
+            if image.keeps(tag.channel.kind()) {
                 plan.findings.extend(fault(&tag));
+            } else if tag.channel.kind() != TagKind::Minor {
+                plan.findings.extend(lagging(&tag));
             }
             if let Some(digest) = tag.digest.as_ref().or(tag.target_digest.as_ref()) {
                 match contents::platforms(snapshot, image.repository, digest) {
@@ -59,4 +65,24 @@ fn fault(tag: &FloatingTag) -> Option<Finding> {
     };
     let help = format!("`tagbuoy publish` puts it on {}", tag.target.as_ref()?);
     Some(finding.about(&image).with_help(help))
+}
+
+/// Nobody has said what this tag is meant to follow, and one that equals no release may follow a branch.
+fn lagging(tag: &FloatingTag) -> Option<Finding> {
+    if tag.state != TagState::Stale {
+        return None;
+    }
+    let image = tag.image();
+    let message = format!(
+        "`{image}` equals {}, and {} is out",
+        tag.equals.as_ref()?,
+        tag.target.as_ref()?
+    );
+    let help = "with `floating = [\"minor\", \"major\", \"latest\"]` in the config, `tagbuoy publish` moves it";
+    Some(
+        Finding::new(Rule::FloatingStale, message)
+            .about(&image)
+            .with_help(help)
+            .at_most(Severity::Warning),
+    )
 }

@@ -1,13 +1,22 @@
-//! Whether the release that `--expect` names has arrived.
+//! The release that a flag names, and whether it has arrived.
 
-use crate::config::{OwnImage, Policy};
+use crate::config::{Component, OwnImage, Policy};
 use crate::image::{Digest, ImageRef, Variant};
 use crate::plan::catalog::Catalog;
 use crate::plan::{Failure, Goal, Snapshot};
 
+#[derive(Clone, Debug)]
 pub struct Expected {
     pub goal: Goal,
     pub variant: Option<Variant>,
+    /// The names of the components that it is a release of.
+    components: Vec<String>,
+}
+
+pub enum Unexpected {
+    NoVersion,
+    /// It is no component's git tag, and several could have such a version.
+    Ambiguous,
 }
 
 /// An image that the expected release has not reached.
@@ -17,25 +26,48 @@ pub struct Lacking {
 }
 
 impl Expected {
-    /// `None` unless `tag` is a version of some component.
-    pub fn parse(tag: &str, policy: &Policy) -> Option<Self> {
-        policy.components().iter().find_map(|component| {
-            let split = component.split_variant(tag);
-            Some(Self {
-                goal: Goal::parse(split.base)?,
-                variant: split.variant,
-            })
+    /// `text` is a git tag, or else the version of the only component.
+    pub fn parse(text: &str, policy: &Policy) -> Result<Self, Unexpected> {
+        let announced =
+            |component: &Component| Self::of(&component.tag_of_git_tag(text)?, component);
+        let mut readings = policy.components().iter().filter_map(announced);
+        if let Some(mut first) = readings.next() {
+            first
+                .components
+                .extend(readings.flat_map(|other| other.components));
+            return Ok(first);
+        }
+        let plain = |component: &Component| Self::of(&component.scheme.spell(text), component);
+        let mut readings = policy.components().iter().filter_map(plain);
+        match (readings.next(), readings.next()) {
+            (Some(only), None) => Ok(only),
+            (Some(_), Some(_)) => Err(Unexpected::Ambiguous),
+            (None, _) => Err(Unexpected::NoVersion),
+        }
+    }
+
+    fn of(tag: &str, component: &Component) -> Option<Self> {
+        let split = component.split_variant(tag);
+        Some(Self {
+            goal: Goal::parse(split.base, &component.scheme)?,
+            variant: split.variant,
+            components: vec![component.name.clone()],
         })
+    }
+
+    pub fn covers(&self, component: &Component) -> bool {
+        self.components.contains(&component.name)
     }
 
     pub fn lacking(&self, policy: &Policy, snapshot: &Snapshot) -> Vec<Lacking> {
         let catalog = Catalog::new(snapshot);
+        let variant = self.variant.as_ref();
         let mut lacking = Vec::new();
-        for own in policy.images() {
-            if let Err(failure) = self.look_up(own, &catalog) {
+        for own in policy.images().filter(|own| self.covers(own.component)) {
+            if let Err(failure) = self.look_up(own, variant, &catalog) {
                 let image = ImageRef {
                     repository: own.repository.clone(),
-                    tag: self.spelled(self.goal.has_v).parse().ok(),
+                    tag: self.spelled(self.goal.has_v, variant).parse().ok(),
                     digest: None,
                 };
                 lacking.push(Lacking { image, failure });
@@ -45,9 +77,15 @@ impl Expected {
     }
 
     /// The tag list decides what is published, so it must show the release too.
-    pub fn look_up(&self, image: OwnImage, catalog: &Catalog) -> Result<Digest, Failure> {
+    pub fn look_up(
+        &self,
+        image: OwnImage,
+        variant: Option<&Variant>,
+        catalog: &Catalog,
+    ) -> Result<Digest, Failure> {
         let tags = catalog.snapshot.tags(image.repository)?;
-        let spellings = [self.goal.has_v, !self.goal.has_v].map(|has_v| self.spelled(has_v));
+        let spellings =
+            [self.goal.has_v, !self.goal.has_v].map(|has_v| self.spelled(has_v, variant));
         let listed = spellings.iter().find(|tag| tags.contains(*tag));
         let tag = listed
             .and_then(|tag| tag.parse().ok())
@@ -57,11 +95,11 @@ impl Expected {
             .digest(&ImageRef::tagged(image.repository, &tag))
     }
 
-    fn spelled(&self, has_v: bool) -> String {
+    fn spelled(&self, has_v: bool, variant: Option<&Variant>) -> String {
         let goal = Goal {
             has_v,
             ..self.goal.clone()
         };
-        format!("{goal}{}", Variant::suffix(self.variant.as_ref()))
+        format!("{goal}{}", Variant::suffix(variant))
     }
 }

@@ -1,8 +1,10 @@
 //! Floating tags: which there should be, the state that each is in, and which to write.
 
 pub mod audit;
+mod channels;
 pub mod expect;
 mod lines;
+mod mirrors;
 pub mod publish;
 #[cfg(test)]
 mod publish_tests;
@@ -17,7 +19,7 @@ pub use lines::{LineChoice, Lines, lines_on};
 pub use unbuilt::unbuilt_releases;
 
 use crate::finding::{Finding, Rule};
-use crate::image::{Channel, Digest, ImageRef, Platform, Release, Repository, Tag};
+use crate::image::{Channel, Digest, ImageRef, Line, Platform, Release, Repository, Tag, TagKind};
 
 /// How a floating tag stands to the release that it should equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -30,7 +32,7 @@ pub enum TagState {
     Absent,
     /// It equals an older or a withdrawn release.
     Stale,
-    /// It equals no release.
+    /// It equals no release that it may be moved from.
     Diverged,
     /// There is no release for it yet.
     Unreleased,
@@ -67,6 +69,8 @@ pub struct FloatingTag {
     pub repository: Repository,
     pub tag: Tag,
     pub channel: Channel,
+    /// The line that it belongs on.
+    pub line: Line,
     /// The branch that has its line.
     pub branch: Option<Arc<str>>,
     pub state: TagState,
@@ -93,15 +97,30 @@ impl FloatingTag {
     fn diverged_finding(&self) -> Finding {
         let image = self.image();
         let orphan = self.digest.as_ref().map_or("", Digest::as_str);
-        let message =
-            format!("`{image}` equals no release of its line, and a move would orphan {orphan}");
-        let help = format!("if nothing needs that image, run {}", self.force_command());
+        let message = match (&self.equals, &self.target, self.channel.kind()) {
+            (Some(equal), Some(target), _) => {
+                format!("`{image}` equals {equal}, so {target} may be a step back")
+            }
+            (_, _, TagKind::Minor) => {
+                format!("`{image}` equals no release of its line, and a move would orphan {orphan}")
+            }
+            _ => format!("`{image}` equals no release, and a move would orphan {orphan}"),
+        };
+        let mut help = format!("if nothing needs that image, run {}", self.force_command());
+        if self.channel.kind() == TagKind::Latest && self.equals.is_none() {
+            help = format!(
+                "it probably follows a branch; if so, take \"latest\" out of `floating`\n{help}"
+            );
+        }
         Finding::new(Rule::FloatingDiverged, message)
             .about(&image)
             .with_help(help)
     }
 
     fn force_command(&self) -> String {
-        format!("`tagbuoy publish --line {} --force`", self.channel.line)
+        match self.channel.kind() {
+            TagKind::Minor => format!("`tagbuoy publish --line {} --force`", self.line),
+            _ => format!("`tagbuoy publish --force {}`", self.tag),
+        }
     }
 }

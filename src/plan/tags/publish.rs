@@ -1,17 +1,38 @@
 //! Which floating tags to write, and which moves to refuse.
 
-use super::survey::survey;
+use super::survey::{Purpose, survey};
 use super::{FloatingTag, Lines, Progress, TagState};
 use crate::config::OwnImage;
 use crate::finding::{Finding, Rule};
-use crate::image::{Digest, ImageRef, Manifest, Platform, Release};
+use crate::image::{Digest, ImageRef, Manifest, Platform, Release, TagKind, without_v};
 use crate::plan::catalog::Catalog;
 use crate::plan::{Failure, Requirements, Snapshot, contents};
+
+/// The tags that may move although they diverged or would lose a platform.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Force {
+    None,
+    /// Those of the lines that were named.
+    MinorTags,
+    /// A tag, with or without its repository.
+    Tag(String),
+}
+
+impl Force {
+    pub fn covers(&self, floating: &FloatingTag) -> bool {
+        match self {
+            Self::None => false,
+            Self::MinorTags => floating.channel.kind() == TagKind::Minor,
+            Self::Tag(name) if name.contains(':') => name.parse() == Ok(floating.image()),
+            Self::Tag(name) => without_v(name) == without_v(floating.tag.as_str()),
+        }
+    }
+}
 
 pub struct Request<'a> {
     pub image: OwnImage<'a>,
     pub lines: &'a Lines,
-    pub force: bool,
+    pub force: &'a Force,
     /// Platforms that a source must have.
     pub platforms: &'a [Platform],
 }
@@ -32,7 +53,12 @@ pub struct Write {
 
 /// Fails if the image's tags cannot be listed.
 pub fn plan(request: &Request, snapshot: &Snapshot) -> Result<Plan, Failure> {
-    let survey = survey(request.image, request.lines, &Catalog::new(snapshot))?;
+    let survey = survey(
+        request.image,
+        request.lines,
+        Purpose::Publish,
+        &Catalog::new(snapshot),
+    )?;
     let mut plan = Plan {
         findings: survey.findings,
         ..Plan::default()
@@ -71,7 +97,8 @@ fn verified_manifest(
     request: &Request,
     snapshot: &Snapshot,
 ) -> Result<Manifest, Box<Finding>> {
-    if tag.state == TagState::Diverged && !request.force {
+    let is_forced = request.force.covers(tag);
+    if tag.state == TagState::Diverged && !is_forced {
         return Err(tag.diverged_finding().into());
     }
     let repository = request.image.repository;
@@ -86,7 +113,7 @@ fn verified_manifest(
     let defect = contents::defect(snapshot, repository, digest, &requirements);
     let new_platforms = contents::platforms(snapshot, repository, digest);
     let old_platforms = match &tag.digest {
-        Some(old) if !request.force => contents::platforms(snapshot, repository, old),
+        Some(old) if !is_forced => contents::platforms(snapshot, repository, old),
         _ => Ok(Vec::new()),
     };
 

@@ -2,68 +2,82 @@
 
 use std::sync::Arc;
 
+use super::channels::{self, Slot};
 use super::{FloatingTag, Lines, Progress, TagState, unbuilt};
 use crate::config::OwnImage;
 use crate::finding::{Finding, Rule};
-use crate::image::{Channel, ImageRef, Line, Release};
+use crate::image::{Channel, ImageRef, Release, Track};
 use crate::plan::Failure;
-use crate::plan::catalog::{Catalog, unreleased};
+use crate::plan::catalog::{Catalog, is_unvouched_leap, unreleased};
 
 pub struct Survey {
     pub tags: Vec<FloatingTag>,
     pub findings: Vec<Finding>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// It shows tags that the image does not keep too.
+    Audit,
+    Publish,
+}
+
 /// Fails if the image's tags cannot be listed.
-pub fn survey(image: OwnImage, lines: &Lines, catalog: &Catalog) -> Result<Survey, Failure> {
+pub fn survey(
+    image: OwnImage,
+    lines: &Lines,
+    purpose: Purpose,
+    catalog: &Catalog,
+) -> Result<Survey, Failure> {
     let chosen = lines.of(image, catalog)?;
     let mut survey = Survey {
         tags: Vec::new(),
+
         findings: unbuilt::findings(image, &chosen, lines, catalog),
     };
     if chosen.is_empty() && lines.is_open_ended() {
         survey.findings.push(unreleased(image.repository, None));
     }
-    for (line, branch) in chosen {
-        for channel in channels_of(line, image, catalog)? {
-            survey.inspect(image, channel, branch.clone(), catalog)?;
+    for name in image.component.aliases() {
+        let channel = Channel {
+            track: Track::Alias(name.clone()),
+            variant: None,
+        };
+        if lines.is_open_ended() && channels::of_track(&channel.track, image, catalog)?.is_empty() {
+            survey
+                .findings
+                .push(unreleased(image.repository, Some(&channel)));
         }
     }
-    Ok(survey)
-}
+    for slot in channels::slots(image, &chosen, lines, catalog)? {
+        if purpose == Purpose::Audit || image.keeps(slot.channel.kind()) {
+            let branch = chosen.get(&slot.line).cloned().flatten();
+            survey.inspect(image, slot, branch, catalog);
+        }
+    }
 
-/// A variant need not be built for every image and line, so only those with a release count.
-fn channels_of(line: Line, image: OwnImage, catalog: &Catalog) -> Result<Vec<Channel>, Failure> {
-    let mut channels = Vec::new();
-    for variant in image.component.variants() {
-        let channel = Channel::minor(line, variant.cloned());
-        if catalog.newest(image, &channel)?.is_some() {
-            channels.push(channel);
-        }
-    }
-    if channels.is_empty() {
-        channels.push(Channel::minor(line, None));
-    }
-    Ok(channels)
+    Ok(survey)
 }
 
 impl Survey {
     fn inspect(
         &mut self,
         image: OwnImage,
-        channel: Channel,
+        slot: Slot,
         branch: Option<Arc<str>>,
         catalog: &Catalog,
-    ) -> Result<(), Failure> {
-        let target = catalog.newest(image, &channel)?;
-        let releases = catalog.releases(image.repository, channel.variant.as_ref())?;
-        let Some(tag) = channel.tag(target.as_ref().or(releases.last())) else {
-            return Ok(());
-        };
+    ) {
+        let Slot {
+            channel,
+            tag,
+            line,
+            target,
+        } = slot;
         let mut floating = FloatingTag {
             repository: image.repository.clone(),
             tag,
             channel,
+            line,
             branch,
             state: TagState::Unreleased,
             digest: None,
@@ -88,7 +102,6 @@ impl Survey {
             }
         }
         self.tags.push(floating);
-        Ok(())
     }
 
     /// Fills in the digests, and says how the tag stands to `target`.
@@ -126,8 +139,23 @@ impl Survey {
             return Ok(TagState::Diverged);
         };
         floating.equals = Some(equal.clone());
-        if equal.version <= target.version || image.component.is_withdrawn(&equal) {
+        if image.component.is_withdrawn(&equal) {
             return Ok(TagState::Stale);
+        }
+        if equal.version <= target.version {
+            let is_leap = is_unvouched_leap(equal.version, target.version, image.component);
+            return Ok(if is_leap {
+                TagState::Diverged
+            } else {
+                TagState::Stale
+            });
+        }
+        if !image
+            .component
+            .admits(&floating.channel.track, equal.version)
+            || image.component.lockstep_peers().is_empty()
+        {
+            return Ok(TagState::Diverged);
         }
         // Only lockstep leaves a release ahead of the target, and a tag never moves back for that.
         let name = floating.image();

@@ -40,5 +40,7 @@ pub fn by_path(path: &TreePath) -> Option<Reason> {
         }
         parent = folder;
     }
-    FILE.is_match(path.name()).then_some(Reason::TestTree)
+    // chart-testing installs a chart with each of these.
+    let is_chart_test = parent == "ci" && path.name().contains("values");
+    (is_chart_test || FILE.is_match(path.name())).then_some(Reason::TestTree)
 }

@@ -5,30 +5,47 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::mention::{Mention, first_word};
+use crate::config::{Component, Policy};
 use crate::image::VersionTag;
 use crate::pattern;
 
-/// The `OWNER/NAME`s that the project goes by, in lower case: a fork has two.
+/// How the project's repository and its git tags are named.
 #[derive(Clone, Debug, Default)]
-pub struct Homes(Vec<String>);
+pub struct Homes {
+    /// Its `OWNER/NAME`s, in lower case: a fork has two.
+    paths: Vec<String>,
+    /// What its git tags have before the version.
+    tag_prefixes: Vec<String>,
+}
 
 impl Homes {
-    pub fn new(paths: impl IntoIterator<Item = String>) -> Self {
-        Self(
-            paths
+    pub fn new(paths: impl IntoIterator<Item = String>, policy: &Policy) -> Self {
+        let prefix = |component: &Component| component.git_tags.prefix().to_owned();
+        Self {
+            paths: paths
                 .into_iter()
                 .map(|path| path.to_ascii_lowercase())
                 .collect(),
-        )
+            tag_prefixes: policy.components().iter().map(prefix).collect(),
+        }
+    }
+
+    /// What stands before the git tag whose version follows `text`.
+    fn before_tag<'a>(&self, text: &'a str) -> Option<&'a str> {
+        let stripped = self
+            .tag_prefixes
+            .iter()
+            .filter_map(|prefix| text.strip_suffix(prefix));
+        stripped.min_by_key(|rest| rest.len())
     }
 
     /// The last segment of each.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|path| path.rsplit('/').next())
+        self.paths.iter().filter_map(|path| path.rsplit('/').next())
     }
 
     pub fn owners(&self) -> impl Iterator<Item = &str> {
-        self.0
+        self.paths
             .iter()
             .filter_map(|path| Some(path.split_once('/')?.0))
     }
@@ -39,7 +56,7 @@ impl Homes {
             pattern(r"(?:[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+|localhost)(?::[0-9]+/|[/:])")
         });
         let path = &url[HOST.find(url)?.end()..];
-        self.0.iter().find_map(|home| {
+        self.paths.iter().find_map(|home| {
             let (start, rest) = path.split_at_checked(home.len())?;
             let rest = rest.strip_prefix(".git").unwrap_or(rest);
             let is_whole = rest.is_empty() || rest.starts_with(['/', '?']);
@@ -90,7 +107,7 @@ impl Homes {
                 r"(?:/refs/tags|/tag)?/$|^/-/releases/$|[?&](?:ref|version)=(?:refs/tags/)?$",
             ))
         });
-        let Some(path) = self.below(url) else {
+        let Some(path) = self.before_tag(url).and_then(|url| self.below(url)) else {
             return false;
         };
         let is_raw_host = url.contains("raw.githubusercontent.com/");
@@ -130,13 +147,16 @@ impl Homes {
         let is_on_forge = forges.iter().any(|host| url.contains(&format!("{host}/")));
         let has_variable = url.contains(['$', '{'])
             || mention.before()[..mention.before().len() - url.len()].ends_with(')');
-        is_on_forge && !self.0.is_empty() && !has_variable && self.below(url).is_none()
+        is_on_forge && !self.paths.is_empty() && !has_variable && self.below(url).is_none()
     }
 
     /// `git clone --branch VERSION`, of this repository.
     pub fn is_cloned_ref(&self, mention: &Mention) -> bool {
         let (before, after) = mention.command();
-        let flag = before.trim_end_matches([' ', '=', '"', '\'']);
+        let flag = self
+            .before_tag(before)
+            .unwrap_or_default()
+            .trim_end_matches([' ', '=', '"', '\'']);
         let is_branch = flag.ends_with(" --branch") || flag.ends_with(" -b");
         is_branch
             && before.contains("git clone")
@@ -150,7 +170,7 @@ impl Homes {
         let url = command
             .split_whitespace()
             .find(|word| word.contains("://") || word.contains('@'))?;
-        if self.0.is_empty() || url.contains(['$', '{', '<']) {
+        if self.paths.is_empty() || url.contains(['$', '{', '<']) {
             return None;
         }
         Some(if self.names_own(url) {

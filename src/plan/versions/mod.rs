@@ -10,7 +10,7 @@ pub mod mention;
 mod old;
 pub mod past;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 pub use charts::Chart;
@@ -18,10 +18,10 @@ pub use links::Homes;
 pub use old::{Doubt, Named};
 
 use super::Goal;
-use super::rewrite::{Change, Left, Request};
-use crate::config::Policy;
+use super::rewrite::{Change, Left, Request, SkipReason};
+use crate::config::{Component, Policy};
 use crate::image::{is_development, without_v};
-use crate::source::{Document, TreePath};
+use crate::source::{Document, Place, TreePath};
 use file::File;
 
 /// One version that gives way to another.
@@ -31,6 +31,8 @@ pub struct Bump {
     pub old: String,
     pub new: Goal,
     pub reach: Reach,
+    /// The name of the component whose version it is. With none, it is that of every one in the run.
+    pub component: Option<String>,
 }
 
 /// How sure it is that a mention of a [`Bump`]'s old version means the current one.
@@ -50,7 +52,21 @@ impl Bump {
             old: without_v(old).to_owned(),
             new: new.clone(),
             reach,
+            component: None,
         }
+    }
+
+    pub fn of(self, component: &str) -> Self {
+        Self {
+            component: Some(component.to_owned()),
+            ..self
+        }
+    }
+
+    pub fn concerns(&self, component: &Component) -> bool {
+        self.component
+            .as_ref()
+            .is_none_or(|name| *name == component.name)
     }
 
     pub fn is_of_development(&self) -> bool {
@@ -105,6 +121,29 @@ pub struct Plan {
     pub changes: Vec<Change>,
     pub left: Vec<Left>,
     pub notes: Vec<String>,
+}
+
+impl Plan {
+    /// Adds another component's plan. A mention that the two would move differently stays.
+    pub fn merge(&mut self, other: Self) {
+        let mut moved: BTreeMap<Place, Change> = BTreeMap::new();
+        for change in self.changes.drain(..).chain(other.changes) {
+            if let Some(known) = moved.insert(change.place.clone(), change.clone())
+                && known.to != change.to
+            {
+                moved.remove(&change.place);
+                self.left.push(Left {
+                    place: change.place,
+                    text: change.from,
+                    reason: SkipReason::SharedNumber,
+                });
+            }
+        }
+        self.left.extend(other.left);
+        self.left.retain(|left| !moved.contains_key(&left.place));
+        self.changes = moved.into_values().collect();
+        self.notes.extend(other.notes);
+    }
 }
 
 /// `documents` are the files that hold an old version, and `moved` the changes to the images.

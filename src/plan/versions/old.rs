@@ -54,7 +54,12 @@ impl Named {
         let mut named = Self::default();
         for tags in [deployed, of_charts, documented] {
             if named.exact.is_empty() {
-                let exact = tags.iter().filter_map(|tag| Exact::parse(tag));
+                let exact = tags.iter().filter_map(|tag| {
+                    policy
+                        .components()
+                        .iter()
+                        .find_map(|component| component.scheme.exact(tag))
+                });
                 // Zeros are a placeholder that a pipeline fills in.
                 named
                     .exact

@@ -174,3 +174,13 @@ fn release_commits_what_follows_the_images() {
         link("v1.2.1")
     );
 }
+
+#[test]
+fn values_for_a_charts_tests_do_not_hold_app_version_back() {
+    let mut files = chart("name: app\nappVersion: vOLD\n").to_vec();
+    files.push((
+        "chart/ci/local-values.yaml",
+        "image: {repository: ko.local/app}\n",
+    ));
+    assert_moves(&files, "", "--to v1.2.2");
+}

@@ -152,7 +152,7 @@ fn git_tags_are_read_from_the_remote_when_the_clone_has_none() {
 }
 
 #[test]
-fn finding_no_release_branch_is_never_a_silent_success() {
+fn having_no_release_branch_is_ordinary_unless_the_config_names_a_pattern() {
     let (registry, project) = (
         released(),
         Project::with(&[
@@ -160,13 +160,25 @@ fn finding_no_release_branch_is_never_a_silent_success() {
             ("a.yaml", &ccm_pod("v2.5.1")),
         ]),
     );
-    for args in [
+    let commands = [
         "check --all-branches",
         "list --all-branches",
         "publish",
         "audit",
         "release",
-    ] {
+    ];
+    for args in commands {
+        project
+            .tagbuoy(args)
+            .against(&registry)
+            .run()
+            .never_says("no release branch");
+    }
+    project.write(
+        "tagbuoy.toml",
+        config("branches = \"stable-{major}.{minor}\""),
+    );
+    for args in commands {
         project
             .tagbuoy(args)
             .against(&registry)

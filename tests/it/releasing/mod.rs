@@ -3,13 +3,17 @@
 mod action;
 mod all_branches;
 mod audit;
+mod channels;
 mod commits;
+mod components;
 mod lines;
+mod mirrors;
 mod publish;
 mod publish_faults;
 mod pull_faults;
 mod pulls;
 mod recovery;
+mod schemes;
 mod scope;
 mod sharing;
 mod stackit;
@@ -44,6 +48,13 @@ fn project_on(tag: &str, settings: &str) -> Project {
     ]);
     project.branches(&BRANCHES);
     project
+}
+
+/// Runs `args` outside any repository, with [`config`].
+fn run_with(settings: &str, args: &str, registry: &Registry) -> Outcome {
+    let project = Project::without_git();
+    project.write("tagbuoy.toml", config(settings));
+    project.tagbuoy(args).against(registry).json()
 }
 
 /// Two lines with no floating tag yet.
