@@ -23,6 +23,9 @@ inputs:
   dry-run:
     description: When true, show the plan and change nothing.
     default: "false"
+  since:
+    description: Fail only on findings that are new since the merge base with this ref. `auto` takes a pull request's base.
+    default: ""
   args:
     description: More arguments. Quotes group words; nothing is expanded.
     default: ""
@@ -93,6 +96,7 @@ runs:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_IMAGES: ${{ inputs.images }}
         INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_SINCE: ${{ inputs.since }}
         INPUT_DRY_RUN: ${{ inputs.dry-run }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}

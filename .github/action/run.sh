@@ -28,6 +28,7 @@ add_words command "${INPUT_COMMAND:-check}"
 arguments+=(--format github)
 add_lines --image= "$(tr ', \t' '[\n*]' <<<"${INPUT_IMAGES:-}")"
 add_lines --config= "${INPUT_CONFIG:-}"
+add_lines --since= "${INPUT_SINCE:-}"
 # A misspelt "true" must not turn a rehearsal into a release.
 case ${INPUT_DRY_RUN:-false} in
   true | True | TRUE) arguments+=(--dry-run) ;;

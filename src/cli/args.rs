@@ -6,10 +6,10 @@ use clap::{Args, Parser, Subcommand};
 
 use super::flags::{
     AllBranches, AsBranch, Cluster, Components, Deep, DefaultBranch, DryRun, Expectation, Flags,
-    ForceTag, Images, Lines, Location, OneBranch, Output, Platforms, Registries, Remote, Strict,
-    TagStyle, Verbose,
+    ForceTag, Images, Lines, Location, OneBranch, Output, Platforms, Registries, Remote, Since,
+    Strict, TagStyle, Verbose,
 };
-use crate::output::Format;
+use crate::output::{Detail, Format};
 use crate::project::Options;
 
 #[derive(Parser)]
@@ -44,6 +44,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   tagbuoy check
+  tagbuoy check --since origin/main
   tagbuoy check --all-branches --anonymous
   tagbuoy check --expect v1.34.12 --wait 10m
   helm template . | tagbuoy check -")]
@@ -141,7 +142,7 @@ pub struct Run {
     pub task: Task,
     pub options: Options,
     pub format: Format,
-    pub verbose: bool,
+    pub detail: Detail,
 }
 
 impl Command {
@@ -167,24 +168,28 @@ pub trait CommandArgs: Args {
 
 impl<A: CommandArgs> Offline<A> {
     fn request(self) -> Request {
-        request(self.own, self.output.format, false)
+        request(self.own, &self.output, false)
     }
 }
 
 impl<A: CommandArgs> Online<A> {
     fn request(self) -> Request {
-        request(self.own, self.output.format, self.verbose.verbose)
+        request(self.own, &self.output, self.verbose.verbose)
     }
 }
 
-fn request(args: impl CommandArgs, format: Format, verbose: bool) -> Request {
+fn request(args: impl CommandArgs, output: &Output, verbose: bool) -> Request {
     let mut options = Options::default();
     let task = args.into_task(&mut options);
     Request::Run(Box::new(Run {
         task,
         options,
-        format,
-        verbose,
+        format: output.format,
+        detail: match (verbose, output.quiet) {
+            (true, _) => Detail::Full,
+            (false, true) => Detail::Quiet,
+            (false, false) => Detail::Normal,
+        },
     }))
 }
 
@@ -233,6 +238,8 @@ pub struct CheckArgs {
     #[command(flatten)]
     expectation: Expectation,
     #[command(flatten)]
+    since: Since,
+    #[command(flatten)]
     cluster: Cluster,
     #[command(flatten)]
     location: Location,
@@ -260,6 +267,7 @@ pub struct CheckArgs {
 
 impl CommandArgs for CheckArgs {
     fn into_task(self, options: &mut Options) -> Task {
+        self.since.apply(options);
         self.cluster.apply(options);
         self.location.apply(options);
         self.images.apply(options);
@@ -493,6 +501,8 @@ pub struct PreflightArgs {
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
+    since: Since,
+    #[command(flatten)]
     cluster: Cluster,
     #[command(flatten)]
     location: Location,
@@ -510,6 +520,7 @@ pub struct PreflightArgs {
 
 impl CommandArgs for PreflightArgs {
     fn into_task(self, options: &mut Options) -> Task {
+        self.since.apply(options);
         self.cluster.apply(options);
         self.location.apply(options);
         self.as_branch.apply(options);

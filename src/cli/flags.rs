@@ -285,6 +285,19 @@ impl Flags for Cluster {
 }
 
 #[derive(Args)]
+pub struct Since {
+    /// Fail only on what is new since the merge base with REF, or `auto`
+    #[arg(long, value_name = "REF")]
+    since: Option<String>,
+}
+
+impl Flags for Since {
+    fn apply(self, options: &mut Options) {
+        options.since = self.since;
+    }
+}
+
+#[derive(Args)]
 pub struct Expectation {
     /// Fail unless every own image has this release
     #[arg(long, value_name = "TAG")]
@@ -307,6 +320,9 @@ pub struct Output {
     /// text, json, github, sarif or markdown
     #[arg(long, value_enum, default_value_t, hide_possible_values = true, help_heading = RUN)]
     pub format: Format,
+    /// Print only results and what fails the run
+    #[arg(short, long, help_heading = RUN)]
+    pub quiet: bool,
 }
 
 #[derive(Args)]

@@ -43,9 +43,9 @@ fn run(request: Run, notes: Vec<String>) -> ExitCode {
         task,
         mut options,
         format,
-        verbose,
+        detail,
     } = request;
-    let progress = Progress::new(verbose);
+    let progress = Progress::new(detail);
     progress.stop_on_interrupt();
     let observer = progress.clone();
     options.events = Events::to(move |event| observer.show(event));
@@ -66,7 +66,7 @@ fn run(request: Run, notes: Vec<String>) -> ExitCode {
         Ok(mut report) => {
             report.notes.extend(notes);
             finish(
-                print::report(&report, format, verbose),
+                print::report(&report, format, detail),
                 report.exit_code(),
                 format,
             )

@@ -1,40 +1,41 @@
 //! Reports and errors, on the terminal and in a GitHub runner's files.
 
 use std::fs::File;
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, Write};
 
 use anstream::{AutoStream, ColorChoice};
 
-use crate::output::{Format, Screen, github};
+use crate::output::{Detail, Format, Screen, github};
 use crate::report::Report;
 use crate::text::{printable_lines, without_userinfo};
 use crate::variable;
 
-pub fn report(report: &Report, format: Format, verbose: bool) -> io::Result<()> {
+const WIDTH: usize = 80;
+
+pub fn report(report: &Report, format: Format, detail: Detail) -> io::Result<()> {
     if format == Format::Github {
         write_runner_files(report)?;
     }
     let stdout = io::stdout();
     let screen = Screen {
         colour: AutoStream::choice(&stdout) != ColorChoice::Never,
-        width: width(),
-        verbose,
+        width: Some(width()),
+        detail,
     };
     let mut out = BufWriter::with_capacity(1 << 16, AutoStream::always(stdout.lock()));
     report.write_for(format, screen, &mut out)?;
     out.flush()
 }
 
-fn width() -> Option<usize> {
+/// A log is read in a window too, so a pipe gets the usual width.
+fn width() -> usize {
     if let Some(columns) = variable("COLUMNS")
         && let Ok(columns) = columns.parse()
     {
-        return Some(columns);
+        return columns;
     }
-    if !io::stdout().is_terminal() {
-        return None;
-    }
-    terminal_size::terminal_size().map(|(width, _)| width.0.into())
+    let terminal = terminal_size::terminal_size_of(io::stdout());
+    terminal.map_or(WIDTH, |(width, _)| WIDTH.min(width.0.into()))
 }
 
 fn write_runner_files(report: &Report) -> io::Result<()> {

@@ -5,6 +5,7 @@ use std::io::Write;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::commands::Event;
+use crate::output::Detail;
 use crate::text::printable;
 
 const INTERRUPTED: i32 = 130;
@@ -15,25 +16,27 @@ const TERMINATED: i32 = 143;
 #[derive(Clone)]
 pub struct Progress {
     bar: ProgressBar,
-    verbose: bool,
+    detail: Detail,
 }
 
 impl Progress {
-    pub fn new(verbose: bool) -> Self {
+    pub fn new(detail: Detail) -> Self {
         let style = ProgressStyle::with_template("asking registries [{bar:30}] {pos}/{len}")
             .map(|style| style.progress_chars("=> "));
         Self {
             bar: ProgressBar::new(0)
                 .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())),
-            verbose,
+            detail,
         }
     }
 
     pub fn show(&self, event: Event) {
         match event {
+            Event::LookupsStarted(_) | Event::LookupDone if self.detail == Detail::Quiet => {}
             Event::LookupsStarted(count) => self.bar.inc_length(count as u64),
             Event::LookupDone => self.bar.inc(1),
-            Event::Request(_) if !self.verbose => {}
+            Event::Request(_) if self.detail != Detail::Full => {}
+            Event::Step(_) if self.detail == Detail::Quiet => {}
             Event::Request(line) | Event::Step(line) => {
                 let _ = self
                     .bar

@@ -2,8 +2,10 @@
 
 use super::preflight::{ClusterOptions, Judge};
 use super::scanner::Purpose;
+use super::since::{Head, MergeBase};
 use super::{Cause, Context, Expectation, TreeOptions, usage};
 use crate::finding::{Finding, Rule};
+use crate::plan::Snapshot;
 use crate::plan::check::{self, Pending};
 use crate::plan::tags::expect::Lacking;
 use crate::plan::{Failure, Requirements};
@@ -25,6 +27,7 @@ pub async fn run(
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Cause> {
     let policy = &context.policy_with_git_tags()?;
+    let merge_base = MergeBase::find(context, &options.trees)?;
     let request = request(context, options, diagnostics).await?;
     let judge = Judge::if_asked_for(context, &options.cluster)?;
     let purpose = if judge.is_some() {
@@ -40,6 +43,7 @@ pub async fn run(
         .iter()
         .all(|tree| tree.starts.iter().any(TreePath::is_root));
 
+    let head = trees.first().map(Head::of);
     let mut placements = Vec::new();
     let mut inventories = Vec::new();
     for mut tree in trees {
@@ -60,11 +64,25 @@ pub async fn run(
         diagnostics.extend(check::unreferenced(&inventories, policy));
     }
 
+    let mut snapshot = Snapshot::default();
     let plan = context
         .fetcher
-        .run(|snapshot| check::plan(&inventories, &request, policy, snapshot))
+        .settle(&mut snapshot, |snapshot| {
+            check::plan(&inventories, &request, policy, snapshot)
+        })
         .await;
     diagnostics.extend(plan.findings);
+    if let (Some(merge_base), Some(head)) = (merge_base, head) {
+        merge_base.mark_old(context, purpose, &head, diagnostics, |mut base, earlier| {
+            if let Some(judge) = &judge {
+                judge.judge(&mut base, false, earlier);
+            }
+            let base = [base.into_inventory(earlier)];
+            earlier.extend(check::unreferenced(&base, policy));
+            // An image that the files no longer name has no finding to excuse, so nothing more is asked.
+            earlier.extend(check::plan(&base, &request, policy, &snapshot).findings);
+        })?;
+    }
     Ok(Outcome::Checked {
         inventories,
         verdicts: plan.verdicts,

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::ci::{self, CiRef};
 use super::{Cause, usage};
-use crate::config::Policy;
+use crate::config::{PathPatterns, Policy};
 use crate::forge::hosted_path;
 use crate::git::{Git, Head, KnownRefs, Refs};
 use crate::plan::Revision;
-use crate::source::TreePath;
+use crate::report::Diagnostics;
+use crate::source::{SKIPPED_FOLDERS, TreePath};
+use crate::text::counted;
 use crate::worktree::Worktree;
 
 /// The working tree, with its git repository if it has one.
@@ -57,6 +59,11 @@ impl Checkout {
     /// The given paths, which must exist, or else the current folder. `-` is standard input.
     pub(super) fn starts(&self, paths: &[PathBuf]) -> Result<Vec<TreePath>, Cause> {
         if paths.is_empty() {
+            if self.git.is_none() && Git::is_bare(&self.here()) {
+                return Err(usage(
+                    "this is a bare repository, which has no files to read; run in a clone of it",
+                ));
+            }
             return Ok(vec![self.folder.clone()]);
         }
         let mut starts = Vec::new();
@@ -68,6 +75,43 @@ impl Checkout {
             }
         }
         Ok(starts)
+    }
+
+    /// The files that users get although a `.gitignore` names them.
+    pub(super) fn ignored_but_tracked(&self, diagnostics: &mut Diagnostics) -> Vec<TreePath> {
+        let listed = self.git.as_ref().map(Git::ignored_but_tracked).transpose();
+        listed
+            .unwrap_or_else(|error| {
+                diagnostics.note(format!(
+                    "tracked files that a .gitignore names were not read, as {error}"
+                ));
+                None
+            })
+            .unwrap_or_default()
+    }
+
+    /// Says what a sparse checkout lacks of the files that would be read.
+    pub(super) fn note_sparse(
+        &self,
+        starts: &[TreePath],
+        exclude: &PathPatterns,
+        diagnostics: &mut Diagnostics,
+    ) {
+        let mut absent = self.git.as_ref().map(Git::sparse_files).unwrap_or_default();
+        absent.retain(|file| {
+            starts.iter().any(|start| file.is_within(start))
+                && !exclude.matches(file)
+                && !file
+                    .folder_names()
+                    .any(|name| SKIPPED_FOLDERS.contains(&name))
+        });
+        if let Some(first) = absent.first() {
+            diagnostics.note(format!(
+                "this checkout is sparse, and lacks {}, such as {}; `git sparse-checkout disable` has them read",
+                counted(absent.len(), "file"),
+                self.shown(first)
+            ));
+        }
     }
 
     pub(super) fn remote(&self) -> &str {

@@ -51,3 +51,30 @@ fn holds_a_tag(name: &str) -> bool {
 pub fn repository() -> Option<String> {
     variable("GITHUB_REPOSITORY").or_else(|| variable("CI_PROJECT_PATH"))
 }
+
+/// The branch or commit that the pull request being built is into. `None` outside one.
+pub fn pull_request_base() -> Option<String> {
+    let of_gitlab = ["TARGET_BRANCH_SHA", "DIFF_BASE_SHA", "TARGET_BRANCH_NAME"]
+        .map(|name| format!("CI_MERGE_REQUEST_{name}"));
+    let mut names = vec!["GITHUB_BASE_REF"];
+    names.extend(of_gitlab.iter().map(String::as_str));
+    // Prow names a base in the jobs after a merge too.
+    let is_presubmit =
+        variable("JOB_TYPE").is_some_and(|kind| matches!(kind.as_str(), "presubmit" | "batch"));
+    if is_presubmit || variable("PULL_NUMBER").is_some() {
+        names.extend(["PULL_BASE_SHA", "PULL_BASE_REF"]);
+    }
+    names
+        .into_iter()
+        .find_map(variable)
+        .or_else(merge_queue_base)
+}
+
+/// A merge queue's branch is `gh-readonly-queue/BASE/pr-NUMBER-COMMIT`.
+fn merge_queue_base() -> Option<String> {
+    let branch = variable("GITHUB_REF_NAME")?;
+    let (_, commit) = branch
+        .strip_prefix("gh-readonly-queue/")?
+        .rsplit_once('-')?;
+    Some(commit.to_owned())
+}

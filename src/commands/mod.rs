@@ -19,6 +19,7 @@ mod render;
 pub mod resolve;
 pub mod rewrite;
 mod scanner;
+mod since;
 mod trees;
 mod versions;
 mod wait;

@@ -1,10 +1,12 @@
 //! `preflight`, alone and as a part of `check`.
 
 use super::scanner::Purpose;
+use super::since::{Head, MergeBase};
 use super::trees::ScannedTree;
 use super::{Cause, Context, TreeOptions};
+use crate::config::Policy;
 use crate::extract::Role;
-use crate::finding::Severity;
+use crate::finding::{Finding, Severity};
 use crate::image::Line;
 use crate::plan::treatment::Treatment;
 use crate::plan::{BranchLine, Revision};
@@ -25,14 +27,27 @@ pub fn run(
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Cause> {
     let judge = Judge::new(context, cluster)?;
+    let merge_base = MergeBase::find(context, trees)?;
     let mut scans = trees.scan(context, Purpose::Preflight, diagnostics)?;
-    if context.policy.preflight.lines_follow_kubernetes {
+    if context.policy.preflight.lines_follow_kubernetes || context.policy.depends_on_line() {
         trees.find_revision(context, &mut scans)?;
     }
     let mut placements = Vec::new();
     for tree in &mut scans {
         diagnostics.extend_on(tree.branch.as_ref(), tree.scanned.take_reading_problems());
         placements.extend(judge.judge(tree, trees.render, diagnostics));
+    }
+    if let (Some(merge_base), Some(head)) = (merge_base, scans.first().map(Head::of)) {
+        merge_base.mark_old(
+            context,
+            Purpose::Preflight,
+            &head,
+            diagnostics,
+            |mut base, earlier| {
+                earlier.extend(base.scanned.take_reading_problems());
+                judge.judge(&mut base, false, earlier);
+            },
+        )?;
     }
     Ok(Outcome::Judged(placements))
 }
@@ -75,11 +90,19 @@ impl<'a> Judge<'a> {
             kubernetes: self.kubernetes_of(&tree.revision),
             config: &self.context.policy.preflight,
         };
+        let policy = &*self
+            .context
+            .policy
+            .on_line(tree.revision.release_line(self.context.policy));
         let objects = &mut tree.scanned.objects;
-        let history = objects.take_files(|file| self.is_unnamed_history(file, &tree.starts));
+        let history = objects.take_files(|file| is_unnamed_history(file, &tree.starts, policy));
         let live = preflight::judge(objects, &settings);
         let old = preflight::judge(&history, &settings);
-        diagnostics.extend_on(tree.branch.as_ref(), live.findings);
+        let lower = |finding: Finding| match &finding.place {
+            Some(place) => Treatment::of_file(&place.path, Role::Deploy, policy).lower(finding),
+            None => finding,
+        };
+        diagnostics.extend_on(tree.branch.as_ref(), live.findings.into_iter().map(lower));
 
         let mut old_alarms = old
             .findings
@@ -111,15 +134,13 @@ impl<'a> Judge<'a> {
         }
         self.kubernetes.or(policy.preflight.kubernetes)
     }
+}
 
-    /// An old release's files were written for the clusters of their day, and can no longer be mended.
-    fn is_unnamed_history(&self, file: &TreePath, starts: &[TreePath]) -> bool {
-        let is_history = |file: &TreePath| {
-            Treatment::of_file(file, Role::Deploy, self.context.policy).is_history()
-        };
-        let names_it = |start: &TreePath| {
-            start == file || (file.is_within(start) && is_history(&start.join("file")))
-        };
-        is_history(file) && !starts.iter().any(names_it)
-    }
+/// An old release's files were written for the clusters of their day, and can no longer be mended.
+fn is_unnamed_history(file: &TreePath, starts: &[TreePath], policy: &Policy) -> bool {
+    let is_history = |file: &TreePath| Treatment::of_file(file, Role::Deploy, policy).is_history();
+    let names_it = |start: &TreePath| {
+        start == file || (file.is_within(start) && is_history(&start.join("file")))
+    };
+    is_history(file) && !starts.iter().any(names_it)
 }

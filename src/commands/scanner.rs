@@ -12,9 +12,10 @@ use super::{Cause, Checkout};
 use crate::config::{self, PathPatterns, Policy};
 use crate::extract::{self, Files, Kind, Linked, Occurrence, Role, Scan, Syntax};
 use crate::finding::{Finding, Rule};
-use crate::git::{CommitTree, Git};
+use crate::git::CommitTree;
 use crate::image::Repository;
 use crate::locked;
+use crate::plan::treatment;
 use crate::preflight::{self, Objects};
 use crate::report::Diagnostics;
 use crate::source::{Document, ReadError, Store, TreePath};
@@ -91,6 +92,7 @@ impl FileScan {
     fn is_empty(&self) -> bool {
         self.scan.occurrences.is_empty()
             && self.scan.findings.is_empty()
+            && self.scan.built.is_empty()
             && self.objects.is_empty()
             && self.fingerprint.is_none()
     }
@@ -116,17 +118,13 @@ impl Scanner {
         let worktree = &checkout.worktree;
         let (stdin, starts): (Vec<TreePath>, Vec<TreePath>) =
             starts.iter().cloned().partition(TreePath::is_stdin);
-        let tracked = match checkout.git.as_ref().map(Git::ignored_but_tracked) {
-            Some(Ok(tracked)) => tracked,
-            Some(Err(error)) => {
-                diagnostics.note(format!(
-                    "tracked files that a .gitignore names were not read, as {error}"
-                ));
-                Vec::new()
-            }
-            None => Vec::new(),
-        };
-        let walk = worktree.walk(&starts, &tracked, exclude);
+        let tracked = checkout.ignored_but_tracked(diagnostics);
+        checkout.note_sparse(&starts, exclude, diagnostics);
+        let mut walk = worktree.walk(&starts, &tracked, exclude);
+        // A test may well need a link to nowhere. Anywhere else, reading it fails and says so.
+        walk.dangling.retain(|link| !treatment::is_test_tree(link));
+        walk.files.append(&mut walk.dangling);
+        walk.files.sort();
         if let Some(first) = walk.outside.first() {
             let links = counted(walk.outside.len(), "link");
             diagnostics.note(format!(
@@ -213,6 +211,7 @@ impl Scanner {
         }
         self.purpose == Purpose::Editing
             || !self.own.is_empty()
+            || extract::is_build_script(path)
             || Kind::of(path).syntax != Syntax::Text
     }
 
@@ -240,7 +239,11 @@ impl Scanner {
         let bytes = match bytes {
             Ok(bytes) => bytes,
             Err(error) => {
-                if is_owed_a_verdict(path) || is_forbidden(&error) {
+                if path.as_str().contains(char::REPLACEMENT_CHARACTER) {
+                    file.scan
+                        .findings
+                        .push(extract::unreadable(path, &"its name is not UTF-8"));
+                } else if is_owed_a_verdict(path) || is_forbidden(&error) {
                     file.scan.findings.push(extract::unreadable(path, &error));
                 }
                 return file;
@@ -275,6 +278,7 @@ impl Scanner {
         for file in scans {
             all.occurrences.extend(file.scan.occurrences);
             all.findings.extend(file.scan.findings);
+            all.built.extend(file.scan.built);
             objects.extend(file.objects);
             if let Some(fingerprint) = file.fingerprint {
                 fingerprints.insert(file.path, fingerprint);

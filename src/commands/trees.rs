@@ -20,6 +20,8 @@ pub struct TreeOptions<'a> {
     pub branch: Option<&'a str>,
     /// Also run helm and kustomize.
     pub render: bool,
+    /// Findings that the merge base with this has too do not fail the run.
+    pub since: Option<&'a str>,
 }
 
 pub(super) struct ScannedTree {

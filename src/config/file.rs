@@ -83,6 +83,12 @@ with_component_keys! {
         /// Paths that are rewritten although they look like history or scripts.
         #[cfg_attr(test, schemars(with = "Vec<String>"))]
         pub live: PathPatterns,
+        /// Paths whose findings are never lowered, whatever they look like.
+        #[cfg_attr(test, schemars(with = "Vec<String>"))]
+        pub strict: PathPatterns,
+        /// Paths whose findings are warnings at most.
+        #[cfg_attr(test, schemars(with = "Vec<String>"))]
+        pub lenient: PathPatterns,
         /// Paths in which every mention of the old version moves with a release.
         #[cfg_attr(test, schemars(with = "Vec<String>"))]
         pub version_files: PathPatterns,

@@ -26,6 +26,8 @@ pub struct Policy {
     pub exclude: PathPatterns,
     pub history: PathPatterns,
     pub live: PathPatterns,
+    pub strict: PathPatterns,
+    pub lenient: PathPatterns,
     /// The top-level ones, and those of the components that this run works on.
     pub version_files: PathPatterns,
     shared_version_files: PathPatterns,
@@ -68,6 +70,8 @@ impl Policy {
             exclude: file.exclude,
             history: file.history,
             live: file.live,
+            strict: file.strict,
+            lenient: file.lenient,
             rules: file.rules,
             moves: Moves::new(file.moved),
             registries: file.registries,
@@ -88,19 +92,27 @@ impl Policy {
         policy
     }
 
-    /// The policy for a tree that has `line`, which its paths may name.
-    pub fn on_line(&self, line: Option<Line>) -> Cow<'_, Self> {
+    pub fn depends_on_line(&self) -> bool {
         let paths = [
             &self.exclude,
             &self.history,
             &self.live,
+            &self.strict,
+            &self.lenient,
             &self.version_files,
         ];
+        paths.iter().any(|paths| paths.depends_on_line())
+    }
+
+    /// The policy for a tree that has `line`, which its paths may name.
+    pub fn on_line(&self, line: Option<Line>) -> Cow<'_, Self> {
         match line {
-            Some(line) if paths.iter().any(|paths| paths.depends_on_line()) => Cow::Owned(Self {
+            Some(line) if self.depends_on_line() => Cow::Owned(Self {
                 exclude: self.exclude.on(line),
                 history: self.history.on(line),
                 live: self.live.on(line),
+                strict: self.strict.on(line),
+                lenient: self.lenient.on(line),
                 version_files: self.version_files.on(line),
                 line: Some(line),
                 ..self.clone()

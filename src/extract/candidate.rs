@@ -19,6 +19,8 @@ pub enum Confidence {
     Possible,
     /// If it is malformed, that is a fault to report.
     Certain,
+    /// It is a workload's container, so it cannot even be a pattern.
+    Container,
 }
 
 /// Text that an extractor takes for a reference, with what the context says about it.
@@ -85,6 +87,7 @@ impl Candidate {
             pull_policy: self.pull_policy,
             is_split: self.is_split,
             is_selected: false,
+            local: None,
             subject,
             details,
         })
@@ -95,6 +98,12 @@ impl Candidate {
         // A digest alone would parse as the tag of an image called `sha256`.
         if text.is_empty() || text.starts_with("sha256:") {
             return None;
+        }
+        if self.confidence == Confidence::Container
+            && role != Role::Doc
+            && placeholder::is_slip(text)
+        {
+            return text.parse::<ImageRef>().err().map(Resolution::Invalid);
         }
         if variables::is_present(text) {
             return Some(Resolution::Unresolved("a variable or template decides it"));

@@ -105,6 +105,7 @@ impl Kind {
         let role = match syntax {
             Syntax::Markdown | Syntax::Prose => Role::Doc,
             Syntax::Text => text_role(&name),
+            _ if is_published_action(path, &name) => Role::Deploy,
             _ if dialect.is_ci() => Role::Script,
             _ => Role::Deploy,
         };
@@ -142,6 +143,7 @@ fn syntax_of(name: &str) -> Syntax {
         "json" => Syntax::Json,
         "md" | "markdown" | "mdx" => Syntax::Markdown,
         "rst" | "adoc" | "asciidoc" => Syntax::Prose,
+        "gotmpl" | "tpl" | "tmpl" if stem.ends_with(".md") => Syntax::Markdown,
         "tpl" | "gotmpl" => Syntax::Template,
         "j2" | "jinja" | "jinja2" | "tmpl" | "template" | "in" | "erb" | "tftpl"
             if is_data_file(stem) =>
@@ -197,6 +199,23 @@ fn dialect_of(path: &TreePath, name: &str) -> Dialect {
     } else {
         Dialect::Generic
     }
+}
+
+/// Whoever uses the action pulls what it names. One under `.github` serves the project's own workflows.
+fn is_published_action(path: &TreePath, name: &str) -> bool {
+    matches!(name, "action.yml" | "action.yaml")
+        && !path.folder_names().any(|folder| folder.starts_with('.'))
+}
+
+/// Whether a file of no known syntax holds commands that may build an image.
+pub fn is_build_script(path: &TreePath) -> bool {
+    let name = lower_case(path.name());
+    let (stem, extension) = stem_and_extension(&name);
+    matches!(extension, "sh" | "bash" | "mk")
+        || matches!(
+            stem,
+            "makefile" | "gnumakefile" | "justfile" | "tiltfile" | "earthfile"
+        )
 }
 
 fn is_under_any(path: &TreePath, folders: &[&str]) -> bool {

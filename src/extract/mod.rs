@@ -22,10 +22,12 @@ mod syntax;
 mod tests;
 
 pub use helm::is_chart_template;
-pub use kind::{Kind, Role, Syntax};
+pub use heuristics::local::{has_scratch_tag, is_example_host, is_local_host, is_unknown_word};
+pub use heuristics::placeholder::is_in_docs as is_made_up;
+pub use kind::{Kind, Role, Syntax, is_build_script};
 pub use link::kustomize::Kustomization;
 pub use link::{Files, Linked, link};
-pub use occurrence::{Number, Occurrence, PullPolicy, Resolution};
+pub use occurrence::{Local, Number, Occurrence, PullPolicy, Resolution};
 
 use std::fmt::Display;
 
@@ -42,6 +44,8 @@ use syntax::{dockerfile, embedded, loose, markdown, markup, structured};
 pub struct Scan {
     pub occurrences: Vec<Occurrence>,
     pub findings: Vec<Finding>,
+    /// The names that their commands build.
+    pub built: Vec<String>,
 }
 
 /// The first pass: what `document` says when it is read alone.
@@ -71,9 +75,18 @@ pub fn scan(document: &Document, own: &[Repository]) -> Scan {
     if let Some(cause) = sink.limit_reached() {
         findings.push(partly_read(&document.path, cause));
     }
+    let has_commands = match kind.syntax {
+        Syntax::Text => is_build_script(&document.path),
+        _ => kind.role != Role::Deploy,
+    };
     Scan {
         occurrences: sink.finish(document),
         findings,
+        built: if has_commands {
+            heuristics::local::built_names(text.as_str())
+        } else {
+            Vec::new()
+        },
     }
 }
 

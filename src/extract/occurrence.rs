@@ -39,6 +39,13 @@ impl PullPolicy {
     }
 }
 
+/// Why the project's own files show that no registry is asked for an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Local {
+    Built,
+    Replaced,
+}
+
 /// An unquoted tag that YAML reads as a number.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Number {
@@ -67,6 +74,7 @@ pub struct Occurrence {
     pub is_split: bool,
     /// A kustomization selects this by name, so renaming it would undo that override.
     pub is_selected: bool,
+    pub local: Option<Local>,
     /// Where the name is written. A chart or an overlay that replaces this finds it by that.
     pub subject: Option<Spot>,
     pub details: Option<Box<Details>>,

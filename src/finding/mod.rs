@@ -22,6 +22,10 @@ pub struct Finding {
     pub(crate) branch: Option<Arc<str>>,
     /// It stopped a change, so the run fails however `[rules]` rates it.
     pub(crate) refuses: bool,
+    /// Why it is less severe here than its rule is.
+    pub(crate) excuse: Option<&'static str>,
+    /// The merge base of `--since` has it too.
+    pub(crate) is_old: bool,
 }
 
 /// A second place that has a part in a problem.
@@ -70,6 +74,11 @@ impl Finding {
         self.branch.as_deref()
     }
 
+    /// False if the merge base of `--since` has it too. It then does not fail the run.
+    pub fn is_new(&self) -> bool {
+        !self.is_old
+    }
+
     pub(crate) fn new(rule: Rule, message: impl Into<String>) -> Self {
         Self {
             rule,
@@ -81,6 +90,8 @@ impl Finding {
             related: None,
             branch: None,
             refuses: false,
+            excuse: None,
+            is_old: false,
         }
     }
 
@@ -128,6 +139,20 @@ impl Finding {
             severity: self.severity.min(severity),
             ..self
         }
+    }
+
+    /// Makes an error a warning, and says why.
+    pub(crate) fn excused(self, why: &'static str) -> Self {
+        let excused = Self {
+            excuse: Some(why),
+            ..self
+        };
+        if excused.severity < Severity::Error {
+            return excused;
+        }
+        excused
+            .at_most(Severity::Warning)
+            .and_help(&format!("only a warning, since {why}"))
     }
 
     /// What could not be verified stays exit 3; only a definite answer refuses.

@@ -1,8 +1,10 @@
 //! The `git` program: refs, objects and commits, without touching the working tree or the index.
 
 mod commit;
+mod files;
 mod objects;
 mod refs;
+mod since;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -12,7 +14,6 @@ pub use commit::Commit;
 pub use objects::{CommitTree, ObjectReader};
 pub use refs::{Head, KnownRefs, Refs};
 
-use crate::source::TreePath;
 use crate::text::without_userinfo;
 
 #[derive(Debug, thiserror::Error)]
@@ -55,17 +56,10 @@ impl Git {
         &self.root
     }
 
-    /// The tracked files that a `.gitignore` names.
-    pub fn ignored_but_tracked(&self) -> Result<Vec<TreePath>, GitError> {
-        let listed = self.run(&[
-            "ls-files",
-            "-z",
-            "--cached",
-            "--ignored",
-            "--exclude-standard",
-        ])?;
-        let paths = listed.split('\0').filter(|path| !path.is_empty());
-        Ok(paths.map(|path| TreePath::root().join(path)).collect())
+    pub fn is_bare(folder: &Path) -> bool {
+        folder.join("HEAD").is_file()
+            && folder.join("objects").is_dir()
+            && folder.join("refs").is_dir()
     }
 
     fn command(&self, arguments: &[&str]) -> Command {

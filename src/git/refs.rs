@@ -174,7 +174,12 @@ impl Git {
         self.fetch_objects(&start, remote, &missing)
     }
 
-    fn fetch_objects(&self, start: &[&str], remote: &str, ids: &[&str]) -> Result<(), GitError> {
+    pub(super) fn fetch_objects(
+        &self,
+        start: &[&str],
+        remote: &str,
+        ids: &[&str],
+    ) -> Result<(), GitError> {
         let mut command = self.command(start);
         command.args(["--quiet", "--stdin", "--no-auto-gc", "--no-tags"]);
         command.args(["--no-recurse-submodules", "--no-prune", "--refmap="]);

@@ -29,7 +29,7 @@ pub fn write(report: &Report, screen: Screen, out: &mut dyn Write) -> io::Result
 fn made(report: &Report, screen: Screen) -> Vec<String> {
     let described = |edit: &EditRow| change(&edit.from, &edit.to);
     let is_alike = |a: &EditRow, b: &EditRow| {
-        !screen.verbose
+        !screen.is_verbose()
             && (&a.branch, &a.path) == (&b.branch, &b.path)
             && described(a) == described(b)
     };
@@ -65,7 +65,7 @@ fn left(report: &Report, screen: Screen) -> Vec<String> {
     rows.sort_by_key(|row| row.reason);
     let place = |row: &LeftRow| report.located(row.branch.as_deref(), &row.path, row.line);
     let mut lines = Vec::new();
-    for group in rows.chunk_by(|a, b| a.reason == b.reason && !screen.verbose) {
+    for group in rows.chunk_by(|a, b| a.reason == b.reason && !screen.is_verbose()) {
         let [first, ..] = group else { continue };
         if group.len() == 1 {
             lines.push(format!("left {}: {}", place(first), first.reason));

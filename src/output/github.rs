@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use super::{Screen, json, markdown, summary, text};
+use super::{Detail, Screen, json, markdown, summary, text};
 use crate::finding::{Finding, Severity};
 use crate::report::Report;
 use crate::text::{printable, printable_lines};
@@ -13,8 +13,9 @@ const PER_LEVEL: usize = 10;
 const MAX_MESSAGE_CHARS: usize = 3500;
 const MAX_SUMMARY_BYTES: usize = 1_000_000;
 
-pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let mut findings: Vec<&Finding> = report.findings().iter().collect();
+pub(super) fn write(report: &Report, detail: Detail, out: &mut dyn Write) -> io::Result<()> {
+    let mut findings: Vec<&Finding> = report.new_findings().collect();
+    findings.retain(|finding| detail != Detail::Quiet || report.is_failed_by(finding));
     findings.sort_by_key(|finding| Reverse(finding.severity));
     for level in findings.chunk_by(|a, b| a.severity == b.severity) {
         let (annotated, rest) = level.split_at(level.len().min(PER_LEVEL));
@@ -31,7 +32,14 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             writeln!(out, "{}", printable(&line))?;
         }
     }
-    text::write_rows(report, Screen::default(), out)?;
+    text::write_rows(
+        report,
+        Screen {
+            detail,
+            ..Screen::default()
+        },
+        out,
+    )?;
     writeln!(out, "{}", summary::line(report))
 }
 

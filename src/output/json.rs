@@ -94,6 +94,7 @@ fn finding(report: &Report, finding: &Finding) -> Value {
         "message": finding.message,
         "help": report.full_help(finding),
         "image": finding.image,
+        "new": finding.is_new(),
         "branch": finding.branch,
         "path": place.map(|place| report.shown(place.path.as_str())),
         "line": place.map(|place| place.line),

@@ -1,9 +1,13 @@
 //! `--format markdown`.
 
+use super::groups;
 use super::summary;
 use super::table::{self, Table};
 use crate::report::{CommandName, Report};
 use crate::text::{code_span, fence_for, printable_lines, prose};
+
+/// How many other files of one fault are named.
+const SHOWN_FILES: usize = 20;
 
 pub fn render(report: &Report) -> String {
     let mut text = format!(
@@ -39,15 +43,25 @@ pub fn render(report: &Report) -> String {
 }
 
 fn findings(report: &Report) -> String {
-    if report.findings().is_empty() {
+    let groups = groups::group(report.new_findings());
+    if groups.is_empty() {
         return String::new();
     }
     let mut text =
         "\n### Findings\n\n| severity | rule | place | problem | help |\n|---|---|---|---|---|\n"
             .to_owned();
     let mut below = String::new();
-    for finding in report.findings() {
+    // A summary is read from its top, where the totals are.
+    for group in groups
+        .chunk_by(|a, b| a.lead.severity == b.lead.severity)
+        .rev()
+        .flatten()
+    {
+        let finding = group.lead;
         let place = code_span(&report.whereabouts(finding).unwrap_or_default());
+        let others = groups::shortened(group.other_places(report), SHOWN_FILES, "more file");
+        let mut places = vec![place.clone()];
+        places.extend(others.iter().map(|other| code_span(other)));
         let rule = finding.rule.id();
         let mut help = report.full_help(finding).unwrap_or_default();
         // A table cell cannot keep the indentation of YAML.
@@ -58,8 +72,8 @@ fn findings(report: &Report) -> String {
         text += &row([
             finding.severity.name().to_owned(),
             rule.to_owned(),
-            place,
-            prose(&finding.message),
+            places.join(", "),
+            prose(&group.message()),
             prose(&help),
         ]);
     }

@@ -2,7 +2,9 @@
 
 mod audit;
 mod edits;
+mod findings;
 pub mod github;
+mod groups;
 mod inert_json;
 mod json;
 mod markdown;
@@ -15,7 +17,7 @@ mod text;
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-pub use screen::Screen;
+pub use screen::{Detail, Screen};
 
 use crate::finding::Finding;
 use crate::report::Report;
@@ -53,7 +55,7 @@ impl Report {
         match format {
             Format::Text => text::write(self, screen, out),
             Format::Json => json::write(self, out),
-            Format::Github => github::write(self, out),
+            Format::Github => github::write(self, screen.detail, out),
             Format::Sarif => sarif::write(self, out),
             Format::Markdown => out.write_all(markdown::render(self).as_bytes()),
         }

@@ -95,7 +95,7 @@ fn result(report: &Report, finding: &Finding, repeats: &mut HashMap<Digest, usiz
         .excerpt
         .get(place.underline.0..place.underline.1)
         .map_or(0, |text| text.chars().count());
-    json!({
+    let mut result = json!({
         "ruleId": finding.rule.id(),
         "ruleIndex": finding.rule as usize,
         "level": finding.severity,
@@ -108,5 +108,9 @@ fn result(report: &Report, finding: &Finding, repeats: &mut HashMap<Digest, usiz
             },
         }}],
         "partialFingerprints": {"tagbuoy/v1": format!("{identity}:{repeat}")},
-    })
+    });
+    if finding.is_old {
+        result["baselineState"] = "unchanged".into();
+    }
+    result
 }

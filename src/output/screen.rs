@@ -16,11 +16,24 @@ const MIN_WRAP_WIDTH: usize = 30;
 pub struct Screen {
     pub colour: bool,
     pub width: Option<usize>,
+    pub detail: Detail,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Detail {
+    /// Only results, and what fails the run.
+    Quiet,
+    #[default]
+    Normal,
     /// Long lists are shown in full.
-    pub verbose: bool,
+    Full,
 }
 
 impl Screen {
+    pub(super) fn is_verbose(self) -> bool {
+        self.detail == Detail::Full
+    }
+
     pub(super) fn paint(self, style: Style, text: &str) -> String {
         if self.colour {
             format!("{style}{text}{style:#}")

@@ -23,13 +23,16 @@ pub fn line(report: &Report) -> String {
         let warnings = severity(report, Severity::Warning);
         parts.push(format!("{errors}, {warnings}"));
     }
+    let old = report.findings().len() - report.new_findings().count();
+    if old > 0 {
+        parts.push(format!("{} not shown", counted(old, "old finding")));
+    }
     parts.join("; ")
 }
 
 fn severity(report: &Report, severity: Severity) -> String {
     let findings = report
-        .findings()
-        .iter()
+        .new_findings()
         .filter(|finding| finding.severity == severity);
     counted(findings.count(), severity.name())
 }

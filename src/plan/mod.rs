@@ -1,5 +1,6 @@
 //! Every decision, as pure and synchronous functions of the policy, the files and a [`Snapshot`].
 
+pub mod baseline;
 mod catalog;
 pub mod check;
 mod contents;

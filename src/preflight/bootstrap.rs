@@ -27,7 +27,7 @@ impl Bootstrap {
         match purpose {
             Purpose::CloudController => self.has_cloud_controller = true,
             Purpose::Cni => self.has_cni = true,
-            Purpose::Other => {}
+            Purpose::CsiNode | Purpose::Other => {}
         }
     }
 

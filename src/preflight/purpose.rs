@@ -11,6 +11,8 @@ pub(super) enum Purpose {
     /// A cloud controller manager or cloud node manager.
     CloudController,
     Cni,
+    /// The part of a storage driver that mounts volumes, and so belongs on every worker.
+    CsiNode,
     Other,
 }
 
@@ -22,7 +24,7 @@ const CLOUD_CONTROLLERS: [&str; 4] = [
 ];
 
 /// Programs that take `--cloud-provider` too, or that are named after the controller they serve.
-const LOOK_ALIKES: [&str; 19] = [
+const LOOK_ALIKES: [&str; 20] = [
     "apiserver",
     "autoscaler",
     "csi",
@@ -30,6 +32,7 @@ const LOOK_ALIKES: [&str; 19] = [
     "docs",
     "e2e",
     "exporter",
+    "grpc",
     "hyperkube",
     "karpenter",
     "kube-controller-manager",
@@ -77,6 +80,12 @@ impl Purpose {
         let has_cni_name = is_cni_name(name) || images.iter().any(|image| is_cni_name(image));
         if kind == "DaemonSet" && has_cni_name {
             return Self::Cni;
+        }
+        let is_registrar = |image: &&str| image.contains("driver-registrar");
+        let is_named_so = contains_any_phrase(name, &["csi"])
+            && (name.contains("node") || name.contains("plugin"));
+        if kind == "DaemonSet" && (is_named_so || images.iter().any(is_registrar)) {
+            return Self::CsiNode;
         }
         Self::Other
     }

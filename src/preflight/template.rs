@@ -39,8 +39,11 @@ pub(super) fn has_action(text: &str) -> bool {
 
 /// Whether a template or a variable decides this value.
 pub(super) fn is_placeholder(node: Node) -> bool {
+    static BLANK: LazyLock<Regex> = LazyLock::new(|| pattern(r"<[A-Za-z][A-Za-z0-9 ._-]*>"));
     match node.str() {
-        Some(text) => has_action(text) || text.contains('$') || text.contains("<%"),
+        Some(text) => {
+            has_action(text) || text.contains('$') || text.contains("<%") || BLANK.is_match(text)
+        }
         None => node.raw().starts_with("{{"),
     }
 }

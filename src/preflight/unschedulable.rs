@@ -2,7 +2,7 @@
 
 use super::describe::{describe_blocker, describe_requirement};
 use super::fit::{BlockedNode, Blocker};
-use super::profile::Profile;
+use super::profile::{ClusterNode, Profile};
 use super::purpose::Purpose;
 use super::workload::Workload;
 use super::{Stage, advice, fit};
@@ -37,7 +37,40 @@ pub(super) fn findings(
             findings.push(finding);
         }
     }
+    if purpose == Purpose::CsiNode {
+        findings.extend(
+            profiles
+                .iter()
+                .find_map(|profile| worker_left_out(title, workload, profile)),
+        );
+    }
     findings
+}
+
+/// A worker that only its taint keeps a storage driver off, while the driver runs elsewhere.
+fn worker_left_out(title: &str, workload: &Workload, profile: &Profile) -> Option<Finding> {
+    if !fit::fits(workload, profile, Stage::Ready) {
+        return None;
+    }
+    let is_worker = |node: &&ClusterNode| node.control_plane_label().is_none();
+    for node in profile.nodes.iter().filter(is_worker) {
+        let blockers = fit::blockers(workload, profile, node, Stage::Ready);
+        // Taints come last, so the first is one only if nothing selects against the node.
+        if let Some(blocker @ Blocker::Taint(taint)) = blockers.first() {
+            let message = format!(
+                "{title} leaves out {} of {}: it does not tolerate {taint}",
+                node.name, profile.name
+            );
+            let help = "pods there cannot mount this driver's volumes; tolerate every taint:\n  tolerations:\n  - operator: Exists";
+            let finding = Finding::new(Rule::Unschedulable, message).with_help(help);
+            return Some(
+                finding
+                    .at(place(blocker, workload))
+                    .at_most(Severity::Warning),
+            );
+        }
+    }
+    None
 }
 
 fn misfit<'a>(workload: &Workload, purpose: Purpose, profile: &'a Profile) -> Option<Misfit<'a>> {

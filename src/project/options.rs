@@ -64,6 +64,8 @@ pub struct Options {
     pub strict: bool,
     /// `check`, `preflight`: also run helm and kustomize.
     pub render: bool,
+    /// `check`, `preflight`: fail only on findings that the merge base with this lacks; or `auto`.
+    pub since: Option<String>,
     /// `check`, `preflight`: the cluster profiles.
     pub profiles: Vec<String>,
     /// `check`, `preflight`: the Kubernetes version.
@@ -112,6 +114,7 @@ impl Default for Options {
             force_tag: None,
             strict: false,
             render: false,
+            since: None,
             profiles: Vec::new(),
             kubernetes: None,
             check: false,
@@ -134,6 +137,7 @@ impl Options {
             all_branches: self.all_branches,
             branch: self.branch.as_deref(),
             render: self.render,
+            since: self.since.as_deref(),
         }
     }
 

@@ -48,6 +48,8 @@ pub struct Report {
     pub(crate) command: CommandName,
     /// It shows what would be written.
     pub(crate) dry_run: bool,
+    /// Warnings fail the run too.
+    pub(crate) strict: bool,
     /// Where the command ran.
     pub(crate) folder: TreePath,
     pub(crate) rows: Rows,
@@ -122,13 +124,29 @@ impl Report {
             || pull_requests.iter().any(|pull| pull.action.is_write())
     }
 
+    /// Whether `finding` keeps the exit code from being 0.
+    pub(crate) fn is_failed_by(&self, finding: &Finding) -> bool {
+        finding.is_new() && (finding.holds_back() || fails(finding, self.strict))
+    }
+
+    /// The findings that people are shown.
+    pub(crate) fn new_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.is_new())
+    }
+
     pub(crate) fn new(outcome: Outcome, diagnostics: Diagnostics, setting: &Setting) -> Self {
         let Diagnostics { findings, notes } = diagnostics;
         // `[rules]` can hide neither of these.
         let is_refused = findings.iter().any(|finding| finding.refuses);
-        let is_incomplete = findings.iter().any(Finding::is_incomplete);
+        let is_incomplete = findings
+            .iter()
+            .any(|finding| finding.is_new() && finding.is_incomplete());
         let findings = rated(findings, setting.policy);
-        let exit_code = if is_refused || findings.iter().any(|finding| fails(finding, setting)) {
+        let exit_code = if is_refused
+            || findings
+                .iter()
+                .any(|finding| finding.is_new() && fails(finding, setting.strict))
+        {
             1
         } else if is_incomplete {
             3
@@ -138,6 +156,7 @@ impl Report {
         Self {
             command: outcome.command(),
             dry_run: outcome.is_dry_run(),
+            strict: setting.strict,
             folder: setting.folder.clone(),
             rows: outcome.into_rows(),
             notes,
@@ -167,10 +186,10 @@ fn rated(findings: Vec<Finding>, policy: &Policy) -> Vec<Finding> {
     kept
 }
 
-fn fails(finding: &Finding, setting: &Setting) -> bool {
+fn fails(finding: &Finding, strict: bool) -> bool {
     match finding.severity {
         Severity::Error => true,
-        Severity::Warning => setting.strict && !finding.is_incomplete(),
+        Severity::Warning => strict && !finding.is_incomplete(),
         Severity::Note => false,
     }
 }

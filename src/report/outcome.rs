@@ -17,7 +17,7 @@ use crate::plan::tags::FloatingTag;
 use crate::preflight::Placement;
 use crate::source::{TreePath, decode};
 
-/// What a command has to say on the way. It only ever adds to this.
+/// What a command has to say on the way.
 #[derive(Default)]
 pub struct Diagnostics {
     pub(super) findings: Vec<Finding>,
@@ -25,6 +25,15 @@ pub struct Diagnostics {
 }
 
 impl Diagnostics {
+    /// For comparing with those of a merge base.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    pub fn findings_mut(&mut self) -> &mut [Finding] {
+        &mut self.findings
+    }
+
     pub fn add(&mut self, finding: Finding) {
         self.findings.push(finding);
     }

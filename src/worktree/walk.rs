@@ -16,6 +16,8 @@ pub struct Walk {
     pub unentered: Vec<Unentered>,
     /// Links that lead out of the tree.
     pub outside: Vec<TreePath>,
+    /// Links that lead nowhere.
+    pub dangling: Vec<TreePath>,
 }
 
 /// A folder that could not be listed.
@@ -78,14 +80,14 @@ impl Worktree {
         if exclude.matches(&path) {
             return WalkState::Continue;
         }
-        if entry.path_is_symlink()
-            && let Ok(target) = entry.path().canonicalize()
-        {
-            if !target.starts_with(&self.root) {
-                locked(walk).outside.push(path);
-            }
-        } else {
+        if !entry.path_is_symlink() {
             locked(walk).files.push(path);
+            return WalkState::Continue;
+        }
+        match entry.path().canonicalize() {
+            Ok(target) if target.starts_with(&self.root) => {}
+            Ok(_) => locked(walk).outside.push(path),
+            Err(_) => locked(walk).dangling.push(path),
         }
         WalkState::Continue
     }

@@ -337,9 +337,10 @@ fn foreign_text_breaks_no_table_and_mentions_nobody() {
         }
     }
     let workloads = report.array("placements").len() / 3;
+    // Each fault is in two files, and takes one row.
     assert_eq!(
         rows,
-        report.array("findings").len() + report.array("references").len() + workloads,
+        report.array("findings").len() / 2 + report.array("references").len() + workloads,
         "{markdown}"
     );
 }

@@ -6,6 +6,7 @@ mod bad_input;
 mod command_line;
 mod files;
 mod formats;
+mod gate;
 mod layers;
 mod library;
 mod preflight;

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::local;
 use super::mention::{self, Hint};
 use super::shape;
 use crate::extract::candidate::Candidate;
@@ -197,7 +198,7 @@ fn pulled_source<'a>(command: &[&'a str]) -> Option<&'a str> {
     sources
         .iter()
         .map(|word| unquoted(word))
-        .rfind(|word| shape::is_unmistakable(word))
+        .rfind(|word| shape::is_unmistakable(word) && !local::has_scratch_tag(word))
 }
 
 /// `run`, `create` and `pull`, whose first plain argument is the image.

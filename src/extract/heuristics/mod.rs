@@ -2,6 +2,7 @@
 
 pub mod command;
 pub mod console;
+pub mod local;
 pub mod mention;
 pub mod placeholder;
 pub mod shape;

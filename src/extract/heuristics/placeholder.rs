@@ -12,7 +12,7 @@ use crate::pattern;
 pub fn is_anywhere(text: &str) -> bool {
     static WORD: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
-            r"[<>{}*…]|\.\.\.|\[[A-Za-z_-]+[\]/ ]|^auto$|[-_.](ARCH|VERSION|TAG)([-/:]|$)|(^|[/:])your[-_]",
+            r"[<>{}*…]|\.\.\.|\[[A-Za-z_-]+[\]/ ]|^auto$|[-_.](ARCH|VERSION|TAG|IMG|IMAGE)([-/:]|$)|(^|[/:])your[-_]",
             r"|(?i-u:(^|[/:_.-])(replace[-_]?(me|with)|change[-_]?me|placeholder|to[-_]be[-_](replaced|set)))",
             r"|(^|[/.])([A-Z0-9]+_[A-Z0-9_]+|[A-Z-]*(IMAGE|IMG|REPO|REGISTRY|PROJECT|NAME|USER|ORG|ACCOUNT|REGION|YOUR|TODO)[A-Z-]*)([/:.@]|$)",
         ))
@@ -26,6 +26,20 @@ pub fn is_anywhere(text: &str) -> bool {
         || Layout::of(text)
             .tag
             .is_some_and(|tag| TAG.is_match(&text[tag]))
+}
+
+/// Whether `text` has a character that neither a name nor a placeholder has, as a bad `sed` leaves.
+pub fn is_slip(text: &str) -> bool {
+    let is_unpaired =
+        |open: char, close: char| text.matches(open).count() != text.matches(close).count();
+    let is_templated = ["{{", "${", "$(", "<%", "{%"]
+        .iter()
+        .any(|opener| text.contains(opener));
+    !is_templated
+        && (text.contains('*')
+            || text.ends_with('$')
+            || is_unpaired('<', '>')
+            || is_unpaired('{', '}'))
 }
 
 /// A name that a doc's author made up. In a deploy file it would be a real reference.

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::extract::{Occurrence, Scan};
+use crate::extract::{Local, Occurrence, Scan};
 use crate::finding::Finding;
-use crate::source::{Form, Spot, TreePath};
+use crate::source::{Form, Place, Spot, TreePath};
 
 /// Where a spot starts. Two readings of the same text agree on that, if not on where it ends.
 #[derive(PartialEq, Eq, Hash)]
@@ -51,6 +51,8 @@ pub struct Changes {
     pub removed: Positions,
     /// The subjects of the occurrences that a kustomization selects by name.
     pub selected: Positions,
+    /// The subjects of stand-in names that an overlay elsewhere replaces.
+    pub replaced: Positions,
     /// The pieces of references that a selector spells out with their tag.
     pub selected_by_tag: Positions,
     pub findings: Vec<Finding>,
@@ -62,12 +64,16 @@ impl Changes {
         scan.occurrences
             .retain(|found| !self.removed.has_subject_of(found));
         for found in self.added {
-            if scanned.binary_search(&found.place.path).is_ok() {
+            let is_scanned = |place: &Place| scanned.binary_search(&place.path).is_ok();
+            if is_scanned(&found.place) || found.app_version().is_some_and(is_scanned) {
                 scan.occurrences.push(found);
             }
         }
         for found in &mut scan.occurrences {
             found.is_selected = self.selected.has_subject_of(found);
+            if self.replaced.has_subject_of(found) {
+                found.local = Some(Local::Replaced);
+            }
             // With any other tag, the selector would no longer match.
             if found
                 .spelling

@@ -1,9 +1,10 @@
 //! Images that one file of the project builds for another, and that are therefore never pulled.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::files::{Files, read_document};
-use crate::extract::heuristics::shape;
+use crate::extract::Local;
+use crate::extract::heuristics::{local, shape};
 use crate::extract::syntax::variables;
 use crate::extract::{Kind, Occurrence, Scan, Syntax};
 use crate::image::{ImageRef, Layout};
@@ -143,4 +144,22 @@ fn built_by_skaffold(config: &Document) -> Vec<String> {
         }
     }
     images
+}
+
+/// Marks what a script or a doc of the project builds.
+pub fn mark_built(scan: &mut Scan) {
+    let built: BTreeSet<&str> = scan.built.iter().map(String::as_str).collect();
+    if built.is_empty() {
+        return;
+    }
+    let mut known: HashMap<ImageRef, bool> = HashMap::new();
+    for found in &mut scan.occurrences {
+        let Some(image) = found.image().filter(|image| local::may_be_built(image)) else {
+            continue;
+        };
+        let is_built = || built.iter().any(|name| local::is_built_by(image, name));
+        if *known.entry(image.clone()).or_insert_with(is_built) {
+            found.local = Some(Local::Built);
+        }
+    }
 }

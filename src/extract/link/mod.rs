@@ -42,6 +42,7 @@ pub fn link(scan: &mut Scan, paths: &[TreePath], files: &dyn Files, own: &[Repos
     changes.apply(scan, paths);
     local::drop_skaffold_artifacts(scan, paths, files);
     local::drop_compose_builds(scan, paths, files);
+    local::mark_built(scan);
     sort_and_merge(&mut scan.occurrences);
     Linked {
         charts,

@@ -194,7 +194,12 @@ impl Walker<'_, '_> {
             && structured::is_worth_parsing(text)
             && let Some(file) = node.traced()
         {
-            embedded::scan(&file, self.depth, self.sink);
+            let dialect = if context.key == "values" {
+                Dialect::Values
+            } else {
+                Dialect::Generic
+            };
+            embedded::scan_as(&file, dialect, self.depth, self.sink);
         }
         if is_file && !matches!(context.key, "args" | "command" | "value") {
             return;

@@ -6,6 +6,7 @@ use crate::extract::candidate::{Candidate, Confidence};
 use crate::extract::heuristics::shape;
 use crate::extract::kind::Dialect;
 use crate::extract::sink::Sink;
+use crate::extract::syntax::variables;
 use crate::extract::{PullPolicy, Role};
 use crate::image::Layout;
 use crate::yaml::Node;
@@ -21,6 +22,11 @@ const CONTAINER_KEYS: [&str; 16] = [
 const MACHINE_KEYS: [&str; 12] = [
     "flavor", "flavorName", "instanceType", "instance_type", "machineType", "machine_type", "server_type", "vmSize",
     "sshKeyName", "ssh_keys", "key_name", "availabilityZone",
+];
+
+#[rustfmt::skip]
+const WORKLOAD_KINDS: [&str; 8] = [
+    "Pod", "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "ReplicationController", "Job", "CronJob",
 ];
 
 /// `value` is the `image` of the mapping `holder`, and `context` that of the mapping.
@@ -47,9 +53,20 @@ pub fn scan(holder: Node, value: Node, context: &Context, sink: &mut Sink) {
             };
             candidate.confidence = confidence;
         }
-        if Layout::of(text).is_bare() && (context.is_values || holder.has("version")) {
+        // `server.image` in a file of no known kind is most likely a value for somebody's chart.
+        let is_setting = !context.key.is_empty()
+            && context.dialect == Dialect::Generic
+            && !context.is_in_object()
+            && !context.is_item
+            && !mentions_containers(context.key);
+        if Layout::of(text).is_bare() && (context.is_values || is_setting || holder.has("version"))
+        {
             candidate.unresolved = Some(split::TAG_FROM_ELSEWHERE);
         }
+    } else if WORKLOAD_KINDS.contains(&context.kind) {
+        candidate.confidence = Confidence::Container;
+    } else if context.kind.ends_with("Policy") {
+        candidate.confidence = Confidence::Possible;
     }
     if value.is_alias() {
         candidate.site = value.spot();
@@ -91,6 +108,12 @@ fn confidence(text: &str, holder: Node, context: &Context, role: Role) -> Option
     let has_container_keys = holder.has_any(&CONTAINER_KEYS);
     let is_object_spec = context.is_in_object() && context.key == "spec";
     if !has_container_keys && !is_object_spec {
+        // An allow-list, or a table of what to scan or mirror.
+        let is_listed_name =
+            context.is_item && role == Role::Deploy && !context.is_values && context.key != "steps";
+        if is_listed_name && Layout::of(text).is_bare() && !variables::is_present(text) {
+            return None;
+        }
         let is_reference = shape::is_plausible(text)
             && (is_about_containers(context, role) || shape::stands_alone(text));
         return if is_reference {

@@ -22,9 +22,18 @@ pub fn is_look_alike(node: Node, context: &Context) -> bool {
         // Ceph's disk images.
         "rbd" => node.has("monitors"),
         // Cluster API's test configs list the images that a test run builds and loads.
-        "images" => node.has("loadBehavior"),
-        _ => false,
+        // A node lists those that it has.
+        "images" => node.has("loadBehavior") || node.has("sizeBytes"),
+        "status" => context.is_in_object() && !context.is_values,
+        _ => is_image_stream_tag(node),
     }
+}
+
+/// OpenShift's name for an image in the cluster's own registry.
+fn is_image_stream_tag(node: Node) -> bool {
+    let has_its_keys = node.has("namespace") && node.has("name") && node.has("tag");
+    let is_of_its_kind = node.text("kind") == Some("ImageStreamTag") && !node.has("apiVersion");
+    is_of_its_kind || (has_its_keys && !node.has_any(&["registry", "repository", "image"]))
 }
 
 /// Whether the mapping `node` says where a build pushes. If that were rewritten, the next build

@@ -15,6 +15,11 @@ const MAX_LAYERS: usize = 5;
 
 /// Reads `text` as YAML if it is that, and else as a script. `depth` counts the layers around it.
 pub fn scan(text: &Traced, depth: usize, sink: &mut Sink) {
+    scan_as(text, Dialect::Generic, depth, sink);
+}
+
+/// The same, where what holds the text says which YAML it would be.
+pub fn scan_as(text: &Traced, dialect: Dialect, depth: usize, sink: &mut Sink) {
     if depth >= MAX_LAYERS {
         sink.note_limit(format!(
             "text is embedded in text deeper than the limit of {MAX_LAYERS} layers"
@@ -26,7 +31,7 @@ pub fn scan(text: &Traced, depth: usize, sink: &mut Sink) {
         return;
     };
     for tree in &trees {
-        structured::scan_tree(tree, Dialect::Generic, depth + 1, sink);
+        structured::scan_tree(tree, dialect, depth + 1, sink);
     }
 }
 

@@ -52,6 +52,7 @@ fn scan_all(files: &[(&str, impl AsRef<[u8]>)]) -> Scan {
         let Scan {
             occurrences,
             findings,
+            ..
         } = scan(&document, &own);
         all.occurrences.extend(occurrences);
         all.findings.extend(findings);

@@ -43,7 +43,7 @@ impl<'a> Explainer<'a> {
     }
 
     /// Lines of help for an image that does not exist.
-    pub fn hints(&mut self, image: &ImageRef) -> Vec<String> {
+    pub fn hints(&mut self, image: &ImageRef, aim: Option<Line>) -> Vec<String> {
         if image.digest.is_some() {
             return vec!["the digest decides, and the registry has no manifest with it".into()];
         }
@@ -55,7 +55,7 @@ impl<'a> Explainer<'a> {
         if own.is_some() {
             hints.extend(self.sibling_hint(image));
         }
-        hints.extend(self.tag_list_hint(image, own));
+        hints.extend(self.tag_list_hint(image, own, aim));
         if hints.is_empty() {
             hints.push("push this tag, or name one that exists".into());
         }
@@ -78,7 +78,12 @@ impl<'a> Explainer<'a> {
         ))
     }
 
-    fn tag_list_hint(&mut self, image: &ImageRef, own: Option<OwnImage>) -> Option<String> {
+    fn tag_list_hint(
+        &mut self,
+        image: &ImageRef,
+        own: Option<OwnImage>,
+        aim: Option<Line>,
+    ) -> Option<String> {
         let snapshot = self.catalog.snapshot;
         let tags = if own.is_some() {
             snapshot.tags(&image.repository)
@@ -89,7 +94,7 @@ impl<'a> Explainer<'a> {
         };
         match tags {
             Ok(tags) => own
-                .and_then(|own| self.floating_hint(image, own, &tags))
+                .and_then(|own| self.floating_hint(image, own, aim, &tags))
                 .or_else(|| similar(image.selector(), &tags)),
             Err(Failure::Missing) => {
                 Some("the registry has no such repository; check its name".into())
@@ -102,14 +107,15 @@ impl<'a> Explainer<'a> {
         &self,
         image: &ImageRef,
         own: OwnImage,
+        aim: Option<Line>,
         tags: &BTreeSet<String>,
     ) -> Option<String> {
         let SplitTag { base, variant } = own.component.split_variant(image.selector());
-        let version = own.component.scheme.read(base)?;
+        let version = own.component.scheme.read_loosely(base)?;
         if version.patch.is_some() || !version.suffix.is_empty() || !own.keeps(TagKind::Minor) {
             return None;
         }
-        let channel = Channel::minor(version.line, variant);
+        let channel = Channel::minor(aim.unwrap_or(version.line), variant);
         let release = self.catalog.newest(own, &channel).ok()??;
         let floating = self.catalog.tag(own, &channel, Some(&release))?;
         if tags.contains(floating.as_str()) {

@@ -6,9 +6,9 @@ use super::explain::Explainer;
 use crate::config::Policy;
 use crate::extract::{Occurrence, Resolution};
 use crate::finding::{Finding, Rule};
-use crate::image::{Digest, ImageRef, Platform, Tag};
+use crate::image::{Digest, ImageRef, Line, Platform, Tag};
 use crate::plan::catalog::Catalog;
-use crate::plan::treatment::{Reason, Treatment};
+use crate::plan::treatment::Treatment;
 use crate::plan::{Failure, Requirements, Snapshot, contents};
 
 /// Whether a reference can be pulled.
@@ -79,7 +79,7 @@ impl Verdict {
 
     pub(super) fn ignored(treatment: Treatment) -> Self {
         Self {
-            reason: treatment.reason.map(Reason::text),
+            reason: treatment.why_unchecked(),
             ..Self::default()
         }
     }
@@ -108,8 +108,13 @@ impl<'a> Lookup<'a> {
         }
     }
 
-    /// Adds what is wrong with the image to `findings`.
-    pub fn verdict(&mut self, image: &ImageRef, findings: &mut Vec<Finding>) -> Verdict {
+    /// Adds what is wrong with the image to `findings`. `aim` is the line that a rewrite would give it.
+    pub fn verdict(
+        &mut self,
+        image: &ImageRef,
+        aim: Option<Line>,
+        findings: &mut Vec<Finding>,
+    ) -> Verdict {
         let drift = self.drift(image);
         let digest = match self.snapshot.digest(image) {
             Ok(digest) => digest,
@@ -117,7 +122,7 @@ impl<'a> Lookup<'a> {
                 let mut finding = failure.finding(image);
                 let status = match failure {
                     Failure::Missing => {
-                        finding = finding.with_help(self.explainer.hints(image).join("\n"));
+                        finding = finding.with_help(self.explainer.hints(image, aim).join("\n"));
                         Status::Missing
                     }
                     Failure::Denied(_) => Status::Denied,
@@ -173,15 +178,20 @@ impl<'a> Lookup<'a> {
             .digest(&ImageRef::tagged(&image.repository, tag))
         {
             Ok(now) if now == *written => return None,
-            Ok(now) => format!("has moved on to {now}"),
+            Ok(now) => format!("has moved on to {}", now.short()),
             Err(Failure::Missing) => "no longer exists".to_owned(),
             Err(failure) => return Some(failure.of_follow_up().finding(image)),
         };
-        let finding = Finding::new(Rule::DigestDrift, format!("the tag of `{image}` {state}"))
-            .about(image)
-            .with_help(
-                "the digest decides what is pulled; update it, or the tag, so that they agree",
-            );
+        let finding = Finding::new(
+            Rule::DigestDrift,
+            format!(
+                "the tag of `{}:{tag}@{}` {state}",
+                image.repository,
+                written.short()
+            ),
+        )
+        .about(image)
+        .with_help("the digest decides what is pulled; update it, or the tag, so that they agree");
         Some(finding)
     }
 }

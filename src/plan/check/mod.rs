@@ -19,8 +19,9 @@ use super::{Inventory, Requirements, Snapshot};
 use crate::config::{OwnImage, Policy};
 use crate::extract::Occurrence;
 use crate::finding::{Finding, Related, Rule};
-use crate::image::ImageRef;
+use crate::image::{Channel, ImageRef, Line};
 use crate::plan::tags::expect::Expected;
+use crate::plan::{BranchLine, Failure};
 use line::LineFinding;
 use lookup::Lookup;
 
@@ -93,8 +94,15 @@ impl Checker<'_> {
             .and_then(|image| self.policy.own(&image.repository));
         let mut problems = lint::findings(found, treatment, self.policy);
         let mut verdict = Verdict::unchecked(found);
+        let branch = match own {
+            Some(own) if treatment.is_live() => inventory.revision.line(own.component).ok(),
+            _ => None,
+        };
         if let Some(image) = found.image() {
-            verdict = self.lookup.verdict(image, &mut problems);
+            let aim = own
+                .zip(branch)
+                .and_then(|(own, branch)| aim(image, own, branch, self.catalog));
+            verdict = self.lookup.verdict(image, aim, &mut problems);
             let is_pending = verdict.status == Status::Missing
                 && own.is_some_and(|own| self.is_pending(image, own, inventory));
             if is_pending {
@@ -118,8 +126,7 @@ impl Checker<'_> {
                 }
             } else if let Some(own) = own
                 && !is_pending
-                && treatment.is_live()
-                && let Ok(branch) = inventory.revision.line(own.component)
+                && let Some(branch) = branch
             {
                 match line::judge(image, &verdict, own, branch, self.catalog) {
                     Some(LineFinding::AtReference(finding)) => problems.push(finding),
@@ -138,9 +145,9 @@ impl Checker<'_> {
             });
             if let Some(own) = own
                 && matches!(finding.rule, Rule::Missing | Rule::WrongLine)
-                && let Some(step) = next_step(found, own, treatment, inventory, self.catalog)
+                && let Some(step) = next_step(found, own, branch, self.catalog)
             {
-                finding = finding.and_help(step);
+                finding = finding.and_help(&step);
             }
             self.findings.push(
                 treatment
@@ -161,30 +168,42 @@ impl Checker<'_> {
     }
 }
 
-/// How to put a reference to an own image right.
+/// The line that a rewrite would put a missing `image` on.
+fn aim(image: &ImageRef, own: OwnImage, branch: BranchLine, catalog: &Catalog) -> Option<Line> {
+    let is_missing = catalog.snapshot.digest(image) == Err(Failure::Missing);
+    if !is_missing || rewrite::is_ahead(image, own, branch, catalog) {
+        return None;
+    }
+    catalog.line_on(own, branch).ok()?
+}
+
+/// How to put a reference to an own image right. `branch` is absent unless it is live.
 fn next_step(
     found: &Occurrence,
     own: OwnImage,
-    treatment: Treatment,
-    inventory: &Inventory,
+    branch: Option<BranchLine>,
     catalog: &Catalog,
-) -> Option<&'static str> {
-    let branch = if treatment.is_live() {
-        inventory.revision.line(own.component).ok()
-    } else {
-        None
-    };
-    if branch.is_some_and(|branch| {
-        found
-            .image()
-            .is_some_and(|image| rewrite::is_ahead(image, own, branch, catalog))
-    }) {
-        Some("if this release is being prepared, `--pending` accepts it")
-    } else if found.app_version().is_some() {
-        Some("change `appVersion`; the empty tag follows it")
-    } else if branch.is_some() {
-        Some("`tagbuoy rewrite` points it at this branch's line")
-    } else {
-        None
+) -> Option<String> {
+    let (image, branch) = (found.image()?, branch?);
+    if rewrite::is_ahead(image, own, branch, catalog) {
+        return Some("if this release is being prepared, `--pending` accepts it".into());
     }
+    let variant = own
+        .component
+        .split_variant(rewrite::written_tag(image))
+        .variant;
+    let channel = Channel::minor(catalog.line_on(own, branch).ok()??, variant);
+    let release = catalog.newest(own, &channel).ok()??;
+    if found.app_version().is_some() {
+        return Some(format!("`tagbuoy rewrite` moves `appVersion` to {release}"));
+    }
+    let tag = if own.is_named_by_line() {
+        catalog.tag(own, &channel, Some(&release))?
+    } else {
+        release.tag
+    };
+    if image.tag.as_ref() == Some(&tag) {
+        return None;
+    }
+    Some(format!("`tagbuoy rewrite` points it at `{tag}`"))
 }

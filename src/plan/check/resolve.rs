@@ -18,7 +18,7 @@ pub fn resolve(
     let mut lookup = Lookup::new(requirements, policy, &catalog);
     let mut plan = Plan::default();
     for image in images {
-        let mut verdict = lookup.verdict(image, &mut plan.findings);
+        let mut verdict = lookup.verdict(image, None, &mut plan.findings);
         if let Some(digest) = &verdict.digest {
             match contents::platforms(snapshot, &image.repository, digest) {
                 Ok(platforms) => verdict.platforms = Some(platforms),

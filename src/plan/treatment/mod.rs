@@ -1,22 +1,26 @@
 //! How strictly each reference is judged, and whether it may be rewritten.
 
+mod excuse;
 mod history;
 mod test_trees;
 
 use std::collections::HashSet;
 
+pub use test_trees::is_test_tree;
+
 use crate::config::Policy;
 use crate::extract::{Occurrence, PullPolicy, Role};
-use crate::finding::{Finding, Rule, Severity};
+use crate::finding::{Finding, Rule};
 use crate::image::{Repository, is_one_off_build};
 use crate::source::{Mark, TreePath};
+use excuse::Excuse;
 
 /// What may be done with one occurrence, and why. No other code decides to be lenient.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Treatment {
     /// Why it is not live; `None` for a reference that is meant to be current.
     pub reason: Option<Reason>,
-    role: Role,
+    excuse: Option<Excuse>,
     is_own: bool,
 }
 
@@ -74,24 +78,44 @@ impl Treatment {
         let mut treatments = Vec::with_capacity(occurrences.len());
         for in_file in occurrences.chunk_by(|a, b| a.place.path == b.place.path) {
             let file = FileFacts::of(in_file, policy);
-            treatments.extend(in_file.iter().map(|found| {
-                Self {
-                    reason: file.reason_for(found, policy),
-                    role: found.role,
-                    is_own: found
-                        .image()
-                        .is_some_and(|image| policy.own(&image.repository).is_some()),
-                }
-            }));
+            treatments.extend(
+                in_file
+                    .iter()
+                    .map(|found| Self::of(found, file.reason_for(found, policy), policy)),
+            );
         }
         treatments
     }
 
+    fn of(found: &Occurrence, reason: Option<Reason>, policy: &Policy) -> Self {
+        let path = &found.place.path;
+        let is_own = found
+            .image()
+            .is_some_and(|image| policy.own(&image.repository).is_some());
+        let mut excuse = Excuse::of_place(reason, found.role);
+        if let Some(image) = found.image()
+            && !policy.is_ours(&image.repository)
+        {
+            excuse = Excuse::of_image(found, image, excuse);
+        }
+        if found.mark == Some(Mark::Live) {
+            excuse = None;
+        } else {
+            excuse = overruled(excuse, path, policy);
+        }
+        Self {
+            reason,
+            excuse,
+            is_own,
+        }
+    }
+
     /// The treatment of whatever a file holds, going by its path alone.
     pub fn of_file(path: &TreePath, role: Role, policy: &Policy) -> Self {
+        let reason = reason_by_path(path, role, policy);
         Self {
-            reason: reason_by_path(path, role, policy),
-            role,
+            reason,
+            excuse: overruled(Excuse::of_place(reason, role), path, policy),
             is_own: false,
         }
     }
@@ -107,7 +131,18 @@ impl Treatment {
     }
 
     pub fn is_looked_up(self) -> bool {
-        !self.reason.is_some_and(Reason::is_ignored)
+        self.why_unchecked().is_none()
+    }
+
+    pub fn why_unchecked(self) -> Option<&'static str> {
+        let ignored = self
+            .reason
+            .filter(|reason| reason.is_ignored())
+            .map(Reason::text);
+        ignored.or(self
+            .excuse
+            .filter(|excuse| excuse.rules_out_lookup())
+            .map(Excuse::text))
     }
 
     /// Whether it should be on its branch's line, and may be rewritten to it.
@@ -122,18 +157,37 @@ impl Treatment {
 
     /// `finding`, no more severe than it can be here.
     pub fn lower(self, finding: Finding) -> Finding {
-        let is_lenient = match self.reason {
-            Some(Reason::Script) => true,
-            Some(_) => self.role != Role::Deploy,
-            // A doc may well show somebody's private image.
-            None => self.role == Role::Doc && finding.rule == Rule::Denied && !self.is_own,
+        let Some(excuse) = self.excuse else {
+            return finding;
         };
-        if is_lenient {
-            finding.at_most(Severity::Warning)
+        let applies = match finding.rule {
+            Rule::Unverified => false,
+            Rule::Denied => true,
+            Rule::Missing | Rule::Broken => excuse != Excuse::PrivateInDoc,
+            _ => excuse.covers_any_rule(),
+        };
+        if applies {
+            finding.excused(excuse.text())
         } else {
             finding
         }
     }
+}
+
+/// The config has the last word on any guess.
+fn overruled(guess: Option<Excuse>, path: &TreePath, policy: &Policy) -> Option<Excuse> {
+    if policy.strict.matches(path) {
+        return None;
+    }
+    if policy.lenient.matches(path) {
+        return guess
+            .filter(|guess| guess.rules_out_lookup())
+            .or(Some(Excuse::Listed));
+    }
+    if policy.live.matches(path) && !policy.history.matches(path) {
+        return None;
+    }
+    guess
 }
 
 /// What one file as a whole says about its references.
@@ -205,6 +259,8 @@ fn reason_by_path(path: &TreePath, role: Role, policy: &Policy) -> Option<Reason
     } else if role == Role::Script {
         Some(Reason::Script)
     } else {
-        history::by_path(path, role).or_else(|| test_trees::by_path(path))
+        is_test_tree(path)
+            .then_some(Reason::TestTree)
+            .or_else(|| history::by_path(path, role))
     }
 }

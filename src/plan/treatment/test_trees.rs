@@ -4,7 +4,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Reason;
 use crate::pattern;
 use crate::source::TreePath;
 
@@ -20,7 +19,7 @@ const DEPLOYED_PARENTS: [&str; 8] = [
     "templates",
 ];
 
-pub fn by_path(path: &TreePath) -> Option<Reason> {
+pub fn is_test_tree(path: &TreePath) -> bool {
     static FOLDER: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"(?i-u)^[._]*(?:(?:[a-z0-9]+[-_])*tests?|testing|e2e|e2e[-_][a-z]+|fixtures?|golden|snapshots?__",
@@ -31,16 +30,16 @@ pub fn by_path(path: &TreePath) -> Option<Reason> {
         LazyLock::new(|| pattern(r"(?i-u)_test\.|\.(?:golden|test|e2e)\."));
     // What lies above the project says nothing about a file that was named from outside it.
     if path.is_outside() {
-        return None;
+        return false;
     }
     let mut parent = "";
     for folder in path.folder_names() {
         if FOLDER.is_match(folder) && !DEPLOYED_PARENTS.contains(&parent) {
-            return Some(Reason::TestTree);
+            return true;
         }
         parent = folder;
     }
     // chart-testing installs a chart with each of these.
     let is_chart_test = parent == "ci" && path.name().contains("values");
-    (is_chart_test || FILE.is_match(path.name())).then_some(Reason::TestTree)
+    is_chart_test || FILE.is_match(path.name())
 }

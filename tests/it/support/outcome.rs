@@ -36,20 +36,20 @@ impl Outcome {
     /// Asserts that stdout or stderr holds `text`.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(
-            self.stdout.contains(text) || self.stderr.contains(text),
-            "expected `{text}` in {self}"
-        );
+        assert!(self.holds(text), "expected `{text}` in {self}");
         self
     }
 
     #[track_caller]
     pub fn never_says(self, text: &str) -> Self {
-        assert!(
-            !self.stdout.contains(text) && !self.stderr.contains(text),
-            "did not expect `{text}` in {self}"
-        );
+        assert!(!self.holds(text), "did not expect `{text}` in {self}");
         self
+    }
+
+    /// Text is wrapped, so a line break may stand for a space.
+    fn holds(&self, text: &str) -> bool {
+        let unwrapped = self.stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+        self.stdout.contains(text) || self.stderr.contains(text) || unwrapped.contains(text)
     }
 
     #[track_caller]

@@ -62,6 +62,8 @@ pub struct Container {
     pub pull_policy: PullPolicy,
     /// As first written, it is a word such as `controller`, which names no real image.
     pub is_symbolic: bool,
+    /// Its name as first written.
+    pub first_name: String,
     /// Where the name was first written.
     pub origin: Option<Spot>,
     /// The result of the last override that matched, unless a base reports that itself.
@@ -84,6 +86,7 @@ impl Container {
                 .text("imagePullPolicy")
                 .map_or(PullPolicy::Defaulted, PullPolicy::written),
             is_symbolic: !name.contains('/') && !shape::is_official(name),
+            first_name: name.to_owned(),
             origin: image.first_spot().cloned(),
             overridden: None,
             image,
@@ -112,6 +115,8 @@ pub struct Build<'a> {
     /// The kustomizations that are being read, outermost first.
     open_files: Vec<Rc<Document>>,
     pub limit_reached: Option<BuildLimit>,
+    /// The containers whose image a patch replaced.
+    pub patched_away: Vec<Container>,
 }
 
 impl<'a> Build<'a> {
@@ -129,6 +134,7 @@ impl<'a> Build<'a> {
             matches_any_field: false,
             open_files: vec![document.clone()],
             limit_reached: None,
+            patched_away: Vec::new(),
         }
     }
 
@@ -255,7 +261,8 @@ impl<'a> Build<'a> {
         }
         let mut patched = Vec::new();
         self.add_manifests(patch, &mut patched);
-        containers.retain(|old| !patched.iter().any(|new| new.is_same_as(old)));
+        self.patched_away
+            .extend(containers.extract_if(.., |old| patched.iter().any(|new| new.is_same_as(old))));
         containers.append(&mut patched);
     }
 

@@ -50,6 +50,16 @@ pub(super) fn resolve(
     for entry in root.list("images").filter_map(Override::read) {
         resolver.apply(&entry, &mut containers);
     }
+    let overridden = containers
+        .iter()
+        .filter(|container| container.overridden.is_some());
+    for container in overridden.chain(&build.patched_away) {
+        if container.is_symbolic
+            && let Some(origin) = &container.origin
+        {
+            resolver.changes.replaced.insert(origin);
+        }
+    }
     for container in containers {
         resolver.report(container);
     }
@@ -122,14 +132,19 @@ impl Resolver<'_> {
     /// Adds the image that `container` ends up with, unless the first pass has it right.
     fn report(&mut self, container: Container) {
         let replaced = self.replaced_origin(&container);
-        let candidate = if let Some(overridden) = container.overridden {
+        let candidate = if let Some(mut overridden) = container.overridden {
+            if Layout::of(overridden.spelling.as_str()).is_bare()
+                && self.is_set_by_make(&container.first_name)
+            {
+                overridden.unresolved = Some("the Makefile or README sets this image");
+            }
             Candidate {
                 pull_policy: container.pull_policy,
                 ..overridden
             }
         } else if replaced.is_some() && self.is_set_by_make(container.image.as_str()) {
             Candidate {
-                unresolved: Some("the Makefile sets this image"),
+                unresolved: Some("the Makefile or README sets this image"),
                 ..Candidate::certain(&container.image)
             }
         } else {
@@ -163,7 +178,9 @@ impl Resolver<'_> {
         let command = format!("edit set image {}=", &image[Layout::of(image).name]);
         self.folder
             .ancestors()
-            .filter_map(|above| self.loader.document(&above.join("Makefile")))
+            .chain([self.folder.clone()])
+            .flat_map(|above| ["Makefile", "README.md"].map(|name| above.join(name)))
+            .filter_map(|file| self.loader.document(&file))
             .any(|makefile| makefile.text.as_str().contains(&command))
     }
 

@@ -1,0 +1,148 @@
+//! `--since`: the merge base, whose findings a change is not blamed for.
+
+use std::collections::BTreeSet;
+
+use super::scanner::{Purpose, Scanner};
+use super::trees::{ScannedTree, TreeOptions};
+use super::{Cause, Context, ci, usage};
+use crate::extract::{self, Files};
+use crate::finding::Finding;
+use crate::git::{CommitTree, Git, ObjectReader};
+use crate::plan::Revision;
+use crate::plan::baseline::{self, Trees};
+use crate::report::Diagnostics;
+use crate::source::TreePath;
+
+pub(super) struct MergeBase<'a> {
+    git: &'a Git,
+    commit: String,
+}
+
+impl<'a> MergeBase<'a> {
+    /// `None` without `--since`, and for `auto` outside a pull request.
+    pub fn find(context: Context<'a>, options: &TreeOptions) -> Result<Option<Self>, Cause> {
+        let name = match options.since {
+            Some("auto") => ci::pull_request_base(),
+            given => given.map(str::to_owned),
+        };
+        let Some(name) = name else { return Ok(None) };
+        if options.all_branches
+            || options.render
+            || options.paths.iter().any(|path| path.as_os_str() == "-")
+        {
+            return Err(usage(
+                "--since compares the working tree with a commit, so it takes none of --all-branches, --render and `-`",
+            ));
+        }
+        let checkout = context.checkout;
+        let git = checkout.require_git("--since")?;
+        let remote = checkout.remote_url().map(|_| checkout.remote());
+        let unreachable = |source| Cause::Remote {
+            remote: checkout.remote().into(),
+            source,
+        };
+        let mut spellings = [
+            name.clone(),
+            format!("refs/remotes/{}/{name}", checkout.remote()),
+        ];
+        if options.since == Some("auto") {
+            // A CI names the remote's branch, whatever this clone calls by that name.
+            spellings.reverse();
+        }
+        let mut target = spellings.iter().find_map(|name| git.commit_named(name));
+        if target.is_none()
+            && let Some(remote) = remote
+        {
+            target = git
+                .fetch_named(remote, checkout.plain_name(&name))
+                .map_err(unreachable)?;
+        }
+        let target = target.ok_or_else(|| {
+            usage(format!(
+                "there is no branch, tag or commit `{name}`; check --since"
+            ))
+        })?;
+        let commit = git.merge_base(remote, &target).map_err(unreachable)?;
+        let commit = commit.ok_or_else(|| {
+            usage(format!(
+                "`{name}` shares no history with HEAD; check --since"
+            ))
+        })?;
+        checkout.fetch(git, &[&commit])?;
+        Ok(Some(Self { git, commit }))
+    }
+
+    /// Marks those of the findings so far that `judge` makes of the base too.
+    pub fn mark_old(
+        &self,
+        context: Context,
+        purpose: Purpose,
+        head: &Head,
+        diagnostics: &mut Diagnostics,
+        judge: impl FnOnce(ScannedTree, &mut Diagnostics),
+    ) -> Result<(), Cause> {
+        if diagnostics.findings().is_empty() {
+            return Ok(());
+        }
+        let objects = ObjectReader::open(self.git)?;
+        let tree = CommitTree::open(self.git, &objects, &self.commit)?;
+        let changed: BTreeSet<TreePath> =
+            self.git.changed_since(&self.commit)?.into_iter().collect();
+        let policy = context
+            .policy
+            .on_line(head.revision.release_line(context.policy));
+
+        // A file that is unchanged and has no finding now can only matter for what it does to others.
+        let flagged: BTreeSet<&TreePath> =
+            diagnostics.findings().iter().flat_map(paths_of).collect();
+        let is_in_scope = |file: &TreePath| head.starts.iter().any(|start| file.is_within(start));
+        let is_gone = |file: &TreePath| !context.checkout.worktree.exists(file);
+        let mut paths = tree.files(&[TreePath::root()]);
+        paths.retain(|file| {
+            let acts_on_others = extract::is_build_script(file)
+                || file
+                    .name()
+                    .to_ascii_lowercase()
+                    .starts_with("kustomization");
+            let is_changed = changed.contains(file);
+            let matters = is_in_scope(file) && (is_changed || acts_on_others);
+            (flagged.contains(file) || matters || (is_changed && is_gone(file)))
+                && !policy.exclude.matches(file)
+        });
+        let base = ScannedTree {
+            branch: None,
+            revision: head.revision.clone(),
+            starts: head.starts.clone(),
+            scanned: Scanner::new(&policy, purpose)?.files(&tree, &paths),
+        };
+        let mut earlier = Diagnostics::default();
+        judge(base, &mut earlier);
+        let trees = Trees {
+            is_gone: &is_gone,
+            is_added: &|file| !tree.exists(file),
+            changed: &changed,
+        };
+        baseline::mark_old(diagnostics.findings_mut(), earlier.findings(), &trees);
+        Ok(())
+    }
+}
+
+/// What the base is read as, so that the two are judged alike.
+pub(super) struct Head {
+    revision: Revision,
+    starts: Vec<TreePath>,
+}
+
+impl Head {
+    pub fn of(tree: &ScannedTree) -> Self {
+        Self {
+            revision: tree.revision.clone(),
+            starts: tree.starts.clone(),
+        }
+    }
+}
+
+fn paths_of(finding: &Finding) -> impl Iterator<Item = &TreePath> {
+    let related = finding.related.iter().map(|related| &related.place);
+    finding.place.iter().chain(related).map(|place| &place.path)
+}

@@ -1,0 +1,54 @@
+//! What git knows of the working tree's files.
+
+use super::{Git, GitError};
+use crate::source::TreePath;
+
+impl Git {
+    /// The tracked files that a `.gitignore` names.
+    pub fn ignored_but_tracked(&self) -> Result<Vec<TreePath>, GitError> {
+        self.paths(&[
+            "ls-files",
+            "-z",
+            "--cached",
+            "--ignored",
+            "--exclude-standard",
+        ])
+    }
+
+    /// The tracked files that a sparse checkout leaves out.
+    pub fn sparse_files(&self) -> Vec<TreePath> {
+        if self
+            .setting("core.sparseCheckout")
+            .is_none_or(|value| !value.ends_with("true"))
+        {
+            return Vec::new();
+        }
+        let listed = self.run(&["ls-files", "-z", "-t"]).unwrap_or_default();
+        listed
+            .split('\0')
+            .filter_map(|entry| entry.strip_prefix("S "))
+            .map(TreePath::from)
+            .collect()
+    }
+
+    /// The files that `commit` has otherwise than the working tree, or that only one of them has.
+    pub fn changed_since(&self, commit: &str) -> Result<Vec<TreePath>, GitError> {
+        self.paths(&[
+            "diff-index",
+            "-z",
+            "--name-only",
+            "--no-renames",
+            commit,
+            "--",
+        ])
+    }
+
+    fn paths(&self, arguments: &[&str]) -> Result<Vec<TreePath>, GitError> {
+        let listed = self.run(arguments)?;
+        Ok(listed
+            .split('\0')
+            .filter(|path| !path.is_empty())
+            .map(TreePath::from)
+            .collect())
+    }
+}

@@ -1,0 +1,84 @@
+//! Which findings a change did not add.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::finding::{Finding, Rule, Severity};
+use crate::source::{Place, TreePath};
+
+/// How the files differ between the base and now.
+pub struct Trees<'a> {
+    pub is_gone: &'a dyn Fn(&TreePath) -> bool,
+    pub is_added: &'a dyn Fn(&TreePath) -> bool,
+    pub changed: &'a BTreeSet<TreePath>,
+}
+
+/// What is wrong, wherever that is.
+type Fault = (Rule, Severity, String);
+
+fn fault(finding: &Finding) -> Fault {
+    let subject = match (&finding.image, &finding.place) {
+        (Some(image), Some(_)) => image,
+        _ => &finding.message,
+    };
+    (finding.rule, finding.severity, subject.clone())
+}
+
+/// The ways in which a finding can be one of the base's, the surest first.
+#[derive(Clone, Copy)]
+enum Likeness {
+    SameLine,
+    SameFile,
+    RenamedFile,
+}
+
+/// Each of the base's findings excuses one, so a further use of a dead image is new.
+pub fn mark_old(findings: &mut [Finding], base: &[Finding], trees: &Trees) {
+    let mut unmatched: Vec<&Finding> = base.iter().collect();
+    for likeness in [
+        Likeness::SameLine,
+        Likeness::SameFile,
+        Likeness::RenamedFile,
+    ] {
+        let mut waiting: HashMap<_, Vec<&Finding>> = HashMap::new();
+        for old in unmatched {
+            waiting
+                .entry(key(old, likeness, trees.is_gone))
+                .or_default()
+                .push(old);
+        }
+        for finding in findings
+            .iter_mut()
+            .filter(|finding| !finding.is_old && may_be_old(finding, trees))
+        {
+            let key = key(finding, likeness, trees.is_added);
+            finding.is_old = waiting.get_mut(&key).and_then(Vec::pop).is_some();
+        }
+        unmatched = waiting.into_values().flatten().collect();
+    }
+}
+
+/// `is_renamed` says whether a file is on one side alone.
+fn key(
+    finding: &Finding,
+    likeness: Likeness,
+    is_renamed: &dyn Fn(&TreePath) -> bool,
+) -> (Fault, Option<TreePath>, Option<String>) {
+    let (path, line) = match (&finding.place, likeness) {
+        (None, _) => (None, None),
+        (Some(Place { path, excerpt, .. }), Likeness::SameLine) => {
+            (Some(path), Some(excerpt.trim()))
+        }
+        (Some(Place { path, .. }), Likeness::RenamedFile) if is_renamed(path) => (None, None),
+        (Some(Place { path, .. }), _) => (Some(path), None),
+    };
+    (fault(finding), path.cloned(), line.map(str::to_owned))
+}
+
+/// Nobody knows what a change did to a file that could not be read.
+fn may_be_old(finding: &Finding, trees: &Trees) -> bool {
+    let is_changed = finding
+        .place
+        .as_ref()
+        .is_some_and(|place| trees.changed.contains(&place.path));
+    !(finding.rule == Rule::Unreadable && is_changed)
+}
