@@ -20,7 +20,7 @@ impl VariantPattern {
     pub fn matches(&self, suffix: &str) -> bool {
         static UNSTABLE: LazyLock<Regex> = LazyLock::new(|| {
             pattern(concat!(
-                r"(?i-u)[-_.](rc|alpha|beta|pre|preview|dev|snapshot|canary|nightly|head|ea|m[0-9])[0-9]*([-_.]|$)",
+                r"(?i-u)[-_.](rc|alpha|beta|pre|preview|dev|snapshot|canary|nightly|head|next|milestone|ea|cr|(pr|mr|a|b|m)[0-9])[0-9]*([-_.]|$)",
                 r"|^[-_]r?[0-9.]+$",
             ))
         });

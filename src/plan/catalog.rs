@@ -15,6 +15,9 @@ use crate::image::{
 /// A floating tag nearly always equals one of the newest releases, so the rest are asked for later.
 const SEARCH_BATCHES: [usize; 3] = [3, 30, usize::MAX];
 
+/// A project may skip a few majors, and a clone's tags may be out of date.
+const MAX_MAJOR_STEP: u32 = 10;
+
 type Releases = Result<Rc<[Release]>, Failure>;
 
 /// One repository's releases by their suffix, each list oldest first.
@@ -74,7 +77,7 @@ impl<'a> Catalog<'a> {
     /// The greatest major that can be the project's current one.
     ///
     /// A registry may keep a stray such as `2021.12.14` beside `0.6.14`. Git's tags say where the
-    /// real numbers are, if they are the image's at all, and from there majors go up one at a time.
+    /// real numbers are, if they are the image's at all, and from there majors go up in small steps.
     fn ceiling(&self, image: OwnImage) -> Result<u32, Failure> {
         let releases = self.releases(image, None)?;
         let tagged = &image.component.tagged;
@@ -84,8 +87,8 @@ impl<'a> Catalog<'a> {
         };
         let mut ceiling = last.line().major;
         for release in releases.iter() {
-            if release.line().major.checked_sub(1) == Some(ceiling) {
-                ceiling += 1;
+            if release.line().major <= ceiling.saturating_add(MAX_MAJOR_STEP) {
+                ceiling = ceiling.max(release.line().major);
             }
         }
         Ok(ceiling)
@@ -233,7 +236,14 @@ impl<'a> Catalog<'a> {
         }
         let (mut lines, ceiling) = (self.lines(image)?, self.ceiling(image)?);
         lines.retain(|line| line.major <= ceiling);
-        let newest = lines.last().copied();
+        // A variant that is ahead must not leave the plain image with a line that it lacks.
+        let has_plain = |line: &&Line| {
+            matches!(
+                self.newest(image, &Channel::minor(**line, None)),
+                Ok(Some(_))
+            )
+        };
+        let newest = lines.iter().rfind(has_plain).or(lines.last()).copied();
         let BranchLine::Minor(minor) = branch else {
             return Ok(newest);
         };

@@ -185,12 +185,12 @@ impl Traced {
         self
     }
 
-    /// The same text, in which what was written in `file` may be edited, fixed or not.
-    pub fn editable_in(&self, file: &TreePath) -> Self {
+    /// The same text, in which what was written in `file` has `form`, fixed or not.
+    pub fn editable_in(&self, file: &TreePath, form: Form) -> Self {
         let mut text = self.clone();
         for piece in &mut text.pieces {
             if piece.spot.path == *file {
-                piece.form = Form::Text;
+                piece.form = form;
             }
         }
         text

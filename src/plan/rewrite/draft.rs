@@ -112,6 +112,8 @@ impl<'a> Draft<'a> {
     /// The versions that the changes so far move from and to, the surest first.
     pub fn bumps(&self) -> Vec<Bump> {
         let mut bumps = match self.request.preparation {
+            // The rest follows in the run that moves the last image.
+            _ if !self.blocked.is_empty() => Vec::new(),
             Some(preparation) => preparation.bumps.clone(),
             None => self.shared_bumps(),
         };
@@ -141,10 +143,6 @@ impl<'a> Draft<'a> {
 
     /// Each exact version that all its images leave for one and the same other.
     fn shared_bumps(&self) -> Vec<Bump> {
-        // The rest follows in the run that moves the last image.
-        if !self.blocked.is_empty() {
-            return Vec::new();
-        }
         let mut moves: BTreeMap<(&str, &Exact), BTreeMap<&Exact, &Goal>> = BTreeMap::new();
         for one in self.tentative.iter().filter(|one| !one.is_floating) {
             if let (Some(old), Some(new)) = (&one.old, &one.new)

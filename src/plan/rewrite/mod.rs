@@ -10,8 +10,7 @@ mod skip;
 mod spell;
 mod target;
 
-use crate::extract::Role;
-use crate::plan::versions::past;
+use crate::plan::treatment::Reason;
 
 pub use change::{Change, Left, Subject, merged_edits};
 pub use skip::SkipReason;
@@ -86,11 +85,8 @@ pub fn plan(request: &Request, policy: &Policy, snapshot: &Snapshot) -> Plan {
         }
         let is_versioned =
             found.mark == Some(Mark::Version) || policy.version_files.matches(&found.place.path);
-        // The image in a row of a table of versions must go on agreeing with the row's heading.
-        let is_in_row = found.role == Role::Doc
-            && found.mark.is_none()
-            && past::is_headed_by_version(&found.place.excerpt);
-        if is_versioned && treatment.is_guessed() && !is_in_row {
+        let is_dated = treatment.reason == Some(Reason::Dated) && found.mark.is_none();
+        if is_versioned && treatment.is_guessed() && !is_dated {
             versioned.push((found, *treatment));
         } else {
             draft.add(found, planner.change(found, *treatment));

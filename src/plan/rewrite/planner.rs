@@ -117,6 +117,9 @@ impl Planner<'_> {
                 // Its tag stays, but its registry still moves.
                 Err(Skip::Left(_) | Skip::Unreleased(_))
                     if name != image.repository && !is_staged => {}
+                Err(Skip::Left(SkipReason::FixedName)) if is_staged => {
+                    return Err(prepare::still_staged(image, &name));
+                }
                 Err(skip) => return Err(skip),
             }
         }

@@ -4,7 +4,7 @@ use super::skip::{Skip, SkipReason};
 use super::target::{Target, written_tag};
 use crate::config::{OwnImage, SplitTag, Style};
 use crate::finding::{Finding, Rule};
-use crate::image::{ImageRef, Variant, VersionTag, without_v};
+use crate::image::{ImageRef, Repository, Variant, VersionTag, without_v};
 use crate::plan::catalog::Catalog;
 use crate::plan::versions::Bump;
 use crate::plan::{Failure, Goal, Standing};
@@ -98,4 +98,18 @@ pub fn no_digest_yet(target: &ImageRef) -> Skip {
         .about(target)
         .with_help("it was left as it is; run the command again after the push");
     Skip::Refused(finding.into())
+}
+
+/// A release that pulls from staging breaks once that is cleaned up.
+pub fn still_staged(image: &ImageRef, promoted: &Repository) -> Skip {
+    let message = format!(
+        "`{}` is a staging name, and a kustomization or template depends on it",
+        image.repository
+    );
+    let finding = Finding::new(Rule::RefusedChange, message).about(image);
+    Skip::Refused(
+        finding
+            .with_help(format!("make it `{promoted}` by hand, as with `newName`"))
+            .into(),
+    )
 }

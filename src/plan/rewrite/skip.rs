@@ -102,7 +102,7 @@ impl SkipReason {
             }
             Self::Past => "the old version, in a table of versions or in words about the past",
             Self::LockFile => "the old version, in a lock or module file",
-            Self::Pinned => "the old version, with a digest beside it",
+            Self::Pinned => "the old version, with a digest or checksum beside it",
             Self::FixedSpelling => {
                 "a template or a kustomization's selector depends on how it is spelled"
             }

@@ -3,7 +3,7 @@
 use super::skip::{Skip, SkipReason};
 use crate::extract::Occurrence;
 use crate::image::{ImageRef, Layout, Repository};
-use crate::source::{Edit, Traced};
+use crate::source::{Edit, Form, Traced};
 
 /// The edits that make `found`, which names `current`, read as `target`; none if it does already.
 pub fn edits(found: &Occurrence, current: &ImageRef, target: &ImageRef) -> Result<Vec<Edit>, Skip> {
@@ -88,7 +88,14 @@ fn editable_app_version(found: &Occurrence) -> Option<Traced> {
     if !is_whole {
         return None;
     }
-    Some(found.spelling.editable_in(&place.path))
+    let is_unquoted = place
+        .excerpt
+        .get(..place.underline.0)?
+        .ends_with(char::is_whitespace);
+    Some(found.spelling.editable_in(
+        &place.path,
+        if is_unquoted { Form::Plain } else { Form::Text },
+    ))
 }
 
 /// Changes as few leading segments as will do, since a host may have a key of its own.

@@ -98,16 +98,22 @@ pub fn of_track(track: &Track, image: OwnImage, catalog: &Catalog) -> Result<Vec
     Ok(slots)
 }
 
-/// Where a release is pushed both with and without `v`, a second floating tag that exists is kept too.
+/// Where releases are pushed both with and without `v`, a second floating tag that exists is kept too.
 fn other_spelling(slot: &Slot, image: OwnImage, catalog: &Catalog) -> Option<Slot> {
     let target = slot.target.as_ref()?;
     let releases = catalog
         .releases(image, slot.channel.variant.as_ref())
         .ok()?;
-    let twin = releases
+    let is_admitted = |other: &Release| image.component.admits(&slot.channel.track, other.version);
+    let other = releases
         .iter()
-        .rfind(|other| other.version == target.version && other.tag != target.tag)?;
-    let tag = catalog.tag(image, &slot.channel, Some(twin))?;
+        .rfind(|other| other.has_v() != target.has_v() && is_admitted(other))?;
+    let tag = catalog.tag(image, &slot.channel, Some(other))?;
+    let twin = if other.version == target.version {
+        other
+    } else {
+        target
+    };
     let exists = catalog
         .snapshot
         .tags(image.repository)

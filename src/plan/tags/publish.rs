@@ -5,7 +5,7 @@ use super::{FloatingTag, Lines, Progress, TagState};
 use crate::config::OwnImage;
 use crate::finding::{Finding, Rule};
 use crate::image::{Digest, ImageRef, Manifest, Platform, Release, TagKind, without_v};
-use crate::plan::catalog::Catalog;
+use crate::plan::catalog::{Catalog, is_unvouched_leap};
 use crate::plan::{Failure, Requirements, Snapshot, contents};
 
 /// The tags that may move although they diverged or would lose a platform.
@@ -101,6 +101,20 @@ fn verified_manifest(
     if tag.state == TagState::Diverged && !is_forced {
         return Err(tag.diverged_finding().into());
     }
+    if !is_forced && is_leap(tag, release, request.image, snapshot) {
+        let message = format!(
+            "`{}` was not put on {release}: no git tag shows that to be newer than the releases with no year",
+            tag.image()
+        );
+        let help = format!(
+            "fetch the git tags, or cap it under [aliases], or run {}",
+            tag.force_command()
+        );
+        return Err(Finding::new(Rule::RefusedChange, message)
+            .about(&tag.image())
+            .with_help(help)
+            .into());
+    }
     let repository = request.image.repository;
     let name = tag.image();
     let source = ImageRef::tagged(repository, &release.tag);
@@ -143,4 +157,21 @@ fn verified_manifest(
         return Err(finding.into());
     }
     Ok(snapshot.manifest(repository, digest).map_err(unread)?)
+}
+
+/// Whether `tag` spans majors, and would go to a year from an ordinary release or from nothing.
+fn is_leap(tag: &FloatingTag, release: &Release, image: OwnImage, snapshot: &Snapshot) -> bool {
+    if !matches!(tag.channel.kind(), TagKind::Latest | TagKind::Alias)
+        || !release.version.is_dated()
+    {
+        return false;
+    }
+    let releases = Catalog::new(snapshot)
+        .releases(image, tag.channel.variant.as_ref())
+        .unwrap_or_default();
+    let admitted = releases
+        .iter()
+        .find(|first| image.component.admits(&tag.channel.track, first.version));
+    let from = tag.equals.as_ref().or(admitted);
+    from.is_some_and(|from| is_unvouched_leap(from.version, release.version, image.component))
 }

@@ -8,7 +8,7 @@ use crate::config::OwnImage;
 use crate::finding::{Finding, Rule};
 use crate::image::{Channel, ImageRef, Release, Track};
 use crate::plan::Failure;
-use crate::plan::catalog::{Catalog, is_unvouched_leap, unreleased};
+use crate::plan::catalog::{Catalog, unreleased};
 
 pub struct Survey {
     pub tags: Vec<FloatingTag>,
@@ -139,16 +139,8 @@ impl Survey {
             return Ok(TagState::Diverged);
         };
         floating.equals = Some(equal.clone());
-        if image.component.is_withdrawn(&equal) {
+        if equal.version <= target.version || image.component.is_withdrawn(&equal) {
             return Ok(TagState::Stale);
-        }
-        if equal.version <= target.version {
-            let is_leap = is_unvouched_leap(equal.version, target.version, image.component);
-            return Ok(if is_leap {
-                TagState::Diverged
-            } else {
-                TagState::Stale
-            });
         }
         if !image
             .component

@@ -9,7 +9,8 @@ use super::Reason;
 use crate::extract::{Occurrence, Role};
 use crate::image::{ImageRef, Line, Repository, VersionTag, is_one_off_build};
 use crate::pattern;
-use crate::source::TreePath;
+use crate::plan::versions::past;
+use crate::source::{Place, TreePath};
 
 const POST_FOLDERS: [&str; 5] = ["blog", "blogs", "_posts", "news", "announcements"];
 
@@ -41,7 +42,7 @@ pub fn by_path(path: &TreePath, role: Role) -> Option<Reason> {
             .any(|folder| POST_FOLDERS.contains(&folder.as_str()))
     {
         Some(Reason::ReleaseNotes)
-    } else if is_design(folders, role) {
+    } else if is_design(folders, role) || (role == Role::Doc && stem == "design") {
         Some(Reason::DesignDocument)
     } else if is_upgrade_guide(&segments, role) {
         Some(Reason::UpgradeGuide)
@@ -103,10 +104,21 @@ fn names_a_version(segment: &str) -> bool {
             r"^((version|release)[-_])?v?[0-9]+\.[0-9]+(\.([0-9]+|x))?(-(rc|alpha|beta)[.0-9]*)?$",
             // With no `v` it may be the version of what it runs on, so two numbers are not enough.
             r"|[-_](v[0-9]+\.[0-9]+(\.[0-9]+)?|[0-9]+\.[0-9]+\.[0-9]+)(-(rc|alpha|beta)[.0-9]*)?$",
-            r"|[-_]v?[0-9]+\.[0-9]+\.[0-9]+[-_]",
+            r"|[-_]v?[0-9]+\.[0-9]+\.[0-9]+[-_]|^v[0-9]+_[0-9]+(_[0-9]+)?$",
         ))
     });
     VERSION.is_match(segment)
+}
+
+/// Whether a doc names the image at `place` for the sake of that very version.
+pub fn is_dated(
+    Place {
+        excerpt, underline, ..
+    }: &Place,
+) -> bool {
+    let before = excerpt.get(..underline.0).unwrap_or_default();
+    let after = excerpt.get(underline.1..).unwrap_or_default();
+    past::dates(before, after) || past::is_headed_by_version(excerpt)
 }
 
 /// What a doc has shown of one image so far.

@@ -38,6 +38,7 @@ pub enum Reason {
     UpgradeGuide,
     TestTree,
     OneOffBuild,
+    Dated,
     SeveralReleases,
 }
 
@@ -55,6 +56,7 @@ impl Reason {
             Self::DesignDocument => "history: a design document",
             Self::UpgradeGuide => "history: an upgrade guide",
             Self::TestTree => "tests and fixtures are only checked, unless `live` names them",
+            Self::Dated => "history: a row for one version, or words about the past",
             Self::OneOffBuild => "history: a one-off build in a doc",
             Self::SeveralReleases => "history: this doc lists several releases of one image",
         }
@@ -240,6 +242,9 @@ impl<'a> FileFacts<'a> {
         let tag = found.image().and_then(|image| image.tag.as_ref());
         if tag.is_some_and(|tag| is_one_off_build(tag.as_str())) {
             return Some(Reason::OneOffBuild);
+        }
+        if history::is_dated(&found.place) {
+            return Some(Reason::Dated);
         }
         let is_one_of_several = found
             .image()

@@ -7,9 +7,9 @@ use super::labels::{self, Objects};
 use super::links::{self, Cloned};
 use super::mention::{self, Mention};
 use super::past::{self, Listings};
-use super::{Bump, Identity, Plan, Pulled, Reach, Whose, charts};
+use super::{Bump, Identity, Plan, Pulled, Reach, Whose, charts, dependency};
 use crate::config::Policy;
-use crate::extract::{Kind, Role};
+use crate::extract::{Kind, Role, Syntax};
 
 use crate::plan::rewrite::{Change, Left, Request, SkipReason, Subject};
 use crate::plan::treatment::{Reason, Treatment};
@@ -89,7 +89,7 @@ impl<'a> File<'a> {
         mentions.retain(|mention| self.pulls(mention) != Some(Whose::Own));
         let listed = self.listed_versions(&bumps);
 
-        let mut downloads = HashSet::new();
+        let mut downloads: HashSet<String> = HashSet::new();
         for mention in &mentions {
             let stem = links::file_stem(mention);
             let is_download = stem.is_some_and(|stem| downloads.contains(stem));
@@ -98,7 +98,12 @@ impl<'a> File<'a> {
             match self.judge(mention, listed.contains(&mention.bump), is_download) {
                 Ok(()) => {
                     if self.identity.homes.is_in_link(mention) {
-                        downloads.extend(stem);
+                        downloads.extend(stem.map(str::to_owned));
+                        // A source archive unpacks into a folder that is named after the repository.
+                        if mention.word_before().contains("/archive/") {
+                            downloads
+                                .extend(self.identity.homes.names().map(|name| format!("{name}-")));
+                        }
                     }
                     plan.changes.push(self.change(mention, from, place));
                 }
@@ -163,7 +168,7 @@ impl<'a> File<'a> {
             return Err(SkipReason::OtherProject);
         }
         // The digest would be left behind.
-        if mention.word_after().contains("@sha256:") {
+        if mention.word_after().contains("@sha256:") || links::has_checksum(mention) {
             return Err(SkipReason::Pinned);
         }
         if mark != Some(Mark::Version) || !mention.bump.is_everywhere() {
@@ -185,8 +190,16 @@ impl<'a> File<'a> {
             return Err(SkipReason::Treatment(Reason::ListedAsHistory));
         }
         let is_doc = self.role == Role::Doc;
-        if is_doc && (past::is_dated(mention) || past::is_in_version_table(mention)) {
+        if past::is_dated(mention) || (is_doc && past::is_in_version_table(mention)) {
             return Err(SkipReason::Past);
+        }
+        let is_own_name = |name: &str| self.identity.is_own_name(name, self.policy);
+        if is_listed && dependency::is_dependency(mention, &self.document.path, is_own_name) {
+            return if self.decides_the_image(mention) {
+                Ok(())
+            } else {
+                Err(SkipReason::OtherProject)
+            };
         }
         if is_listed {
             return Ok(());
@@ -293,6 +306,11 @@ impl<'a> File<'a> {
         } else {
             new.to_string()
         };
+        let is_plain_scalar = Kind::of(&self.document.path).syntax == Syntax::Yaml
+            && mention.start == mention.span.start
+            && mention.before().trim_end().ends_with(':')
+            && mention.word_after().is_empty();
+        let quoted = is_plain_scalar && text.parse::<f64>().is_ok();
         let spot = Spot {
             path: self.document.path.clone(),
             start: mention.span.start,
@@ -306,11 +324,7 @@ impl<'a> File<'a> {
             from,
             digest: None,
             is_pending: false,
-            edits: vec![Edit {
-                spot,
-                text,
-                quoted: false,
-            }],
+            edits: vec![Edit { spot, text, quoted }],
         }
     }
 }

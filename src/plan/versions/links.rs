@@ -225,3 +225,22 @@ pub fn file_stem<'a>(mention: &Mention<'a>) -> Option<&'a str> {
     }
     Some(stem)
 }
+
+/// Whether `mention` is in a URL whose download is verified by a checksum on its line or the next one either way.
+pub fn has_checksum(mention: &Mention) -> bool {
+    static CHECKSUM: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?m)(^|[^@])(sha256|SHA256|checksum)["':= ]+[0-9a-f]{64}"#));
+    if !mention.word_before().contains("://") {
+        return false;
+    }
+    let near = |at: usize| super::mention::line_around(mention.text, &(at..at));
+    let text = mention.text;
+    let start = text[..mention.line.start]
+        .strip_suffix('\n')
+        .map_or(mention.line.start, |above| near(above.len()).start);
+    let below = text[mention.line.end..]
+        .trim_start_matches('\r')
+        .strip_prefix('\n');
+    let end = below.map_or(mention.line.end, |below| near(text.len() - below.len()).end);
+    CHECKSUM.is_match(&text[start..end])
+}

@@ -2,6 +2,7 @@
 //! files that `version-files` lists.
 
 pub mod charts;
+mod dependency;
 mod file;
 mod labels;
 mod links;

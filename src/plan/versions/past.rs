@@ -20,9 +20,16 @@ static VERSION: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Whether its line says when something happened: "since v1.2.1", "fixed in v1.2.1", "v1.2.1 or later".
 pub fn is_dated(mention: &Mention) -> bool {
+    let line = mention.line();
+    mention::whole(line, &mention.bump.old)
+        .any(|span| dates(&line[..span.start], &line[span.end..]))
+}
+
+/// Whether what stands between `before` and `after` is given as a point in time.
+pub fn dates(before: &str, after: &str) -> bool {
     static BEFORE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
-            r"(?i-u)\b(?:since|as of|prior to|before|until|at least|(?:start|beginn)ing (?:with|from|in)",
+            r"(?i-u)\b(?:since|as of|prior to|before|until|up to(?: and including)?|at least|(?:start|beginn)ing (?:with|from|in)",
             r"|(?:added|new|introduced|fixed|changed|removed|deprecated) (?:in|with))",
             r" +(?:[a-z-]+ +)?[*_`\[]*v?$",
         ))
@@ -33,9 +40,7 @@ pub fn is_dated(mention: &Mention) -> bool {
             r"| +(?:added|introduced|fixed|removed|deprecated)\b)(?u-i:[^A-Za-z0-9]|$)",
         ))
     });
-    let line = mention.line();
-    mention::whole(line, &mention.bump.old)
-        .any(|span| BEFORE.is_match(&line[..span.start]) || AFTER.is_match(&line[span.end..]))
+    BEFORE.is_match(before) || AFTER.is_match(after)
 }
 
 /// Whether it is in a table whose first column has a version on each row, one of them its own.

@@ -172,3 +172,21 @@ fn a_tracked_file_counts_whatever_a_gitignore_says() {
         ["app/a.yaml", "new.yaml"]
     );
 }
+
+#[test]
+fn an_image_in_words_about_the_past_stays() {
+    let files = [
+        ("a.md", "Since `APP:v1.1.0`, the flag is on.\n"),
+        (
+            "SECURITY.md",
+            "Versions up to and including `APP:v1.2.1` are affected.\n",
+        ),
+        (
+            "b.md",
+            "| app | image |\n|---|---|\n| v1.2.1 | `APP:v1.2.1` |\n",
+        ),
+        ("DESIGN.md", "`APP:v1.1.0`\n"),
+        ("releases/v1_1_0/app.yaml", "image: APP:v1.1.0\n"),
+    ];
+    assert_moves(&files, "", "--to v1.2.2");
+}

@@ -170,3 +170,16 @@ fn nothing_is_written_to_staging() {
     assert_eq!(scene.registry.count("PUT", "staging"), 0);
     assert_eq!(scene.registry.count("PUT", "acme/app/manifests/v1.1"), 1);
 }
+
+#[test]
+fn a_staging_name_that_cannot_be_promoted_fails_the_run() {
+    let scene = staged();
+    scene.write(
+        "kustomization.yaml",
+        &format!("resources: [a.yaml]\nimages: [{{name: {STAGING}, newTag: main}}]\n"),
+    );
+    scene
+        .run("rewrite --to v1.2.2")
+        .exits(1)
+        .says("is a staging name");
+}

@@ -184,3 +184,69 @@ fn values_for_a_charts_tests_do_not_hold_app_version_back() {
     ));
     assert_moves(&files, "", "--to v1.2.2");
 }
+
+#[test]
+fn dependencies_stay_even_in_a_listed_file() {
+    let files = [
+        (
+            "package.json",
+            "{\n\"version\": \"OLD\",\n\"dependencies\": {\"ms\": \"^1.2.1\", \"a\": \"1.2.1\"}\n}\n",
+        ),
+        (
+            "Cargo.toml",
+            "version = \"OLD\"\nbytes = \"1.2.1\"\nx = { version = \"1.2.1\" }\napp = \"OLD\"\n",
+        ),
+        (
+            "Makefile",
+            "HELM_CHART_VERSION = OLD\nKUSTOMIZE_VERSION ?= v1.2.1\na:\n\tpip install foo==1.2.1 app==OLD\n",
+        ),
+        (
+            "version.go",
+            "// Deprecated: since v1.2.1\nconst V = \"OLD\"\n",
+        ),
+    ];
+    assert_moves(&files, "version-files = [\"*\"]", "--to v1.2.2");
+}
+
+#[test]
+fn a_download_moves_with_its_folder_and_stays_with_its_checksum() {
+    let url = "https://github.com/acme/app/releases/download/v1.2.1/a.tgz";
+    let hash = "0".repeat(64);
+    let files = [
+        (
+            "a.md",
+            "curl -L https://github.com/acme/app/archive/vOLD.tar.gz | tar xz\ncd app-OLD\n",
+        ),
+        (
+            "Dockerfile",
+            &format!("ADD --checksum=sha256:{hash} {url} /\n"),
+        ),
+        ("krew.yaml", &format!("uri: {url}\nsha256: {hash}\n")),
+    ];
+    assert_moves(&files, "", "--to v1.2.2");
+}
+
+#[test]
+fn a_version_that_yaml_would_read_as_a_number_is_quoted() {
+    let scene = Scene::new(&chart("name: app\nversion: 0.1.0\nappVersion: 1.9\n"))
+        .config("releases = \"{major}.{minor}\"");
+    scene.write("a.yaml", "release: 1.9 # tagbuoy: version\n");
+    scene.rewrite("--to 1.10");
+    assert!(
+        scene
+            .read("chart/Chart.yaml")
+            .ends_with("appVersion: \"1.10\"\n")
+    );
+    assert!(scene.read("a.yaml").starts_with("release: \"1.10\" #"));
+}
+
+#[test]
+fn nothing_follows_an_image_that_is_held_back() {
+    let scene = Scene::new(&chart("name: app\nversion: 1.2.1\nappVersion: v1.2.1\n"));
+    scene.write(
+        "chart/templates/side.yaml",
+        "image: quay.io/other/side:{{ .Chart.AppVersion }}\n",
+    );
+    scene.run("rewrite --to v1.2.2").exits(1);
+    assert_eq!(scene.changed(), NONE);
+}

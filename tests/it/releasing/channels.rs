@@ -196,3 +196,27 @@ fn an_expected_candidate_is_waited_for_and_moves_nothing() {
     run_with(ALL, "publish --all-lines --expect v2.6.0-rc.2", &registry).exits(0);
     assert_eq!(registry.count("PUT", ""), 0);
 }
+
+#[test]
+fn neither_a_candidate_nor_a_variant_that_is_ahead_leads_the_default_branch_astray() {
+    let registry = Registry::start();
+    let candidates =
+        ["b1", "next.1", "cr1", "milestone1", "pr12"].map(|suffix| format!("1.3.0-{suffix}"));
+    registry.seed(CCM, candidates);
+    registry.seed(CCM, ["v1.2.0", "1.2.1", "1.3.0-alpine"]);
+    registry.tag(CCM, "v1.2", "v1.2.0");
+    let project = project_on("1.2.1", "variants = [\"*\"]");
+    let tags = |args: &str| {
+        project
+            .tagbuoy(args)
+            .against(&registry)
+            .json()
+            .exits(0)
+            .rows("tags", "tag release")
+    };
+    assert_eq!(
+        sorted(tags("publish --branch main")),
+        ["1.2 1.2.1", "v1.2 1.2.1"]
+    );
+    assert_eq!(tags("publish --line 1.3"), ["1.3-alpine 1.3.0-alpine"]);
+}

@@ -169,3 +169,19 @@ fn bad_patterns_and_ranges_name_their_line_and_an_example() {
             .says(example);
     }
 }
+
+#[test]
+fn latest_follows_a_skipped_major_and_is_not_created_on_a_stray_year() {
+    let registry = Registry::start();
+    registry.seed(CCM, ["1.9.0", "3.0.0", "2021.12.14"]);
+    let project = project_on("1.9.0", "floating = [\"latest\"]");
+    project
+        .tagbuoy("publish")
+        .against(&registry)
+        .run()
+        .exits(1)
+        .says("fetch the git tags");
+    project.git(&["tag", "1.9.0"]);
+    project.tagbuoy("publish").against(&registry).run().exits(0);
+    assert_floats(&registry, CCM, "latest", "3.0.0");
+}

@@ -83,7 +83,8 @@ fn one_release_makes_six_tags_and_four_pull_requests() {
     scene.propose();
     assert_eq!(scene.writes(), (6, 4, 4));
 
-    scene.tagbuoy("check --all-branches").run().exits(1);
+    let shown = scene.tagbuoy("check --all-branches").run().exits(1).stdout;
+    assert!(shown.lines().count() <= 80, "{shown}");
     pulls.iter().for_each(|pull| scene.github.merge(pull));
     scene.project.git(&["fetch", "-q"]);
     scene.tagbuoy("check --all-branches").run().exits(0);

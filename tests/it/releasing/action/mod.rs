@@ -163,6 +163,11 @@ fn check_fails_the_step_with_an_annotation_a_summary_and_outputs() {
         .exits(1)
         .says("checksum is right")
         .says("::error file=deploy/pod.yaml,line=6,");
+    workflow
+        .run(&[("inputs.since", "HEAD")])
+        .outcome
+        .exits(0)
+        .says("1 old finding");
 }
 
 #[test]
