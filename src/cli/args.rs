@@ -6,8 +6,8 @@ use clap::{Args, Parser, Subcommand};
 
 use super::flags::{
     AllBranches, AsBranch, Cluster, Components, Deep, DefaultBranch, DryRun, Expectation, Flags,
-    ForceTag, Images, Lines, Location, OneBranch, Output, Platforms, Registries, Remote, Since,
-    Strict, TagStyle, Verbose,
+    ForceTag, Images, Inputs, Lines, Location, OneBranch, Output, Platforms, Registries, Remote,
+    Since, Strict, TagStyle, Verbose,
 };
 use crate::output::{Detail, Format};
 use crate::project::Options;
@@ -99,7 +99,7 @@ Examples:
     },
 }
 
-// A command that contacts no registry.
+// A command with no requests worth logging.
 #[derive(Args)]
 pub struct Offline<A: Args> {
     #[command(flatten)]
@@ -195,9 +195,8 @@ fn request(args: impl CommandArgs, output: &Output, verbose: bool) -> Request {
 
 #[derive(Args)]
 pub struct ListArgs {
-    /// Files or folders, or `-` for stdin; by default the current folder
-    #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     #[command(flatten)]
     location: Location,
     #[command(flatten)]
@@ -211,6 +210,8 @@ pub struct ListArgs {
     #[command(flatten)]
     default_branch: DefaultBranch,
     #[command(flatten)]
+    registries: Registries,
+    #[command(flatten)]
     strict: Strict,
 }
 
@@ -222,16 +223,16 @@ impl CommandArgs for ListArgs {
         self.all_branches.apply(options);
         self.remote.apply(options);
         self.default_branch.apply(options);
+        self.registries.apply(options);
         self.strict.apply(options);
-        Task::List(self.paths)
+        Task::List(self.inputs.into_paths(options))
     }
 }
 
 #[derive(Args)]
 pub struct CheckArgs {
-    /// Files or folders, or `-` for stdin; by default the current folder
-    #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Accept own images at this unpushed version, or at the `next`
     #[arg(long, value_name = "VERSION")]
     pending: Option<String>,
@@ -282,7 +283,7 @@ impl CommandArgs for CheckArgs {
         self.strict.apply(options);
         self.expectation.apply(options);
         options.pending = self.pending;
-        Task::Check(self.paths)
+        Task::Check(self.inputs.into_paths(options))
     }
 }
 
@@ -497,9 +498,8 @@ impl CommandArgs for ReleaseArgs {
 
 #[derive(Args)]
 pub struct PreflightArgs {
-    /// Files or folders, or `-` for stdin; by default the current folder
-    #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     #[command(flatten)]
     since: Since,
     #[command(flatten)]
@@ -515,6 +515,8 @@ pub struct PreflightArgs {
     #[command(flatten)]
     default_branch: DefaultBranch,
     #[command(flatten)]
+    registries: Registries,
+    #[command(flatten)]
     strict: Strict,
 }
 
@@ -527,8 +529,9 @@ impl CommandArgs for PreflightArgs {
         self.all_branches.apply(options);
         self.remote.apply(options);
         self.default_branch.apply(options);
+        self.registries.apply(options);
         self.strict.apply(options);
-        Task::Preflight(self.paths)
+        Task::Preflight(self.inputs.into_paths(options))
     }
 }
 

@@ -285,6 +285,23 @@ impl Flags for Cluster {
 }
 
 #[derive(Args)]
+pub struct Inputs {
+    /// Files, folders, chart archives, oci:// or https:// URLs, or `-` for stdin; by default the current folder
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Read the files attached to this GitHub release, or to the `latest`
+    #[arg(long, value_name = "TAG")]
+    release: Option<String>,
+}
+
+impl Inputs {
+    pub fn into_paths(self, options: &mut Options) -> Vec<PathBuf> {
+        options.release = self.release;
+        self.paths
+    }
+}
+
+#[derive(Args)]
 pub struct Since {
     /// Fail only on what is new since the merge base with REF, or `auto`
     #[arg(long, value_name = "REF")]

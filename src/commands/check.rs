@@ -3,6 +3,7 @@
 use super::preflight::{ClusterOptions, Judge};
 use super::scanner::Purpose;
 use super::since::{Head, MergeBase};
+use super::trees::Origin;
 use super::{Cause, Context, Expectation, TreeOptions, usage};
 use crate::finding::{Finding, Rule};
 use crate::plan::Snapshot;
@@ -28,7 +29,7 @@ pub async fn run(
 ) -> Result<Outcome, Cause> {
     let policy = &context.policy_with_git_tags()?;
     let merge_base = MergeBase::find(context, &options.trees)?;
-    let request = request(context, options, diagnostics).await?;
+    let mut request = request(context, options, diagnostics).await?;
     let judge = Judge::if_asked_for(context, &options.cluster)?;
     let purpose = if judge.is_some() {
         Purpose::Preflight
@@ -43,6 +44,14 @@ pub async fn run(
         .iter()
         .all(|tree| tree.starts.iter().any(TreePath::is_root));
 
+    for tree in &trees {
+        if let Origin::Downloads(Some(tag)) = &tree.origin
+            && policy.has_own_images()
+            && request.expected.is_none()
+        {
+            request.expected = Some(context.release("--release", tag)?);
+        }
+    }
     let head = trees.first().map(Head::of);
     let mut placements = Vec::new();
     let mut inventories = Vec::new();
@@ -52,6 +61,7 @@ pub async fn run(
         }
         if policy.has_own_images()
             && request.expected.is_none()
+            && tree.origin == Origin::Repository
             && let Err(reason) = tree.revision.any_line(policy.components())
         {
             diagnostics.note(format!(

@@ -18,7 +18,11 @@ impl Error {
     /// 2 for bad usage or config, or nothing to work on; 3 if git or GitHub failed.
     pub fn exit_code(&self) -> u8 {
         match *self.0 {
-            Cause::Git(_) | Cause::Remote { .. } | Cause::Forge(_) | Cause::Threads(_) => 3,
+            Cause::Git(_)
+            | Cause::Remote { .. }
+            | Cause::Forge(_)
+            | Cause::Threads(_)
+            | Cause::Runtime(_) => 3,
             _ => 2,
         }
     }
@@ -53,6 +57,8 @@ pub enum Cause {
     Remote { remote: String, source: GitError },
     #[error("cannot start threads: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),
+    #[error("cannot start downloading: {0}")]
+    Runtime(std::io::Error),
     #[error(transparent)]
     Config(#[from] ConfigError),
     #[error(transparent)]

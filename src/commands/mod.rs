@@ -5,6 +5,7 @@ mod branches;
 pub mod check;
 mod checkout;
 mod ci;
+mod downloads;
 mod edits;
 mod error;
 mod events;
@@ -21,6 +22,7 @@ pub mod rewrite;
 mod scanner;
 mod since;
 mod trees;
+mod unpacked;
 mod versions;
 mod wait;
 

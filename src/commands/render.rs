@@ -18,12 +18,21 @@ struct Source {
     renderer: Renderer,
 }
 
-pub fn render(scanned: &mut Scanned, context: Context, purpose: Purpose) {
+/// `starts` are the paths that the user named.
+pub fn render(scanned: &mut Scanned, starts: &[TreePath], context: Context, purpose: Purpose) {
     let worktree = &context.checkout.worktree;
     let own = context.policy.repositories();
     let mut objects = Objects::default();
     for Source { file, renderer } in sources(&scanned.linked, worktree) {
-        let bytes = match renderer.render(&worktree.on_disk(&file.folder())) {
+        let input = match file.archive() {
+            Some(archive) if starts.contains(&archive) && file.folder().folder() == archive => {
+                archive
+            }
+            // Helm renders a packed subchart with its parent.
+            Some(_) => continue,
+            None => file.folder(),
+        };
+        let bytes = match renderer.render(&worktree.on_disk(&input)) {
             Ok(bytes) => bytes,
             Err(error) => {
                 scanned.findings.push(

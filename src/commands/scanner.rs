@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::unpacked::{InMemory, Unpacked};
 use super::{Cause, Checkout};
 use crate::config::{self, PathPatterns, Policy};
 use crate::extract::{self, Files, Kind, Linked, Occurrence, Role, Scan, Syntax};
@@ -18,7 +19,7 @@ use crate::locked;
 use crate::plan::treatment;
 use crate::preflight::{self, Objects};
 use crate::report::Diagnostics;
-use crate::source::{Document, ReadError, Store, TreePath};
+use crate::source::{Document, ReadError, Store, TreePath, decode};
 use crate::text::counted;
 use crate::worktree::read_limited;
 
@@ -133,20 +134,23 @@ impl Scanner {
             ));
         }
         for start in &starts {
-            if Kind::of(start).syntax == Syntax::Text && worktree.exists(start) {
+            if worktree
+                .read(start)
+                .and_then(|bytes| decode(&bytes))
+                .is_some_and(|text| Kind::of_content(start, &text).syntax == Syntax::Text)
+            {
                 diagnostics.note(format!(
-                    "{} is not YAML, JSON, a Dockerfile or a doc by its name, \
+                    "{} is no manifest, script or doc by its name or its content, \
                      so only own images were looked for in it",
                     checkout.shown(start)
                 ));
             }
         }
 
-        let mut files = self.scan_files(worktree, &walk.files);
-        if let Some(path) = stdin.first() {
-            files.push(self.scan_file(path, read_limited(std::io::stdin(), 0)));
-        }
-        let mut scanned = self.link(files, &walk.files, worktree);
+        let piped = stdin
+            .first()
+            .map(|path| self.scan_file(path, read_limited(std::io::stdin(), 0)));
+        let mut scanned = self.scan(worktree, &walk.files, &starts, piped);
         for unentered in &walk.unentered {
             scanned
                 .findings
@@ -168,7 +172,30 @@ impl Scanner {
 
     /// These files, which are sorted, whether the config excludes them or not.
     pub fn files(&self, tree: &CommitTree, paths: &[TreePath]) -> Scanned {
-        self.link(self.scan_files(tree, paths), paths, tree)
+        self.scan(tree, paths, &[], None)
+    }
+
+    /// Everything that was downloaded.
+    pub fn downloads(&self, files: &InMemory) -> Scanned {
+        let paths = Vec::from_iter(files.0.keys().cloned());
+        self.scan(files, &paths, &paths, None)
+    }
+
+    /// `named` are the paths that the user gave.
+    fn scan(
+        &self,
+        tree: &(impl Store + Files),
+        paths: &[TreePath],
+        named: &[TreePath],
+        piped: Option<FileScan>,
+    ) -> Scanned {
+        let (tree, mut unread) = (Unpacked::new(tree), Vec::new());
+        let paths = tree.expand(paths, named, &mut unread);
+        let mut scans = self.scan_files(&tree, &paths);
+        scans.extend(piped);
+        let mut scanned = self.link(scans, &paths, &tree);
+        scanned.findings.append(&mut unread);
+        scanned
     }
 
     /// Those of `paths` that hold any of `words`.
@@ -209,10 +236,7 @@ impl Scanner {
         if path.name() == config::FILE_NAME {
             return false;
         }
-        self.purpose == Purpose::Editing
-            || !self.own.is_empty()
-            || extract::is_build_script(path)
-            || Kind::of(path).syntax != Syntax::Text
+        self.purpose == Purpose::Editing || !self.own.is_empty() || Kind::may_hold_references(path)
     }
 
     fn scan_once(&self, store: &dyn Store, path: &TreePath) -> FileScan {
@@ -257,7 +281,7 @@ impl Scanner {
             }
             return file;
         };
-        if self.purpose == Purpose::Editing {
+        if self.purpose == Purpose::Editing && path.archive().is_none() {
             file.fingerprint = Some(Fingerprint::of(&bytes));
         }
         drop(bytes);
@@ -284,7 +308,9 @@ impl Scanner {
                 fingerprints.insert(file.path, fingerprint);
             }
         }
-        let linked = extract::link(&mut all, paths, files, &self.own);
+        let linked = self
+            .threads
+            .install(|| extract::link(&mut all, paths, files, &self.own));
         preflight::apply_kustomizations(&mut objects, &linked.kustomizations, files);
         Scanned {
             occurrences: all.occurrences,
@@ -298,7 +324,7 @@ impl Scanner {
 
 /// A file of no known syntax may well be data. So is the `._NAME` that macOS keeps beside a file.
 fn is_owed_a_verdict(path: &TreePath) -> bool {
-    Kind::of(path).syntax != Syntax::Text && !path.name().starts_with("._")
+    Kind::of(path).syntax.is_owed_a_verdict() && !path.name().starts_with("._")
 }
 
 fn is_forbidden(error: &ReadError) -> bool {

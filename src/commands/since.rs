@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::scanner::{Purpose, Scanner};
-use super::trees::{ScannedTree, TreeOptions};
+use super::trees::{Origin, ScannedTree, TreeOptions};
 use super::{Cause, Context, ci, usage};
 use crate::extract::{self, Files};
 use crate::finding::Finding;
@@ -100,10 +100,9 @@ impl<'a> MergeBase<'a> {
         let mut paths = tree.files(&[TreePath::root()]);
         paths.retain(|file| {
             let acts_on_others = extract::is_build_script(file)
-                || file
-                    .name()
-                    .to_ascii_lowercase()
-                    .starts_with("kustomization");
+                || ["ustomization", "compose", ".env"]
+                    .iter()
+                    .any(|word| file.name().contains(word));
             let is_changed = changed.contains(file);
             let matters = is_in_scope(file) && (is_changed || acts_on_others);
             (flagged.contains(file) || matters || (is_changed && is_gone(file)))
@@ -113,6 +112,7 @@ impl<'a> MergeBase<'a> {
             branch: None,
             revision: head.revision.clone(),
             starts: head.starts.clone(),
+            origin: Origin::Repository,
             scanned: Scanner::new(&policy, purpose)?.files(&tree, &paths),
         };
         let mut earlier = Diagnostics::default();

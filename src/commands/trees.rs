@@ -5,13 +5,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::branches::{AskRemote, Branches};
+use super::downloads::{self, Downloads, Source};
 use super::render::render;
 use super::scanner::{Purpose, Scanned, Scanner};
 use super::{Cause, Context, usage};
+use crate::extract::Dependency;
 use crate::git::ObjectReader;
+use crate::plan::treatment;
 use crate::plan::{Inventory, Revision};
 use crate::report::Diagnostics;
-use crate::source::TreePath;
+use crate::source::{Mark, TreePath};
+use crate::text::counted;
 
 pub struct TreeOptions<'a> {
     pub paths: &'a [PathBuf],
@@ -22,6 +26,8 @@ pub struct TreeOptions<'a> {
     pub render: bool,
     /// Findings that the merge base with this has too do not fail the run.
     pub since: Option<&'a str>,
+    /// The tag of a GitHub release whose files to read, or `latest`.
+    pub release: Option<&'a str>,
 }
 
 pub(super) struct ScannedTree {
@@ -31,6 +37,14 @@ pub(super) struct ScannedTree {
     /// What was asked for.
     pub starts: Vec<TreePath>,
     pub scanned: Scanned,
+    pub origin: Origin,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Origin {
+    Repository,
+    /// With the tag of the release, if they are the files of one.
+    Downloads(Option<String>),
 }
 
 impl ScannedTree {
@@ -53,10 +67,50 @@ impl TreeOptions<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Result<Vec<ScannedTree>, Cause> {
         let scanner = Scanner::new(context.policy, purpose)?;
-        if self.all_branches {
-            return self.scan_branches(context, &scanner, diagnostics);
+        let (mut paths, mut sources) = (Vec::new(), Vec::new());
+        for path in self.paths {
+            match Source::of(path)? {
+                Some(source) => sources.push(source),
+                None => paths.push(path.clone()),
+            }
         }
-        let starts = context.checkout.starts(self.paths)?;
+        let has_downloads = !sources.is_empty() || self.release.is_some();
+        if has_downloads && (self.all_branches || self.render || self.since.is_some()) {
+            return Err(usage(
+                "what is downloaded is read as it is, so it takes none of --all-branches, --render and --since",
+            ));
+        }
+        let mut trees = Vec::new();
+        if self.all_branches {
+            trees = self.scan_branches(context, &scanner, diagnostics)?;
+        } else if !has_downloads || !paths.is_empty() {
+            trees.push(self.scan_worktree(&paths, context, &scanner, purpose, diagnostics)?);
+        }
+        if has_downloads {
+            trees.push(scan_downloads(
+                downloads::fetch(context, &sources, self.release)?,
+                &scanner,
+            ));
+        }
+        for tree in &trees {
+            note_unread_dependencies(
+                &tree.scanned.linked.unread_dependencies,
+                context,
+                diagnostics,
+            );
+        }
+        Ok(trees)
+    }
+
+    fn scan_worktree(
+        &self,
+        paths: &[PathBuf],
+        context: Context,
+        scanner: &Scanner,
+        purpose: Purpose,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<ScannedTree, Cause> {
+        let starts = context.checkout.starts(paths)?;
         let mut policy = Cow::Borrowed(context.policy);
         if policy.exclude.depends_on_line() {
             let revision = context.checkout.revision(self.branch, context.policy)?;
@@ -66,14 +120,20 @@ impl TreeOptions<'_> {
         }
         let mut scanned = scanner.worktree(context.checkout, &starts, &policy.exclude, diagnostics);
         if self.render {
-            render(&mut scanned, context, purpose);
+            render(&mut scanned, &starts, context, purpose);
         }
-        Ok(vec![ScannedTree {
+        // An archive that the user names is something published, wherever it lies.
+        take_as_published(&mut scanned, |file| {
+            file.archive()
+                .is_some_and(|archive| starts.contains(&archive))
+        });
+        Ok(ScannedTree {
             branch: None,
             revision: Revision::Unknown,
             starts,
             scanned,
-        }])
+            origin: Origin::Repository,
+        })
     }
 
     /// Fills in the working tree's revision.
@@ -82,7 +142,10 @@ impl TreeOptions<'_> {
         context: Context,
         trees: &mut [ScannedTree],
     ) -> Result<(), Cause> {
-        for tree in trees.iter_mut().filter(|tree| tree.branch.is_none()) {
+        for tree in trees
+            .iter_mut()
+            .filter(|tree| tree.branch.is_none() && tree.origin == Origin::Repository)
+        {
             tree.revision = context.checkout.revision(self.branch, context.policy)?;
         }
         Ok(())
@@ -140,9 +203,52 @@ impl TreeOptions<'_> {
                 branch: Some(branch.name),
                 revision: branch.revision,
                 starts: starts.clone(),
+                origin: Origin::Repository,
                 scanned: scanner.commit(tree, &starts, &policy.exclude),
             }
         });
         Ok(scans.collect())
+    }
+}
+
+fn scan_downloads(downloads: Downloads, scanner: &Scanner) -> ScannedTree {
+    let mut scanned = scanner.downloads(&downloads.files);
+    scanned.findings.extend(downloads.findings);
+    take_as_published(&mut scanned, |_| true);
+    ScannedTree {
+        branch: None,
+        revision: Revision::Unknown,
+        starts: downloads.files.0.into_keys().collect(),
+        scanned,
+        origin: Origin::Downloads(downloads.release),
+    }
+}
+
+/// Users install these files as they are, so nothing in their paths excuses them.
+fn take_as_published(scanned: &mut Scanned, is_published: impl Fn(&TreePath) -> bool) {
+    for found in scanned
+        .occurrences
+        .iter_mut()
+        .filter(|found| is_published(&found.place.path))
+    {
+        found.mark = found.mark.max(Some(Mark::Live));
+    }
+}
+
+fn note_unread_dependencies(
+    dependencies: &[Dependency],
+    context: Context,
+    diagnostics: &mut Diagnostics,
+) {
+    let mut shipped = dependencies
+        .iter()
+        .filter(|dependency| !treatment::is_test_tree(&dependency.of));
+    if let Some(Dependency { name, of }) = shipped.next() {
+        let others = match shipped.count() {
+            0 => String::new(),
+            count => format!(", nor {}", counted(count, "other")),
+        };
+        let of = context.checkout.shown(of);
+        diagnostics.note(format!("the dependency `{name}` of {of} is not there to read{others}; `helm dependency build` fetches it"));
     }
 }

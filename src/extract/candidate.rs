@@ -1,9 +1,10 @@
 //! What extractors hand in, and how it is judged and placed.
 
+use super::helm;
 use super::heuristics::placeholder;
 use super::occurrence::Details;
 use super::syntax::variables;
-use super::{Number, Occurrence, PullPolicy, Resolution, Role};
+use super::{Artifact, Local, Number, Occurrence, PullPolicy, Resolution, Role};
 use crate::image::{ImageRef, Layout, Repository};
 use crate::source::{Document, Form, Mark, Spot, Traced, TreePath};
 use crate::yaml::number_read_back;
@@ -21,6 +22,8 @@ pub enum Confidence {
     Certain,
     /// It is a workload's container, so it cannot even be a pattern.
     Container,
+    /// Helm has printed it, so nothing will be filled in later.
+    Rendered,
 }
 
 /// Text that an extractor takes for a reference, with what the context says about it.
@@ -46,6 +49,8 @@ pub struct Candidate {
     pub is_split: bool,
     /// The tool that reads it fails on a tag that YAML takes for a number.
     pub refuses_numbers: bool,
+    pub local: Option<Local>,
+    pub artifact: Artifact,
 }
 
 impl Candidate {
@@ -87,7 +92,8 @@ impl Candidate {
             pull_policy: self.pull_policy,
             is_split: self.is_split,
             is_selected: false,
-            local: None,
+            local: self.local,
+            artifact: self.artifact,
             subject,
             details,
         })
@@ -98,6 +104,9 @@ impl Candidate {
         // A digest alone would parse as the tag of an image called `sha256`.
         if text.is_empty() || text.starts_with("sha256:") {
             return None;
+        }
+        if self.confidence == Confidence::Rendered && helm::is_misprint(text) {
+            return text.parse::<ImageRef>().err().map(Resolution::Invalid);
         }
         if self.confidence == Confidence::Container
             && role != Role::Doc

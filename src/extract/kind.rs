@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::heuristics::content;
 use crate::source::TreePath;
 
 /// Which extractor reads a file.
@@ -15,6 +16,16 @@ pub enum Syntax {
     Markdown,
     /// reStructuredText and AsciiDoc.
     Prose,
+    /// A shell script or a Makefile.
+    Shell,
+    /// `NAME=value` on each line.
+    Env,
+    /// A Quadlet or systemd unit.
+    Unit,
+    /// Terraform, Nomad and Bake.
+    Hcl,
+    /// A reference on each line.
+    List,
     /// Anything else: only own images are looked for.
     Text,
 }
@@ -39,6 +50,9 @@ pub enum Dialect {
     /// GitHub Actions, and the forges that copy it.
     Workflow,
     GitLab,
+    CloudBuild,
+    Ko,
+    DevContainer,
     OtherCi,
 }
 
@@ -65,13 +79,12 @@ const CI_FOLDERS: [&str; 8] = [
     ".azure-pipelines",
 ];
 /// How the names of CI and build tools' files start.
-const CI_FILES: [&str; 18] = [
+const CI_FILES: [&str; 16] = [
     ".travis",
     ".drone",
     ".woodpecker",
     ".cirrus",
     ".prow",
-    "cloudbuild",
     "azure-pipelines",
     "bitbucket-pipelines",
     "appveyor",
@@ -82,29 +95,88 @@ const CI_FILES: [&str; 18] = [
     "skaffold",
     "buildspec",
     ".readthedocs",
-    ".ko.",
     ".pre-commit",
 ];
 
+const SCRIPT_NAMES: [&str; 5] = [
+    "makefile",
+    "gnumakefile",
+    "justfile",
+    "procfile",
+    "earthfile",
+];
+
+/// What is certainly neither a deploy file nor a script, so that its content need not be asked.
+#[rustfmt::skip]
+const SOURCE_EXTENSIONS: [&str; 34] = [
+    "go", "rs", "py", "js", "jsx", "ts", "tsx", "rb", "java", "kt", "c", "h", "cc", "cpp", "cs", "php", "lua",
+    "proto", "css", "scss", "html", "svg", "png", "jpg", "jpeg", "gif", "ico", "pdf", "woff2", "po", "sum",
+    "lock", "dockerignore", "patch",
+];
+
+impl Syntax {
+    /// Whether the name alone says that the file is to be read, so that failing to is a finding.
+    pub fn is_owed_a_verdict(self) -> bool {
+        !matches!(
+            self,
+            Self::Text | Self::Shell | Self::Env | Self::Unit | Self::List
+        )
+    }
+}
+
 impl Kind {
+    /// Whether a file may name another project's image, going by its path.
+    pub fn may_hold_references(path: &TreePath) -> bool {
+        let name = lower_case(path.name());
+        Self::of(path).syntax != Syntax::Text
+            || !SOURCE_EXTENSIONS.contains(&stem_and_extension(&name).1)
+    }
+
+    /// The same as [`of`](Self::of), but where the name says nothing, the first lines may.
+    pub fn of_content(path: &TreePath, text: &str) -> Self {
+        let named = Self::of(path);
+        let (syntax, role, dialect) = match named.syntax {
+            Syntax::Text if Self::may_hold_references(path) => match content::syntax(text) {
+                Some(Syntax::Shell) => (Syntax::Shell, Role::Script, Dialect::Generic),
+                Some(syntax) => (syntax, Role::Deploy, Dialect::Generic),
+                None => return named,
+            },
+            Syntax::Yaml if named.dialect == Dialect::Generic && content::is_cloud_build(text) => {
+                (Syntax::Yaml, Role::Script, Dialect::CloudBuild)
+            }
+            _ => return named,
+        };
+        Self {
+            syntax,
+            role,
+            dialect,
+        }
+    }
+
     pub fn of(path: &TreePath) -> Self {
         let written_name = path.name();
         let name = lower_case(written_name);
         let mut syntax = syntax_of(&name);
         if path.is_stdin() {
             syntax = Syntax::Yaml;
-        } else if matches!(syntax, Syntax::Text | Syntax::Template)
-            && is_dockerfile_variant(written_name, &name)
+        } else if !matches!(
+            syntax,
+            Syntax::Yaml | Syntax::Json | Syntax::Markdown | Syntax::Prose | Syntax::Shell
+        ) && is_dockerfile_variant(written_name, &name)
         {
             syntax = Syntax::Dockerfile;
         }
         let dialect = match syntax {
             Syntax::Yaml => dialect_of(path, &name),
+            Syntax::Json if name.ends_with("devcontainer.json") => Dialect::DevContainer,
             _ => Dialect::Generic,
         };
         let role = match syntax {
             Syntax::Markdown | Syntax::Prose => Role::Doc,
             Syntax::Text => text_role(&name),
+            Syntax::Shell | Syntax::Env => Role::Script,
+            Syntax::Hcl if name.contains("bake") => Role::Script,
+            _ if name.ends_with("bake.json") => Role::Script,
             _ if is_published_action(path, &name) => Role::Deploy,
             _ if dialect.is_ci() => Role::Script,
             _ => Role::Deploy,
@@ -119,7 +191,10 @@ impl Kind {
 
 impl Dialect {
     fn is_ci(self) -> bool {
-        matches!(self, Self::Workflow | Self::GitLab | Self::OtherCi)
+        matches!(
+            self,
+            Self::Workflow | Self::GitLab | Self::CloudBuild | Self::Ko | Self::OtherCi
+        )
     }
 }
 
@@ -150,12 +225,16 @@ fn syntax_of(name: &str) -> Syntax {
         {
             Syntax::Template
         }
-        "go" | "rs" | "py" | "js" | "ts" | "rb" | "java" | "sh" | "dockerignore" | "html" => {
-            Syntax::Text
-        }
+        "sh" | "bash" | "zsh" | "mk" | "just" => Syntax::Shell,
+        "container" | "image" | "volume" | "service" => Syntax::Unit,
+        "tf" | "tfvars" | "tofu" | "nomad" | "hcl" if !name.ends_with(".lock.hcl") => Syntax::Hcl,
+        _ if SOURCE_EXTENSIONS.contains(&extension) => Syntax::Text,
         "dockerfile" | "containerfile" => Syntax::Dockerfile,
         _ if starts_like_a_dockerfile(name) => Syntax::Dockerfile,
+        "" if name.ends_with("dockerfile") || name.ends_with("containerfile") => Syntax::Dockerfile,
         "" if name == "kustomization" => Syntax::Yaml,
+        _ if extension == "env" || name.starts_with(".env.") => Syntax::Env,
+        _ if SCRIPT_NAMES.contains(&stem) => Syntax::Shell,
         _ => Syntax::Text,
     }
 }
@@ -190,6 +269,10 @@ fn dialect_of(path: &TreePath, name: &str) -> Dialect {
         Dialect::Workflow
     } else if name.contains("gitlab-ci") || is_under(&[".gitlab", ".gitlab-ci"]) {
         Dialect::GitLab
+    } else if name.starts_with("cloudbuild") {
+        Dialect::CloudBuild
+    } else if name.starts_with(".ko.") {
+        Dialect::Ko
     } else if name.contains("compose") {
         Dialect::Compose
     } else if is_under(&CI_FOLDERS) || CI_FILES.iter().any(|start| name.starts_with(start)) {
@@ -209,13 +292,7 @@ fn is_published_action(path: &TreePath, name: &str) -> bool {
 
 /// Whether a file of no known syntax holds commands that may build an image.
 pub fn is_build_script(path: &TreePath) -> bool {
-    let name = lower_case(path.name());
-    let (stem, extension) = stem_and_extension(&name);
-    matches!(extension, "sh" | "bash" | "mk")
-        || matches!(
-            stem,
-            "makefile" | "gnumakefile" | "justfile" | "tiltfile" | "earthfile"
-        )
+    Kind::of(path).syntax == Syntax::Shell || path.name() == "Tiltfile"
 }
 
 fn is_under_any(path: &TreePath, folders: &[&str]) -> bool {

@@ -26,8 +26,8 @@ pub use heuristics::local::{has_scratch_tag, is_example_host, is_local_host, is_
 pub use heuristics::placeholder::is_in_docs as is_made_up;
 pub use kind::{Kind, Role, Syntax, is_build_script};
 pub use link::kustomize::Kustomization;
-pub use link::{Files, Linked, link};
-pub use occurrence::{Local, Number, Occurrence, PullPolicy, Resolution};
+pub use link::{Dependency, Files, Linked, link};
+pub use occurrence::{Artifact, Local, Number, Occurrence, PullPolicy, Resolution};
 
 use std::fmt::Display;
 
@@ -36,8 +36,9 @@ use crate::image::Repository;
 use crate::source::{Document, Place, TreePath};
 use crate::yaml::YamlError;
 use heuristics::mention;
+use kind::Dialect;
 use sink::Sink;
-use syntax::{dockerfile, embedded, loose, markdown, markup, structured};
+use syntax::{dockerfile, embedded, hcl, list, loose, markdown, markup, script, structured, unit};
 
 /// The references in some files, and what kept any of them from being read in full.
 #[derive(Clone, Debug, Default)]
@@ -50,7 +51,7 @@ pub struct Scan {
 
 /// The first pass: what `document` says when it is read alone.
 pub fn scan(document: &Document, own: &[Repository]) -> Scan {
-    let kind = Kind::of(&document.path);
+    let kind = Kind::of_content(&document.path, document.text.as_str());
     let text = &document.text;
     let mut sink = Sink::new(own, kind.role);
     let mut findings = Vec::new();
@@ -69,7 +70,14 @@ pub fn scan(document: &Document, own: &[Repository]) -> Scan {
         Syntax::Dockerfile => dockerfile::scan(text, &mut sink),
         Syntax::Markdown => markdown::scan(text, &mut sink),
         Syntax::Prose => markup::scan(text, &mut sink),
+        Syntax::Shell | Syntax::Env => script::scan(text, &mut sink),
+        Syntax::Unit => unit::scan(text, &mut sink),
+        Syntax::Hcl => hcl::scan(text, &mut sink),
+        Syntax::List => list::scan(text, &mut sink),
         Syntax::Text => {}
+    }
+    if kind.dialect == Dialect::DevContainer {
+        schema::builders::scan_features(text, &mut sink);
     }
     mention::scan_own(text, &mut sink);
     if let Some(cause) = sink.limit_reached() {

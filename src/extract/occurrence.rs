@@ -39,10 +39,21 @@ impl PullPolicy {
     }
 }
 
-/// Why the project's own files show that no registry is asked for an image.
+/// What a reference must lead to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Artifact {
+    #[default]
+    Image,
+    Chart,
+    Any,
+}
+
+/// Why the project's own files show that no registry need have an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Local {
     Built,
+    /// It is pulled if it exists, and built if not.
+    Buildable,
     Replaced,
 }
 
@@ -75,6 +86,7 @@ pub struct Occurrence {
     /// A kustomization selects this by name, so renaming it would undo that override.
     pub is_selected: bool,
     pub local: Option<Local>,
+    pub artifact: Artifact,
     /// Where the name is written. A chart or an overlay that replaces this finds it by that.
     pub subject: Option<Spot>,
     pub details: Option<Box<Details>>,

@@ -51,10 +51,20 @@ impl<'a> Sink<'a> {
         }
     }
 
+    pub fn is_for_rendered(&self) -> bool {
+        self.allows_repeats
+    }
+
     /// Adds `candidate` and claims its text.
     pub fn add(&mut self, candidate: Candidate) {
         self.claim(&candidate.spelling);
         self.candidates.push(candidate);
+    }
+
+    pub fn extend(&mut self, candidates: impl IntoIterator<Item = Candidate>) {
+        for candidate in candidates {
+            self.add(candidate);
+        }
     }
 
     /// Adds what a broad search found, unless a closer reading already dealt with it.

@@ -8,7 +8,7 @@ use crate::image::is_loopback;
 pub enum LocationError {
     #[error("--pr needs a token: set GITHUB_TOKEN")]
     Token,
-    #[error("--pr needs to know the repository: set GITHUB_REPOSITORY to OWNER/NAME")]
+    #[error("the repository on GitHub is not known: set GITHUB_REPOSITORY to OWNER/NAME")]
     Repository,
     #[error(
         "the remote is on {0}; if that is a GitHub Enterprise Server, set GITHUB_SERVER_URL, and otherwise use --push"
@@ -81,16 +81,25 @@ impl<'a> Remote<'a> {
 pub struct Location {
     pub(super) api: Url,
     pub(super) repository: RepositoryName,
-    pub(super) token: String,
+    pub(super) token: Option<String>,
 }
 
 type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 impl Location {
     pub fn find(remote_url: Option<&str>, variable: Variables) -> Result<Self, LocationError> {
+        token(variable).ok_or(LocationError::Token)?;
+        Self::for_reading(remote_url, variable)
+    }
+
+    /// A public repository's releases need no token.
+    pub fn for_reading(
+        remote_url: Option<&str>,
+        variable: Variables,
+    ) -> Result<Self, LocationError> {
         let remote = remote_url.and_then(Remote::parse);
         Ok(Self {
-            token: token(variable).ok_or(LocationError::Token)?,
+            token: token(variable),
             repository: repository(remote, variable).ok_or(LocationError::Repository)?,
             api: api(remote, variable)?,
         })

@@ -52,3 +52,15 @@ pub struct NewPullRequest<'a> {
     pub body: &'a str,
     pub is_draft: bool,
 }
+
+pub struct Release {
+    pub tag: String,
+    pub assets: Vec<Asset>,
+}
+
+pub struct Asset {
+    pub name: String,
+    pub url: reqwest::Url,
+    /// For the origin of `url` alone.
+    pub token: Option<String>,
+}

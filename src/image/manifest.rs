@@ -18,6 +18,9 @@ pub const MANIFEST_TYPES: [&str; 4] = [
     IMAGE_MANIFEST_MEDIA_TYPE,
 ];
 
+const CHART_CONFIG_TYPE: &str = "application/vnd.cncf.helm.config.v1+json";
+const CHART_LAYER_TYPE: &str = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
+
 /// An image manifest or an index.
 ///
 /// Its digest is that of `bytes`, so a copy must send them as they are and never serialize afresh.
@@ -29,6 +32,9 @@ pub struct Manifest {
     pub children: Vec<Child>,
     /// The config blob of a single image, which holds its platform.
     pub config: Option<Digest>,
+    pub is_chart: bool,
+    /// The layer that holds a chart's archive.
+    pub chart_layer: Option<Digest>,
 }
 
 /// An entry of an index.
@@ -47,6 +53,14 @@ struct ManifestBody {
     media_type: Option<String>,
     manifests: Option<Vec<ImageIndexEntry>>,
     config: Option<OciDescriptor>,
+    layers: Option<Vec<Layer>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Layer {
+    media_type: Option<String>,
+    digest: Option<String>,
 }
 
 impl Manifest {
@@ -63,6 +77,16 @@ impl Manifest {
         Some(Self {
             media_type: body.media_type(content_type).to_owned(),
             children,
+            is_chart: body
+                .config
+                .as_ref()
+                .is_some_and(|config| config.media_type == CHART_CONFIG_TYPE),
+            chart_layer: body
+                .layers
+                .iter()
+                .flatten()
+                .find(|layer| layer.media_type.as_deref() == Some(CHART_LAYER_TYPE))
+                .and_then(|layer| layer.digest.as_ref()?.parse().ok()),
             config: body.config.and_then(|config| config.digest.parse().ok()),
             bytes: bytes.into(),
         })

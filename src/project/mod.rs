@@ -70,7 +70,7 @@ impl Project {
         })
     }
 
-    /// Every reference under `paths`, or under the current folder. Contacts no registry.
+    /// Every reference under `paths`, or under the current folder. Connects only to download a URL or a release.
     ///
     /// ```
     /// use tagbuoy::{Options, Project};
@@ -94,6 +94,7 @@ impl Project {
     pub fn list(&self, paths: &[PathBuf]) -> Result<Report, Error> {
         let options = TreeOptions {
             render: false,
+            since: None,
             ..self.options.trees(paths)
         };
         let mut diagnostics = self.start();
@@ -233,7 +234,7 @@ impl Project {
         Ok(self.report(outcome, diagnostics))
     }
 
-    /// Whether the workloads under `paths` can be scheduled on a fresh cluster. Uses no network.
+    /// Whether the workloads under `paths` can be scheduled on a fresh cluster.
     pub fn preflight(&self, paths: &[PathBuf]) -> Result<Report, Error> {
         let (trees, cluster) = (self.options.trees(paths), self.options.cluster());
         let mut diagnostics = self.start();

@@ -66,6 +66,8 @@ pub struct Options {
     pub render: bool,
     /// `check`, `preflight`: fail only on findings that the merge base with this lacks; or `auto`.
     pub since: Option<String>,
+    /// `list`, `check`, `preflight`: read the files of this GitHub release, or of the `latest`.
+    pub release: Option<String>,
     /// `check`, `preflight`: the cluster profiles.
     pub profiles: Vec<String>,
     /// `check`, `preflight`: the Kubernetes version.
@@ -115,6 +117,7 @@ impl Default for Options {
             strict: false,
             render: false,
             since: None,
+            release: None,
             profiles: Vec::new(),
             kubernetes: None,
             check: false,
@@ -138,6 +141,7 @@ impl Options {
             branch: self.branch.as_deref(),
             render: self.render,
             since: self.since.as_deref(),
+            release: self.release.as_deref(),
         }
     }
 

@@ -20,7 +20,7 @@ pub struct CaFileError {
 }
 
 /// The mirrors and CA files that the user named, by canonical host or `*`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Endpoints {
     from_command_line: HashMap<String, Url>,
     from_config: HashMap<String, Url>,
@@ -86,6 +86,10 @@ impl Endpoints {
             may_be_tls,
             certificates,
         })
+    }
+
+    pub fn has_endpoint(&self, host: &str) -> bool {
+        self.endpoint_for(host).is_some()
     }
 
     /// The command line wins over the config, its `*` included.

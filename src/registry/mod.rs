@@ -4,6 +4,7 @@ mod api;
 mod auth;
 mod challenge;
 mod credentials;
+mod download;
 mod endpoints;
 mod error;
 mod grant;
@@ -35,6 +36,7 @@ use notes::Notes;
 pub type Log = Arc<dyn Fn(&str) + Send + Sync>;
 
 /// How a [`Client`] reaches registries.
+#[derive(Clone)]
 pub struct Settings {
     pub endpoints: Endpoints,
     /// Use no stored credentials.
@@ -64,6 +66,10 @@ impl Client {
             sessions: Mutex::default(),
             notes: Arc::default(),
         }
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
     }
 
     /// What the user should hear of, such as stale credentials and a registry's own warnings.

@@ -1,5 +1,6 @@
 //! Files as text, places in them, and edits to their bytes.
 
+pub mod archive;
 mod document;
 mod edit;
 mod encoding;

@@ -71,6 +71,16 @@ impl TreePath {
         })
     }
 
+    /// The outermost archive that holds this.
+    pub fn archive(&self) -> Option<Self> {
+        if !self.folder_names().any(super::archive::is_archive) {
+            return None;
+        }
+        self.ancestors()
+            .filter(|folder| super::archive::is_archive(folder.name()))
+            .last()
+    }
+
     /// Resolves `.` and `..` without asking the file system.
     pub fn join(&self, relative: &str) -> Self {
         Self(self.0.join_normalized(relative).into())

@@ -133,6 +133,11 @@ impl Traced {
         }
     }
 
+    /// About how many bytes it takes.
+    pub fn weight(&self) -> usize {
+        self.text.len() + self.pieces.len() * size_of::<Piece>()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.text.is_empty()
     }

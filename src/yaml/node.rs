@@ -1,6 +1,6 @@
 //! Reading a parsed tree.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::scalar;
@@ -132,6 +132,20 @@ impl<'a> Node<'a> {
             _ => Children::none(self),
         };
         std::iter::from_fn(move || Some((children.next()?, children.next()?)))
+    }
+
+    /// The values whose key is written again further on, in their order.
+    pub fn shadowed_values(self) -> Vec<Self> {
+        let mut latest = HashMap::new();
+        let mut shadowed = Vec::new();
+        for (key, value) in self
+            .pairs()
+            .filter(|(key, _)| key.scalar() != Some(MERGE_KEY))
+        {
+            shadowed.extend(key.scalar().and_then(|name| latest.insert(name, value)));
+        }
+        shadowed.sort_by_key(|value| value.span().start);
+        shadowed
     }
 
     /// The keys and values of this mapping and of those merged into it, the overriding ones first.

@@ -1,15 +1,17 @@
-//! A chart's files: its metadata, values, templates and unpacked subcharts.
+//! A chart's files: its metadata, values, templates and subcharts.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
 use super::parser::{self, Definitions, Statement};
-use super::render::{self, Rendered};
 use super::value::{Map, OnConflict, Value};
-use crate::extract::link::Loader;
+use crate::extract::link::{Dependency, Loader};
 use crate::extract::{Kind, Syntax};
-use crate::source::{Document, Form, TreePath};
-use crate::yaml::{Node, Tree};
+use crate::source::archive::is_archive;
+use crate::source::{Document, TreePath};
+use crate::yaml::{self, Tree};
 
 pub const METADATA_FILE: &str = "Chart.yaml";
 
@@ -25,34 +27,38 @@ pub enum SubchartLimit {
     Depth,
 }
 
-/// The built-in objects that only an installation fills in, or that are not followed here.
-const UNKNOWN_OBJECTS: [&str; 5] = ["Release", "Capabilities", "Files", "Template", "Subcharts"];
-
 /// A chart, parsed once so that it can be rendered with several values files.
 pub struct Chart {
-    name: String,
-    metadata: Rc<Document>,
-    defaults: Option<Rc<Document>>,
+    pub name: String,
+    pub metadata: Map,
+    pub values: Map,
+    pub values_file: Option<Rc<Document>>,
     /// Those that parse.
-    templates: Vec<Template>,
+    pub templates: Vec<Template>,
     /// Its own and its subcharts', since all of them share one namespace.
-    definitions: Definitions,
-    subcharts: Vec<Subchart>,
+    pub definitions: Definitions,
+    pub subcharts: Vec<Subchart>,
     /// Other values files, which are laid over the defaults.
     pub overlays: Vec<TreePath>,
+    /// The templates that `.helmignore` keeps out.
+    pub ignored: Vec<TreePath>,
+    pub unread_dependencies: Vec<Dependency>,
     /// Why some subcharts were left out.
     pub limit_reached: Option<SubchartLimit>,
 }
 
-struct Template {
-    document: Rc<Document>,
-    body: Vec<Statement>,
+pub struct Template {
+    pub document: Rc<Document>,
+    pub body: Vec<Statement>,
 }
 
-struct Subchart {
+/// One use of a chart, which may have several under other aliases.
+pub struct Subchart {
     /// The key of the parent's values that holds those of this chart.
-    key: String,
-    chart: Chart,
+    pub key: String,
+    /// Its `import-values`.
+    pub imports: Value,
+    pub chart: Rc<Chart>,
 }
 
 impl Chart {
@@ -68,89 +74,42 @@ impl Chart {
         Some(chart)
     }
 
-    pub fn defaults(&self) -> Option<&Document> {
-        self.defaults.as_deref()
-    }
-
     pub fn own_templates(&self) -> impl Iterator<Item = &Document> {
         self.templates.iter().map(|template| &*template.document)
     }
 
-    pub fn render(&self, overlay: Option<&Document>) -> Vec<Rendered> {
-        let overrides = overlay.map(values_of).unwrap_or_default();
-        self.render_with(&overrides, &self.definitions)
-    }
-
-    fn render_with(&self, overrides: &Map, definitions: &Definitions) -> Vec<Rendered> {
-        let values = self.defaults().map(values_of).unwrap_or_default();
-        values.merge(overrides, OnConflict::Replace);
-        let mut outputs = Vec::new();
-        for Subchart { key, chart } in &self.subcharts {
-            for mut output in chart.render_with(&values_for_subchart(&values, key), definitions) {
-                output.is_of_subchart = true;
-                outputs.push(output);
-            }
-        }
-        let root = self.built_in_objects(values);
-        for template in &self.templates {
-            if !holds_only_definitions(&template.document.path) {
-                outputs.extend(render::run(
-                    &template.document.path,
-                    &template.body,
-                    &root,
-                    definitions,
-                ));
-            }
-        }
-        outputs
-    }
-
-    /// What `.` is at the top of a template.
-    fn built_in_objects(&self, values: Map) -> Value {
-        let root = Map::default();
-        root.set("Values", Value::Map(values));
-        root.set("Chart", Value::Map(self.chart_object()));
-        for name in UNKNOWN_OBJECTS {
-            root.set(name, Value::Unknown);
-        }
-        Value::Map(root)
-    }
-
-    fn chart_object(&self) -> Map {
-        let metadata = values_of(&self.metadata);
-        let object = Map::default();
-        for (field, key) in [
-            ("Name", "name"),
-            ("Version", "version"),
-            ("AppVersion", "appVersion"),
-        ] {
-            // These mean more than a tag, so they are not edited like one.
-            let text = metadata.get(key).text().with_form(Form::Fixed);
-            object.set(field, Value::Text(text));
-        }
-        object.set("Annotations", metadata.get("annotations"));
-        object
-    }
-
-    fn add_template(&mut self, document: Rc<Document>) {
-        if let Some(body) = parser::parse(&document.text, &mut self.definitions) {
-            self.templates.push(Template { document, body });
-        }
-    }
-
-    /// `metadata` is the content of this chart's `Chart.yaml`.
-    fn add_subchart(&mut self, mut chart: Self, metadata: Node) {
-        let alias = metadata
-            .list("dependencies")
-            .find(|dependency| dependency.text("name") == Some(&chart.name))
-            .and_then(|dependency| dependency.text("alias"));
-        let key = alias.unwrap_or(&chart.name).to_owned();
+    /// `dependencies` are the entries of this chart's list. Gives how many uses they make of `chart`.
+    fn add_subchart(&mut self, mut chart: Self, dependencies: &[Value]) -> usize {
         // Where both define a name, the parent's wins.
         for (name, body) in chart.definitions.drain() {
             self.definitions.entry(name).or_insert(body);
         }
-        self.subcharts.push(Subchart { key, chart });
+        let chart = Rc::new(chart);
+        let mut entries: Vec<&Value> = dependencies
+            .iter()
+            .filter(|entry| text_of(entry, "name") == chart.name)
+            .collect();
+        if entries.is_empty() {
+            entries.push(&Value::Nil);
+        }
+        for entry in entries.iter().take(MAX_CHARTS) {
+            let alias = text_of(entry, "alias");
+            self.subcharts.push(Subchart {
+                key: if alias.is_empty() {
+                    chart.name.clone()
+                } else {
+                    alias
+                },
+                imports: entry.field("import-values"),
+                chart: chart.clone(),
+            });
+        }
+        entries.len()
     }
+}
+
+pub fn text_of(map: &Value, key: &str) -> String {
+    map.field(key).text().as_str().to_owned()
 }
 
 /// Helm renders no file whose name starts with `_`.
@@ -178,7 +137,7 @@ impl ChartReader<'_> {
             self.limit_reached = Some(SubchartLimit::Depth);
             return false;
         }
-        if self.count == MAX_CHARTS {
+        if self.count >= MAX_CHARTS {
             self.limit_reached = Some(SubchartLimit::Count);
             return false;
         }
@@ -187,44 +146,110 @@ impl ChartReader<'_> {
 
     fn read(&mut self, folder: &TreePath) -> Option<Chart> {
         self.count += 1;
-        let metadata = self.loader.document(&folder.join(METADATA_FILE))?;
-        let tree = Tree::parse_first(&metadata.text)?;
-        let root = tree.root()?;
+        let metadata = values_of(&*self.loader.document(&folder.join(METADATA_FILE))?);
+        let values_file = self.loader.document(&folder.join("values.yaml"));
         let mut chart = Chart {
-            name: root.text("name").unwrap_or_default().to_owned(),
-            metadata: metadata.clone(),
-            defaults: self.loader.document(&folder.join("values.yaml")),
+            name: metadata.get("name").text().as_str().to_owned(),
+            values: values_file.as_deref().map(values_of).unwrap_or_default(),
+            metadata,
+            values_file,
             templates: Vec::new(),
             definitions: Definitions::new(),
             subcharts: Vec::new(),
             overlays: Vec::new(),
+            ignored: Vec::new(),
+            unread_dependencies: Vec::new(),
             limit_reached: None,
         };
-        let mut subchart_folders = local_dependencies(folder, root);
-        for file in self.loader.files.list(folder) {
+        let dependencies = self.dependencies(folder, &chart);
+        let local = dependencies
+            .iter()
+            .map(|entry| text_of(entry, "repository"));
+        let mut subchart_folders: BTreeSet<TreePath> = local
+            .filter_map(|url| Some(folder.join(url.strip_prefix("file://")?)))
+            .collect();
+        subchart_folders.extend(self.read_files(folder, &mut chart));
+
+        self.parents.push(folder.clone());
+        for subchart_folder in &subchart_folders {
+            let count_before = self.count;
+            if self.admits(subchart_folder)
+                && let Some(subchart) = self.read(subchart_folder)
+                && chart
+                    .subcharts
+                    .iter()
+                    .all(|known| known.chart.name != subchart.name)
+            {
+                let uses = chart.add_subchart(subchart, &dependencies);
+                self.count += (self.count - count_before) * (uses - 1);
+            }
+        }
+        self.parents.pop();
+        for name in dependencies.iter().map(|entry| text_of(entry, "name")) {
+            if self.limit_reached.is_none()
+                && chart.subcharts.iter().all(|known| known.chart.name != name)
+            {
+                chart.unread_dependencies.push(Dependency {
+                    name,
+                    of: folder.join(METADATA_FILE),
+                });
+            }
+        }
+        Some(chart)
+    }
+
+    /// A chart of `apiVersion: v1` lists them in a file of their own.
+    fn dependencies(&self, folder: &TreePath, chart: &Chart) -> Vec<Value> {
+        let requirements = self.loader.document(&folder.join("requirements.yaml"));
+        match requirements
+            .as_deref()
+            .map_or(chart.metadata.clone(), values_of)
+            .get("dependencies")
+        {
+            Value::List(entries) => entries.to_vec(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Adds the templates and overlays to `chart`, and gives the folders of its subcharts.
+    fn read_files(&self, folder: &TreePath, chart: &mut Chart) -> Vec<TreePath> {
+        let ignored = self.helmignore(folder);
+        let mut subchart_folders = Vec::new();
+        let mut files = self.loader.files.list(folder);
+        // Helm parses in this order, so of two definitions the one in the first file stays.
+        files.sort_by_cached_key(|file| std::cmp::Reverse((file.segments().count(), file.clone())));
+        for file in files {
+            let is_ignored = || {
+                ignored
+                    .matched_path_or_any_parents(file.seen_from(folder), false)
+                    .is_ignore()
+            };
             match ChartFile::of(&file, folder) {
+                ChartFile::Template if is_ignored() => chart.ignored.push(file),
                 ChartFile::Template => {
-                    if let Some(document) = self.loader.document(&file) {
-                        chart.add_template(document);
+                    if let Some(document) = self.loader.document(&file)
+                        && let Some(body) = parser::parse(&document.text, &mut chart.definitions)
+                    {
+                        chart.templates.push(Template { document, body });
                     }
                 }
-                ChartFile::SubchartMetadata => {
-                    subchart_folders.insert(file.folder());
-                }
+                ChartFile::SubchartMetadata => subchart_folders.push(file.folder()),
                 ChartFile::Overlay => chart.overlays.push(file),
                 ChartFile::Other => {}
             }
         }
-        self.parents.push(folder.clone());
-        for subchart_folder in &subchart_folders {
-            if self.admits(subchart_folder)
-                && let Some(subchart) = self.read(subchart_folder)
-            {
-                chart.add_subchart(subchart, root);
+        subchart_folders
+    }
+
+    fn helmignore(&self, folder: &TreePath) -> Gitignore {
+        let mut builder = GitignoreBuilder::new("");
+        for document in self.loader.document(&folder.join(".helmignore")).iter() {
+            for line in document.text.as_str().lines() {
+                // Helm refuses a chart with a bad pattern, which `--render` shows.
+                let _ = builder.add_line(None, line.trim());
             }
         }
-        self.parents.pop();
-        Some(chart)
+        builder.build().unwrap_or_else(|_| Gitignore::empty())
     }
 }
 
@@ -244,6 +269,7 @@ impl ChartFile {
             ["templates", .., "NOTES.txt"] | ["values.yaml"] => Self::Other,
             ["templates", ..] => Self::Template,
             ["charts", _, METADATA_FILE] => Self::SubchartMetadata,
+            ["charts", archive, _, METADATA_FILE] if is_archive(archive) => Self::SubchartMetadata,
             ["ci" | "values", _] if is_yaml => Self::Overlay,
             [name] if is_yaml && name.contains("values") => Self::Overlay,
             _ => Self::Other,
@@ -251,35 +277,19 @@ impl ChartFile {
     }
 }
 
-/// The folders of the `file://` dependencies in a `Chart.yaml`.
-fn local_dependencies(folder: &TreePath, metadata: Node) -> BTreeSet<TreePath> {
-    metadata
-        .list("dependencies")
-        .filter_map(|dependency| dependency.text("repository")?.strip_prefix("file://"))
-        .map(|relative| folder.join(relative))
-        .collect()
-}
-
-/// What a parent hands down: its values under `key`, and its globals.
-fn values_for_subchart(parent: &Map, key: &str) -> Map {
-    let values = Map::default();
-    if let Value::Map(own) = parent.get(key) {
-        values.merge(&own, OnConflict::Replace);
+/// The mappings in `document`, each laid over the one before.
+pub fn values_of(document: &Document) -> Map {
+    let mut values: Option<Map> = None;
+    for range in yaml::documents(document.text.as_str()) {
+        if let Ok(tree) = Tree::parse(&document.text, range)
+            && let Some(root) = tree.root()
+            && let Value::Map(map) = Value::from_yaml(root)
+        {
+            match &values {
+                Some(earlier) => earlier.merge(&map, OnConflict::Replace),
+                None => values = Some(map),
+            }
+        }
     }
-    let global = parent.get("global");
-    if !global.is_nil() {
-        values.merge(&Map::from_iter([("global", global)]), OnConflict::Replace);
-    }
-    values
-}
-
-/// Empty unless `document` is a mapping.
-fn values_of(document: &Document) -> Map {
-    if let Some(tree) = Tree::parse_first(&document.text)
-        && let Some(root) = tree.root()
-        && let Value::Map(map) = Value::from_yaml(root)
-    {
-        return map;
-    }
-    Map::default()
+    values.unwrap_or_default()
 }

@@ -3,7 +3,7 @@
 //! A *block* is a reference that the first pass found in that file. Where the render shows what
 //! the templates make of a block, the rendered reference takes its place.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::chart::{Chart, METADATA_FILE};
 use super::render::Rendered;
@@ -14,7 +14,7 @@ use crate::extract::link::{Changes, Loader, Position, Positions};
 use crate::extract::schema::split;
 use crate::extract::sink::Sink;
 use crate::extract::syntax::loose;
-use crate::extract::{self, Number, Occurrence, PullPolicy};
+use crate::extract::{self, Local, Number, Occurrence, PullPolicy, Resolution};
 use crate::image::{Layout, Repository};
 use crate::source::{Document, Spot, Traced};
 use crate::yaml::number_read_back;
@@ -49,22 +49,71 @@ impl<'a> ValuesFile<'a> {
     }
 }
 
-pub fn run(chart: &Chart, values: ValuesFile, loader: &Loader, changes: &mut Changes) {
-    let comparison = Comparison {
-        values,
-        loader,
-        blocks: blocks_in(values, loader.own),
-    };
-    let mut outputs = chart.render(values.overlay());
-    // What is surely rendered speaks for a block before any optional branch does.
-    outputs.sort_by_key(|output| output.is_optional);
-    let mut settled_blocks = Positions::default();
-    for output in &outputs {
-        comparison.read(output, &mut settled_blocks, changes);
+/// What each image line of a subchart gives when its parent is installed.
+#[derive(Default)]
+pub struct Installed(HashMap<Position, HashSet<String>>);
+
+impl Installed {
+    /// Whether a parent has the line of `candidate` give something else.
+    fn replaces(&self, candidate: &Candidate) -> bool {
+        let texts = candidate
+            .used_at
+            .as_ref()
+            .and_then(|line| self.0.get(&Position::of(line)));
+        texts.is_some_and(|texts| !texts.contains(candidate.spelling.as_str()))
     }
-    changes
-        .added
-        .extend(unreached::image_lines(chart, &outputs, loader));
+}
+
+/// Reads the render of the defaults, and gives all the references in it.
+pub fn defaults(
+    chart: &Chart,
+    outputs: Vec<Rendered>,
+    installed: &mut Installed,
+    loader: &Loader,
+    changes: &mut Changes,
+) -> HashSet<String> {
+    let mut all = HashSet::new();
+    let mut of_subcharts = Installed::default();
+    for output in &outputs {
+        for candidate in loose::candidates(&output.text, Sink::for_rendered(loader.own)) {
+            let text = candidate.spelling.as_str();
+            all.insert(text.to_owned());
+            if output.is_of_subchart
+                && !text.contains(UNKNOWN)
+                && let Some(line) = &candidate.used_at
+            {
+                of_subcharts
+                    .0
+                    .entry(Position::of(line))
+                    .or_default()
+                    .insert(text.to_owned());
+            }
+        }
+    }
+    let values = ValuesFile::Defaults(chart.values_file.as_deref());
+    Comparison::new(values, installed, &all, loader).run(chart, outputs, changes);
+    for (line, texts) in of_subcharts.0 {
+        installed.0.entry(line).or_insert(texts);
+    }
+    all
+}
+
+/// `defaults` are the references that the chart gives without `overlay`.
+pub fn overlay(
+    chart: &Chart,
+    overlay: &Document,
+    outputs: Vec<Rendered>,
+    defaults: &HashSet<String>,
+    loader: &Loader,
+    changes: &mut Changes,
+) {
+    Comparison::new(
+        ValuesFile::Overlay(overlay),
+        &Installed::default(),
+        defaults,
+        loader,
+    )
+    .run(chart, outputs, changes);
 }
 
 /// The blocks by their subjects.
@@ -83,9 +132,38 @@ struct Comparison<'a> {
     values: ValuesFile<'a>,
     loader: &'a Loader<'a>,
     blocks: HashMap<Position, Occurrence>,
+    installed: &'a Installed,
+    defaults: &'a HashSet<String>,
 }
 
-impl Comparison<'_> {
+impl<'a> Comparison<'a> {
+    fn new(
+        values: ValuesFile<'a>,
+        installed: &'a Installed,
+        defaults: &'a HashSet<String>,
+        loader: &'a Loader<'a>,
+    ) -> Self {
+        Self {
+            values,
+            loader,
+            blocks: blocks_in(values, loader.own),
+            installed,
+            defaults,
+        }
+    }
+
+    fn run(&self, chart: &Chart, mut outputs: Vec<Rendered>, changes: &mut Changes) {
+        // What is surely rendered speaks for a block before any optional branch does.
+        outputs.sort_by_key(|output| output.is_optional);
+        let mut settled_blocks = Positions::default();
+        for output in &outputs {
+            self.read(output, &mut settled_blocks, changes);
+        }
+        changes
+            .added
+            .extend(unreached::image_lines(chart, &outputs, self.loader));
+    }
+
     fn read(&self, output: &Rendered, settled_blocks: &mut Positions, changes: &mut Changes) {
         for candidate in self.candidates(output) {
             let block = self.block_of(&candidate.spelling);
@@ -94,9 +172,13 @@ impl Comparison<'_> {
             {
                 continue;
             }
-            let Some(found) = self.finish(candidate, block) else {
+            let is_replaced = self.installed.replaces(&candidate);
+            let Some(mut found) = self.finish(candidate, block) else {
                 continue;
             };
+            if is_replaced {
+                found.local = Some(Local::Replaced);
+            }
             if found.image().is_none() && !is_worth_reporting(&found, block, output) {
                 continue;
             }
@@ -115,11 +197,24 @@ impl Comparison<'_> {
         // What this values file has no part in is left to the render of the defaults, or to that
         // of the subchart.
         if self.values.overlay().is_some() || output.is_of_subchart {
-            candidates.retain(|candidate| {
-                candidate
+            candidates.retain_mut(|candidate| {
+                if candidate
                     .spelling
                     .spots()
                     .any(|spot| self.values.holds(spot))
+                {
+                    return true;
+                }
+                // An overlay can change an image with a null or a switch, of which the name has no piece.
+                let text = candidate.spelling.as_str();
+                let is_new =
+                    !output.is_optional && !self.defaults.contains(text) && !text.contains(UNKNOWN);
+                candidate.site = self.values.overlay().map(|overlay| Spot {
+                    path: overlay.path.clone(),
+                    start: 0,
+                    end: 0,
+                });
+                is_new
             });
         }
         candidates
@@ -145,11 +240,15 @@ impl Comparison<'_> {
             candidate.unresolved = Some(reason);
         }
         let is_one_piece = candidate.spelling.is_one_piece();
-        if !is_one_piece {
+        if !is_one_piece && candidate.site.as_ref().is_none_or(|site| site.end > 0) {
             candidate.site = self.site(&candidate, &tag);
         }
         candidate.is_split = !is_one_piece || block.is_some_and(|block| block.is_split);
-        candidate.confidence = Confidence::Certain;
+        candidate.confidence = if candidate.unresolved.is_some() {
+            Confidence::Certain
+        } else {
+            Confidence::Rendered
+        };
 
         let mut found = self.loader.finish(candidate)?;
         if let Some(block) = block {
@@ -235,7 +334,8 @@ fn why_incomplete(rendered: &str, origin: &TagOrigin) -> Option<&'static str> {
 
 /// For a rendered reference that is unresolved or invalid.
 fn is_worth_reporting(found: &Occurrence, block: Option<&Occurrence>, output: &Rendered) -> bool {
-    let Some(block) = block else {
+    let is_invalid = matches!(found.resolution, Resolution::Invalid(_));
+    let (Some(block), false) = (block, is_invalid) else {
         return !output.is_optional;
     };
     // An optional branch may lack a value that whoever turns it on would set.

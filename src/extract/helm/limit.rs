@@ -4,8 +4,17 @@
 //! reported as unresolved.
 
 pub const MAX_STEPS: usize = 500_000;
-/// Printing this many bytes counts as a step.
-pub const BYTES_PER_STEP: usize = 256;
+/// For all the templates of a chart, with all its values files.
+pub const MAX_CHART_STEPS: usize = 8_000_000;
+
+/// What the maps, lists and output of a chart may hold at once.
+pub const MAX_HELD_BYTES: usize = 64 << 20;
+
+/// Copying this many bytes counts as a step.
+pub const BYTES_PER_STEP: usize = 128;
+
+/// What compiling a regular expression counts as.
+pub const STEPS_PER_REGEX: usize = 500;
 /// How deep blocks, calls and parentheses nest at run time, which bounds the stack.
 pub const MAX_DEPTH: usize = 100;
 /// The most bytes that a block or a function gives.
@@ -19,6 +28,7 @@ pub const MAX_REGEX_REPLACEMENT: usize = 256;
 #[derive(Clone, Copy)]
 pub enum RenderLimit {
     Steps,
+    Chart,
     Depth,
     Text,
     Items,
@@ -30,6 +40,7 @@ impl RenderLimit {
     pub fn reason(self) -> &'static str {
         match self {
             Self::Steps => "a template takes more than the limit of 500,000 steps",
+            Self::Chart => "the chart takes more than the limit of 64 MiB or 8,000,000 steps",
             Self::Depth => "a template nests deeper than the limit of 100 levels",
             Self::Text => "a template prints more than the limit of 1 MiB",
             Self::Items => "a template function passes the limit of 10,000 items or lines",

@@ -6,7 +6,9 @@
 mod chart;
 mod compare;
 mod functions;
+mod install;
 mod limit;
+mod memory;
 mod parser;
 mod render;
 mod state;
@@ -16,16 +18,24 @@ mod value;
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::heuristics::shape;
 use super::link::{Changes, Files, Loader};
 use super::{Resolution, partly_read};
-use crate::source::{Document, TreePath};
+use crate::source::TreePath;
 use chart::{Chart, METADATA_FILE};
-use compare::ValuesFile;
+use compare::Installed;
+use install::Installer;
 
 /// Whether `file`, which holds `text`, is for Helm to fill in and so is not YAML yet.
 pub fn is_chart_template(file: &TreePath, text: &str) -> bool {
     file.folder_names().any(|folder| folder == "templates") && text.contains("{{")
+}
+
+/// Whether rendered `text` holds what Go prints for a mistake, or an action that no `tpl` ran.
+pub fn is_misprint(text: &str) -> bool {
+    !text.contains(value::UNKNOWN)
+        && [value::NIL, "%!", "{{"]
+            .iter()
+            .any(|sign| text.contains(sign))
 }
 
 /// The folders of the charts that any of `paths` belongs to.
@@ -51,16 +61,34 @@ fn may_be_in_chart(file: &TreePath) -> bool {
     path.ends_with(METADATA_FILE) || path.contains("values") || path.contains("templates/")
 }
 
-/// Renders the chart in `folder` with its defaults, and then with each of its other values files.
-pub(super) fn resolve(folder: &TreePath, loader: &Loader, changes: &mut Changes) {
-    let Some(chart) = Chart::load(folder, loader) else {
-        return;
-    };
+/// Resolves `charts`, which are sorted: one chart, and those that lie in it.
+pub(super) fn resolve(charts: &[&TreePath], loader: &Loader, changes: &mut Changes) {
+    let mut installed = Installed::default();
+    for folder in charts {
+        memory::start_chart();
+        if let Some(chart) = Chart::load(folder, loader) {
+            resolve_one(folder, &chart, &mut installed, loader, changes);
+        }
+    }
+}
+
+/// Renders a chart with its defaults, and then with each of its other values files.
+fn resolve_one(
+    folder: &TreePath,
+    chart: &Chart,
+    installed: &mut Installed,
+    loader: &Loader,
+    changes: &mut Changes,
+) {
     if let Some(limit) = chart.limit_reached {
         changes
             .findings
             .push(partly_read(&folder.join(METADATA_FILE), limit));
     }
+    changes
+        .unread_dependencies
+        .extend(chart.unread_dependencies.iter().cloned());
+    changes.unused_files.extend(chart.ignored.iter().cloned());
     // The render speaks for a template's own lines; only what they spell out in full stays.
     for template in chart.own_templates() {
         for found in super::scan(template, loader.own).occurrences {
@@ -71,24 +99,16 @@ pub(super) fn resolve(folder: &TreePath, loader: &Loader, changes: &mut Changes)
             }
         }
     }
-    compare::run(
-        &chart,
-        ValuesFile::Defaults(chart.defaults()),
-        loader,
-        changes,
-    );
-    for overlay in chart
+    let (installer, outputs) = Installer::with_defaults(chart);
+    let defaults = compare::defaults(chart, outputs, installed, loader, changes);
+    // What a chart in an archive holds beside its defaults is not installed.
+    let overlays = chart
         .overlays
         .iter()
-        .filter_map(|file| loader.document(file))
-    {
-        if may_change_images(&overlay) {
-            compare::run(&chart, ValuesFile::Overlay(&overlay), loader, changes);
-        }
+        .filter(|file| file.archive().is_none());
+    for overlay in overlays.filter_map(|file| loader.document(file)) {
+        let outputs = installer.with_overlay(&chart::values_of(&overlay));
+        memory::release(install::weight(&outputs));
+        compare::overlay(chart, &overlay, outputs, &defaults, loader, changes);
     }
-}
-
-fn may_change_images(values: &Document) -> bool {
-    let text = values.text.as_str();
-    shape::mentions_image(text) || text.contains("tag")
 }

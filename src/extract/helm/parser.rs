@@ -99,8 +99,17 @@ impl<'a> Parser<'a, '_> {
                 return Some((statements, Ending::End));
             } else if take_word(&mut tokens, "else") {
                 return Some((statements, Ending::Else(tokens)));
-            } else if take_word(&mut tokens, "define") || take_word(&mut tokens, "block") {
-                self.definition(tokens, depth)?;
+            } else if take_word(&mut tokens, "define") {
+                self.definition(&mut tokens, depth)?;
+            } else if take_word(&mut tokens, "block") {
+                // It defines a template, and calls it at once.
+                let name = Term::Constant(Value::Text(self.definition(&mut tokens, depth)?));
+                let dot = Term::Group(pipeline(&mut tokens, 0)?);
+                let commands = vec![vec![Term::Function("template".into()), name, dot]];
+                statements.push(Statement::Action(Pipeline {
+                    commands,
+                    ..Pipeline::default()
+                }));
             } else {
                 statements.push(self.statement(tokens, depth)?);
             }
@@ -108,7 +117,8 @@ impl<'a> Parser<'a, '_> {
         Some((statements, Ending::File))
     }
 
-    fn definition(&mut self, mut tokens: Tokens<'a>, depth: usize) -> Option<()> {
+    /// Gives its name.
+    fn definition(&mut self, tokens: &mut Tokens<'a>, depth: usize) -> Option<Traced> {
         if depth >= MAX_NESTING {
             return None;
         }
@@ -116,8 +126,11 @@ impl<'a> Parser<'a, '_> {
             return None;
         };
         let (body, _) = self.statements(depth + 1)?;
-        self.definitions.insert(name.as_str().to_owned(), body);
-        Some(())
+        let is_blank = |statement: &Statement| matches!(statement, Statement::Text(text) if text.as_str().trim().is_empty());
+        if !body.iter().all(is_blank) || !self.definitions.contains_key(name.as_str()) {
+            self.definitions.insert(name.as_str().to_owned(), body);
+        }
+        Some(name)
     }
 
     fn statement(&mut self, mut tokens: Tokens<'a>, depth: usize) -> Option<Statement> {
@@ -190,7 +203,12 @@ fn term_of(word: &str) -> Term {
         return Term::Variable(word.to_owned());
     }
     if word.starts_with(|c: char| c.is_ascii_digit() || c == '-') {
-        return Term::Constant(Value::Number(word.into()));
+        let number = if word.parse::<i64>().is_ok() {
+            Value::Integer
+        } else {
+            Value::Number
+        };
+        return Term::Constant(number(word.into()));
     }
     match word {
         "true" => Term::Constant(Value::Bool(true)),

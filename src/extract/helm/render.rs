@@ -1,11 +1,13 @@
 //! Runs a template, and also the branches that its values switch off.
 
 use super::functions;
-use super::limit::{BYTES_PER_STEP, MAX_DEPTH, MAX_STEPS, MAX_TEXT, RenderLimit};
+use super::limit::{BYTES_PER_STEP, MAX_DEPTH, MAX_STEPS, MAX_TEXT, RenderLimit, STEPS_PER_REGEX};
+use super::memory;
 use super::parser::{self, Block, Definitions, Keyword, Pipeline, Statement, Term};
 use super::state::State;
 use super::value::{Map, OnConflict, Truth, UNKNOWN, Value};
 use crate::extract::heuristics::shape;
+use crate::extract::syntax::structured;
 use crate::source::{Form, Traced, TreePath};
 
 /// Text that a template prints, or would print with other values.
@@ -51,6 +53,10 @@ pub fn run(
             limit_reached: None,
         });
     }
+    // Most templates name no image, and what they print need not be kept.
+    outputs.retain(|output| {
+        output.limit_reached.is_some() || structured::is_worth_parsing(output.text.as_str())
+    });
     outputs
 }
 
@@ -90,7 +96,7 @@ impl Interpreter<'_> {
                 output.push_str(UNKNOWN);
                 break;
             }
-            let before = output.as_str().len();
+            let before = output.weight();
             match statement {
                 Statement::Text(text) => output.push(text),
                 Statement::Action(pipeline) => {
@@ -101,7 +107,7 @@ impl Interpreter<'_> {
                 }
                 Statement::Block(block) => output.push(&self.block(block, dot)),
             }
-            self.spend((output.as_str().len() - before) / BYTES_PER_STEP);
+            self.spend((output.weight() - before) / BYTES_PER_STEP);
         }
         self.depth -= 1;
         self.state.leave_scope(scope);
@@ -110,12 +116,15 @@ impl Interpreter<'_> {
 
     fn spend(&mut self, steps: usize) {
         self.steps_left = self.steps_left.saturating_sub(steps);
+        memory::count_work(steps);
     }
 
     /// Notes the limit if the answer is no.
     fn may_add_to(&mut self, output: &Traced) -> bool {
         let limit = if self.steps_left == 0 {
             RenderLimit::Steps
+        } else if memory::is_spent() {
+            RenderLimit::Chart
         } else if self.depth > MAX_DEPTH {
             RenderLimit::Depth
         } else if output.as_str().len() > MAX_TEXT {
@@ -183,6 +192,7 @@ impl Interpreter<'_> {
             Branch::MaybeTaken => self.state.forget(checkpoint),
         }
         if shape::mentions_image(output.as_str()) && output.as_str().contains('\n') {
+            self.spend(output.weight() / BYTES_PER_STEP);
             self.optional_outputs.push(output.clone());
         }
         output
@@ -192,8 +202,10 @@ impl Interpreter<'_> {
         let Some(entries) = entries_of(collection) else {
             return UNKNOWN.into();
         };
+        self.spend(entries.len());
         let mut output = Traced::default();
         for (key, item) in entries {
+            self.spend(1);
             if !self.may_add_to(&output) {
                 output.push_str(UNKNOWN);
                 break;
@@ -209,7 +221,9 @@ impl Interpreter<'_> {
     fn pipeline(&mut self, pipeline: &Pipeline, dot: &Value) -> Value {
         let mut piped = None;
         for command in &pipeline.commands {
-            piped = Some(self.command(command, piped, dot));
+            let value = self.command(command, piped, dot);
+            self.spend(value.weight() / BYTES_PER_STEP);
+            piped = Some(value);
         }
         let value = piped.unwrap_or_default();
         for name in &pipeline.variables {
@@ -226,8 +240,16 @@ impl Interpreter<'_> {
     fn command(&mut self, terms: &[Term], piped: Option<Value>, dot: &Value) -> Value {
         match terms {
             [Term::Function(name), rest @ ..] => {
-                let given = rest.iter().map(|term| self.term(term, dot));
-                let arguments: Vec<Value> = given.chain(piped).collect();
+                let mut arguments = Vec::new();
+                for term in rest {
+                    if self.steps_left == 0 {
+                        return self.unknown_past(RenderLimit::Steps);
+                    }
+                    let argument = self.term(term, dot);
+                    self.spend(argument.weight() / BYTES_PER_STEP);
+                    arguments.push(argument);
+                }
+                arguments.extend(piped);
                 self.function(name, &arguments)
             }
             [term] => self.term(term, dot),
@@ -267,7 +289,14 @@ impl Interpreter<'_> {
         if self.steps_left == 0 {
             return self.unknown_past(RenderLimit::Steps);
         }
-        self.spend(1);
+        if memory::is_spent() {
+            return self.unknown_past(RenderLimit::Chart);
+        }
+        self.spend(if name.starts_with("regex") {
+            STEPS_PER_REGEX
+        } else {
+            1
+        });
         let result = match name {
             "include" | "template" => self.include(arguments),
             "tpl" => self.tpl(arguments),
@@ -300,6 +329,7 @@ impl Interpreter<'_> {
         if !text.as_str().contains("{{") {
             return Some(Value::Text(text));
         }
+        self.spend(text.as_str().len());
         let body = parser::parse(&source.known_text()?, &mut Definitions::new())?;
         Some(Value::Text(self.call(&body, dot).with_form(Form::Fixed)))
     }
@@ -347,7 +377,7 @@ fn entries_of(collection: &Value) -> Option<Vec<(Value, Value)>> {
         Value::List(items) => items
             .iter()
             .enumerate()
-            .map(|(index, item)| (Value::number(index), item.clone()))
+            .map(|(index, item)| (Value::integer(index), item.clone()))
             .collect(),
         _ => return None,
     };

@@ -32,6 +32,8 @@ pub struct State {
     variables: Variables,
     /// Maps outlive calls, and so does this.
     map_edits: Vec<MapEdit>,
+    /// How many branches are being tried. Outside them no change need be remembered.
+    open_checkpoints: usize,
 }
 
 /// How many changes had been made at some moment.
@@ -83,7 +85,9 @@ impl State {
             return;
         };
         let old = std::mem::replace(&mut stack[index].value, value);
-        self.variables.assignments.push(Assignment { index, old });
+        if self.open_checkpoints > 0 {
+            self.variables.assignments.push(Assignment { index, old });
+        }
     }
 
     /// Sets the `count` variables that a `range` declared: `$item`, or `$key, $item`.
@@ -97,14 +101,18 @@ impl State {
     /// Sets or removes an entry.
     pub fn edit_map(&mut self, map: &Map, key: &str, value: Option<Value>) {
         let old = map.replace(key, value);
-        self.map_edits.push(MapEdit {
-            map: map.clone(),
-            key: key.to_owned(),
-            old,
-        });
+        if self.open_checkpoints > 0 {
+            self.map_edits.push(MapEdit {
+                map: map.clone(),
+                key: key.to_owned(),
+                old,
+            });
+        }
     }
 
-    pub fn checkpoint(&self) -> Checkpoint {
+    /// [`undo`](Self::undo) or [`forget`](Self::forget) must follow.
+    pub fn checkpoint(&mut self) -> Checkpoint {
+        self.open_checkpoints += 1;
         Checkpoint {
             assignments: self.variables.assignments.len(),
             map_edits: self.map_edits.len(),
@@ -113,6 +121,7 @@ impl State {
 
     /// Takes back every change since `checkpoint`.
     pub fn undo(&mut self, checkpoint: Checkpoint) {
+        self.open_checkpoints -= 1;
         for Assignment { index, old } in self
             .variables
             .assignments
@@ -130,6 +139,7 @@ impl State {
 
     /// Makes all that changed since `checkpoint` unknown. The changes stay on record.
     pub fn forget(&mut self, checkpoint: Checkpoint) {
+        self.open_checkpoints -= 1;
         let assignments = self.variables.assignments.split_off(checkpoint.assignments);
         for assignment in assignments.into_iter().rev() {
             if let Some(variable) = self.variables.stack.get_mut(assignment.index) {

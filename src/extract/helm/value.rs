@@ -1,15 +1,20 @@
 //! The values that templates compute with.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::memory::{self, Entries, Items, Reads};
 use crate::source::Traced;
 use crate::yaml::{Node, number_read_back};
 
 /// Stands in rendered text for what could not be computed. It reads as a template, so as
 /// unresolved.
 pub const UNKNOWN: &str = "{{…}}";
+
+pub const NIL: &str = "<nil>";
+
+/// What a value takes as an entry of a map or a list, apart from its text.
+const ENTRY_BYTES: usize = 192;
 
 /// Bounds on copying a tree, against alias bombs and maps that were made to hold themselves.
 /// What lies past them is unknown.
@@ -28,8 +33,10 @@ pub enum Value {
     Bool(bool),
     /// Kept as written: `numeric-tag` reports where Helm would print it otherwise.
     Number(Traced),
+    /// A literal or a count. What YAML gives is always a float.
+    Integer(Traced),
     Text(Traced),
-    List(Rc<Vec<Value>>),
+    List(Rc<Items>),
     Map(Map),
 }
 
@@ -58,12 +65,12 @@ impl Value {
     }
 
     pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
-        Self::List(Rc::new(items.into_iter().collect()))
+        Self::List(Rc::new(Items::new(items.into_iter().collect())))
     }
 
     /// A number that was computed, and so has no origin.
-    pub fn number(number: impl ToString) -> Self {
-        Self::Number(number.to_string().as_str().into())
+    pub fn integer(number: impl ToString) -> Self {
+        Self::Integer(number.to_string().as_str().into())
     }
 
     pub fn is_nil(&self) -> bool {
@@ -75,7 +82,9 @@ impl Value {
             Self::Nil => false,
             Self::Unknown => return Truth::Unknown,
             Self::Bool(flag) => *flag,
-            Self::Number(number) => number.as_str().parse::<f64>() != Ok(0.0),
+            Self::Number(number) | Self::Integer(number) => {
+                number.as_str().parse::<f64>() != Ok(0.0)
+            }
             Self::Text(text) if text.is_empty() => false,
             Self::Text(text) if is_all_unknown(text.as_str()) => return Truth::Unknown,
             Self::Text(_) => true,
@@ -90,9 +99,27 @@ impl Value {
         match self {
             Self::Nil => Traced::default(),
             Self::Bool(flag) => flag.to_string().as_str().into(),
-            Self::Number(text) | Self::Text(text) => text.clone(),
+            Self::Number(text) | Self::Integer(text) | Self::Text(text) => text.clone(),
             Self::Unknown | Self::List(_) | Self::Map(_) => UNKNOWN.into(),
         }
+    }
+
+    /// What Go's own formatting gives, which unlike an action does not pass over nil.
+    pub fn formatted(&self) -> Traced {
+        if self.is_nil() {
+            NIL.into()
+        } else {
+            self.text()
+        }
+    }
+
+    /// About how many bytes a copy of this takes.
+    pub fn weight(&self) -> usize {
+        let text = match self {
+            Self::Number(text) | Self::Integer(text) | Self::Text(text) => text.weight(),
+            _ => 0,
+        };
+        ENTRY_BYTES + text
     }
 
     /// What printing it gives, if all of that is known.
@@ -128,7 +155,7 @@ fn is_all_unknown(text: &str) -> bool {
 
 /// Shared and mutable, as Go's maps are: a clone is the same map.
 #[derive(Clone, Debug, Default)]
-pub struct Map(Rc<RefCell<BTreeMap<String, Value>>>);
+pub struct Map(Rc<RefCell<Entries>>);
 
 /// What a merge does where both maps have a key, and not both have a map under it.
 #[derive(Clone, Copy)]
@@ -149,8 +176,11 @@ impl OnConflict {
 
 impl<K: Into<String>> FromIterator<(K, Value)> for Map {
     fn from_iter<I: IntoIterator<Item = (K, Value)>>(pairs: I) -> Self {
-        let entries = pairs.into_iter().map(|(key, value)| (key.into(), value));
-        Self(Rc::new(RefCell::new(entries.collect())))
+        let map = Self::default();
+        for (key, value) in pairs {
+            map.set(&key.into(), value);
+        }
+        map
     }
 }
 
@@ -161,11 +191,11 @@ impl Map {
     }
 
     pub fn lookup(&self, key: &str) -> Option<Value> {
-        self.0.borrow().get(key).cloned()
+        self.0.borrow_mut().get(key)
     }
 
     pub fn len(&self) -> usize {
-        self.0.borrow().len()
+        self.0.borrow_mut().all().len()
     }
 
     pub fn set(&self, key: &str, value: Value) {
@@ -174,15 +204,28 @@ impl Map {
 
     /// Sets or removes `key`, and returns what it held.
     pub fn replace(&self, key: &str, value: Option<Value>) -> Option<Value> {
-        match value {
-            Some(value) => self.0.borrow_mut().insert(key.to_owned(), value),
-            None => self.0.borrow_mut().remove(key),
-        }
+        self.0.borrow_mut().replace(key, value)
     }
 
     /// A copy of the entries, so the map may be changed while they are read.
     pub fn pairs(&self) -> Vec<(String, Value)> {
-        self.0.borrow().clone().into_iter().collect()
+        self.0.borrow_mut().all().clone().into_iter().collect()
+    }
+
+    /// Which keys have been asked for since the last call.
+    pub fn take_reads(&self) -> Reads {
+        self.0
+            .borrow_mut()
+            .reads
+            .replace(Reads::default())
+            .unwrap_or_default()
+    }
+
+    /// The entries, for a caller that has no other use for the map.
+    pub(super) fn take_if_last(self) -> Vec<Value> {
+        Rc::into_inner(self.0)
+            .map(|entries| entries.into_inner().take())
+            .unwrap_or_default()
     }
 
     /// Copies `other` in, deeply.
@@ -201,7 +244,8 @@ impl Copier {
     /// Counts a node, and says whether it may be copied.
     fn admits(&mut self, depth: usize) -> bool {
         self.nodes += 1;
-        depth < MAX_COPY_DEPTH && self.nodes < MAX_COPIED_NODES
+        memory::count_work(1);
+        depth < MAX_COPY_DEPTH && !memory::is_spent() && self.nodes < MAX_COPIED_NODES
     }
 
     fn convert(&mut self, node: Node, depth: usize) -> Value {
@@ -215,10 +259,16 @@ impl Copier {
             return scalar_value(node);
         }
         let map = Map::default();
-        // Reversed, so that the pair which overrides is set last.
-        for (key, value) in node.merged_pairs().into_iter().rev() {
-            if let Some(key) = key.str() {
-                map.set(key, self.convert(value, depth + 1));
+        // Helm's parser sets the keys as they come, so a later one wins even if `<<` brings it.
+        for (key, value) in node.pairs() {
+            match (key.str(), self.convert(value, depth + 1)) {
+                (Some("<<"), Value::List(sources)) => sources
+                    .iter()
+                    .rev()
+                    .for_each(|source| set_all(&map, source)),
+                (Some("<<"), source) => set_all(&map, &source),
+                (Some(key), value) => map.set(key, value),
+                (None, _) => {}
             }
         }
         Value::Map(map)
@@ -242,6 +292,14 @@ impl Copier {
                 }
                 (_, new) => target.set(&key, new),
             }
+        }
+    }
+}
+
+fn set_all(target: &Map, source: &Value) {
+    if let Value::Map(source) = source {
+        for (key, value) in source.pairs() {
+            target.set(&key, value);
         }
     }
 }

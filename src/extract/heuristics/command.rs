@@ -1,6 +1,5 @@
 //! What the commands in a doc do with the images that they name: docker, kubectl, helm and others.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -9,10 +8,9 @@ use super::local;
 use super::mention::{self, Hint};
 use super::shape;
 use crate::extract::candidate::Candidate;
-use crate::extract::schema::split;
+use crate::extract::schema::{chart, helm_settings};
 use crate::extract::sink::Sink;
 use crate::extract::syntax::shell::{self, unquoted};
-use crate::image::Layout;
 use crate::pattern;
 use crate::source::Traced;
 
@@ -83,10 +81,42 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
         } else if let Some(arguments) = arguments_of(&["kubectl", "oc", "k"], command) {
             scan_kubectl(text, arguments, sink);
         } else if let Some(arguments) = arguments_of(&["helm"], command) {
+            sink.extend(chart::in_command(text, arguments));
             scan_helm(text, arguments, sink);
         }
         scan_other_words(text, command, sink);
     }
+}
+
+/// Only what the commands surely pull, for a script, in which any word may be a push target.
+pub fn scan_pulls(text: &Traced, sink: &mut Sink) {
+    for command in shell::commands(text.as_str()) {
+        if is_writing(&command)
+            || command
+                .first()
+                .is_some_and(|word| matches!(word.trim_start_matches('@'), "echo" | "printf"))
+        {
+            continue;
+        }
+        if let Some(at) = command.iter().position(|word| is_engine(word)) {
+            scan_engine(text, &command[at + 1..], sink);
+        } else if let Some(arguments) = arguments_of(&["kubectl", "oc", "kind", "k3d"], &command) {
+            scan_kubectl(text, arguments, sink);
+        } else if let Some(arguments) = arguments_of(&["helm"], &command) {
+            sink.extend(chart::in_command(text, arguments));
+        }
+    }
+}
+
+/// Docker or one of its kin, or a variable that stands for one.
+fn is_engine(word: &str) -> bool {
+    let word = unquoted(word.trim_start_matches(['@', '-'])).to_ascii_lowercase();
+    let program = word.rsplit('/').next().unwrap_or_default();
+    let is_variable = word.starts_with('$')
+        && ["docker", "podman", "container", "ctr"]
+            .iter()
+            .any(|name| word.contains(name));
+    ENGINES.contains(&program) || is_variable
 }
 
 /// Whether the command around `offset` in `line` builds, tags, pushes or edits what it names.
@@ -286,38 +316,12 @@ fn scan_kubectl(text: &Traced, arguments: &[&str], sink: &mut Sink) {
 
 /// `--set image.tag=…`, with the repository and the registry if those are set too.
 fn scan_helm(text: &Traced, arguments: &[&str], sink: &mut Sink) {
-    let settings: Vec<(&str, &str)> = flag_values(arguments, &["--set", "--set-string"])
+    let settings: Vec<(&str, Traced)> = flag_values(arguments, &["--set", "--set-string"])
         .flat_map(|list| list.split(','))
         .filter_map(|setting| setting.split_once('='))
-        .map(|(key, value)| (key, unquoted(value)))
+        .map(|(key, value)| (key, text.part(unquoted(value))))
         .collect();
-    // Reversed, so that the first setting of a key is the one that stays.
-    let values: HashMap<&str, &str> = settings.iter().rev().copied().collect();
-    for (key, tag) in settings {
-        let Some(block) = key.strip_suffix(".tag") else {
-            continue;
-        };
-        if !shape::names_an_image(block) {
-            continue;
-        }
-        let tag = text.part(tag);
-        match name_of_block(text, block, &values) {
-            Some(name) => sink.add(split::joined(&name, Some(&tag), None)),
-            None => sink.add(split::lone_tag(&tag)),
-        }
-    }
-}
-
-fn name_of_block(text: &Traced, block: &str, values: &HashMap<&str, &str>) -> Option<Traced> {
-    let repository = values.get(format!("{block}.repository").as_str())?;
-    if !Layout::of(repository).is_bare() {
-        return None;
-    }
-    let repository = text.part(repository);
-    match values.get(format!("{block}.registry").as_str()) {
-        Some(registry) => Some(text.part(registry).joined("/", &repository)),
-        None => Some(repository),
-    }
+    helm_settings::scan(&settings, sink);
 }
 
 fn claim_words(text: &Traced, words: &[&str], sink: &mut Sink) {
@@ -327,7 +331,7 @@ fn claim_words(text: &Traced, words: &[&str], sink: &mut Sink) {
 }
 
 /// The values of `--flag value` and `--flag=value`.
-fn flag_values<'a>(words: &[&'a str], flags: &[&str]) -> impl Iterator<Item = &'a str> {
+pub fn flag_values<'a>(words: &[&'a str], flags: &[&str]) -> impl Iterator<Item = &'a str> {
     words
         .iter()
         .enumerate()

@@ -2,6 +2,7 @@
 
 pub mod command;
 pub mod console;
+pub mod content;
 pub mod local;
 pub mod mention;
 pub mod placeholder;

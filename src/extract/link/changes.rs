@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::Dependency;
 use crate::extract::{Local, Occurrence, Scan};
 use crate::finding::Finding;
 use crate::source::{Form, Place, Spot, TreePath};
@@ -56,13 +57,29 @@ pub struct Changes {
     /// The pieces of references that a selector spells out with their tag.
     pub selected_by_tag: Positions,
     pub findings: Vec<Finding>,
+    /// Files that no tool reads, so that nothing in them is pulled.
+    pub unused_files: HashSet<TreePath>,
+    pub unread_dependencies: Vec<Dependency>,
 }
 
 impl Changes {
+    pub fn merge(mut self, other: Self) -> Self {
+        self.added.extend(other.added);
+        self.removed.0.extend(other.removed.0);
+        self.selected.0.extend(other.selected.0);
+        self.replaced.0.extend(other.replaced.0);
+        self.selected_by_tag.0.extend(other.selected_by_tag.0);
+        self.findings.extend(other.findings);
+        self.unused_files.extend(other.unused_files);
+        self.unread_dependencies.extend(other.unread_dependencies);
+        self
+    }
+
     /// Adds nothing that lies outside the `scanned` files, which are sorted.
     pub fn apply(self, scan: &mut Scan, scanned: &[TreePath]) {
-        scan.occurrences
-            .retain(|found| !self.removed.has_subject_of(found));
+        scan.occurrences.retain(|found| {
+            !self.removed.has_subject_of(found) && !self.unused_files.contains(&found.place.path)
+        });
         for found in self.added {
             let is_scanned = |place: &Place| scanned.binary_search(&place.path).is_ok();
             if is_scanned(&found.place) || found.app_version().is_some_and(is_scanned) {

@@ -10,7 +10,7 @@ use crate::image::Repository;
 use crate::source::{Document, TreePath};
 
 /// All the files of a working tree or a commit, including those that are not being scanned.
-pub trait Files {
+pub trait Files: Sync {
     /// `None` if there is no such file, or it cannot be read.
     fn read(&self, path: &TreePath) -> Option<Vec<u8>>;
 

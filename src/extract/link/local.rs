@@ -15,10 +15,16 @@ use crate::yaml::{self, Node, Tree};
 /// several names.
 pub fn drop_compose_builds(scan: &mut Scan, paths: &[TreePath], files: &dyn Files) {
     for (folder, compose_files) in compose_files_by_folder(paths) {
-        let documents: Vec<Document> = compose_files
+        let mut documents: Vec<Document> = compose_files
             .iter()
             .filter_map(|file| read_document(files, file))
             .collect();
+        let extended: BTreeSet<TreePath> = documents.iter().flat_map(extended_files).collect();
+        documents.extend(
+            extended
+                .difference(&compose_files)
+                .filter_map(|file| read_document(files, file)),
+        );
         let built = built_by_compose(&documents);
         if built.is_empty() {
             continue;
@@ -80,6 +86,18 @@ fn built_by_compose(documents: &[Document]) -> HashSet<String> {
         }
     }
     images
+}
+
+fn extended_files(document: &Document) -> Vec<TreePath> {
+    let tree = Tree::parse_first(&document.text);
+    let services = tree
+        .iter()
+        .filter_map(Tree::root)
+        .flat_map(|root| root.pairs_under("services"));
+    let files = services.filter_map(|(_, service)| service.at(&["extends", "file"])?.str());
+    files
+        .map(|file| document.path.folder().join(file))
+        .collect()
 }
 
 fn extended_service(service: Node<'_>) -> Option<&str> {

@@ -1,11 +1,14 @@
 //! The second pass, which settles references that depend on other files.
 
 mod changes;
+mod compose;
 mod files;
 pub mod kustomize;
 mod local;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
 
 pub(super) use changes::{Changes, Position, Positions};
 pub use files::Files;
@@ -23,22 +26,47 @@ pub struct Linked {
     /// The folders that hold a `Chart.yaml`.
     pub charts: BTreeSet<TreePath>,
     pub kustomizations: Vec<Kustomization>,
+    pub unread_dependencies: Vec<Dependency>,
+}
+
+/// A chart that another depends on.
+#[derive(Clone, Debug)]
+pub struct Dependency {
+    pub name: String,
+    /// The `Chart.yaml` that names it.
+    pub of: TreePath,
 }
 
 /// Completes `scan`, the first pass over `paths`, which are sorted.
 pub fn link(scan: &mut Scan, paths: &[TreePath], files: &dyn Files, own: &[Repository]) -> Linked {
-    let mut changes = Changes::default();
     let charts = helm::charts_of(paths, files);
-    for chart in &charts {
-        helm::resolve(chart, &Loader::new(files, own), &mut changes);
-    }
+    let of_family = |family: &Vec<&TreePath>| {
+        let mut changes = Changes::default();
+        helm::resolve(family, &Loader::new(files, own), &mut changes);
+        changes
+    };
+    let mut changes = families(&charts)
+        .par_iter()
+        .map(of_family)
+        .reduce(Changes::default, Changes::merge);
+
+    // Neighbours mostly share their bases, so each thread takes a long run of folders.
+    let folders = Vec::from_iter(folders_with_yaml(paths));
+    let run_length = folders
+        .len()
+        .div_ceil(rayon::current_num_threads() * 2)
+        .max(1);
+    let runs: Vec<_> = folders
+        .par_chunks(run_length)
+        .map(|run| kustomize::resolve_all(run, &Loader::new(files, own)))
+        .collect();
     let mut kustomizations = Vec::new();
-    for folder in folders_with_yaml(paths) {
-        let loader = Loader::new(files, own);
-        if let Some(kustomization) = kustomize::resolve(&folder, &loader, &mut changes) {
-            kustomizations.push(kustomization);
-        }
+    for (found, more) in runs {
+        kustomizations.extend(found);
+        changes = changes.merge(more);
     }
+    compose::resolve(paths, &Loader::new(files, own), &mut changes);
+    let unread_dependencies = std::mem::take(&mut changes.unread_dependencies);
     changes.apply(scan, paths);
     local::drop_skaffold_artifacts(scan, paths, files);
     local::drop_compose_builds(scan, paths, files);
@@ -47,7 +75,23 @@ pub fn link(scan: &mut Scan, paths: &[TreePath], files: &dyn Files, own: &[Repos
     Linked {
         charts,
         kustomizations,
+        unread_dependencies,
     }
+}
+
+/// Each outermost chart, followed by the subcharts in it.
+fn families(charts: &BTreeSet<TreePath>) -> Vec<Vec<&TreePath>> {
+    let mut families: BTreeMap<TreePath, Vec<&TreePath>> = BTreeMap::new();
+    for chart in charts {
+        let parents = chart
+            .ancestors()
+            .filter(|above| charts.contains(above) && chart.is_within(&above.join("charts")));
+        families
+            .entry(parents.last().unwrap_or(chart.clone()))
+            .or_default()
+            .push(chart);
+    }
+    families.into_values().collect()
 }
 
 fn folders_with_yaml(paths: &[TreePath]) -> BTreeSet<TreePath> {

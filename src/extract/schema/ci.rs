@@ -1,13 +1,16 @@
 //! The images that GitHub workflows and GitLab pipelines run in.
 
 use crate::extract::candidate::Candidate;
+use crate::extract::heuristics::shape;
 use crate::extract::sink::Sink;
+use crate::extract::syntax::script;
 use crate::yaml::Node;
 
 const TRANSPORT: &str = "docker://";
 
 /// A workflow, or the `action.yml` of an action.
 pub fn scan_workflow(root: Node, sink: &mut Sink) {
+    scan_variables(root, "env", sink);
     for (_, job) in root.pairs_under("jobs") {
         scan_workflow_job(job, sink);
     }
@@ -23,7 +26,12 @@ fn scan_workflow_job(job: Node, sink: &mut Sink) {
     for (_, service) in job.pairs_under("services") {
         add_image(service, "image", sink);
     }
+    scan_variables(job, "env", sink);
     for step in job.list("steps") {
+        scan_variables(step, "env", sink);
+        if let Some(script) = step.get("run") {
+            scan_setting("run", script, sink);
+        }
         if let Some(action) = step.get("uses") {
             add_docker_action(action, sink);
         }
@@ -48,11 +56,52 @@ pub fn scan_gitlab(root: Node, sink: &mut Sink) {
 }
 
 fn scan_gitlab_job(job: Node, sink: &mut Sink) {
+    scan_variables(job, "variables", sink);
+    for script in ["before_script", "script", "after_script"]
+        .iter()
+        .filter_map(|key| job.get(key))
+    {
+        for line in script.items().chain([script]) {
+            scan_setting("script", line, sink);
+        }
+    }
     if let Some(image) = job.get("image") {
         add_image(image, "name", sink);
     }
     for service in job.list("services") {
         add_image(service, "name", sink);
+    }
+}
+
+fn scan_variables(holder: Node, key: &str, sink: &mut Sink) {
+    for (name, value) in holder.pairs_under(key) {
+        let name = name.str().unwrap_or_default();
+        if !is_pushed(name, holder.raw()) {
+            scan_setting(name, value, sink);
+        }
+    }
+}
+
+/// Whether a line of `text` that builds or pushes uses the variable `name`.
+fn is_pushed(name: &str, text: &str) -> bool {
+    let is_target = |line: &str| {
+        ["push", " -t ", "tags:", "--tag", " tag "]
+            .iter()
+            .any(|sign| line.contains(sign))
+    };
+    shape::names_an_image(name)
+        && text
+            .lines()
+            .any(|line| line.contains(name) && is_target(line))
+}
+
+/// A step's commands, or a variable that may hold an image.
+pub fn scan_setting(key: &str, value: Node, sink: &mut Sink) {
+    let Some(text) = value.traced() else { return };
+    if matches!(key, "run" | "script" | "command" | "commands" | "cmds") {
+        script::scan(&text, sink);
+    } else if shape::names_an_image(key) && script::is_image_variable(key, text.as_str()) {
+        sink.add_unclaimed(Candidate::possible(&text));
     }
 }
 

@@ -1,8 +1,13 @@
 //! Compose files, known by their shape since their names vary.
 
+use super::ci;
 use crate::extract::candidate::Candidate;
+use crate::extract::heuristics::local;
 use crate::extract::heuristics::mention::{self, Hint};
 use crate::extract::sink::Sink;
+use crate::extract::{Local, PullPolicy};
+use crate::image::{ImageRef, Repository};
+use crate::source::Traced;
 use crate::yaml::Node;
 
 const TOP_LEVEL: [&str; 9] = [
@@ -43,25 +48,47 @@ fn has_split_image(service: Node) -> bool {
 }
 
 fn scan_image(service: Node, sink: &mut Sink) {
-    let build = service.get("build");
-    if let Some(build) = build {
+    if let Some(written) = service.get("image").and_then(Node::traced) {
+        match candidate(service, &written, sink.own) {
+            Some(candidate) => sink.add(candidate),
+            None => sink.note_built(written),
+        }
+    }
+    if let Some(build) = service.get("build") {
+        for (name, value) in build.pairs_under("args") {
+            ci::scan_setting(name.str().unwrap_or_default(), value, sink);
+        }
         sink.claim_node(build);
     }
-    let Some(node) = service.get("image") else {
-        return;
-    };
-    let Some(image) = node.traced() else {
-        return;
-    };
-    if build.is_some() || matches!(service.text("pull_policy"), Some("never" | "build")) {
-        sink.note_built(image);
-        return;
+}
+
+/// What `service` pulls, where its `image` reads `written`. `None` if it only builds that.
+pub fn candidate(service: Node, written: &Traced, own: &[Repository]) -> Option<Candidate> {
+    let mut candidate = Candidate::certain(written);
+    let policy = service.text("pull_policy");
+    if service.has("build") {
+        // Compose pulls first, and builds if that fails.
+        let text = candidate.spelling.as_str();
+        let is_own = text
+            .parse::<ImageRef>()
+            .is_ok_and(|image| own.contains(&image.repository));
+        let is_published = is_own
+            || Repository::written_host(text).is_some_and(|host| !local::is_local_host(host));
+        if !is_published || policy == Some("never") {
+            return None;
+        }
+        candidate.local = Some(Local::Buildable);
     }
-    let mut candidate = Candidate::certain(&image);
-    if node.is_alias() {
-        candidate.site = node.spot();
+    match policy {
+        Some("build") => return None,
+        Some("never") => candidate.pull_policy = PullPolicy::Never,
+        _ => {}
     }
-    sink.add(candidate);
+    candidate.site = service
+        .get("image")
+        .filter(|node| node.is_alias())
+        .and_then(Node::spot);
+    Some(candidate)
 }
 
 /// Variables or arguments, as a scalar, a sequence or a mapping.

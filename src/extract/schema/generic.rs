@@ -2,7 +2,9 @@
 
 use super::kustomize::Override;
 use super::split::{self, ImageKey};
-use super::{image_key, not_pulled};
+use super::{chart, ci, helm_settings, image_key, not_pulled};
+use crate::extract::Artifact;
+use crate::extract::candidate::Candidate;
 use crate::extract::heuristics::mention::{self, Hint};
 use crate::extract::heuristics::{command, shape};
 use crate::extract::kind::Dialect;
@@ -134,6 +136,11 @@ impl Walker<'_, '_> {
             context.kind = kind;
             context.is_machine = describes_machines(kind);
         }
+        self.sink
+            .extend(chart::in_mapping(node, context.key, context.kind));
+        if context.key == "helm" {
+            helm_settings::scan_parameters(node, self.sink);
+        }
         if not_pulled::is_look_alike(node, &context) || not_pulled::is_push_target(node, &context) {
             self.sink.claim_node(node);
         } else if context.key == "artifacts" && context.outer_key == "build" {
@@ -154,7 +161,21 @@ impl Walker<'_, '_> {
         } else {
             split::scan(node, &self.globals, &context, self.sink)
         };
+        let shadowed = if context.dialect == Dialect::Values {
+            node.shadowed_values()
+        } else {
+            Vec::new()
+        };
+        for value in &shadowed {
+            self.sink.claim_node(*value);
+        }
         for (key, value) in node.pairs() {
+            if shadowed
+                .binary_search_by_key(&value.span().start, |other| other.span().start)
+                .is_ok()
+            {
+                continue;
+            }
             let key = key.str().unwrap_or_default();
             let is_text = value.str().is_some();
             // An unquoted `{{ template }}` parses as a mapping.
@@ -180,7 +201,11 @@ impl Walker<'_, '_> {
         let Some(text) = node.str() else {
             return;
         };
-        if context.is_ci() || node.is_alias() || !text.contains([':', '@']) {
+        if node.is_alias() || !text.contains([':', '@']) {
+            return;
+        }
+        if context.is_ci() {
+            ci::scan_setting(context.key, node, self.sink);
             return;
         }
         if is_documentation(context.key) {
@@ -188,6 +213,17 @@ impl Walker<'_, '_> {
                 self.sink.claim(&traced);
             }
             return;
+        }
+        if context.key == "value"
+            && context.outer_key == "params"
+            && text.contains("@sha256:")
+            && let Some(traced) = node.traced()
+        {
+            // A Tekton bundle is no image.
+            self.sink.add_unclaimed(Candidate {
+                artifact: Artifact::Any,
+                ..Candidate::possible(&traced)
+            });
         }
         let is_file = looks_like_a_file(text);
         if is_file

@@ -38,6 +38,9 @@ pub fn scan(holder: Node, value: Node, context: &Context, sink: &mut Sink) {
         });
         return;
     };
+    if written.as_str().contains("{{") && written.spots().any(|spot| sink.is_claimed(spot)) {
+        return;
+    }
     let is_container = context.is_item && lists_containers(context.key);
     if !is_container && !context.is_in_object() && !context.is_values && holder.has("build") {
         sink.note_built(written);

@@ -1,5 +1,7 @@
 //! An entry of a kustomization's `images:`.
 
+use regex::{Regex, RegexBuilder};
+
 use super::split;
 use crate::extract::candidate::Candidate;
 use crate::extract::sink::Sink;
@@ -14,13 +16,17 @@ pub struct Override {
     new_tag: Option<Traced>,
     digest: Option<Traced>,
     has_tag_suffix: bool,
+    /// `name` as the regular expression that it is to kustomize, if it has more of one than dots.
+    pattern: Option<Regex>,
 }
 
 impl Override {
     /// `None` if `entry` selects nothing or changes nothing.
     pub fn read(entry: Node) -> Option<Self> {
+        let name = split::filled(entry, &["name"])?;
         let entry = Self {
-            name: split::filled(entry, &["name"])?,
+            pattern: pattern_of(name.as_str()),
+            name,
             new_name: split::filled(entry, &["newName"]),
             new_tag: split::filled(entry, &["newTag"]),
             digest: split::filled(entry, &["digest"]),
@@ -35,7 +41,7 @@ impl Override {
     /// The mapping under `key` in a document of any kind, if it is such an entry. With a `tag`, it
     /// is a block of Helm values.
     pub fn at(mapping: Node, key: &str) -> Option<Self> {
-        if !matches!(key, "images" | "imageTag") || mapping.has("tag") {
+        if !matches!(key, "images" | "imageTag" | "imageTags") || mapping.has("tag") {
             return None;
         }
         Self::read(mapping)
@@ -52,16 +58,36 @@ impl Override {
     }
 
     pub fn matches(&self, image: &str) -> bool {
-        image
-            .strip_prefix(self.name.as_str())
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with([':', '@']))
+        if let Some(pattern) = &self.pattern {
+            return pattern.is_match(image);
+        }
+        let name = self.name.as_str();
+        let Some((start, rest)) = image.split_at_checked(name.len()) else {
+            return false;
+        };
+        let is_end = rest.is_empty() || (rest.starts_with([':', '@']) && !rest.contains('/'));
+        is_end
+            && name
+                .bytes()
+                .zip(start.bytes())
+                .all(|(wanted, byte)| wanted == byte || wanted == b'.')
+    }
+
+    pub fn is_pattern(&self) -> bool {
+        self.pattern.is_some()
     }
 
     /// What the entry spells when no image is known to match it.
     pub fn alone(&self) -> Candidate {
         let name = self.resulting_name();
         let mut candidate = self.candidate(&name);
-        if !self.sets_version() && !self.has_tag_suffix && Layout::of(name.as_str()).is_bare() {
+        if self.is_pattern() && self.new_name.is_none() {
+            candidate.unresolved =
+                Some("its name is a pattern, and no base that was read matches it");
+        } else if !self.sets_version()
+            && !self.has_tag_suffix
+            && Layout::of(name.as_str()).is_bare()
+        {
             candidate.unresolved = Some("the tag comes from a base that was not read");
         }
         candidate
@@ -69,7 +95,12 @@ impl Override {
 
     /// What `image` becomes.
     pub fn apply(&self, image: &Traced) -> Candidate {
-        let mut candidate = self.candidate(&self.resulting_name());
+        let mut name = self.resulting_name();
+        let written = Layout::of(image.as_str()).name;
+        if self.new_name.is_none() && name.as_str() != &image.as_str()[written.clone()] {
+            name = image.slice(written).with_form(Form::Fixed);
+        }
+        let mut candidate = self.candidate(&name);
         if !self.sets_version() {
             let version = Layout::of(image.as_str()).name.end..image.as_str().len();
             candidate.spelling.push(&image.slice(version));
@@ -98,4 +129,15 @@ impl Override {
         }
         candidate
     }
+}
+
+fn pattern_of(name: &str) -> Option<Regex> {
+    if !name.contains(['*', '+', '?', '(', '[', '|', '\\']) || name.contains("$(") {
+        return None;
+    }
+    let expression = format!("^{name}(:[a-zA-Z0-9_.{{}}-]*)?(@sha256:[a-zA-Z0-9_.{{}}-]*)?$");
+    RegexBuilder::new(&expression)
+        .size_limit(1 << 16)
+        .build()
+        .ok()
 }

@@ -3,10 +3,14 @@
 //! A new kind of document gets a file here and a line in [`scan`]. A new shape of mapping that can
 //! turn up in any document, as kustomize's `images:` entries do, gets a line in `generic`.
 
+pub mod builders;
+pub mod chart;
 mod ci;
-mod compose;
+pub mod compose;
 mod generic;
+pub mod helm_settings;
 mod image_key;
+mod jinja;
 pub mod kustomize;
 mod not_pulled;
 pub mod split;
@@ -21,6 +25,10 @@ pub fn scan(root: Node, dialect: Dialect, depth: usize, sink: &mut Sink) {
         ci::scan_workflow(root, sink);
     } else if dialect == Dialect::GitLab {
         ci::scan_gitlab(root, sink);
+    } else if dialect == Dialect::CloudBuild {
+        builders::scan_cloud_build(root, sink);
+    } else if dialect == Dialect::Ko {
+        builders::scan_ko(root, sink);
     } else if not_pulled::is_helm_unittest_suite(root) {
         sink.claim_node(root);
     } else if dialect != Dialect::Values
@@ -28,6 +36,7 @@ pub fn scan(root: Node, dialect: Dialect, depth: usize, sink: &mut Sink) {
     {
         compose::scan(services, sink);
     } else {
+        jinja::scan(root, sink);
         generic::scan(root, dialect, depth, sink);
     }
 }

@@ -42,8 +42,7 @@ pub fn is_push_target(node: Node, context: &Context) -> bool {
     match context.key {
         // OpenShift and Shipwright builds.
         "output" => context.kind.starts_with("Build"),
-        // What a Tekton run is given is the image to build.
-        "params" => context.kind.ends_with("Run") || node.text("name").is_some_and(names_a_target),
+        "params" => is_target_parameter(node, context),
         // Concourse.
         "resources" => matches!(node.text("type"), Some("registry-image" | "docker-image")),
         // Ansible's image modules.
@@ -58,6 +57,42 @@ pub fn is_push_key(key: &str) -> bool {
         key,
         "tag" | "tags" | "dest" | "destination" | "target" | "to" | "output"
     )
+}
+
+/// A Tekton run is most often given the image to build, so there a name must say otherwise.
+fn is_target_parameter(parameter: Node, context: &Context) -> bool {
+    let name = parameter.text("name").unwrap_or_default();
+    if parameter
+        .text("value")
+        .is_some_and(|value| value.contains("@sha256:"))
+    {
+        return false;
+    }
+    let lower_case = name.to_ascii_lowercase();
+    let plain_words = [
+        "image",
+        "img",
+        "app",
+        "url",
+        "uri",
+        "name",
+        "reference",
+        "ref",
+        "tag",
+        "repository",
+        "repo",
+        "docker",
+        "container",
+        "target",
+        "full",
+        "-",
+        "_",
+    ];
+    let says_no_more = plain_words
+        .iter()
+        .fold(lower_case, |rest, word| rest.replace(word, ""))
+        .is_empty();
+    names_a_target(name) || (context.kind.ends_with("Run") && says_no_more)
 }
 
 fn names_a_target(parameter: &str) -> bool {

@@ -67,7 +67,12 @@ struct Arguments(HashMap<String, Traced>);
 impl Arguments {
     fn define(&mut self, text: &Traced, words: &[&str]) {
         for (name, value) in words.iter().filter_map(|word| word.split_once('=')) {
-            let value = self.expand(text.part(shell::unquoted(value)));
+            let inside = text.part(shell::unquoted(value));
+            let value = if value.starts_with('\'') {
+                inside
+            } else {
+                self.expand(inside)
+            };
             self.0.insert(name.to_owned(), value);
         }
     }
@@ -174,15 +179,32 @@ fn instructions(text: &str, escape: char) -> Vec<Vec<&str>> {
 /// The delimiter of each heredoc that an instruction opens.
 fn heredoc_delimiters<'a>(words: &[&'a str]) -> Vec<&'a str> {
     let mut delimiters = Vec::new();
-    let mut is_quoted = false;
+    let is_keyword = |word: &&str| {
+        ["RUN", "COPY", "ADD"]
+            .iter()
+            .any(|keyword| word.eq_ignore_ascii_case(keyword))
+    };
+    if !words
+        .iter()
+        .find(|word| !word.eq_ignore_ascii_case("ONBUILD"))
+        .is_some_and(is_keyword)
+    {
+        return delimiters;
+    }
+    let (mut is_quoted, mut is_arithmetic) = (false, false);
     for (at, word) in words.iter().enumerate() {
-        if !is_quoted && let Some(attached) = word.strip_prefix("<<") {
+        is_arithmetic = (is_arithmetic || word.contains("((")) && !word.contains("))");
+        let redirection = word.trim_start_matches(|c: char| c.is_ascii_digit());
+        if !is_quoted
+            && !is_arithmetic
+            && let Some(attached) = redirection.strip_prefix("<<")
+        {
             let written = match attached.trim_start_matches('-') {
                 "" => words.get(at + 1).copied().unwrap_or_default(),
                 attached => attached,
             };
             let delimiter = shell::unquoted(written);
-            if delimiter.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            if delimiter.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
                 delimiters.push(delimiter);
             }
         }

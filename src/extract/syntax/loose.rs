@@ -88,7 +88,16 @@ fn scan_flow_mappings(text: &Traced, value: &str, sink: &mut Sink) {
 }
 
 fn is_reference(spelling: &str, sink: &Sink) -> bool {
-    shape::is_plausible(spelling) || sink.is_own(spelling) || has_empty_part(spelling)
+    shape::is_plausible(spelling)
+        || sink.is_own(spelling)
+        || has_empty_part(spelling)
+        || (sink.is_for_rendered() && has_malformed_tag(spelling))
+}
+
+/// A good name, and after it something that no tag may be, such as `1.2.3+build` or `<nil>`.
+fn has_malformed_tag(spelling: &str) -> bool {
+    let mut cuts = spelling.match_indices(':').map(|(at, _)| &spelling[..at]);
+    !spelling.contains("://") && cuts.any(|name| name.contains('/') && shape::is_plausible(name))
 }
 
 /// What a template renders from an empty tag or registry.

@@ -36,6 +36,24 @@ pub fn expand(text: Traced, lookup: Lookup) -> Traced {
     expand_at(text, lookup, 0)
 }
 
+/// Replaces each match of `variable` whose first group `lookup` knows.
+pub fn substitute(text: &Traced, variable: &Regex, lookup: Lookup) -> Traced {
+    let mut result = Traced::default();
+    let mut copied = 0;
+    for parts in variable.captures_iter(text.as_str()) {
+        if result.as_str().len() < MAX_LENGTH
+            && let Some(whole) = parts.get(0)
+            && let Some(value) = lookup(&parts[1])
+        {
+            result.push(&text.slice(copied..whole.start()));
+            result.push(&value);
+            copied = whole.end();
+        }
+    }
+    result.push(&text.slice(copied..text.as_str().len()));
+    result
+}
+
 fn expand_at(text: Traced, lookup: Lookup, depth: usize) -> Traced {
     let mut rest = text.as_str();
     if depth == MAX_DEPTH || rest.len() > MAX_LENGTH || !rest.contains('$') {
@@ -65,12 +83,20 @@ fn value_of(text: &Traced, written: &str, lookup: Lookup, depth: usize) -> Optio
     if modifier.is_empty() {
         return known;
     }
-    let default = modifier.trim_start_matches(':').strip_prefix(['-', '='])?;
-    match known {
-        Some(value) if !value.is_empty() => Some(value),
+    // With a colon, an empty value counts as none.
+    let operator = modifier.strip_prefix(':').unwrap_or(modifier);
+    let is_set = known
+        .as_ref()
+        .is_some_and(|value| !value.is_empty() || !modifier.starts_with(':'));
+    let word = || expand_at(text.part(&operator[1..]), lookup, depth + 1);
+    match operator.as_bytes() {
+        [b'-' | b'=' | b'?', ..] if is_set => known,
         // `${NAME:-}` only quiets the shell; the value is still to come from outside.
-        None if default.is_empty() => None,
-        _ => Some(expand_at(text.part(default), lookup, depth + 1)),
+        [b'-' | b'='] if known.is_none() => None,
+        [b'-' | b'=', ..] => Some(word()),
+        [b'+', ..] if is_set => Some(word()),
+        [b'+', ..] if known.is_some() => Some(Traced::default()),
+        _ => None,
     }
 }
 

@@ -62,12 +62,15 @@ impl Client {
             .timeout(timeout)
             .build()
             .map_err(|error| unavailable(&error))?;
-        let octocrab = Octocrab::builder()
+        let mut builder = Octocrab::builder()
             .base_uri(location.api.as_str())
             .map_err(|error| unavailable(&error))?
             // Octocrab's own retries come at once, whatever `retry-after` says.
-            .add_retry_config(RetryConfig::None)
-            .personal_token(location.token.clone())
+            .add_retry_config(RetryConfig::None);
+        if let Some(token) = &location.token {
+            builder = builder.personal_token(token.clone());
+        }
+        let octocrab = builder
             .build_with_reqwest(http)
             .map_err(|error| unavailable(&error))?;
         Ok(Self {
@@ -148,7 +151,10 @@ impl Client {
             });
         }
 
-        let message = message_of(&json.unwrap_or_default()).replace(&self.location.token, "***");
+        let mut message = message_of(&json.unwrap_or_default());
+        if let Some(token) = &self.location.token {
+            message = message.replace(token, "***");
+        }
         let asked_wait = limit_wait(status, &headers, &message);
         if asked_wait.is_none() && !status.is_server_error() {
             return Err(AttemptError::Final(refusal(status, &message)));

@@ -1,6 +1,7 @@
 //! GitHub's pull requests. Only the fields in use are read, since they vary by server.
 
 mod client;
+mod releases;
 
 use std::time::Duration;
 

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::explain::Explainer;
 use crate::config::Policy;
-use crate::extract::{Occurrence, Resolution};
+use crate::extract::{Artifact, Occurrence, Resolution};
 use crate::finding::{Finding, Rule};
 use crate::image::{Digest, ImageRef, Line, Platform, Tag};
 use crate::plan::catalog::Catalog;
@@ -112,6 +112,7 @@ impl<'a> Lookup<'a> {
     pub fn verdict(
         &mut self,
         image: &ImageRef,
+        artifact: Artifact,
         aim: Option<Line>,
         findings: &mut Vec<Finding>,
     ) -> Verdict {
@@ -140,7 +141,7 @@ impl<'a> Lookup<'a> {
             match contents::defect(self.snapshot, &image.repository, &digest, self.requirements) {
                 Ok(None) => {
                     findings.extend(drift);
-                    Status::Found
+                    self.judge_type(image, &digest, artifact, findings)
                 }
                 Ok(Some(defect)) => {
                     findings.push(
@@ -168,6 +169,41 @@ impl<'a> Lookup<'a> {
             platforms,
             ..Verdict::default()
         }
+    }
+
+    /// Whether it is what it is pulled as. Only its manifest tells, which for an image takes `--deep`.
+    fn judge_type(
+        &self,
+        image: &ImageRef,
+        digest: &Digest,
+        wanted: Artifact,
+        findings: &mut Vec<Finding>,
+    ) -> Status {
+        if wanted == Artifact::Any || (wanted == Artifact::Image && !self.requirements.deep) {
+            return Status::Found;
+        }
+        let is_chart = match self.snapshot.manifest(&image.repository, digest) {
+            Ok(manifest) => manifest.is_chart,
+            Err(failure) => {
+                findings.push(failure.of_follow_up().finding(image));
+                return Status::Unknown;
+            }
+        };
+        if is_chart == (wanted == Artifact::Chart) {
+            return Status::Found;
+        }
+        let what = if is_chart {
+            "a Helm chart, not an image"
+        } else {
+            "not a Helm chart"
+        };
+        let finding = Finding::new(Rule::Broken, format!("`{image}` resolves, but is {what}"));
+        findings.push(
+            finding
+                .about(image)
+                .with_help("charts and images often lie side by side; check the name"),
+        );
+        Status::Broken
     }
 
     /// A finding if `image` has both a tag and a digest, and they are not known to agree.

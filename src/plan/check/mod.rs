@@ -17,7 +17,7 @@ use super::rewrite;
 use super::treatment::Treatment;
 use super::{Inventory, Requirements, Snapshot};
 use crate::config::{OwnImage, Policy};
-use crate::extract::Occurrence;
+use crate::extract::{Artifact, Occurrence};
 use crate::finding::{Finding, Related, Rule};
 use crate::image::{Channel, ImageRef, Line};
 use crate::plan::tags::expect::Expected;
@@ -102,9 +102,13 @@ impl Checker<'_> {
             let aim = own
                 .zip(branch)
                 .and_then(|(own, branch)| aim(image, own, branch, self.catalog));
-            verdict = self.lookup.verdict(image, aim, &mut problems);
+            verdict = self
+                .lookup
+                .verdict(image, found.artifact, aim, &mut problems);
             let is_pending = verdict.status == Status::Missing
-                && own.is_some_and(|own| self.is_pending(image, own, inventory));
+                && own
+                    .or_else(|| self.released_with(found))
+                    .is_some_and(|own| self.is_pending(image, own, inventory));
             if is_pending {
                 problems.retain(|finding| finding.rule != Rule::Missing);
                 problems.push(release::pending(image));
@@ -157,6 +161,20 @@ impl Checker<'_> {
             );
         }
         verdict
+    }
+
+    /// The own image that a chart or another artifact is published beside.
+    fn released_with(&self, found: &Occurrence) -> Option<OwnImage<'_>> {
+        if found.artifact == Artifact::Image {
+            return None;
+        }
+        let name = &found.image()?.repository;
+        let owner = name.path().split('/').next();
+        self.policy.images().find(|own| {
+            let is_beside = own.repository.host() == name.host()
+                && own.repository.path().split('/').next() == owner;
+            is_beside || own.repository.last_segment() == name.last_segment()
+        })
     }
 
     fn is_pending(&self, image: &ImageRef, own: OwnImage, inventory: &Inventory) -> bool {

@@ -3,6 +3,7 @@
 use super::Plan;
 use super::lookup::Lookup;
 use crate::config::{Component, OwnImage, Policy, Style};
+use crate::extract::Artifact;
 use crate::image::{Digest, ImageRef, Release, TagKind};
 use crate::plan::catalog::Catalog;
 use crate::plan::rewrite;
@@ -18,7 +19,7 @@ pub fn resolve(
     let mut lookup = Lookup::new(requirements, policy, &catalog);
     let mut plan = Plan::default();
     for image in images {
-        let mut verdict = lookup.verdict(image, None, &mut plan.findings);
+        let mut verdict = lookup.verdict(image, Artifact::Any, None, &mut plan.findings);
         if let Some(digest) = &verdict.digest {
             match contents::platforms(snapshot, &image.repository, digest) {
                 Ok(platforms) => verdict.platforms = Some(platforms),

@@ -14,7 +14,7 @@ pub use style::{kept_tags, style};
 pub use text::Draft;
 
 use crate::config::Policy;
-use crate::extract::{Occurrence, Role};
+use crate::extract::{Artifact, Occurrence, Role};
 use crate::image::{Exact, ImageRef};
 use crate::plan::treatment::Treatment;
 use crate::source::TreePath;
@@ -53,6 +53,7 @@ impl Live {
         {
             if let Some(image) = found.image()
                 && treatment.is_live()
+                && found.artifact == Artifact::Image
             {
                 live.push(Self {
                     image: image.clone(),

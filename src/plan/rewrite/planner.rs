@@ -227,7 +227,8 @@ impl Planner<'_> {
             }
             let is_kept = !request.selects(file)
                 || policy.exclude.matches(file)
-                || policy.history.matches(file);
+                || policy.history.matches(file)
+                || file.archive().is_some();
             if *file != found.place.path && is_kept {
                 return Err(SkipReason::TagElsewhere);
             }

@@ -17,6 +17,7 @@ pub enum Excuse {
     TestTree,
     History,
     Built,
+    Buildable,
     Replaced,
     LocalHost,
     UnknownWord,
@@ -36,7 +37,8 @@ impl Excuse {
             Self::TestTree => "it is in a test or fixture",
             Self::History => "it is in a record of the past, such as notes or a design",
             Self::Built => "the project builds it locally",
-            Self::Replaced => "a kustomization replaces it",
+            Self::Buildable => "Compose builds it if the pull fails",
+            Self::Replaced => "a kustomization or a parent chart replaces it",
             Self::LocalHost => "a test, doc or sample names a local or example host",
             Self::UnknownWord => "one word that is no Official Image is usually built locally",
             Self::ScratchName => "it is named like a local build",
@@ -80,12 +82,14 @@ impl Excuse {
         match found.local {
             Some(Local::Built) => return Some(Self::Built),
             Some(Local::Replaced) => return Some(Self::Replaced),
-            None => {}
+            Some(Local::Buildable) | None => {}
         }
         if (extract::is_local_host(host) || extract::is_example_host(host)) && is_shown() {
             Some(Self::LocalHost)
         } else if place.is_some() {
             place
+        } else if found.local == Some(Local::Buildable) {
+            Some(Self::Buildable)
         } else if extract::is_unknown_word(&image.repository) {
             Some(Self::UnknownWord)
         } else if is_scratch_name(found, image) {

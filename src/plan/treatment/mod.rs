@@ -31,6 +31,7 @@ pub enum Reason {
     IgnoredImage,
     NeverPulled,
     Script,
+    Packed,
     ListedAsHistory,
     ReleaseNotes,
     VersionedPath,
@@ -50,6 +51,7 @@ impl Reason {
             Self::IgnoredImage => "`ignore-images` names it",
             Self::NeverPulled => "its pull policy is Never",
             Self::Script => "scripts and CI files are only checked, unless `live` names them",
+            Self::Packed => "it is in an archive",
             Self::ListedAsHistory => "history: `history` names this file",
             Self::ReleaseNotes => "history: a changelog, release notes or a news post",
             Self::VersionedPath => "history: its path names a version",
@@ -70,7 +72,7 @@ impl Reason {
     }
 
     fn is_history(self) -> bool {
-        !self.is_ignored() && !matches!(self, Self::Script | Self::TestTree)
+        !self.is_ignored() && !matches!(self, Self::Script | Self::TestTree | Self::Packed)
     }
 }
 
@@ -101,7 +103,8 @@ impl Treatment {
             excuse = Excuse::of_image(found, image, excuse);
         }
         if found.mark == Some(Mark::Live) {
-            excuse = None;
+            // A subchart's default that its parent replaces is not pulled, however live it is.
+            excuse = excuse.filter(|excuse| *excuse == Excuse::Replaced);
         } else {
             excuse = overruled(excuse, path, policy);
         }
@@ -128,8 +131,9 @@ impl Treatment {
 
     /// Whether it is not live by a guess alone, which `version-files` and a comment overrule.
     pub fn is_guessed(self) -> bool {
-        self.reason
-            .is_some_and(|reason| !reason.is_ignored() && reason != Reason::ListedAsHistory)
+        self.reason.is_some_and(|reason| {
+            !reason.is_ignored() && !matches!(reason, Reason::ListedAsHistory | Reason::Packed)
+        })
     }
 
     pub fn is_looked_up(self) -> bool {
@@ -196,6 +200,8 @@ fn overruled(guess: Option<Excuse>, path: &TreePath, policy: &Policy) -> Option<
 #[derive(Default)]
 struct FileFacts<'a> {
     by_path: Option<Reason>,
+    /// The role that `by_path` is for. A `.env` holds both what Compose deploys and what scripts use.
+    role: Option<Role>,
     /// A doc that the config has not settled, whose contents may show it to be history.
     is_open_doc: bool,
     with_several_releases: HashSet<&'a Repository>,
@@ -210,6 +216,7 @@ impl<'a> FileFacts<'a> {
         let path = &first.place.path;
         let mut facts = Self {
             by_path: reason_by_path(path, first.role, policy),
+            role: Some(first.role),
             ..Self::default()
         };
         if first.role == Role::Doc && !policy.live.matches(path) {
@@ -236,6 +243,9 @@ impl<'a> FileFacts<'a> {
         if found.mark == Some(Mark::Live) {
             return None;
         }
+        if self.role != Some(found.role) {
+            return reason_by_path(&found.place.path, found.role, policy);
+        }
         if self.by_path.is_some() || !self.is_open_doc {
             return self.by_path;
         }
@@ -259,6 +269,8 @@ impl<'a> FileFacts<'a> {
 fn reason_by_path(path: &TreePath, role: Role, policy: &Policy) -> Option<Reason> {
     if policy.history.matches(path) {
         Some(Reason::ListedAsHistory)
+    } else if path.archive().is_some() && !is_test_tree(path) {
+        Some(Reason::Packed)
     } else if policy.live.matches(path) {
         None
     } else if role == Role::Script {

@@ -164,7 +164,10 @@ impl<'a> File<'a> {
         if is_lock_file(path) || is_chart_index(self.document) {
             return Err(SkipReason::LockFile);
         }
-        if self.pulls(mention).is_some() || self.is_foreign(mention) {
+        if self
+            .pulls(mention)
+            .map_or_else(|| self.is_foreign(mention), |whose| whose == Whose::Other)
+        {
             return Err(SkipReason::OtherProject);
         }
         // The digest would be left behind.
@@ -244,7 +247,7 @@ impl<'a> File<'a> {
         if !mention.bump.is_everywhere() {
             return false;
         }
-        if homes.is_in_link(mention) {
+        if homes.is_in_link(mention) || self.pulls(mention) == Some(Whose::OwnArtifact) {
             return true;
         }
         if labels::is_version_label(mention) {

@@ -60,7 +60,7 @@ impl<'a> Objects<'a> {
         };
         let is_named_as_own = |name: &str| self.own_names.contains(name) || is_own_name(name);
         match (object.pulls, object.chart, object.name) {
-            (Some(Whose::Own), _, _) => true,
+            (Some(Whose::Own | Whose::OwnArtifact), _, _) => true,
             (_, Some(chart), _) => is_named_as_own(chart),
             (None, None, Some(name)) => is_named_as_own(name) || is_part(name),
             (Some(Whose::Other), None, Some(name)) => is_named_as_own(name),

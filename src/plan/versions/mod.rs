@@ -21,6 +21,7 @@ pub use old::{Doubt, Named};
 use super::Goal;
 use super::rewrite::{Change, Left, Request, SkipReason};
 use crate::config::{Component, Policy};
+use crate::extract::Artifact;
 use crate::image::{is_development, without_v};
 use crate::source::{Document, Place, TreePath};
 use file::File;
@@ -108,6 +109,8 @@ impl Identity {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Whose {
     Other,
+    /// A chart, or a bundle of manifests, that is named after the project and may have its version.
+    OwnArtifact,
     Own,
 }
 
@@ -156,7 +159,7 @@ pub fn plan(
     identity: &Identity,
     policy: &Policy,
 ) -> Plan {
-    let pulled = pulled_by_file(request, policy);
+    let pulled = pulled_by_file(request, identity, policy);
     let mut plan = Plan::default();
     for document in documents
         .iter()
@@ -175,6 +178,7 @@ pub fn plan(
 
 fn pulled_by_file<'a>(
     request: &Request<'a>,
+    identity: &Identity,
     policy: &Policy,
 ) -> HashMap<&'a TreePath, Vec<Pulled>> {
     let mut by_file: HashMap<&TreePath, Vec<Pulled>> = HashMap::new();
@@ -182,6 +186,10 @@ fn pulled_by_file<'a>(
         let Some(image) = found.image() else { continue };
         let whose = if policy.is_ours(&image.repository) {
             Whose::Own
+        } else if found.artifact == Artifact::Image {
+            Whose::Other
+        } else if identity.is_own_name(image.repository.last_segment(), policy) {
+            Whose::OwnArtifact
         } else {
             Whose::Other
         };

@@ -9,11 +9,9 @@ pub fn call(name: &str, arguments: &[Value], limit: &mut Option<RenderLimit>) ->
     match (name, arguments) {
         ("dict", _) => dict(arguments),
         ("list" | "tuple", _) => Some(Value::list(arguments.iter().cloned())),
-        ("index" | "get", [start, keys @ ..]) => index(start, keys),
-        ("dig", [keys @ .., fallback, start]) => match index(start, keys)? {
-            Value::Nil => Some(fallback.clone()),
-            found => Some(found),
-        },
+        ("index", [start, keys @ ..]) => index(start, keys),
+        ("get", [start, key]) => dig(start, std::slice::from_ref(key), &Value::Text("".into())),
+        ("dig", [keys @ .., fallback, start]) => dig(start, keys, fallback),
         // A map prints as unknown, so it can stand for its own text until that is parsed back.
         ("toYaml" | "toJson", [map @ Value::Map(_)]) => Some(map.clone()),
         ("deepCopy" | "mustDeepCopy" | "fromYaml" | "fromJson", [Value::Map(map)]) => {
@@ -28,7 +26,7 @@ pub fn call(name: &str, arguments: &[Value], limit: &mut Option<RenderLimit>) ->
             let keys = key_names(keys)?;
             Some(filtered(map, |key| !keys.contains(key)))
         }
-        ("len", [value]) => length(value).map(Value::number),
+        ("len", [value]) => length(value).map(Value::integer),
         ("append", [Value::List(items), item]) => append(items, item, limit),
         ("compact", [Value::List(items)]) => compact(items),
         ("first", [Value::List(items)]) => Some(items.first().cloned().unwrap_or_default()),
@@ -79,6 +77,23 @@ fn index(start: &Value, keys: &[Value]) -> Option<Value> {
     Some(value)
 }
 
+/// A key that holds nil is there.
+fn dig(start: &Value, keys: &[Value], fallback: &Value) -> Option<Value> {
+    let mut value = start.clone();
+    for key in key_names(keys)? {
+        let found = match &value {
+            Value::Map(map) => map.lookup(&key),
+            Value::Nil => None,
+            _ => return None,
+        };
+        let Some(found) = found else {
+            return Some(fallback.clone());
+        };
+        value = found;
+    }
+    Some(value)
+}
+
 fn parse(text: &Value) -> Option<Value> {
     let text = text.known_text()?;
     let tree = Tree::parse_first(&text)?;
@@ -100,7 +115,8 @@ fn length(value: &Value) -> Option<usize> {
     match value {
         Value::List(items) => Some(items.len()),
         Value::Map(map) => Some(map.len()),
-        _ => Some(value.known_text()?.as_str().len()),
+        Value::Text(_) => Some(value.known_text()?.as_str().len()),
+        _ => None,
     }
 }
 

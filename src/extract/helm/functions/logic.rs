@@ -2,6 +2,7 @@
 
 use super::text::regex;
 use crate::extract::helm::value::{Truth, Value};
+use crate::source::Form;
 
 pub fn call(name: &str, arguments: &[Value]) -> Option<Value> {
     match (name, arguments) {
@@ -9,9 +10,11 @@ pub fn call(name: &str, arguments: &[Value]) -> Option<Value> {
         ("default", [fallback, value]) => choose(value, value, fallback),
         ("ternary", [yes, no, condition]) => choose(condition, yes, no),
         ("required", [_message, value]) if value.truth() == Truth::True => Some(value.clone()),
-        ("or" | "coalesce", _) => or(arguments),
+        ("or", _) => or(arguments),
+        ("coalesce", _) => or(&[arguments, &[Value::Nil]].concat()),
         ("and", _) => and(arguments),
-        ("int" | "int64" | "float64", [value]) => Some(Value::number(number(value)?)),
+        ("int" | "int64", [value]) => integer(value),
+        ("float64", [value]) => Some(Value::Number(number(value)?.to_string().as_str().into())),
         _ => test(name, arguments).map(Value::Bool),
     }
 }
@@ -93,14 +96,48 @@ fn is_among(wanted: &Value, values: &[Value]) -> Option<bool> {
 }
 
 fn is_equal(left: &Value, right: &Value) -> Option<bool> {
-    if left.is_nil() != right.is_nil() {
-        return Some(false);
+    // Where `eq` would fail on two kinds, `has` finds them unequal.
+    let is_number = |value: &Value| matches!(value, Value::Number(_) | Value::Integer(_));
+    if kind_of(left)? != kind_of(right)? {
+        return if is_number(left) && is_number(right) {
+            None
+        } else {
+            Some(false)
+        };
     }
     Some(left.known_text()?.as_str() == right.known_text()?.as_str())
 }
 
+/// Go orders text by its letters, so only a number compares as one.
 fn number(value: &Value) -> Option<f64> {
-    value.known_text()?.as_str().parse().ok()
+    match value {
+        Value::Number(text) | Value::Integer(text) => text.as_str().parse().ok(),
+        _ => None,
+    }
+}
+
+/// A float loses its fraction, and what is no number at all is 0.
+fn integer(value: &Value) -> Option<Value> {
+    let text = value.known_text()?;
+    let digits = text.as_str();
+    let whole = match value {
+        Value::Bool(flag) => return Some(Value::integer(u8::from(*flag))),
+        Value::Number(_) => digits.split('.').next()?,
+        _ if !digits.starts_with(|c: char| c.is_ascii_digit() || c == '-' || c == '+') => {
+            return Some(Value::integer(0));
+        }
+        _ => digits,
+    };
+    // Other spellings, such as `010` and `1.5` in quotes, differ between versions of Helm.
+    let is_plain = whole
+        .parse::<i64>()
+        .is_ok_and(|number| number.to_string() == whole);
+    let form = if whole == digits {
+        Form::Text
+    } else {
+        Form::Fixed
+    };
+    is_plain.then(|| Value::Integer(text.part(whole).with_form(form)))
 }
 
 /// The name that Go's reflection gives.
@@ -110,6 +147,7 @@ fn kind_of(value: &Value) -> Option<&'static str> {
         Value::Nil => Some("invalid"),
         Value::Bool(_) => Some("bool"),
         Value::Number(_) => Some("float64"),
+        Value::Integer(_) => Some("int"),
         Value::Text(_) => Some("string"),
         Value::List(_) => Some("slice"),
         Value::Map(_) => Some("map"),

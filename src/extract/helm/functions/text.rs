@@ -8,7 +8,7 @@ use regex::{Regex, RegexBuilder};
 use crate::extract::helm::limit::{
     MAX_ITEMS, MAX_REGEX_REPLACEMENT, MAX_REGEX_SUBJECT, MAX_TEXT, RenderLimit,
 };
-use crate::extract::helm::value::Value;
+use crate::extract::helm::value::{NIL, UNKNOWN, Value};
 use crate::source::{Form, Traced};
 
 /// The bytes of a compiled pattern. A template may compile one at every step.
@@ -18,14 +18,22 @@ const MAX_INDENT: usize = 64;
 
 pub fn call(name: &str, arguments: &[Value], limit: &mut Option<RenderLimit>) -> Option<Traced> {
     match (name, arguments) {
-        ("toString" | "toYaml" | "print", [value]) => Some(value.text()),
-        ("print", _) => Some(join_values(arguments, "")),
+        ("toString", [value]) => Some(value.formatted()),
+        ("toYaml" | "toJson", [Value::Nil]) => Some("null".into()),
+        ("toYaml", [value @ Value::Text(text)]) if needs_quotes(text.as_str()) => {
+            Some(quoted(value, "\""))
+        }
+        ("toJson", [value @ Value::Text(_)]) => Some(quoted(value, "\"")),
+        ("toYaml" | "toJson", [value]) => Some(value.text()),
+        ("print", _) => print(arguments),
         ("cat", _) => Some(join_values(arguments, " ")),
         ("join", [separator, Value::List(items)]) => {
             Some(join_values(items, separator.known_text()?.as_str()))
         }
         ("printf", [format, rest @ ..]) => printf(&format.known_text()?, rest),
-        ("quote" | "squote" | "toJson", [value]) => Some(quoted(value)),
+        ("quote" | "squote", [Value::Nil]) => Some(Traced::default()),
+        ("quote", [value]) => Some(quoted(value, "\"")),
+        ("squote", [value]) => Some(quoted(value, "'")),
         ("trim", [value]) => Some(value.text().trimmed()),
         ("trimPrefix", [part, value]) => trim(value, part, |whole, part| whole.strip_prefix(part)),
         ("trimSuffix", [part, value]) => trim(value, part, |whole, part| whole.strip_suffix(part)),
@@ -91,13 +99,42 @@ fn join(parts: impl IntoIterator<Item = Traced>, separator: &str) -> Traced {
 }
 
 fn join_values(values: &[Value], separator: &str) -> Traced {
-    join(values.iter().map(Value::text), separator)
+    join(
+        values
+            .iter()
+            .filter(|value| !value.is_nil())
+            .map(Value::text),
+        separator,
+    )
 }
 
-fn quoted(value: &Value) -> Traced {
-    let mut result = Traced::from("\"");
+/// A space goes between two operands where neither is text.
+fn print(values: &[Value]) -> Option<Traced> {
+    let mut parts = Vec::new();
+    for (index, value) in values.iter().enumerate() {
+        if let Some(before) = values[..index].last() {
+            match (before, value) {
+                (Value::Text(_), _) | (_, Value::Text(_)) => {}
+                (Value::Unknown, _) | (_, Value::Unknown) => return None,
+                _ => parts.push(" ".into()),
+            }
+        }
+        parts.push(value.formatted());
+    }
+    Some(join(parts, ""))
+}
+
+/// Whether YAML would read it as something else than text.
+fn needs_quotes(text: &str) -> bool {
+    text.is_empty()
+        || text.parse::<f64>().is_ok()
+        || matches!(text, "true" | "false" | "null" | "yes" | "no")
+}
+
+fn quoted(value: &Value, quote: &str) -> Traced {
+    let mut result = Traced::from(quote);
     result.push(&value.text());
-    result.push_str("\"");
+    result.push_str(quote);
     result
 }
 
@@ -179,16 +216,31 @@ fn printf(format: &Traced, arguments: &[Value]) -> Option<Traced> {
         result.push(&format.part(before));
         match after.bytes().next()? {
             b'%' => result.push_str("%"),
-            b's' | b'v' | b'd' => match arguments.next()? {
-                // Go prints a complaint for it, not an empty string.
-                Value::Nil => return None,
-                value => result.push(&value.text()),
-            },
-            b'q' => result.push(&quoted(arguments.next()?)),
+            verb @ (b's' | b'v' | b'd' | b'q') => {
+                result.push(&formatted_as(char::from(verb), arguments.next()?))
+            }
             _ => return None,
         }
         rest = &after[1..];
     }
     result.push(&format.part(rest));
-    Some(result)
+    // Go would append a complaint about it.
+    arguments.next().is_none().then_some(result)
+}
+
+/// Go does not convert a value to fit the verb, but prints a complaint in its place.
+fn formatted_as(verb: char, value: &Value) -> Traced {
+    let kind = match (verb, value) {
+        ('v', _) | ('s', Value::Text(_)) | ('d', Value::Integer(_)) => return value.formatted(),
+        ('q', Value::Text(_)) => return quoted(value, "\""),
+        (_, Value::Nil) => return format!("%!{verb}({NIL})").as_str().into(),
+        (_, Value::Text(_)) => "string",
+        (_, Value::Bool(_)) => "bool",
+        (_, Value::Number(_)) => "float64",
+        (_, Value::Integer(_)) if verb == 's' => "int",
+        _ => return UNKNOWN.into(),
+    };
+    let mut complaint = Traced::from(&*format!("%!{verb}({kind}=")).joined("", &value.text());
+    complaint.push_str(")");
+    complaint
 }

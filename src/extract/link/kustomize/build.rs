@@ -1,32 +1,26 @@
 //! The containers that a kustomization's resources, components and patches add up to.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::Kustomization;
-use crate::extract::PullPolicy;
-use crate::extract::candidate::Candidate;
-use crate::extract::heuristics::shape;
+use super::container::{self, Container, Containers, Resource};
+use super::patch::{Patcher, Target};
 use crate::extract::link::Loader;
 use crate::extract::schema::kustomize::Override;
-use crate::image::Layout;
-use crate::source::{Document, Spot, Traced, TreePath};
+use crate::source::{Document, Traced, TreePath};
 use crate::yaml::{self, Node, Tree};
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// Keys that may add containers or change their images in ways that are not followed here.
-const OPAQUE_KEYS: [&str; 5] = [
-    "helmCharts",
-    "generators",
-    "transformers",
-    "replacements",
-    "patchesJson6902",
-];
+const OPAQUE_KEYS: [&str; 4] = ["helmCharts", "generators", "transformers", "replacements"];
 
 /// How deep bases may nest, which bounds the stack.
-const MAX_DEPTH: usize = 16;
+const MAX_DEPTH: usize = 100;
 /// How many resources one build reads. Diamonds among bases make that grow exponentially.
-const MAX_FILES: usize = 2000;
+const MAX_FILES: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 pub enum BuildLimit {
@@ -48,65 +42,28 @@ fn is_component(root: Node) -> bool {
     root.text("kind") == Some("Component")
 }
 
-/// What a patch finds a container by.
-#[derive(PartialEq, Eq)]
-struct ContainerId {
-    workload: String,
-    name: String,
+/// A kustomization's `images`, under either of their names.
+pub fn overrides(root: Node) -> Vec<Override> {
+    root.list("images")
+        .chain(root.list("imageTags"))
+        .filter_map(Override::read)
+        .collect()
 }
 
-pub struct Container {
-    id: Option<ContainerId>,
-    /// As it reads after the overrides so far.
-    pub image: Traced,
-    pub pull_policy: PullPolicy,
-    /// As first written, it is a word such as `controller`, which names no real image.
-    pub is_symbolic: bool,
-    /// Its name as first written.
-    pub first_name: String,
-    /// Where the name was first written.
-    pub origin: Option<Spot>,
-    /// The result of the last override that matched, unless a base reports that itself.
-    pub overridden: Option<Candidate>,
-}
+/// The bases that have been built, by their folder.
+pub type Bases = RefCell<HashMap<TreePath, Rc<Base>>>;
 
-impl Container {
-    fn read(node: Node, workload: Option<&str>) -> Option<Self> {
-        let image = node.get("image")?.traced()?;
-        let name = &image.as_str()[Layout::of(image.as_str()).name];
-        let id = workload
-            .zip(node.text("name"))
-            .map(|(workload, name)| ContainerId {
-                workload: workload.to_owned(),
-                name: name.to_owned(),
-            });
-        Some(Self {
-            id,
-            pull_policy: node
-                .text("imagePullPolicy")
-                .map_or(PullPolicy::Defaulted, PullPolicy::written),
-            is_symbolic: !name.contains('/') && !shape::is_official(name),
-            first_name: name.to_owned(),
-            origin: image.first_spot().cloned(),
-            overridden: None,
-            image,
-        })
-    }
-
-    pub fn apply(&mut self, entry: &Override) {
-        let candidate = entry.apply(&self.image);
-        self.image = candidate.spelling.clone();
-        self.overridden = Some(candidate);
-    }
-
-    fn is_same_as(&self, other: &Self) -> bool {
-        self.id.is_some() && self.id == other.id
-    }
+pub struct Base {
+    containers: Containers,
+    resources: Vec<TreePath>,
+    patches: Vec<TreePath>,
+    is_complete: bool,
 }
 
 /// One `kustomize build`, as far as images go.
 pub struct Build<'a> {
     loader: &'a Loader<'a>,
+    bases: &'a Bases,
     pub inputs: Kustomization,
     /// False when something that is not read here may add containers.
     pub is_complete: bool,
@@ -114,17 +71,24 @@ pub struct Build<'a> {
     matches_any_field: bool,
     /// The kustomizations that are being read, outermost first.
     open_files: Vec<Rc<Document>>,
+    has_loop: bool,
     pub limit_reached: Option<BuildLimit>,
     /// The containers whose image a patch replaced.
-    pub patched_away: Vec<Container>,
+    pub patched_away: Containers,
 }
 
 impl<'a> Build<'a> {
     /// `root` is the content of the kustomization in `document`.
-    pub fn new(document: &Rc<Document>, root: Node, loader: &'a Loader<'a>) -> Self {
+    pub fn new(
+        document: &Rc<Document>,
+        root: Node,
+        loader: &'a Loader<'a>,
+        bases: &'a Bases,
+    ) -> Self {
         let is_component = is_component(root);
         Self {
             loader,
+            bases,
             inputs: Kustomization {
                 file: document.path.clone(),
                 is_component,
@@ -133,13 +97,14 @@ impl<'a> Build<'a> {
             is_complete: !is_component,
             matches_any_field: false,
             open_files: vec![document.clone()],
+            has_loop: false,
             limit_reached: None,
             patched_away: Vec::new(),
         }
     }
 
     /// Adds the containers that the kustomization `root` has before its own `images:` apply.
-    pub fn gather(&mut self, folder: &TreePath, root: Node, containers: &mut Vec<Container>) {
+    pub fn gather(&mut self, folder: &TreePath, root: Node, containers: &mut Containers) {
         if root.has_any(&OPAQUE_KEYS) {
             self.is_complete = false;
         }
@@ -150,22 +115,53 @@ impl<'a> Build<'a> {
         for resource in resources.filter_map(Node::str) {
             // A base sees only its own containers, and a component all that came before it.
             let mut own = Vec::new();
-            self.add_resource(&folder.join(resource), &mut own);
+            self.add_own_resource(&folder.join(resource), &mut own);
             containers.append(&mut own);
         }
         for component in root.list("components").filter_map(Node::str) {
             self.add_resource(&folder.join(component), containers);
         }
         for patch in root
-            .list("patches")
-            .chain(root.list("patchesStrategicMerge"))
+            .list("patchesStrategicMerge")
+            .chain(root.list("patches"))
+            .chain(root.list("patchesJson6902"))
         {
             self.add_patch(folder, patch, containers);
         }
     }
 
+    /// The same for one that sees no other's containers, and so is the same in every build.
+    fn add_own_resource(&mut self, target: &TreePath, containers: &mut Containers) {
+        let known = self.bases.borrow().get(target).cloned();
+        if let Some(base) = known
+            && !self.matches_any_field
+            && self.inputs.resources.len() + base.resources.len() < MAX_FILES
+        {
+            containers.extend(base.containers.iter().cloned());
+            self.inputs.resources.extend(base.resources.iter().cloned());
+            self.inputs.patches.extend(base.patches.iter().cloned());
+            self.is_complete &= base.is_complete;
+            return;
+        }
+        let (resources, patches) = (self.inputs.resources.len(), self.inputs.patches.len());
+        let was_complete = std::mem::replace(&mut self.is_complete, true);
+        self.add_resource(target, containers);
+        if self.limit_reached.is_none() && !self.matches_any_field && !self.has_loop {
+            let base = Base {
+                containers: containers.clone(),
+                resources: self.inputs.resources[resources..].to_vec(),
+                patches: self.inputs.patches[patches..].to_vec(),
+                is_complete: self.is_complete,
+            };
+            self.bases
+                .borrow_mut()
+                .insert(target.clone(), Rc::new(base));
+        }
+        self.is_complete &= was_complete;
+    }
+
     /// `target` is a manifest, or the folder of another kustomization.
-    fn add_resource(&mut self, target: &TreePath, containers: &mut Vec<Container>) {
+    fn add_resource(&mut self, target: &TreePath, containers: &mut Containers) {
         let kustomization = kustomization_in(target, self.loader);
         let file = kustomization.as_ref().unwrap_or(target);
         let Some(document) = self.read_resource(file) else {
@@ -182,6 +178,7 @@ impl<'a> Build<'a> {
     fn read_resource(&mut self, file: &TreePath) -> Option<Rc<Document>> {
         // Kustomize refuses a loop, and going round it would show nothing new.
         if self.open_files.iter().any(|open| open.path == *file) {
+            self.has_loop = true;
             return None;
         }
         if self.inputs.resources.len() >= MAX_FILES {
@@ -213,7 +210,7 @@ impl<'a> Build<'a> {
         &mut self,
         folder: &TreePath,
         kustomization: &Rc<Document>,
-        containers: &mut Vec<Container>,
+        containers: &mut Containers,
     ) {
         let tree = Tree::parse_first(&kustomization.text);
         let Some(root) = tree.as_ref().and_then(Tree::root) else {
@@ -223,23 +220,33 @@ impl<'a> Build<'a> {
         self.open_files.push(kustomization.clone());
         self.gather(folder, root, containers);
         self.open_files.pop();
-        for entry in root.list("images").filter_map(Override::read) {
+        for entry in overrides(root) {
+            for container in containers
+                .iter_mut()
+                .filter(|container| entry.matches(container.image.as_str()))
+            {
+                Rc::make_mut(container).apply(&entry);
+            }
+        }
+        if replaces_images(root, folder, self.loader) {
             for container in containers.iter_mut() {
-                if entry.matches(container.image.as_str()) {
-                    container.apply(&entry);
-                }
+                Rc::make_mut(container).is_uncertain = true;
             }
         }
         // A base reports its own overrides, but a component cannot know what it applies to.
         if !is_component(root) {
-            for container in containers {
-                container.overridden = None;
+            for container in containers
+                .iter_mut()
+                .filter(|container| container.overridden.is_some())
+            {
+                Rc::make_mut(container).overridden = None;
             }
         }
     }
 
     /// `patch` is a path or the patch's own text, alone or under a key.
-    fn add_patch(&mut self, folder: &TreePath, patch: Node, containers: &mut Vec<Container>) {
+    fn add_patch(&mut self, folder: &TreePath, patch: Node, containers: &mut Containers) {
+        let target = patch.get("target").map(Target::read);
         let scalar = patch.get("path").or(patch.get("patch")).unwrap_or(patch);
         let Some(written) = scalar.traced() else {
             return;
@@ -248,25 +255,31 @@ impl<'a> Build<'a> {
             && let Some(document) = self.loader.document(&folder.join(written.as_str()))
         {
             self.inputs.patches.push(document.path.clone());
-            self.apply_patch(&document.text, containers);
+            self.apply_patch(&document.text, target.as_ref(), containers);
         } else {
-            self.apply_patch(&written, containers);
+            self.apply_patch(&written, target.as_ref(), containers);
         }
     }
 
-    fn apply_patch(&mut self, patch: &Traced, containers: &mut Vec<Container>) {
-        // The paths of a JSON patch are not followed.
-        if patch.as_str().contains("/image") || patch.as_str().contains("/containers") {
-            self.is_complete = false;
+    fn apply_patch(
+        &mut self,
+        patch: &Traced,
+        target: Option<&Target>,
+        containers: &mut Containers,
+    ) {
+        let mut patcher = Patcher {
+            containers,
+            replaced: &mut self.patched_away,
+        };
+        for range in yaml::documents(patch.as_str()) {
+            self.is_complete &= match Tree::parse(patch, range) {
+                Ok(tree) => tree.root().is_none_or(|root| patcher.apply(root, target)),
+                Err(_) => false,
+            };
         }
-        let mut patched = Vec::new();
-        self.add_manifests(patch, &mut patched);
-        self.patched_away
-            .extend(containers.extract_if(.., |old| patched.iter().any(|new| new.is_same_as(old))));
-        containers.append(&mut patched);
     }
 
-    fn add_manifests(&mut self, text: &Traced, containers: &mut Vec<Container>) {
+    fn add_manifests(&mut self, text: &Traced, containers: &mut Containers) {
         for range in yaml::documents(text.as_str()) {
             if !text.as_str()[range.clone()].contains("image") {
                 continue;
@@ -275,33 +288,27 @@ impl<'a> Build<'a> {
                 self.is_complete = false;
                 continue;
             };
-            if let Some(root) = tree.root() {
-                let workload = root.at(&["metadata", "name"]).and_then(Node::str);
-                self.add_containers(root, "", workload, containers);
-            }
+            let Some(root) = tree.root() else { continue };
+            let resource = Resource::of(root);
+            container::walk(root, "", self.matches_any_field, &mut |node, list| {
+                // Kustomize looks for image volumes only where a Pod or a Deployment has them.
+                if list != "volumes" || resource.kind != "CronJob" {
+                    containers.extend(Container::read(node, &resource, list).map(Rc::new));
+                }
+            });
         }
     }
+}
 
-    /// Walks `node`, which `key` holds.
-    fn add_containers(
-        &self,
-        node: Node,
-        key: &str,
-        workload: Option<&str>,
-        containers: &mut Vec<Container>,
-    ) {
-        if node.is_alias() {
-            return;
-        }
-        let is_container = self.matches_any_field || matches!(key, "containers" | "initContainers");
-        if is_container && let Some(container) = Container::read(node, workload) {
-            containers.push(container);
-        }
-        for item in node.items() {
-            self.add_containers(item, key, workload, containers);
-        }
-        for (key, value) in node.pairs() {
-            self.add_containers(value, key.str().unwrap_or_default(), workload, containers);
-        }
-    }
+/// Whether `replacements`, which come after `images`, write to any.
+pub fn replaces_images(root: Node, folder: &TreePath, loader: &Loader) -> bool {
+    root.list("replacements")
+        .any(|entry| match entry.text("path") {
+            Some(file) => loader
+                .document(&folder.join(file))
+                .is_none_or(|document| document.text.as_str().contains("image")),
+            None => entry
+                .get("targets")
+                .is_some_and(|targets| targets.raw().contains("image")),
+        })
 }

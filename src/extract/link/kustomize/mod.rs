@@ -1,6 +1,8 @@
 //! A kustomization's `images:`, applied to the containers of its bases as kustomize applies them.
 
 mod build;
+mod container;
+mod patch;
 
 use super::{Changes, Loader};
 use crate::extract::candidate::Candidate;
@@ -10,7 +12,10 @@ use crate::finding::{Finding, Rule};
 use crate::image::Layout;
 use crate::source::{Document, Spot, TreePath};
 use crate::yaml::Tree;
-use build::{Build, Container};
+use std::rc::Rc;
+
+use build::{Bases, Build};
+use container::{Container, Containers};
 
 /// A kustomization and the files that it reads, through all of its bases.
 #[derive(Debug, Default)]
@@ -22,16 +27,25 @@ pub struct Kustomization {
     pub patches: Vec<TreePath>,
 }
 
-/// Resolves the kustomization in `folder`, if there is one.
-pub(super) fn resolve(
+/// Resolves the kustomizations that any of `folders` has.
+pub(super) fn resolve_all(folders: &[TreePath], loader: &Loader) -> (Vec<Kustomization>, Changes) {
+    let (bases, mut changes) = (Bases::default(), Changes::default());
+    let resolved = folders
+        .iter()
+        .filter_map(|folder| resolve(folder, loader, &bases, &mut changes));
+    (resolved.collect(), changes)
+}
+
+fn resolve(
     folder: &TreePath,
     loader: &Loader,
+    bases: &Bases,
     changes: &mut Changes,
 ) -> Option<Kustomization> {
     let document = loader.document(&build::kustomization_in(folder, loader)?)?;
     let tree = Tree::parse_first(&document.text)?;
     let root = tree.root()?;
-    let mut build = Build::new(&document, root, loader);
+    let mut build = Build::new(&document, root, loader, bases);
     let mut containers = Vec::new();
     build.gather(folder, root, &mut containers);
     if let Some(limit) = build.limit_reached {
@@ -47,7 +61,7 @@ pub(super) fn resolve(
         knows_all_containers: build.is_complete,
         changes,
     };
-    for entry in root.list("images").filter_map(Override::read) {
+    for entry in build::overrides(root) {
         resolver.apply(&entry, &mut containers);
     }
     let overridden = containers
@@ -60,7 +74,15 @@ pub(super) fn resolve(
             resolver.changes.replaced.insert(origin);
         }
     }
-    for container in containers {
+    let is_replaced_later = build::replaces_images(root, folder, loader);
+    for container in containers
+        .into_iter()
+        .filter(|container| container.overridden.is_some() || container.is_symbolic)
+    {
+        let mut container = Rc::unwrap_or_clone(container);
+        if is_replaced_later && let Some(overridden) = &mut container.overridden {
+            overridden.unresolved = Some("a replacement may change it");
+        }
         resolver.report(container);
     }
     Some(build.inputs)
@@ -76,7 +98,7 @@ struct Resolver<'a> {
 }
 
 impl Resolver<'_> {
-    fn apply(&mut self, entry: &Override, containers: &mut [Container]) {
+    fn apply(&mut self, entry: &Override, containers: &mut Containers) {
         // The first pass added what the entry spells alone.
         let alone = entry.alone();
         if let Some(subject) = &alone.subject {
@@ -86,19 +108,19 @@ impl Resolver<'_> {
         for container in containers {
             if entry.matches(container.image.as_str()) {
                 self.note_selected(entry, container);
-                container.apply(entry);
+                Rc::make_mut(container).apply(entry);
                 has_match = true;
             }
         }
         if has_match {
             return;
         }
-        let is_pattern = entry.name.as_str().contains(['*', '$']);
+        let is_pattern = entry.name.as_str().contains('$');
         let is_unused = self.knows_all_containers && !is_pattern;
         if is_unused {
             self.report_unused(entry);
         }
-        if entry.sets_version() || !is_unused {
+        if (entry.sets_version() && !entry.is_pattern()) || !is_unused {
             self.add(alone);
         }
     }
@@ -107,7 +129,7 @@ impl Resolver<'_> {
         if let Some(name) = container.image.first_spot() {
             self.changes.selected.insert(name);
         }
-        if !Layout::of(entry.name.as_str()).is_bare() {
+        if !entry.is_pattern() && !Layout::of(entry.name.as_str()).is_bare() {
             for spot in container.image.spots() {
                 self.changes.selected_by_tag.insert(spot);
             }

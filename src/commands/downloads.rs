@@ -1,0 +1,192 @@
+//! What was published, as arguments: a chart in a registry, a URL, or a release's files.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use reqwest::Url;
+
+use super::unpacked::InMemory;
+use super::{Cause, Context, usage};
+use crate::finding::{Finding, Rule};
+use crate::forge::{GitHub, Location};
+use crate::image::{ImageRef, is_loopback};
+use crate::pattern;
+use crate::plan::Failure;
+use crate::registry::{Client, LookupError};
+use crate::source::TreePath;
+use crate::source::archive::is_archive;
+
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+pub enum Source {
+    Chart(ImageRef),
+    Url(Url),
+}
+
+impl Source {
+    /// `None` for a path.
+    pub fn of(argument: &Path) -> Result<Option<Self>, Cause> {
+        let Some((scheme, rest)) = argument.to_str().and_then(|text| text.split_once("://")) else {
+            return Ok(None);
+        };
+        if scheme == "oci" {
+            let chart = rest
+                .replace('+', "_")
+                .parse()
+                .ok()
+                .filter(|chart: &ImageRef| !chart.implies_latest());
+            return Ok(Some(Self::Chart(chart.ok_or_else(|| {
+                usage("write a chart as oci://HOST/CHART:VERSION")
+            })?)));
+        }
+        let is_safe = |url: &Url| {
+            (scheme == "https" || (scheme == "http" && is_loopback(url.authority())))
+                && !url.authority().contains('@')
+        };
+        let url = Url::parse(&format!("{scheme}://{rest}"))
+            .ok()
+            .filter(is_safe);
+        Ok(Some(Self::Url(url.ok_or_else(|| {
+            usage("a URL must start with https:// or oci://, and hold no login")
+        })?)))
+    }
+}
+
+#[derive(Default)]
+pub struct Downloads {
+    pub files: InMemory,
+    /// One for each that failed.
+    pub findings: Vec<Finding>,
+    /// The tag of the release that was asked for.
+    pub release: Option<String>,
+}
+
+/// It blocks, as reading files does, and so has a thread and connections of its own.
+pub fn fetch(
+    context: Context,
+    sources: &[Source],
+    release: Option<&str>,
+) -> Result<Downloads, Cause> {
+    let settings = context.fetcher.client.settings().clone();
+    let location = match release {
+        Some(_) => Some(Location::for_reading(
+            context.checkout.remote_url().as_deref(),
+            &crate::variable,
+        )?),
+        None => None,
+    };
+    let work = async move || {
+        let client = Client::new(settings);
+        let mut downloads = Downloads::default();
+        for source in sources {
+            match source {
+                Source::Chart(chart) => {
+                    let name = format!("{}-{}.tgz", chart.repository, chart.selector());
+                    downloads.add(&name, client.chart(chart).await);
+                }
+                Source::Url(url) => downloads.add(
+                    &format!("{}{}", url.authority(), url.path()),
+                    client.download(url, None).await,
+                ),
+            }
+        }
+        if let (Some(location), Some(tag)) = (location, release) {
+            let github = GitHub::new(location, client.settings().timeout)?;
+            downloads.add_release(&github, tag, &client).await?;
+        }
+        Ok(downloads)
+    };
+    let run = move || {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build();
+        runtime.map_err(Cause::Runtime)?.block_on(work())
+    };
+    std::thread::scope(|scope| {
+        scope
+            .spawn(run)
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+impl Downloads {
+    async fn add_release(
+        &mut self,
+        github: &GitHub,
+        tag: &str,
+        client: &Client,
+    ) -> Result<(), Cause> {
+        let mut release = github.release(tag).await?;
+        release.assets.retain(|asset| is_deployed(&asset.name));
+        if release.assets.is_empty() {
+            return Err(usage(format!(
+                "the release {} has no manifest or chart attached; run this once they are uploaded",
+                release.tag
+            )));
+        }
+        for asset in &release.assets {
+            self.add(
+                &asset.name,
+                client.download(&asset.url, asset.token.as_deref()).await,
+            );
+        }
+        self.release = Some(release.tag);
+        Ok(())
+    }
+
+    fn add(&mut self, name: &str, answer: Result<Vec<u8>, LookupError>) {
+        let why = match answer.map_err(Failure::from) {
+            Ok(bytes) if bytes.is_empty() => "it is empty".to_owned(),
+            Ok(bytes) => {
+                self.files.0.insert(self.free_path(name, &bytes), bytes);
+                return;
+            }
+            Err(Failure::Missing) => "it does not exist".to_owned(),
+            Err(Failure::Denied(why) | Failure::Unknown(why)) => why,
+        };
+        let finding = Finding::new(
+            Rule::Unverified,
+            format!("`{name}` could not be downloaded: {why}"),
+        );
+        self.findings
+            .push(finding.with_help("nothing in it was checked; check its name, and try again"));
+    }
+
+    /// A name that says what the file is, which a URL need not, and that no other download has.
+    fn free_path(&self, name: &str, bytes: &[u8]) -> TreePath {
+        let ending = match bytes.starts_with(&GZIP_MAGIC) {
+            true if is_archive(name) => "",
+            true => ".tgz",
+            false
+                if [".yaml", ".yml", ".json"]
+                    .iter()
+                    .any(|ending| name.ends_with(ending))
+                    || is_archive(name) =>
+            {
+                ""
+            }
+            false => ".yaml",
+        };
+        let mut path = TreePath::from(&*format!("{name}{ending}"));
+        if self.files.0.contains_key(&path) {
+            path = path
+                .folder()
+                .join(&format!("{}/{}", self.files.0.len(), path.name()));
+        }
+        path
+    }
+}
+
+/// Manifests and charts, and not the archives of programs.
+fn is_deployed(name: &str) -> bool {
+    static PROGRAM: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i-u)linux|darwin|macos|windows|freebsd|amd64|arm64|x86"));
+    let is_chart = name.ends_with(".tgz")
+        || (is_archive(name)
+            && ["chart", "helm", "manifest"]
+                .iter()
+                .any(|word| name.contains(word)));
+    name.ends_with(".yaml") || name.ends_with(".yml") || (is_chart && !PROGRAM.is_match(name))
+}

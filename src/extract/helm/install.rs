@@ -1,0 +1,206 @@
+//! A chart as `helm template` puts it together: the values of each subchart, and the built-in objects.
+
+use super::chart::{Chart, Subchart, holds_only_definitions, text_of};
+use super::memory::{self, Reads};
+use super::parser::Definitions;
+use super::render::{self, Rendered};
+use super::value::{Map, OnConflict, Value};
+use crate::source::Form;
+
+/// The built-in objects that only an installation fills in, or that are not followed here.
+const UNKNOWN_OBJECTS: [&str; 5] = ["Release", "Capabilities", "Files", "Template", "Subcharts"];
+
+const CHART_FIELDS: [(&str, &str); 8] = [
+    ("Version", "version"),
+    ("AppVersion", "appVersion"),
+    ("KubeVersion", "kubeVersion"),
+    ("APIVersion", "apiVersion"),
+    ("Description", "description"),
+    ("Type", "type"),
+    ("Home", "home"),
+    ("Icon", "icon"),
+];
+
+/// Renders one chart with its defaults, and then with other values.
+pub struct Installer<'a> {
+    chart: &'a Chart,
+    /// For each of its templates, the top-level values that it used with the defaults.
+    reads: Vec<Reads>,
+}
+
+impl<'a> Installer<'a> {
+    pub fn with_defaults(chart: &'a Chart) -> (Self, Vec<Rendered>) {
+        let values = coalesced(chart, &Map::default());
+        let mut outputs = subchart_outputs(chart, &values, &chart.definitions, &|_| true);
+        let root = built_in_objects(chart, &chart.name, &values);
+        let mut reads = Vec::new();
+        values.take_reads();
+        for index in 0..chart.templates.len() {
+            outputs.extend(run(chart, index, &root, &chart.definitions));
+            reads.push(values.take_reads());
+        }
+        (Self { chart, reads }, outputs)
+    }
+
+    /// Only what `overlay` can change, which keeps many values files and many templates linear.
+    pub fn with_overlay(&self, overlay: &Map) -> Vec<Rendered> {
+        let chart = self.chart;
+        let keys: Vec<String> = overlay.pairs().into_iter().map(|(key, _)| key).collect();
+        let values = coalesced(chart, overlay);
+        let is_set = |subchart: &Subchart| {
+            keys.iter()
+                .any(|key| *key == subchart.key || key == "global")
+        };
+        let mut outputs = subchart_outputs(chart, &values, &chart.definitions, &is_set);
+        let root = built_in_objects(chart, &chart.name, &values);
+        // A global or an imported value reaches other keys than its own.
+        let reaches_all = chart.subcharts.iter().any(is_set);
+        for (index, reads) in self.reads.iter().enumerate() {
+            if reaches_all || reads.is_whole || keys.iter().any(|key| reads.keys.contains(key)) {
+                outputs.extend(run(chart, index, &root, &chart.definitions));
+            }
+        }
+        outputs
+    }
+}
+
+fn run(chart: &Chart, index: usize, root: &Value, definitions: &Definitions) -> Vec<Rendered> {
+    let template = &chart.templates[index];
+    if holds_only_definitions(&template.document.path) {
+        return Vec::new();
+    }
+    let outputs = render::run(&template.document.path, &template.body, root, definitions);
+    memory::hold(weight(&outputs));
+    outputs
+}
+
+pub fn weight(outputs: &[Rendered]) -> usize {
+    outputs.iter().map(|output| output.text.weight()).sum()
+}
+
+fn subchart_outputs(
+    chart: &Chart,
+    values: &Map,
+    definitions: &Definitions,
+    is_wanted: &dyn Fn(&Subchart) -> bool,
+) -> Vec<Rendered> {
+    let mut outputs = Vec::new();
+    for Subchart { key, chart, .. } in chart
+        .subcharts
+        .iter()
+        .filter(|subchart| is_wanted(subchart))
+    {
+        let Value::Map(values) = values.get(key) else {
+            continue;
+        };
+        outputs.extend(subchart_outputs(chart, &values, definitions, &|_| true));
+        let root = built_in_objects(chart, key, &values);
+        for index in 0..chart.templates.len() {
+            outputs.extend(run(chart, index, &root, definitions));
+        }
+    }
+    for output in &mut outputs {
+        output.is_of_subchart = true;
+    }
+    outputs
+}
+
+/// The chart's defaults under `overrides`, with those of each subchart under its key.
+fn coalesced(chart: &Chart, overrides: &Map) -> Map {
+    let values = Map::default();
+    for subchart in &chart.subcharts {
+        import(subchart, chart, &values);
+    }
+    values.merge(&chart.values, OnConflict::Replace);
+    values.merge(overrides, OnConflict::Replace);
+    remove_nulls(&values, overrides);
+    for subchart in &chart.subcharts {
+        let given = match values.get(&subchart.key) {
+            Value::Map(given) => given,
+            _ => Map::default(),
+        };
+        if let global @ Value::Map(_) = values.get("global") {
+            given.merge(&Map::from_iter([("global", global)]), OnConflict::Replace);
+        }
+        values.set(
+            &subchart.key,
+            Value::Map(coalesced(&subchart.chart, &given)),
+        );
+    }
+    values
+}
+
+/// A null in `overrides` takes the key away.
+fn remove_nulls(values: &Map, overrides: &Map) {
+    for (key, value) in overrides.pairs() {
+        match (value, values.get(&key)) {
+            (Value::Nil, _) => drop(values.replace(&key, None)),
+            (Value::Map(overrides), Value::Map(values)) => remove_nulls(&values, &overrides),
+            _ => {}
+        }
+    }
+}
+
+/// Copies what the subchart's `import-values` name into `values`, where the parent's own come on top.
+fn import(subchart: &Subchart, parent: &Chart, values: &Map) {
+    let Value::List(imports) = &subchart.imports else {
+        return;
+    };
+    let source = Map::default();
+    source.merge(&subchart.chart.values, OnConflict::Replace);
+    if let Value::Map(given) = parent.values.get(&subchart.key) {
+        source.merge(&given, OnConflict::Replace);
+    }
+    for entry in imports.iter() {
+        let (from, to) = match entry {
+            Value::Text(name) => (format!("exports.{}", name.as_str()), String::new()),
+            _ => (text_of(entry, "child"), text_of(entry, "parent")),
+        };
+        let found = from
+            .split('.')
+            .fold(Value::Map(source.clone()), |value, key| value.field(key));
+        let keys = to.rsplit('.').filter(|key| !key.is_empty());
+        if matches!(found, Value::Map(_))
+            && let Value::Map(placed) = keys.fold(found, |value, key| {
+                Value::Map(Map::from_iter([(key, value)]))
+            })
+        {
+            values.merge(&placed, OnConflict::KeepUnlessEmpty);
+        }
+    }
+}
+
+/// What `.` is at the top of a template. A subchart goes by its alias.
+fn built_in_objects(chart: &Chart, name: &str, values: &Map) -> Value {
+    // These mean more than a tag, so they are not edited like one.
+    let field = |key: &str| Value::Text(chart.metadata.get(key).text().with_form(Form::Fixed));
+    let object: Map = CHART_FIELDS
+        .into_iter()
+        .map(|(name, key)| (name, field(key)))
+        .collect();
+    object.set(
+        "Name",
+        if name == chart.name {
+            field("name")
+        } else {
+            Value::Text(name.into())
+        },
+    );
+    object.set("Annotations", chart.metadata.get("annotations"));
+    for name in [
+        "Dependencies",
+        "Maintainers",
+        "Keywords",
+        "Sources",
+        "IsRoot",
+    ] {
+        object.set(name, Value::Unknown);
+    }
+    let root: Map = UNKNOWN_OBJECTS
+        .into_iter()
+        .map(|name| (name, Value::Unknown))
+        .collect();
+    root.set("Values", Value::Map(values.clone()));
+    root.set("Chart", Value::Map(object));
+    Value::Map(root)
+}

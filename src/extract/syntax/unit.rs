@@ -1,0 +1,45 @@
+//! Quadlet and systemd units.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{shell, variables};
+use crate::extract::candidate::Candidate;
+use crate::extract::heuristics::command;
+use crate::extract::sink::Sink;
+use crate::pattern;
+use crate::source::Traced;
+
+pub fn scan(text: &Traced, sink: &mut Sink) {
+    static SETTING: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?m)^[ \t]*(Image|Environment|ExecStart|ExecStartPre)[ \t]*=[ \t]*[-@+!]*((?:\\\r?\n|[^\r\n])*)",
+        )
+    });
+    let settings = SETTING
+        .captures_iter(text.as_str())
+        .map(|parts| parts.extract().1);
+    let settings: Vec<[&str; 2]> = settings.collect();
+    let mut environment = HashMap::new();
+    for [_, assignments] in settings.iter().filter(|[key, _]| *key == "Environment") {
+        let words = shell::commands(assignments).concat();
+        environment.extend(
+            words
+                .into_iter()
+                .filter_map(|word| shell::unquoted(word).split_once('=')),
+        );
+    }
+    for [key, value] in settings {
+        let value = value.trim_end();
+        // `app.image` and `app.build` are other units, which name the image themselves.
+        if key == "Image" && !value.ends_with(".image") && !value.ends_with(".build") {
+            let reference = value.strip_prefix("docker://").unwrap_or(value);
+            sink.add(Candidate::certain(&text.part(reference)));
+        } else if key.starts_with("Exec") {
+            let lookup = |name: &str| Some(text.part(environment.get(name)?));
+            command::scan_pulls(&variables::expand(text.part(value), &lookup), sink);
+        }
+    }
+}
