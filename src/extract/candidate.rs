@@ -189,20 +189,15 @@ impl Candidate {
 
     fn number(&self) -> Option<Number> {
         let tag = Layout::of(self.spelling.as_str()).tag?;
-        for (written, _, form) in self.spelling.slice(tag).pieces() {
-            if form == Form::Plain
-                && let Some(read_back) = number_read_back(written)
-            {
-                return Some(Number {
-                    written: written.to_owned(),
-                    read_back: if self.refuses_numbers {
-                        None
-                    } else {
-                        Some(read_back)
-                    },
-                });
-            }
-        }
-        None
+        let tag = self.spelling.slice(tag);
+        let plain = tag.pieces().filter(|(.., form)| *form == Form::Plain);
+        let numbers = plain.filter_map(|(written, ..)| Some((written, number_read_back(written)?)));
+        // Of several, one that reads back changed matters most.
+        let (written, read_back) =
+            numbers.min_by_key(|(written, read_back)| written == read_back)?;
+        Some(Number {
+            written: written.to_owned(),
+            read_back: (!self.refuses_numbers).then_some(read_back),
+        })
     }
 }

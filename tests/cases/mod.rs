@@ -50,6 +50,8 @@ pub const CHARTS: &str = include_str!("charts.txt");
 pub const PARTIAL_CHARTS: &str = include_str!("partial-charts.txt");
 pub const KUSTOMIZE: &str = include_str!("kustomize.txt");
 pub const BUILDS: &str = include_str!("builds.txt");
+/// Deploy and build forms beside Kubernetes, each with its look-alikes.
+pub const FORMS: &str = include_str!("forms.txt");
 pub const DOCS: &str = include_str!("docs.txt");
 
 pub fn all() -> impl Iterator<Item = Case> {
@@ -60,6 +62,7 @@ pub fn all() -> impl Iterator<Item = Case> {
         PARTIAL_CHARTS,
         KUSTOMIZE,
         BUILDS,
+        FORMS,
         DOCS,
     ]
     .into_iter()

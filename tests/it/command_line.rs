@@ -253,12 +253,12 @@ fn a_flag_that_a_command_does_not_use_is_hidden_accepted_and_noted() {
         .tagbuoy("list --help")
         .run()
         .never_says("--force")
-        .never_says("--timeout");
+        .never_says("--deep");
     let outcome = project
-        .tagbuoy("--timeout 5s list --force --line 1.2 --strict")
+        .tagbuoy("--deep list --force --line 1.2 --strict")
         .json()
         .exits(0);
-    let ignored = ["--line", "--timeout", "--force"]
+    let ignored = ["--line", "--deep", "--force"]
         .map(|flag| format!("{flag} does not apply to `list`, so it was ignored"));
     assert_eq!(outcome.array("notes"), ignored);
     assert_eq!(outcome.array("references").len(), 1);

@@ -43,6 +43,10 @@ impl<'a> ValuesFile<'a> {
         }
     }
 
+    fn has_part_in(self, candidate: &Candidate) -> bool {
+        candidate.spelling.spots().any(|spot| self.holds(spot))
+    }
+
     fn holds(self, spot: &Spot) -> bool {
         self.document()
             .is_some_and(|document| document.path == spot.path)
@@ -51,7 +55,11 @@ impl<'a> ValuesFile<'a> {
 
 /// What each image line of a subchart gives when its parent is installed.
 #[derive(Default)]
-pub struct Installed(HashMap<Position, HashSet<String>>);
+pub struct Installed {
+    texts: HashMap<Position, HashSet<String>>,
+    /// Those that have no piece of the parent's values, which may yet have changed them with an empty one.
+    inherited: Vec<Candidate>,
+}
 
 impl Installed {
     /// Whether a parent has the line of `candidate` give something else.
@@ -59,7 +67,7 @@ impl Installed {
         let texts = candidate
             .used_at
             .as_ref()
-            .and_then(|line| self.0.get(&Position::of(line)));
+            .and_then(|line| self.texts.get(&Position::of(line)));
         texts.is_some_and(|texts| !texts.contains(candidate.spelling.as_str()))
     }
 }
@@ -72,28 +80,44 @@ pub fn defaults(
     loader: &Loader,
     changes: &mut Changes,
 ) -> HashSet<String> {
+    let values = ValuesFile::Defaults(chart.values_file.as_deref());
     let mut all = HashSet::new();
     let mut of_subcharts = Installed::default();
     for output in &outputs {
         for candidate in loose::candidates(&output.text, Sink::for_rendered(loader.own)) {
             let text = candidate.spelling.as_str();
             all.insert(text.to_owned());
-            if output.is_of_subchart
-                && !text.contains(UNKNOWN)
-                && let Some(line) = &candidate.used_at
-            {
-                of_subcharts
-                    .0
-                    .entry(Position::of(line))
-                    .or_default()
-                    .insert(text.to_owned());
+            let Some(line) = candidate.used_at.as_ref().filter(|_| output.is_of_subchart) else {
+                continue;
+            };
+            if !text.contains(UNKNOWN) {
+                let texts = of_subcharts.texts.entry(Position::of(line)).or_default();
+                texts.insert(text.to_owned());
+            }
+            if !output.is_optional && !values.has_part_in(&candidate) {
+                of_subcharts.inherited.push(candidate);
             }
         }
     }
-    let values = ValuesFile::Defaults(chart.values_file.as_deref());
-    Comparison::new(values, installed, &all, loader).run(chart, outputs, changes);
-    for (line, texts) in of_subcharts.0 {
-        installed.0.entry(line).or_insert(texts);
+    let comparison = Comparison::new(values, installed, &all, loader);
+    comparison.run(chart, outputs, changes);
+    let templates: HashSet<_> = chart
+        .own_templates()
+        .map(|template| &template.path)
+        .collect();
+    let changed = installed.inherited.iter().filter(|candidate| {
+        let is_ours = candidate
+            .used_at
+            .as_ref()
+            .is_some_and(|line| templates.contains(&line.path));
+        is_ours && !all.contains(candidate.spelling.as_str())
+    });
+    changes
+        .added
+        .extend(changed.filter_map(|candidate| comparison.finish(candidate.clone(), None)));
+    installed.inherited.extend(of_subcharts.inherited);
+    for (line, texts) in of_subcharts.texts {
+        installed.texts.entry(line).or_insert(texts);
     }
     all
 }
@@ -198,11 +222,7 @@ impl<'a> Comparison<'a> {
         // of the subchart.
         if self.values.overlay().is_some() || output.is_of_subchart {
             candidates.retain_mut(|candidate| {
-                if candidate
-                    .spelling
-                    .spots()
-                    .any(|spot| self.values.holds(spot))
-                {
+                if self.values.has_part_in(candidate) {
                     return true;
                 }
                 // An overlay can change an image with a null or a switch, of which the name has no piece.
@@ -262,7 +282,7 @@ impl<'a> Comparison<'a> {
         {
             let details = found.details.get_or_insert_default();
             details.app_version = Some(metadata.place(spot.range()));
-            details.number = unquoted_number(&metadata, spot);
+            details.number = unquoted_number(&metadata, spot).or(details.number.take());
         }
         Some(found)
     }

@@ -4,7 +4,7 @@ use super::chart::{Chart, Subchart, holds_only_definitions, text_of};
 use super::memory::{self, Reads};
 use super::parser::Definitions;
 use super::render::{self, Rendered};
-use super::value::{Map, OnConflict, Value};
+use super::value::{Map, OnConflict, Truth, Value};
 use crate::source::Form;
 
 /// The built-in objects that only an installation fills in, or that are not followed here.
@@ -112,8 +112,12 @@ fn coalesced(chart: &Chart, overrides: &Map) -> Map {
         import(subchart, chart, &values);
     }
     values.merge(&chart.values, OnConflict::Replace);
+    for subchart in &chart.subcharts {
+        if let Value::Map(given) = values.get(&subchart.key) {
+            doubt_nulls(&given, &subchart.chart.values);
+        }
+    }
     values.merge(overrides, OnConflict::Replace);
-    remove_nulls(&values, overrides);
     for subchart in &chart.subcharts {
         let given = match values.get(&subchart.key) {
             Value::Map(given) => given,
@@ -127,15 +131,29 @@ fn coalesced(chart: &Chart, overrides: &Map) -> Map {
             Value::Map(coalesced(&subchart.chart, &given)),
         );
     }
+    remove_nulls(&values);
     values
 }
 
-/// A null in `overrides` takes the key away.
-fn remove_nulls(values: &Map, overrides: &Map) {
-    for (key, value) in overrides.pairs() {
-        match (value, values.get(&key)) {
-            (Value::Nil, _) => drop(values.replace(&key, None)),
-            (Value::Map(overrides), Value::Map(values)) => remove_nulls(&values, &overrides),
+/// A null takes its key away.
+fn remove_nulls(values: &Map) {
+    for (key, value) in values.pairs() {
+        match value {
+            Value::Nil => drop(values.replace(&key, None)),
+            Value::Map(inner) => remove_nulls(&inner),
+            _ => {}
+        }
+    }
+}
+
+/// Whether a parent's null takes a subchart's default away differs between versions of Helm.
+fn doubt_nulls(given: &Map, defaults: &Map) {
+    for (key, value) in given.pairs() {
+        match (value, defaults.get(&key)) {
+            (Value::Map(given), Value::Map(defaults)) => doubt_nulls(&given, &defaults),
+            (Value::Nil, default) if default.truth() != Truth::False => {
+                given.set(&key, Value::Unknown)
+            }
             _ => {}
         }
     }

@@ -10,6 +10,9 @@ use crate::extract::heuristics::shape;
 use crate::extract::syntax::structured;
 use crate::source::{Form, Traced, TreePath};
 
+/// What Go prints for nil. Helm takes it out at the end, so the result of an `include` still has it.
+const NO_VALUE: &str = "<no value>";
+
 /// Text that a template prints, or would print with other values.
 pub struct Rendered {
     pub template: TreePath,
@@ -34,9 +37,10 @@ pub fn run(
         optional_outputs: Vec::new(),
         steps_left: MAX_STEPS,
         depth: 0,
+        is_including: false,
         limit_reached: None,
     };
-    let text = interpreter.call(body, root);
+    let text = finished(interpreter.call(body, root));
     let mut outputs = vec![Rendered {
         template: template.clone(),
         text,
@@ -60,6 +64,17 @@ pub fn run(
     outputs
 }
 
+fn finished(text: Traced) -> Traced {
+    if !text.as_str().contains(NO_VALUE) {
+        return text;
+    }
+    let mut result = Traced::default();
+    for part in text.as_str().split(NO_VALUE) {
+        result.push(&text.part(part));
+    }
+    result
+}
+
 /// Why a branch is run although the values do not lead into it.
 #[derive(Clone, Copy)]
 enum Branch {
@@ -75,6 +90,7 @@ struct Interpreter<'a> {
     optional_outputs: Vec<Traced>,
     steps_left: usize,
     depth: usize,
+    is_including: bool,
     limit_reached: Option<RenderLimit>,
 }
 
@@ -101,8 +117,10 @@ impl Interpreter<'_> {
                 Statement::Text(text) => output.push(text),
                 Statement::Action(pipeline) => {
                     let value = self.pipeline(pipeline, dot);
-                    if pipeline.variables.is_empty() {
-                        output.push(&value.text());
+                    match value {
+                        _ if !pipeline.variables.is_empty() => {}
+                        Value::Nil if self.is_including => output.push_str(NO_VALUE),
+                        _ => output.push(&value.text()),
                     }
                 }
                 Statement::Block(block) => output.push(&self.block(block, dot)),
@@ -193,7 +211,7 @@ impl Interpreter<'_> {
         }
         if shape::mentions_image(output.as_str()) && output.as_str().contains('\n') {
             self.spend(output.weight() / BYTES_PER_STEP);
-            self.optional_outputs.push(output.clone());
+            self.optional_outputs.push(finished(output.clone()));
         }
         output
     }
@@ -318,7 +336,10 @@ impl Interpreter<'_> {
         let name = arguments.first()?.known_text()?;
         let body = self.definitions.get(name.as_str())?;
         let dot = arguments.get(1).unwrap_or(&Value::Nil);
-        Some(Value::Text(self.call(body, dot)))
+        let was_including = std::mem::replace(&mut self.is_including, true);
+        let text = self.call(body, dot);
+        self.is_including = was_including;
+        Some(Value::Text(text))
     }
 
     fn tpl(&mut self, arguments: &[Value]) -> Option<Value> {
@@ -331,7 +352,9 @@ impl Interpreter<'_> {
         }
         self.spend(text.as_str().len());
         let body = parser::parse(&source.known_text()?, &mut Definitions::new())?;
-        Some(Value::Text(self.call(&body, dot).with_form(Form::Fixed)))
+        Some(Value::Text(
+            finished(self.call(&body, dot)).with_form(Form::Fixed),
+        ))
     }
 
     /// With no value, it removes the key.

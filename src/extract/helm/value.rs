@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::memory::{self, Entries, Items, Reads};
-use crate::source::Traced;
+use crate::source::{Form, Traced};
 use crate::yaml::{Node, number_read_back};
 
 /// Stands in rendered text for what could not be computed. It reads as a template, so as
@@ -125,7 +125,7 @@ impl Value {
     /// What printing it gives, if all of that is known.
     pub fn known_text(&self) -> Option<Traced> {
         let text = self.text();
-        if text.as_str().contains(UNKNOWN) {
+        if text.as_str().contains(UNKNOWN) || has_misread_number(&text) {
             None
         } else {
             Some(text)
@@ -147,6 +147,13 @@ impl Value {
             _ => Self::Unknown,
         }
     }
+}
+
+/// Such a number is kept as written, so nothing may be computed from its text.
+fn has_misread_number(text: &Traced) -> bool {
+    text.pieces().any(|(written, _, form)| {
+        form == Form::Plain && number_read_back(written).is_some_and(|printed| printed != written)
+    })
 }
 
 fn is_all_unknown(text: &str) -> bool {
@@ -285,9 +292,10 @@ impl Copier {
                     self.merge(&old, &new, on_conflict, depth + 1)
                 }
                 (Some(old), _) if on_conflict.keeps(&old) => {}
+                (_, Value::Nil) if matches!(on_conflict, OnConflict::KeepUnlessEmpty) => {}
                 (_, Value::Map(new)) => {
                     let copy = Map::default();
-                    self.merge(&copy, &new, on_conflict, depth + 1);
+                    self.merge(&copy, &new, OnConflict::Replace, depth + 1);
                     target.set(&key, Value::Map(copy));
                 }
                 (_, new) => target.set(&key, new),

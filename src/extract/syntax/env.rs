@@ -1,21 +1,26 @@
 //! `.env` files, as Compose reads them.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::variables;
-use crate::source::{Traced, lines};
+use crate::pattern;
+use crate::source::Traced;
 
 /// Each variable's value, with the earlier ones filled in. Of two settings, the later counts.
 pub fn read(text: &Traced) -> HashMap<String, Traced> {
+    // A value in quotes may span lines.
+    static SETTING: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"(?m)^[ \t]*(?:export[ \t]+)?([A-Za-z0-9_.-]+)[ \t]*[=:][ \t]*('[^']*'|"(?:[^"\\]|\\(?s:.))*"|[^\r\n]*)"#,
+        )
+    });
     let mut values: HashMap<String, Traced> = HashMap::new();
-    for (_, line) in lines(text.as_str()) {
-        let line = line.trim_start();
-        let line = line.strip_prefix("export ").unwrap_or(line);
-        let Some((name, written)) = line.split_once(['=', ':']) else {
-            continue;
-        };
-        let (name, written) = (name.trim(), written.trim());
-        let between = |quote: char| written.strip_prefix(quote)?.split(quote).next();
+    for parts in SETTING.captures_iter(text.as_str()) {
+        let (_, [name, written]) = parts.extract();
+        let between = |quote: char| written.strip_prefix(quote)?.strip_suffix(quote);
         let value = match between('\'') {
             Some(literal) => text.part(literal),
             None => {

@@ -94,6 +94,14 @@ fn value_of(text: &Traced, written: &str, lookup: Lookup, depth: usize) -> Optio
         // `${NAME:-}` only quiets the shell; the value is still to come from outside.
         [b'-' | b'='] if known.is_none() => None,
         [b'-' | b'=', ..] => Some(word()),
+        // It may yet turn out to be empty.
+        [b'+', ..]
+            if known
+                .as_ref()
+                .is_some_and(|value| value.as_str().starts_with('$')) =>
+        {
+            None
+        }
         [b'+', ..] if is_set => Some(word()),
         [b'+', ..] if known.is_some() => Some(Traced::default()),
         _ => None,

@@ -192,12 +192,12 @@ fn bases_past_a_limit_are_reported() {
         ));
         scan_owned(&files)
     };
-    assert!(chain(16).findings.is_empty());
-    assert_unreadable(&chain(17), "0/kustomization.yaml", "limit of 16");
+    assert!(chain(100).findings.is_empty());
+    assert_unreadable(&chain(101), "0/kustomization.yaml", "limit of 100");
 
-    let many = format!("resources: [{}]", "a.yaml, ".repeat(2001));
+    let many = format!("resources: [{}]", "a.yaml, ".repeat(10_001));
     let scan = scan_all(&[("kustomization.yaml", many.as_str()), ("a.yaml", "")]);
-    assert_unreadable(&scan, "kustomization.yaml", "limit of 2000");
+    assert_unreadable(&scan, "kustomization.yaml", "limit of 10000");
 }
 
 #[test]
@@ -243,4 +243,36 @@ fn image_lines_that_a_render_does_not_reach_stay_unresolved() {
     ]);
     assert_eq!(notes(&scan), ["templates/_a.tpl:2 unresolved"]);
     assert_reason(&scan, "10,000");
+}
+
+#[test]
+fn a_chart_that_grows_without_end_is_cut_short() {
+    let items: String = (0..400).map(|n| format!("- {n}\n")).collect();
+    let values = format!(
+        "items:\n{items}loop: '{{{{ tpl .Values.loop . }}}}{{{{ tpl .Values.loop . }}}}'\n"
+    );
+    let twice = |start: &str, step: &str| {
+        format!(
+            "{{{{ $x := {start} }}}}{{{{ range $.Values.items }}}}{{{{ range $.Values.items }}}}{{{{ $x = {step} }}}}{{{{ end }}}}{{{{ end }}}}"
+        )
+    };
+    for growth in [
+        twice("dict", r#"dict "a" $x"#),
+        twice("list", "list $x $x"),
+        twice(r#""a""#, "print $x $x"),
+        twice("list", "append $x (deepCopy $.Values)"),
+        "{{ $x := tpl .Values.loop . }}".to_owned(),
+    ] {
+        let template = format!("{growth}\nimage: a/b:{{{{ len $x }}}}\n");
+        let chart = [
+            ("Chart.yaml", "name: a"),
+            ("values.yaml", &values),
+            ("templates/a.yaml", &template),
+        ];
+        assert_eq!(
+            notes(&scan_all(&chart)),
+            ["templates/a.yaml:2 unresolved"],
+            "{growth}"
+        );
+    }
 }

@@ -132,6 +132,11 @@ fn dockerfiles_compose_ci_and_scripts() {
 }
 
 #[test]
+fn further_forms() {
+    assert_table(cases::FORMS);
+}
+
+#[test]
 fn docs() {
     assert_table(cases::DOCS);
 }

@@ -1,5 +1,7 @@
 //! Chains of overlays, each with `images` and patches of any kind.
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 
 use super::{Reading, images_in, pick, rng};
@@ -20,7 +22,10 @@ fn workload(kind: &str, name: &str, containers: &str) -> String {
 
 fn entry(rng: &mut Rng, level: usize) -> String {
     let name = match rng.u8(..6) {
-        0 => pick(rng, &["quay.io/a/.*", "quay.io/./web", "quay.io/a/web:v0"]),
+        0 => pick(
+            rng,
+            &["quay.io/a/.*", "quay.io/[ab]/web", "quay.io/a/web:v0"],
+        ),
         _ => pick(rng, NAMES),
     };
     let change = pick(
@@ -96,8 +101,9 @@ fn overlays_build_as_in_kustomize() {
     };
     let mut rng = rng();
     let (mut faults, mut agreed) = (Vec::new(), 0);
-    for _ in 0..50 {
-        let project = Project::without_git();
+    let project = Project::without_git();
+    let mut chains = Vec::new();
+    for chain in 0..50 {
         let base = [
             workload(
                 "Deployment",
@@ -111,10 +117,13 @@ fn overlays_build_as_in_kustomize() {
             ),
         ];
         project
-            .write("0/app.yaml", base.join("\n---\n"))
-            .write("0/kustomization.yaml", "resources: [app.yaml]");
+            .write(format!("c{chain}/0/app.yaml"), base.join("\n---\n"))
+            .write(
+                format!("c{chain}/0/kustomization.yaml"),
+                "resources: [app.yaml]",
+            );
         let mut source = String::new();
-        let mut theirs = images_in(b"");
+        let mut theirs = BTreeSet::new();
         for level in 0..4 {
             if level > 0 {
                 let entries: Vec<_> = (0..rng.u8(..3)).map(|_| entry(&mut rng, level)).collect();
@@ -129,18 +138,22 @@ fn overlays_build_as_in_kustomize() {
                     level - 1,
                     entries.join(", ")
                 );
-                project.write(format!("{level}/kustomization.yaml"), &text);
+                project.write(format!("c{chain}/{level}/kustomization.yaml"), &text);
                 source += &text;
             }
             let output = project
                 .command(&kustomize)
-                .args(["build", &level.to_string()])
+                .args(["build", &format!("c{chain}/{level}")])
                 .output()
                 .unwrap();
             assert!(output.status.success(), "{source}{output:?}");
             theirs.extend(images_in(&output.stdout));
         }
-        let ours = Reading::of(&project.tagbuoy("list").json().array("references"));
+        chains.push((format!("c{chain}/"), source, theirs));
+    }
+    let rows = project.tagbuoy("list").json().array("references");
+    for (folder, source, theirs) in chains {
+        let ours = Reading::under(&folder, &rows);
         let unseen: Vec<_> = theirs.difference(&ours.resolved).collect();
         // What a patch or an entry spells out is checked even if nothing comes of it.
         let is_written = |image: &&String| {

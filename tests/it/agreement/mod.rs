@@ -43,6 +43,13 @@ struct Reading {
 }
 
 impl Reading {
+    fn under(folder: &str, rows: &[Value]) -> Self {
+        Self::of(
+            rows.iter()
+                .filter(|row| row["path"].as_str().unwrap().starts_with(folder)),
+        )
+    }
+
     fn of<'a>(rows: impl IntoIterator<Item = &'a Value>) -> Self {
         let mut reading = Self::default();
         for row in rows {

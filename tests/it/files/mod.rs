@@ -3,9 +3,11 @@
 #[path = "../../cases/mod.rs"]
 #[allow(dead_code, reason = "the unit tests read more of the tables")]
 mod cases;
+mod forms;
 mod harm;
 mod indirect;
 mod properties;
+mod published;
 mod reading;
 mod real;
 mod render;

@@ -3,6 +3,7 @@
 use super::text::regex;
 use crate::extract::helm::value::{Truth, Value};
 use crate::source::Form;
+use crate::yaml::number_read_back;
 
 pub fn call(name: &str, arguments: &[Value]) -> Option<Value> {
     match (name, arguments) {
@@ -14,7 +15,10 @@ pub fn call(name: &str, arguments: &[Value]) -> Option<Value> {
         ("coalesce", _) => or(&[arguments, &[Value::Nil]].concat()),
         ("and", _) => and(arguments),
         ("int" | "int64", [value]) => integer(value),
-        ("float64", [value]) => Some(Value::Number(number(value)?.to_string().as_str().into())),
+        ("float64", [value]) => {
+            let printed = number_read_back(&number(value)?.to_string())?;
+            Some(Value::Number(printed.as_str().into()))
+        }
         _ => test(name, arguments).map(Value::Bool),
     }
 }
@@ -45,6 +49,10 @@ fn test(name: &str, arguments: &[Value]) -> Option<bool> {
             .as_str()
             .contains(part.known_text()?.as_str()),
         ("regexMatch", [pattern, whole]) => regex(pattern)?.is_match(whole.known_text()?.as_str()),
+        // It is an `int` or an `int64`.
+        ("kindIs", [kind, Value::Integer(_)]) if kind.text().as_str().starts_with("int") => {
+            return None;
+        }
         ("kindIs", [kind, value]) => kind.text().as_str() == kind_of(value)?,
         ("typeIs", [kind, value]) if kind.text().as_str() == "string" => {
             kind_of(value)? == "string"
@@ -118,10 +126,14 @@ fn number(value: &Value) -> Option<f64> {
 
 /// A float loses its fraction, and what is no number at all is 0.
 fn integer(value: &Value) -> Option<Value> {
-    let text = value.known_text()?;
+    let text = match value {
+        Value::Number(written) => written.clone(),
+        _ => value.known_text()?,
+    };
     let digits = text.as_str();
     let whole = match value {
         Value::Bool(flag) => return Some(Value::integer(u8::from(*flag))),
+        Value::Number(_) if digits.contains(['e', 'E']) => return None,
         Value::Number(_) => digits.split('.').next()?,
         _ if !digits.starts_with(|c: char| c.is_ascii_digit() || c == '-' || c == '+') => {
             return Some(Value::integer(0));

@@ -23,6 +23,8 @@ pub fn call(name: &str, arguments: &[Value], limit: &mut Option<RenderLimit>) ->
         ("toYaml", [value @ Value::Text(text)]) if needs_quotes(text.as_str()) => {
             Some(quoted(value, "\""))
         }
+        ("toYaml", [Value::Text(text)]) if !is_plain_yaml(text.as_str()) => None,
+        ("toJson", [Value::Number(text)]) if text.as_str().contains('e') => None,
         ("toJson", [value @ Value::Text(_)]) => Some(quoted(value, "\"")),
         ("toYaml" | "toJson", [value]) => Some(value.text()),
         ("print", _) => print(arguments),
@@ -131,7 +133,16 @@ fn needs_quotes(text: &str) -> bool {
         || matches!(text, "true" | "false" | "null" | "yes" | "no")
 }
 
+/// Other text gets quotes of one kind or another.
+fn is_plain_yaml(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_alphanumeric()) && !text.ends_with([' ', ':'])
+}
+
 fn quoted(value: &Value, quote: &str) -> Traced {
+    // Go would escape these.
+    if quote == "\"" && value.text().as_str().contains(['"', '\\']) {
+        return UNKNOWN.into();
+    }
     let mut result = Traced::from(quote);
     result.push(&value.text());
     result.push_str(quote);

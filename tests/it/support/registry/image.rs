@@ -22,7 +22,8 @@ pub fn digest_of(bytes: &[u8]) -> String {
 pub struct Image {
     pub media_type: &'static str,
     pub bytes: Vec<u8>,
-    pub(super) config: Option<Vec<u8>>,
+    /// Its config and its layers.
+    pub(super) blobs: Vec<Vec<u8>>,
     /// Each child that a registry will hold, with its platform.
     pub(super) children: Vec<(String, Image)>,
 }
@@ -61,7 +62,21 @@ impl Image {
         Self {
             media_type,
             bytes: manifest(media_type, body),
-            config: Some(config),
+            blobs: vec![config],
+            children: Vec::new(),
+        }
+    }
+
+    /// A Helm chart with this archive.
+    pub fn chart(archive: &[u8]) -> Self {
+        let body = json!({
+            "config": descriptor("application/vnd.cncf.helm.config.v1+json", b"{}"),
+            "layers": [descriptor("application/vnd.cncf.helm.chart.content.v1.tar+gzip", archive)],
+        });
+        Self {
+            media_type: OCI_MANIFEST,
+            bytes: manifest(OCI_MANIFEST, body),
+            blobs: vec![b"{}".into(), archive.into()],
             children: Vec::new(),
         }
     }
@@ -94,7 +109,7 @@ impl Image {
         Self {
             media_type,
             bytes,
-            config: None,
+            blobs: Vec::new(),
             children,
         }
     }

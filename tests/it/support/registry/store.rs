@@ -71,8 +71,8 @@ impl Store {
     }
 
     pub fn push_untagged(&self, repository: &str, image: &Image) -> String {
-        if let Some(config) = &image.config {
-            self.link(repository, "_layers", config);
+        for blob in &image.blobs {
+            self.link(repository, "_layers", blob);
         }
         for (_, child) in &image.children {
             self.push_untagged(repository, child);
@@ -104,6 +104,22 @@ impl Store {
                 .entry(path(repository))
                 .or_default()
                 .push(tag.into());
+        }
+    }
+
+    pub fn delete(&self, repository: &str, tag: &str) {
+        let folder = format!("repositories/{}/_manifests/tags/{tag}", path(repository));
+        match &self.files {
+            Files::Memory(files) => drop(
+                files
+                    .lock()
+                    .unwrap()
+                    .remove(&format!("{folder}/current/link")),
+            ),
+            Files::Disk(root) => fs::remove_dir_all(root.join(folder)).unwrap(),
+        }
+        if let Some(tags) = self.created.lock().unwrap().get_mut(&path(repository)) {
+            tags.retain(|other| other != tag);
         }
     }
 
