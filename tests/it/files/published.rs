@@ -11,7 +11,7 @@ use crate::support::{Project, Registry, Response, Server, distribution, tool};
 
 const TEMPLATE: &str = "kind: Pod\nspec:\n  containers:\n    - image: \"{{ .Values.repository }}:{{ .Values.tag | default .Chart.AppVersion }}\"\n";
 
-const CONTROLLER: &str = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: cloud-controller-manager}\nspec: {template: {spec: {containers: [{name: a, image: 'quay.io/a/web:v1'}]}}}\n";
+const CONTROLLER: &str = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: cloud-controller-manager}\nspec: {selector: {matchLabels: {a: b}}, template: {spec: {containers: [{name: a, image: quay.io/a/web:v1}]}}}\n";
 
 fn chart(name: &str, version: &str) -> Vec<(String, Vec<u8>)> {
     let files = [

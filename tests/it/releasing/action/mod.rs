@@ -336,7 +336,7 @@ fn the_workflows_among_the_recipes_pass_actionlint() {
         .split("```")
         .filter_map(|block| block.strip_prefix("yaml\nname:"))
         .collect();
-    assert_eq!(workflows.len(), 7);
+    assert_eq!(workflows.len(), 8);
     for (index, workflow) in workflows.iter().enumerate() {
         let workflow = workflow.replace(&format!("OWNER/tagbuoy@{TAG}"), "./");
         assert!(
