@@ -138,6 +138,8 @@ impl Kind {
         let (syntax, role, dialect) = match named.syntax {
             Syntax::Text if Self::may_hold_references(path) => match content::syntax(text) {
                 Some(Syntax::Shell) => (Syntax::Shell, Role::Script, Dialect::Generic),
+                // Something fills it in first, by marks of its own.
+                Some(_) if is_template(path.name()) => return named,
                 Some(syntax) => (syntax, Role::Deploy, Dialect::Generic),
                 None => return named,
             },
@@ -209,6 +211,13 @@ fn lower_case(name: &str) -> Cow<'_, str> {
 
 fn stem_and_extension(name: &str) -> (&str, &str) {
     name.rsplit_once('.').unwrap_or((name, ""))
+}
+
+fn is_template(name: &str) -> bool {
+    matches!(
+        stem_and_extension(name).1,
+        "template" | "tmpl" | "tpl" | "in" | "j2" | "erb"
+    )
 }
 
 fn syntax_of(name: &str) -> Syntax {

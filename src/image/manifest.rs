@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use oci_client::manifest::{
-    IMAGE_MANIFEST_LIST_MEDIA_TYPE, IMAGE_MANIFEST_MEDIA_TYPE, ImageIndexEntry,
-    OCI_IMAGE_INDEX_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE, OciDescriptor,
+    IMAGE_CONFIG_MEDIA_TYPE, IMAGE_DOCKER_CONFIG_MEDIA_TYPE, IMAGE_MANIFEST_LIST_MEDIA_TYPE,
+    IMAGE_MANIFEST_MEDIA_TYPE, ImageIndexEntry, OCI_IMAGE_INDEX_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE,
+    OciDescriptor,
 };
 use serde::Deserialize;
 
@@ -18,6 +19,12 @@ pub const MANIFEST_TYPES: [&str; 4] = [
     IMAGE_MANIFEST_MEDIA_TYPE,
 ];
 
+/// Early Docker versions wrote the last.
+const IMAGE_CONFIG_TYPES: [&str; 3] = [
+    IMAGE_CONFIG_MEDIA_TYPE,
+    IMAGE_DOCKER_CONFIG_MEDIA_TYPE,
+    "application/octet-stream",
+];
 const CHART_CONFIG_TYPE: &str = "application/vnd.cncf.helm.config.v1+json";
 const CHART_LAYER_TYPE: &str = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
 
@@ -32,9 +39,20 @@ pub struct Manifest {
     pub children: Vec<Child>,
     /// The config blob of a single image, which holds its platform.
     pub config: Option<Digest>,
-    pub is_chart: bool,
+    pub content: Content,
     /// The layer that holds a chart's archive.
     pub chart_layer: Option<Digest>,
+}
+
+/// What a manifest says that it holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    Image,
+    Chart,
+    /// Anything else, such as a signature or Flux's files.
+    Artifact,
+    /// An index that names no platform, whose entries could be any of these.
+    Unstated,
 }
 
 /// An entry of an index.
@@ -74,13 +92,21 @@ impl Manifest {
         for entry in body.manifests.iter().flatten() {
             children.push(Child::from_entry(entry)?);
         }
+        let content = match body
+            .config
+            .as_ref()
+            .map(|config| config.media_type.as_str())
+        {
+            Some(CHART_CONFIG_TYPE) => Content::Chart,
+            Some(kind) if IMAGE_CONFIG_TYPES.contains(&kind) => Content::Image,
+            Some(_) => Content::Artifact,
+            None if children.iter().any(|child| child.platform.is_some()) => Content::Image,
+            None => Content::Unstated,
+        };
         Some(Self {
             media_type: body.media_type(content_type).to_owned(),
             children,
-            is_chart: body
-                .config
-                .as_ref()
-                .is_some_and(|config| config.media_type == CHART_CONFIG_TYPE),
+            content,
             chart_layer: body
                 .layers
                 .iter()

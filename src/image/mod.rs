@@ -36,7 +36,7 @@ mod version;
 
 pub use channel::{Channel, TagKind, Track};
 pub use exact::{Exact, is_development, without_v};
-pub use manifest::{Child, MANIFEST_TYPES, Manifest};
+pub use manifest::{Child, Content, MANIFEST_TYPES, Manifest};
 pub use name::{Digest, NameError, Repository, Tag, canonical_host, is_loopback};
 pub use platform::{Platform, PlatformError};
 pub use reference::{ImageRef, Layout};

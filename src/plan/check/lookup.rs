@@ -6,7 +6,7 @@ use super::explain::Explainer;
 use crate::config::Policy;
 use crate::extract::{Artifact, Occurrence, Resolution};
 use crate::finding::{Finding, Rule};
-use crate::image::{Digest, ImageRef, Line, Platform, Tag};
+use crate::image::{Content, Digest, ImageRef, Line, Platform, Tag};
 use crate::plan::catalog::Catalog;
 use crate::plan::treatment::Treatment;
 use crate::plan::{Failure, Requirements, Snapshot, contents};
@@ -182,20 +182,17 @@ impl<'a> Lookup<'a> {
         if wanted == Artifact::Any || (wanted == Artifact::Image && !self.requirements.deep) {
             return Status::Found;
         }
-        let is_chart = match self.snapshot.manifest(&image.repository, digest) {
-            Ok(manifest) => manifest.is_chart,
+        let content = match self.snapshot.manifest(&image.repository, digest) {
+            Ok(manifest) => manifest.content,
             Err(failure) => {
                 findings.push(failure.of_follow_up().finding(image));
                 return Status::Unknown;
             }
         };
-        if is_chart == (wanted == Artifact::Chart) {
-            return Status::Found;
-        }
-        let what = if is_chart {
-            "a Helm chart, not an image"
-        } else {
-            "not a Helm chart"
+        let what = match (wanted, content) {
+            (Artifact::Chart, Content::Image | Content::Artifact) => "not a Helm chart",
+            (Artifact::Image, Content::Chart) => "a Helm chart, not an image",
+            _ => return Status::Found,
         };
         let finding = Finding::new(Rule::Broken, format!("`{image}` resolves, but is {what}"));
         findings.push(
