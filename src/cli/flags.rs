@@ -166,7 +166,7 @@ pub struct Registries {
     /// Use no credentials: see what your users see
     #[arg(long, help_heading = REGISTRIES)]
     anonymous: bool,
-    /// Requests in flight for each host; by default 32
+    /// Requests in flight for each host; by default 32, and more on HTTP/2
     #[arg(long, value_name = "N", help_heading = REGISTRIES)]
     concurrency: Option<usize>,
     /// Deadline for a request and its retries; by default 30s
@@ -178,6 +178,7 @@ impl Flags for Registries {
     fn apply(self, options: &mut Options) {
         options.endpoints.extend(self.endpoints);
         options.anonymous |= self.anonymous;
+        options.is_concurrency_given |= self.concurrency.is_some();
         options.concurrency = self.concurrency.unwrap_or(options.concurrency);
         options.timeout = self.timeout.unwrap_or(options.timeout);
     }
@@ -185,7 +186,7 @@ impl Flags for Registries {
 
 #[derive(Args)]
 pub struct Deep {
-    /// Also verify the child manifests of an index
+    /// Also verify each image's manifests, config and layers
     #[arg(long, help_heading = REGISTRIES)]
     deep: bool,
 }

@@ -21,8 +21,9 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(detail: Detail) -> Self {
-        let style = ProgressStyle::with_template("asking registries [{bar:30}] {pos}/{len}")
-            .map(|style| style.progress_chars("=> "));
+        let style =
+            ProgressStyle::with_template("asking registries [{bar:12}] {pos}/{len} {wide_msg}")
+                .map(|style| style.progress_chars("=> "));
         Self {
             bar: ProgressBar::new(0)
                 .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())),
@@ -32,9 +33,14 @@ impl Progress {
 
     pub fn show(&self, event: Event) {
         match event {
-            Event::LookupsStarted(_) | Event::LookupDone if self.detail == Detail::Quiet => {}
+            Event::LookupsStarted(_) | Event::LookupDone | Event::HeldBack(..)
+                if self.detail == Detail::Quiet => {}
             Event::LookupsStarted(count) => self.bar.inc_length(count as u64),
             Event::LookupDone => self.bar.inc(1),
+            Event::HeldBack(host, wait) => self.bar.set_message(match wait.as_secs() {
+                0 => String::new(),
+                seconds => format!("held back by {host} for about {seconds}s"),
+            }),
             Event::Request(_) if self.detail != Detail::Full => {}
             Event::Step(_) if self.detail == Detail::Quiet => {}
             Event::Request(line) | Event::Step(line) => {

@@ -1,12 +1,15 @@
 //! What happens during a run, for a progress display.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 #[derive(Clone, Copy)]
 pub enum Event<'a> {
     LookupsStarted(usize),
     LookupDone,
     Request(&'a str),
+    /// A host's limit will keep its requests waiting for about this long.
+    HeldBack(&'a str, Duration),
     /// A write or a wait, which is told at once in case the run is cut short.
     Step(&'a str),
 }

@@ -5,26 +5,27 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use futures_util::stream::{self, StreamExt};
+use tokio::sync::Semaphore;
 
 use super::{Event, Events};
 use crate::plan::{Fact, Failure, Snapshot, Want};
-use crate::registry::{Client, LookupError, Settings};
+use crate::registry::{Client, DEFAULT_CONCURRENCY, LookupError, Settings};
 
-/// Lookups started for each request in flight, so that waits for tokens leave no connection idle.
-const LOOKAHEAD: usize = 16;
+/// Lookups under way for each host: well over its window, so that waits for tokens leave none of that idle.
+const LOOKAHEAD: usize = 2048;
+/// Over all hosts. Some systems allow a process 256 open files.
+const MAX_CONNECTIONS: u32 = 192;
 const HINT_PAGES: usize = 3;
 
 /// The link between plans, which only ask, and the registries.
 pub struct Fetcher {
     pub client: Client,
-    window: usize,
     events: Events,
 }
 
 impl Fetcher {
     pub fn new(settings: Settings, events: Events) -> Self {
         Self {
-            window: settings.concurrency.saturating_mul(LOOKAHEAD),
             client: Client::new(settings),
             events,
         }
@@ -53,17 +54,41 @@ impl Fetcher {
                 let host = want.repository().host().to_owned();
                 queues.entry(host).or_default().push(want);
             }
-            let answers = join_all(queues.into_values().map(|queue| self.fetch_all(queue))).await;
+            let connections = Semaphore::new(MAX_CONNECTIONS as usize);
+            let is_crowded = queues
+                .values()
+                .map(|queue| self.connections_for(queue))
+                .sum::<u32>()
+                > MAX_CONNECTIONS;
+            let answers = join_all(queues.into_values().map(async |queue| {
+                let _share = connections.acquire_many(self.connections_for(&queue)).await;
+                let repository = queue.first().map(|want| want.repository().clone());
+                let facts = self.fetch_all(queue).await;
+                if is_crowded && let Some(repository) = repository {
+                    self.client.close_connections(&repository);
+                }
+                facts
+            }))
+            .await;
             for fact in answers.into_iter().flatten() {
                 snapshot.learn(fact);
             }
         }
     }
 
+    fn connections_for(&self, wants: &[Want]) -> u32 {
+        let window = self
+            .client
+            .settings()
+            .concurrency
+            .unwrap_or(DEFAULT_CONCURRENCY);
+        wants.len().min(window).min(MAX_CONNECTIONS as usize) as u32
+    }
+
     async fn fetch_all(&self, wants: Vec<Want>) -> Vec<Fact> {
         stream::iter(wants)
             .map(|want| self.fetch(want))
-            .buffer_unordered(self.window)
+            .buffer_unordered(LOOKAHEAD)
             .collect()
             .await
     }
@@ -71,9 +96,18 @@ impl Fetcher {
     async fn fetch(&self, want: Want) -> Fact {
         let client = &self.client;
         let fact = match want {
-            Want::Digest(image) => {
-                let answer = client.digest(&image).await;
-                Fact::Digest(image, answer.map_err(Failure::from))
+            Want::Digest(image) => match client.resolve(&image).await {
+                Ok(resolved) if resolved.is_schema_1 => Fact::Schema1(image, resolved.digest),
+                answer => Fact::Digest(
+                    image,
+                    answer
+                        .map(|resolved| resolved.digest)
+                        .map_err(Failure::from),
+                ),
+            },
+            Want::Blob(repository, digest) => {
+                let answer = client.blob_exists(&repository, &digest).await;
+                Fact::Blob((repository, digest), answer.map_err(Failure::from))
             }
             Want::Manifest(image) => {
                 let answer = client.manifest(&image).await;

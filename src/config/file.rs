@@ -249,6 +249,12 @@ pub struct RegistryConfig {
     pub endpoint: Option<EndpointUrl>,
     /// PEM certificates to trust beside the system's, relative to the config.
     pub ca_file: Option<PathBuf>,
+    /// The most requests a second.
+    #[cfg_attr(test, schemars(with = "f64"))]
+    pub rate: Option<super::Rate>,
+    /// The most requests in flight.
+    #[cfg_attr(test, schemars(with = "std::num::NonZeroUsize"))]
+    pub concurrency: Option<std::num::NonZeroUsize>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

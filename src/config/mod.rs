@@ -9,6 +9,7 @@ mod nodes;
 mod patterns;
 mod policy;
 mod range;
+mod rate;
 mod resolve;
 mod variants;
 
@@ -22,6 +23,8 @@ pub use policy::Policy;
 
 use crate::source::Document;
 use crate::text::{nearest, without_userinfo};
+pub use rate::Rate;
+
 use branches::BranchPattern;
 use endpoint::EndpointUrl;
 

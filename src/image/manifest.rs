@@ -8,6 +8,7 @@ use oci_client::manifest::{
     OciDescriptor,
 };
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::{Digest, Platform};
 
@@ -40,6 +41,8 @@ pub struct Manifest {
     /// The config blob of a single image, which holds its platform.
     pub config: Option<Digest>,
     pub content: Content,
+    /// The layers that the registry must hold, and so not those that are fetched from elsewhere.
+    pub layers: Vec<Digest>,
     /// The layer that holds a chart's archive.
     pub chart_layer: Option<Digest>,
 }
@@ -51,8 +54,22 @@ pub enum Content {
     Chart,
     /// Anything else, such as a signature or Flux's files.
     Artifact,
+    /// An image in the format that containerd 2.1 and Docker no longer pull.
+    Schema1,
     /// An index that names no platform, whose entries could be any of these.
     Unstated,
+}
+
+impl Content {
+    /// What it is, if no runtime can run it.
+    pub fn if_no_image(self) -> Option<&'static str> {
+        match self {
+            Self::Chart => Some("a Helm chart, not an image"),
+            Self::Artifact => Some("an artifact, not an image"),
+            Self::Schema1 => Some("a schema 1 manifest, which current runtimes refuse"),
+            Self::Image | Self::Unstated => None,
+        }
+    }
 }
 
 /// An entry of an index.
@@ -62,6 +79,7 @@ pub struct Child {
     /// `None` for an attestation, and where the index names none.
     pub platform: Option<Platform>,
     pub is_index: bool,
+    pub is_attestation: bool,
 }
 
 #[derive(Deserialize)]
@@ -72,6 +90,7 @@ struct ManifestBody {
     manifests: Option<Vec<ImageIndexEntry>>,
     config: Option<OciDescriptor>,
     layers: Option<Vec<Layer>>,
+    fs_layers: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -79,13 +98,17 @@ struct ManifestBody {
 struct Layer {
     media_type: Option<String>,
     digest: Option<String>,
+    urls: Option<Vec<String>>,
 }
 
 impl Manifest {
     /// `None` when the bytes are neither an image manifest nor an index.
     pub fn parse(bytes: Vec<u8>, content_type: &str) -> Option<Self> {
         let body: ManifestBody = serde_json::from_slice(&bytes).ok()?;
-        if body.schema_version != 2 || (body.manifests.is_none() && body.config.is_none()) {
+        let is_schema_1 = body.schema_version == 1 && body.fs_layers.is_some();
+        if !is_schema_1
+            && (body.schema_version != 2 || (body.manifests.is_none() && body.config.is_none()))
+        {
             return None;
         }
         let mut children = Vec::new();
@@ -97,6 +120,7 @@ impl Manifest {
             .as_ref()
             .map(|config| config.media_type.as_str())
         {
+            _ if is_schema_1 => Content::Schema1,
             Some(CHART_CONFIG_TYPE) => Content::Chart,
             Some(kind) if IMAGE_CONFIG_TYPES.contains(&kind) => Content::Image,
             Some(_) => Content::Artifact,
@@ -107,6 +131,13 @@ impl Manifest {
             media_type: body.media_type(content_type).to_owned(),
             children,
             content,
+            layers: body
+                .layers
+                .iter()
+                .flatten()
+                .filter(|layer| layer.urls.as_ref().is_none_or(Vec::is_empty))
+                .filter_map(|layer| layer.digest.as_ref()?.parse().ok())
+                .collect(),
             chart_layer: body
                 .layers
                 .iter()
@@ -143,9 +174,11 @@ impl Child {
                 &platform.architecture.to_string(),
                 platform.variant.as_deref(),
             )
+            .map(|named| named.with_build(platform.os_version.as_deref()))
         });
         Some(Self {
             digest: entry.digest.parse().ok()?,
+            is_attestation: entry.platform.is_some() && platform.is_none(),
             platform,
             is_index: matches!(
                 entry.media_type.as_str(),

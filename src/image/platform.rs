@@ -2,9 +2,6 @@
 
 use std::str::FromStr;
 
-/// The variants that a runtime assumes where none is written, each after its architecture.
-const DEFAULT_VARIANTS: [&str; 3] = ["/arm64/v8", "/amd64/v1", "/arm/v7"];
-
 /// What an image runs on: `os/architecture[/variant]`, such as `linux/arm64`.
 ///
 /// Parsing lower-cases the text. Equality is that of the spelling, so `linux/arm64` and
@@ -31,27 +28,91 @@ impl Platform {
         Some(Self(text.into()))
     }
 
-    /// Whether this meets a user's requirement; one with no variant takes any.
-    pub(crate) fn satisfies(&self, wanted: &Self) -> bool {
-        let is_variant_of_wanted = self
-            .0
-            .strip_prefix(wanted.as_str())
-            .is_some_and(|rest| rest.starts_with('/'));
-        is_variant_of_wanted || self.same_as(wanted)
-    }
-
-    /// Equality, with an architecture's default variant written or not.
-    pub(crate) fn same_as(&self, other: &Self) -> bool {
-        self.without_default_variant() == other.without_default_variant()
-    }
-
-    fn without_default_variant(&self) -> &str {
-        if DEFAULT_VARIANTS.iter().any(|end| self.0.ends_with(end))
-            && let Some((rest, _variant)) = self.0.rsplit_once('/')
-        {
-            return rest;
+    /// For Windows, with the build in `os_version` as containerd spells it: `windows(10.0.17763)/amd64`.
+    /// The revision after it changes every month, and decides nothing.
+    pub(crate) fn with_build(self, os_version: Option<&str>) -> Self {
+        let build: Vec<&str> = os_version
+            .unwrap_or_default()
+            .split_terminator('.')
+            .take(3)
+            .collect();
+        match self.0.strip_prefix("windows/") {
+            Some(rest) if !build.is_empty() => {
+                Self(format!("windows({})/{rest}", build.join(".")).into())
+            }
+            _ => self,
         }
-        &self.0
+    }
+
+    pub(crate) fn without_build(&self) -> Self {
+        match (self.0.split_once('('), self.0.split_once(')')) {
+            (Some((os, _)), Some((_, rest))) => Self(format!("{os}{rest}").into()),
+            _ => self.clone(),
+        }
+    }
+
+    /// Whether containerd on a `wanted` machine takes this. It would also take a 32-bit image, which
+    /// is not what anyone who names the 64-bit platform asks for.
+    pub(crate) fn satisfies(&self, wanted: &Self) -> bool {
+        let (image, machine) = (self.normalized(), wanted.normalized());
+        let level = |variant: &str| variant.parse::<f32>().ok();
+        let fits = match (level(image.variant), level(machine.variant)) {
+            (Some(needed), Some(present)) => needed <= present,
+            _ => image.variant == machine.variant,
+        };
+        fits && image.is_for_system_of(&machine)
+    }
+
+    /// Equality, whatever the spelling.
+    pub(crate) fn same_as(&self, other: &Self) -> bool {
+        let (this, other) = (self.normalized(), other.normalized());
+        this.variant == other.variant && this.is_for_system_of(&other)
+    }
+
+    /// Whether the two agree but for the variant, which a config often leaves out.
+    pub(crate) fn has_system_of(&self, other: &Self) -> bool {
+        self.normalized().is_for_system_of(&other.normalized())
+    }
+
+    fn normalized(&self) -> Parts<'_> {
+        let mut parts = self.0.splitn(3, '/');
+        let [system, architecture, variant] = [(); 3].map(|()| parts.next().unwrap_or_default());
+        let (os, build) = system
+            .trim_end_matches(')')
+            .split_once('(')
+            .unwrap_or((system, ""));
+        let (architecture, usual) = match architecture {
+            "amd64" | "x86_64" | "x86-64" => ("amd64", "1"),
+            "arm64" | "aarch64" => ("arm64", "8"),
+            "arm" | "armhf" => ("arm", "7"),
+            "armel" => ("arm", "6"),
+            "i386" => ("386", ""),
+            other => (other, ""),
+        };
+        let variant = variant.trim_start_matches('v').trim_end_matches(".0");
+        Parts {
+            os: if os == "macos" { "darwin" } else { os },
+            build,
+            architecture,
+            variant: if variant.is_empty() { usual } else { variant },
+        }
+    }
+}
+
+struct Parts<'a> {
+    os: &'a str,
+    /// Empty for any.
+    build: &'a str,
+    architecture: &'a str,
+    /// Without its `v`.
+    variant: &'a str,
+}
+
+impl Parts<'_> {
+    fn is_for_system_of(&self, other: &Self) -> bool {
+        let builds_agree =
+            self.build == other.build || self.build.is_empty() || other.build.is_empty();
+        builds_agree && (self.os, self.architecture) == (other.os, other.architecture)
     }
 }
 
@@ -80,6 +141,27 @@ mod tests {
         assert!(platform("linux/arm64").same_as(&platform("linux/arm64/v8")));
         assert!(platform("linux/arm/v6").satisfies(&platform("linux/arm")));
         assert!(!platform("linux/arm/v6").same_as(&platform("linux/arm/v7")));
-        assert!(!platform("linux/arm64").satisfies(&platform("linux/arm")));
+        for (image, machine, is_taken) in [
+            ("linux/arm64", "linux/arm", false),
+            ("linux/amd64/v3", "linux/amd64", false),
+            ("linux/amd64", "linux/amd64/v3", true),
+            ("linux/arm/v6", "linux/arm/v7", true),
+            ("linux/arm/v7", "linux/arm/v6", false),
+            ("linux/aarch64", "linux/arm64/v8", true),
+            ("linux/arm64/v9", "linux/arm64", false),
+            ("linux/386", "linux/amd64", false),
+            ("windows(10.0.17763)/amd64", "windows/amd64", true),
+            (
+                "windows(10.0.17763)/amd64",
+                "windows(10.0.20348)/amd64",
+                false,
+            ),
+        ] {
+            assert_eq!(
+                platform(image).satisfies(&platform(machine)),
+                is_taken,
+                "{image} on {machine}"
+            );
+        }
     }
 }

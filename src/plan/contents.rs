@@ -1,7 +1,10 @@
-//! What is inside an image: its platforms, and whether all of an index is there.
+//! What is inside an image: its platforms, and whether all of it is there.
+
+use std::collections::BTreeSet;
 
 use super::{Failure, Snapshot};
-use crate::image::{Child, Digest, ImageRef, Platform, Repository};
+use crate::extract::Artifact;
+use crate::image::{Child, Content, Digest, ImageRef, Platform, Repository};
 
 const MAX_INDEX_DEPTH: usize = 3;
 const MAX_NESTED_INDEXES: usize = 16;
@@ -9,7 +12,7 @@ const MAX_NESTED_INDEXES: usize = 16;
 /// What is asked of an image beyond its existence.
 #[derive(Clone, Debug, Default)]
 pub struct Requirements {
-    /// Every entry of an index must be there.
+    /// It must be what it is pulled as, with all of its parts.
     pub deep: bool,
     pub platforms: Vec<Platform>,
 }
@@ -31,7 +34,18 @@ impl Requirements {
     }
 }
 
+/// As the reports show them.
 pub fn platforms(
+    snapshot: &Snapshot,
+    repository: &Repository,
+    digest: &Digest,
+) -> Result<Vec<Platform>, Failure> {
+    let builds = platforms_with_builds(snapshot, repository, digest)?;
+    let platforms: BTreeSet<Platform> = builds.iter().map(Platform::without_build).collect();
+    Ok(Vec::from_iter(platforms))
+}
+
+pub fn platforms_with_builds(
     snapshot: &Snapshot,
     repository: &Repository,
     digest: &Digest,
@@ -80,18 +94,49 @@ fn children(
     Ok(all)
 }
 
-/// What the image lacks, in words; `None` if nothing.
+/// Why it is not what it is pulled as, if its manifest shows that.
+pub fn wrong_type(
+    snapshot: &Snapshot,
+    repository: &Repository,
+    digest: &Digest,
+    wanted: Artifact,
+) -> Result<Option<String>, Failure> {
+    let what = match wanted {
+        Artifact::Any => None,
+        Artifact::Image => snapshot.manifest(repository, digest)?.content.if_no_image(),
+        Artifact::Chart => match snapshot.manifest(repository, digest)?.content {
+            Content::Chart | Content::Unstated => None,
+            _ => Some("not a Helm chart"),
+        },
+    };
+    Ok(what.map(|what| format!("it is {what}")))
+}
+
+/// Why it cannot be pulled, in words; `None` if it can.
+///
+/// With no requirements, an image costs no further request.
 pub fn defect(
     snapshot: &Snapshot,
     repository: &Repository,
     digest: &Digest,
+    wanted: Artifact,
     requirements: &Requirements,
 ) -> Result<Option<String>, Failure> {
+    if snapshot.is_schema_1(digest) {
+        return Ok(Content::Schema1
+            .if_no_image()
+            .map(|what| format!("it is {what}")));
+    }
+    if (wanted == Artifact::Chart || requirements.deep)
+        && let Some(defect) = wrong_type(snapshot, repository, digest, wanted)?
+    {
+        return Ok(Some(defect));
+    }
     if requirements.is_empty() {
         return Ok(None);
     }
-    if !requirements.platforms.is_empty() {
-        let present = platforms(snapshot, repository, digest)?;
+    if wanted == Artifact::Image && !requirements.platforms.is_empty() {
+        let present = platforms_with_builds(snapshot, repository, digest)?;
         let absent: Vec<&str> = requirements
             .platforms
             .iter()
@@ -103,29 +148,102 @@ pub fn defect(
         }
     }
 
+    let parts = Parts {
+        snapshot,
+        repository,
+    };
     let children = children(snapshot, repository, digest, MAX_INDEX_DEPTH)?;
-    let mut gone = Vec::new();
-    let mut unanswered = None;
-    for child in children.iter().filter(|child| requirements.needs(child)) {
-        match snapshot.digest(&ImageRef::pinned(repository, &child.digest)) {
-            Ok(_) => {}
-            Err(Failure::Missing) => gone.push(
-                child
-                    .platform
-                    .as_ref()
-                    .map_or(child.digest.as_str(), Platform::as_str),
-            ),
-            Err(failure) => unanswered = unanswered.or(Some(failure)),
+    if children.is_empty() && requirements.deep {
+        return match snapshot.manifest(repository, digest)?.config {
+            Some(_) => Ok(parts
+                .missing_blob(digest)?
+                .map(|blob| format!("its {blob} is missing"))),
+            None => Ok(Some("its index is empty".to_owned())),
+        };
+    }
+    let needed = children.iter().filter(|child| requirements.needs(child));
+    let defects = all_found(needed.map(|child| parts.defect_of(child, wanted, requirements.deep)))?;
+    Ok((!defects.is_empty()).then(|| defects.join("; ")))
+}
+
+/// Asks every question. A defect stands even if another question went unanswered.
+fn all_found(
+    answers: impl Iterator<Item = Result<Option<String>, Failure>>,
+) -> Result<Vec<String>, Failure> {
+    let answers: Vec<_> = answers.collect();
+    let found: Vec<String> = answers.iter().flatten().flatten().cloned().collect();
+    match answers.into_iter().find_map(Result::err) {
+        Some(failure) if found.is_empty() => Err(failure),
+        _ => Ok(found),
+    }
+}
+
+struct Parts<'a> {
+    snapshot: &'a Snapshot,
+    repository: &'a Repository,
+}
+
+impl Parts<'_> {
+    fn defect_of(
+        &self,
+        child: &Child,
+        wanted: Artifact,
+        is_deep: bool,
+    ) -> Result<Option<String>, Failure> {
+        let name = child
+            .platform
+            .as_ref()
+            .map_or(child.digest.as_str(), Platform::as_str);
+        let gone = || Ok(Some(format!("its manifest for {name} is missing")));
+        // No runtime opens an attestation, so it need only be there.
+        if !is_deep || child.is_index || child.is_attestation {
+            return match self
+                .snapshot
+                .digest(&ImageRef::pinned(self.repository, &child.digest))
+            {
+                Err(Failure::Missing) => gone(),
+                answer => answer.map(|_| None),
+            };
         }
+        let manifest = match self.snapshot.manifest(self.repository, &child.digest) {
+            Err(Failure::Missing) => return gone(),
+            answer => answer?,
+        };
+        let claimed = child
+            .platform
+            .as_ref()
+            .filter(|_| wanted == Artifact::Image);
+        if claimed.is_some()
+            && let Some(what) = manifest.content.if_no_image()
+        {
+            return Ok(Some(format!("its entry for {name} is {what}")));
+        }
+        let actual = claimed
+            .and(manifest.config)
+            .map(|config| self.snapshot.platform(self.repository, &config));
+        if let Some(blob) = self.missing_blob(&child.digest)? {
+            return Ok(Some(format!("its {blob} for {name} is missing")));
+        }
+        Ok(match (claimed, actual.transpose()?.flatten()) {
+            (Some(claimed), Some(actual)) if !actual.without_build().has_system_of(claimed) => {
+                Some(format!("its entry for {name} holds an image for {actual}"))
+            }
+            _ => None,
+        })
     }
-    if !gone.is_empty() {
-        return Ok(Some(format!(
-            "its manifest for {} is missing",
-            gone.join(", ")
-        )));
-    }
-    match unanswered {
-        Some(failure) => Err(failure),
-        None => Ok(None),
+
+    /// The first config or layer of a single manifest that the registry lacks.
+    fn missing_blob(&self, digest: &Digest) -> Result<Option<String>, Failure> {
+        let manifest = self.snapshot.manifest(self.repository, digest)?;
+        let config = manifest.config.iter().map(|blob| ("config", blob));
+        let blobs = config.chain(manifest.layers.iter().map(|blob| ("layer", blob)));
+        let answers =
+            blobs.map(
+                |(kind, blob)| match self.snapshot.blob_exists(self.repository, blob) {
+                    Err(Failure::Missing) => Ok(Some(format!("{kind} {}", blob.short()))),
+                    answer => answer.map(|()| None),
+                },
+            );
+        Ok(all_found(answers)?.into_iter().next())
     }
 }

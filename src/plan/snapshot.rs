@@ -1,7 +1,7 @@
 //! What the registries have said so far.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::Display;
 use std::hash::Hash;
 use std::sync::Arc;
@@ -52,6 +52,7 @@ pub enum Want {
     Digest(ImageRef),
     Manifest(ImageRef),
     Platform(Repository, Digest),
+    Blob(Repository, Digest),
     Tags(Repository),
     /// The first few pages: enough for a hint, never for a decision.
     SomeTags(Repository),
@@ -61,9 +62,10 @@ impl Want {
     pub fn repository(&self) -> &Repository {
         match self {
             Self::Digest(image) | Self::Manifest(image) => &image.repository,
-            Self::Platform(repository, _) | Self::Tags(repository) | Self::SomeTags(repository) => {
-                repository
-            }
+            Self::Platform(repository, _)
+            | Self::Blob(repository, _)
+            | Self::Tags(repository)
+            | Self::SomeTags(repository) => repository,
         }
     }
 }
@@ -73,7 +75,10 @@ type Tags = Arc<BTreeSet<String>>;
 /// The answer to a [`Want`].
 pub enum Fact {
     Digest(ImageRef, Result<Digest, Failure>),
+    /// The digest, whose media type showed it to be a schema 1 manifest.
+    Schema1(ImageRef, Digest),
     Manifest(ImageRef, Result<Manifest, Failure>),
+    Blob((Repository, Digest), Result<(), Failure>),
     Platform((Repository, Digest), Result<Option<Platform>, Failure>),
     Tags(Repository, Result<Tags, Failure>),
     SomeTags(Repository, Result<Tags, Failure>),
@@ -89,7 +94,9 @@ type Answers<K, V> = HashMap<K, Result<V, Failure>>;
 #[derive(Default)]
 pub struct Snapshot {
     digests: Answers<ImageRef, Digest>,
+    schema_1: HashSet<Digest>,
     manifests: Answers<ImageRef, Manifest>,
+    blobs: Answers<(Repository, Digest), ()>,
     platforms: Answers<(Repository, Digest), Option<Platform>>,
     tags: Answers<Repository, Tags>,
     some_tags: Answers<Repository, Tags>,
@@ -101,6 +108,13 @@ impl Snapshot {
         match fact {
             Fact::Digest(key, answer) => {
                 self.digests.insert(key, answer);
+            }
+            Fact::Schema1(key, digest) => {
+                self.schema_1.insert(digest.clone());
+                self.digests.insert(key, Ok(digest));
+            }
+            Fact::Blob(key, answer) => {
+                self.blobs.insert(key, answer);
             }
             Fact::Manifest(key, answer) => {
                 self.manifests.insert(key, answer);
@@ -131,6 +145,18 @@ impl Snapshot {
     /// The digest that a runtime would pull for `image`.
     pub fn digest(&self, image: &ImageRef) -> Result<Digest, Failure> {
         self.ask(&self.digests, image.pulled(), Want::Digest)
+    }
+
+    pub fn is_schema_1(&self, digest: &Digest) -> bool {
+        self.schema_1.contains(digest)
+    }
+
+    pub fn blob_exists(&self, repository: &Repository, digest: &Digest) -> Result<(), Failure> {
+        self.ask(
+            &self.blobs,
+            (repository.clone(), digest.clone()),
+            |(repository, digest)| Want::Blob(repository, digest),
+        )
     }
 
     pub fn manifest(&self, repository: &Repository, digest: &Digest) -> Result<Manifest, Failure> {

@@ -14,7 +14,7 @@ use crate::commands::{self, Cause, Checkout, Context, Error, Event, Fetcher, Tre
 use crate::config::{self, Policy};
 use crate::image::Repository;
 use crate::plan::tags::LineChoice;
-use crate::registry::{Endpoints, Settings};
+use crate::registry::{DEFAULT_CONCURRENCY, Endpoints, Http, Settings};
 use crate::report::{Diagnostics, Outcome, Report, Setting};
 
 /// A folder with its config and registry connections, on which commands run.
@@ -47,6 +47,9 @@ impl Project {
             Some(given) => checkout.here().join(given),
             None => checkout.worktree.root.join(config::FILE_NAME),
         };
+        if options.config.is_none() {
+            require_in_tree(&config_path, &checkout.worktree.root)?;
+        }
         let mut configured = read_config(&config_path, options.config.as_deref())?;
         if let Some(style) = options.style {
             configured.override_style(style);
@@ -282,6 +285,23 @@ impl Project {
 }
 
 /// The config at `path`, which must exist if the user has `named` it.
+/// An error quotes the config, so a contributor's link must not lead to some other file.
+fn require_in_tree(config: &Path, root: &Path) -> Result<(), Cause> {
+    let Ok(target) = config.canonicalize() else {
+        return Ok(());
+    };
+    let is_tracked_place = target
+        .strip_prefix(root)
+        .is_ok_and(|inside| !inside.iter().any(|name| name == ".git"));
+    if is_tracked_place && target.is_file() {
+        return Ok(());
+    }
+    Err(usage(format!(
+        "{} is not a file of the project; to read it all the same, name it with --config",
+        config::FILE_NAME
+    )))
+}
+
 fn read_config(path: &Path, named: Option<&Path>) -> Result<Policy, Cause> {
     let shown = named.unwrap_or(Path::new(config::FILE_NAME));
     match std::fs::read(path) {
@@ -329,11 +349,14 @@ fn repositories(names: &[String]) -> Result<Vec<Repository>, Cause> {
 }
 
 fn fetcher(options: &Options, policy: &Policy, config_folder: &Path) -> Result<Fetcher, Cause> {
-    let events = options.events.clone();
+    let (events, waits) = (options.events.clone(), options.events.clone());
+    let is_fixed = options.is_concurrency_given || options.concurrency != DEFAULT_CONCURRENCY;
     let settings = Settings {
         endpoints: Endpoints::new(&options.endpoints, &policy.registries, config_folder)?,
         anonymous: options.anonymous,
-        concurrency: options.concurrency,
+        concurrency: is_fixed.then_some(options.concurrency),
+        connect: Arc::new(Http::boxed),
+        held_back: Arc::new(move |host, wait| waits.send(Event::HeldBack(host, wait))),
         timeout: options.timeout,
         log: Arc::new(move |line| events.send(Event::Request(line))),
     };

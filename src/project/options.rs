@@ -13,6 +13,7 @@ use crate::image::{Line, Platform};
 use crate::plan::Requirements;
 use crate::plan::tags::LineChoice;
 use crate::plan::tags::publish::Force;
+use crate::registry::DEFAULT_CONCURRENCY;
 
 /// Settings for a [`Project`](crate::Project).
 ///
@@ -46,11 +47,11 @@ pub struct Options {
     pub endpoints: Vec<Endpoint>,
     /// Use no credentials.
     pub anonymous: bool,
-    /// `check`, `resolve`: also verify the child manifests of an index.
+    /// `check`, `resolve`: also verify each image's manifests, config and layers.
     pub deep: bool,
     /// Platforms to require, as `OS/ARCH`.
     pub platforms: Vec<String>,
-    /// Requests in flight for each host.
+    /// Requests in flight for each host. Left at 32, it gives way to the config and to what a host takes.
     pub concurrency: usize,
     /// The deadline for a request and its retries.
     pub timeout: Duration,
@@ -88,6 +89,7 @@ pub struct Options {
     pub push: bool,
     /// `release`: push the branches and open pull requests.
     pub pr: bool,
+    pub(crate) is_concurrency_given: bool,
     pub(crate) events: Events,
 }
 
@@ -109,7 +111,8 @@ impl Default for Options {
             anonymous: false,
             deep: false,
             platforms: Vec::new(),
-            concurrency: 32,
+            concurrency: DEFAULT_CONCURRENCY,
+            is_concurrency_given: false,
             timeout: Duration::from_secs(30),
             dry_run: false,
             force: false,

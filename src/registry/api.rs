@@ -9,9 +9,14 @@ use super::grant::Access;
 use super::request::{Payload, Request};
 use super::response::Response;
 use super::{Client, LookupError};
-use crate::image::{Digest, ImageRef, MANIFEST_TYPES, Manifest, Platform, Repository, Tag};
+use crate::image::{
+    Content, Digest, ImageRef, MANIFEST_TYPES, Manifest, Platform, Repository, Tag,
+};
 
 static ACCEPT: LazyLock<String> = LazyLock::new(|| MANIFEST_TYPES.join(", "));
+
+/// Followed by `json`, or by `prettyjws` if it is signed.
+const SCHEMA_1_TYPES: &str = "application/vnd.docker.distribution.manifest.v1+";
 
 /// Registries share no status or code for an immutable tag, so only their words tell.
 const IMMUTABLE_TAG_STEMS: [&str; 3] = ["immutab", "disallowed", "overwrit"];
@@ -26,9 +31,15 @@ pub enum PutError {
     Failed(LookupError),
 }
 
+/// What a reference resolves to.
+pub struct Resolved {
+    pub digest: Digest,
+    pub is_schema_1: bool,
+}
+
 impl Client {
     /// The digest that `image` resolves to: by HEAD, and by GET only where that settles nothing.
-    pub async fn digest(&self, image: &ImageRef) -> Result<Digest, LookupError> {
+    pub async fn resolve(&self, image: &ImageRef) -> Result<Resolved, LookupError> {
         let repository = &image.repository;
         let session = self.session(repository)?;
         let request = manifest_request(&session, Method::HEAD, image);
@@ -39,7 +50,11 @@ impl Client {
                     && !response.is_web_page()
                     && image.digest.as_ref().is_none_or(|wanted| *wanted == digest)
                 {
-                    return Ok(digest);
+                    let is_schema_1 = response.content_type().starts_with(SCHEMA_1_TYPES);
+                    return Ok(Resolved {
+                        digest,
+                        is_schema_1,
+                    });
                 }
             }
             StatusCode::NOT_FOUND => {
@@ -49,10 +64,13 @@ impl Client {
             _ => {}
         }
         let manifest = Box::pin(self.manifest(image)).await?;
-        match &image.digest {
-            Some(digest) => Ok(digest.clone()),
-            None => Ok(Digest::of(&manifest.bytes)),
-        }
+        Ok(Resolved {
+            digest: image
+                .digest
+                .clone()
+                .unwrap_or_else(|| Digest::of(&manifest.bytes)),
+            is_schema_1: manifest.content == Content::Schema1,
+        })
     }
 
     /// The manifest's bytes, verified against the digest if `image` has one.
@@ -69,7 +87,9 @@ impl Client {
                 "{host} answered 200 with something that is not a manifest"
             )));
         };
+        // The digest of a schema 1 manifest leaves its signatures out.
         if let Some(digest) = &image.digest
+            && manifest.content != Content::Schema1
             && !digest.matches(&manifest.bytes)
         {
             return Err(LookupError::Unavailable(format!(
@@ -102,7 +122,27 @@ impl Client {
             body["os"].as_str().unwrap_or_default(),
             body["architecture"].as_str().unwrap_or_default(),
             body["variant"].as_str(),
-        ))
+        )
+        .map(|platform| platform.with_build(body["os.version"].as_str())))
+    }
+
+    /// Succeeds if the registry has this config or layer.
+    pub async fn blob_exists(
+        &self,
+        repository: &Repository,
+        digest: &Digest,
+    ) -> Result<(), LookupError> {
+        let session = self.session(repository)?;
+        let url = session.url(&format!("{}/blobs/{digest}", repository.path()));
+        let request = Request::new(Method::HEAD, url, "*/*");
+        let response = session.pull(repository, &request).await?;
+        let is_from_storage = response.url.origin() != request.url.origin();
+        match response.status {
+            // The registry vouched for it, with a link that is signed for GET alone.
+            StatusCode::FORBIDDEN if is_from_storage => Ok(()),
+            StatusCode::NOT_FOUND if is_from_storage => Err(LookupError::NotFound),
+            _ => require_ok(&session, repository, &request, &response).await,
+        }
     }
 
     /// Stores the same bytes and media type under `tag`. The only write, and the only push scope.

@@ -8,22 +8,25 @@ use std::time::Duration;
 use reqwest::{Method, StatusCode, Url};
 use tokio::sync::OnceCell;
 
-use super::challenge::Challenge;
-use super::credentials::{self, Credential};
+use super::challenge::{Challenge, Challenges};
+use super::credentials::{self, Credential, Logins};
 use super::endpoints::Route;
 use super::grant::{Access, Grant, Scope};
 use super::notes::Notes;
-use super::probe::Probe;
 use super::request::Request;
 use super::response::Response;
 use super::token::{self, AuthToken};
-use super::transport::Transport;
+use super::transport::{Spent, Transport};
 use super::{LookupError, Settings};
+use crate::config::Rate;
 use crate::image::Repository;
 use crate::locked;
 
 /// How often one request is sent for the sake of challenges.
 const MAX_AUTH_ROUNDS: usize = 12;
+
+/// A token that is refused earlier was withdrawn, which says nothing of the next.
+const SHORTEST_TOKEN_LIFE: Duration = Duration::from_secs(3);
 
 /// Locked while its grant is fetched, so that the others who need it wait.
 type GrantSlot = Arc<tokio::sync::Mutex<Option<Arc<Grant>>>>;
@@ -34,39 +37,41 @@ type GrantSlot = Arc<tokio::sync::Mutex<Option<Arc<Grant>>>>;
 /// redirect or a link may lead.
 pub struct Session {
     pub transport: Transport,
-    /// Ends in `/v2/`. If `may_be_tls`, its scheme can turn to HTTPS.
+    /// As in [`Route`]. If `may_be_tls`, its scheme can turn to HTTPS.
     api: Mutex<Url>,
     may_be_tls: bool,
     is_anonymous: bool,
     timeout: Duration,
-    probe: Probe,
+    logged_in_rate: Option<Rate>,
     has_seen_registry_headers: AtomicBool,
     /// Whether the host proved to be a registry when a bare 404 put that in doubt.
     pub passed_registry_check: OnceCell<bool>,
-    /// The latest that the host sent. Later requests answer it without waiting to be asked.
-    challenge: Mutex<Option<Challenge>>,
-    /// Looked up when a challenge first calls for it.
-    credential: OnceCell<Option<Credential>>,
+    challenges: Mutex<Challenges>,
+    /// Looked up when a challenge first calls for them.
+    logins: OnceCell<Logins>,
     grants: Mutex<HashMap<Scope, GrantSlot>>,
+    /// Lowered when tokens run out sooner than they say.
+    max_token_age: Mutex<Duration>,
     notes: Arc<Notes>,
 }
 
 impl Session {
-    pub fn new(route: &Route, settings: &Settings, notes: Arc<Notes>) -> Result<Self, LookupError> {
-        Ok(Self {
-            transport: Transport::new(route, settings)?,
+    pub fn new(route: &Route, settings: &Settings, notes: Arc<Notes>) -> Self {
+        Self {
+            transport: Transport::new(route, settings),
             api: Mutex::new(route.api.clone()),
             may_be_tls: route.may_be_tls,
             is_anonymous: settings.anonymous,
             timeout: settings.timeout,
-            probe: Probe::default(),
+            logged_in_rate: route.limits.logged_in_rate,
             has_seen_registry_headers: AtomicBool::new(false),
             passed_registry_check: OnceCell::new(),
-            challenge: Mutex::default(),
-            credential: OnceCell::new(),
+            challenges: Mutex::default(),
+            logins: OnceCell::new(),
             grants: Mutex::default(),
+            max_token_age: Mutex::new(Duration::MAX),
             notes,
-        })
+        }
     }
 
     /// The URL of `path`, which is relative to `/v2/`.
@@ -97,12 +102,12 @@ impl Session {
         request: &Request,
     ) -> Result<Response, LookupError> {
         let mut scope = Scope {
-            repository: repository.to_owned(),
+            repository: self.full_name(repository),
             access,
             is_anonymous: self.is_anonymous,
         };
         let outcome = self.send_in_scope(&scope, request).await;
-        let has_credential = matches!(self.credential.get(), Some(Some(_)));
+        let has_credential = self.logins.get().is_some_and(|logins| !logins.is_empty());
         if access != Access::Pull || !has_credential || !is_denied(&outcome) {
             return outcome;
         }
@@ -119,65 +124,132 @@ impl Session {
         anonymous_outcome
     }
 
+    /// What the host calls `repository`, which on a mirror may lie under a prefix.
+    fn full_name(&self, repository: &str) -> String {
+        let api = locked(&self.api);
+        match api.path().rsplit_once("/v2/") {
+            Some((_, prefix)) if !repository.is_empty() => format!("{prefix}{repository}"),
+            _ => repository.to_owned(),
+        }
+    }
+
     /// Sends `request` until it meets no challenge, or one that we cannot answer any better.
     async fn send_in_scope(
         &self,
         scope: &Scope,
         request: &Request,
     ) -> Result<Response, LookupError> {
-        self.probe.start_or_wait().await;
         let mut request = request.clone();
-        let mut rejected = None;
+        let mut spent = Spent::default();
         let mut has_replaced_unused_token = false;
-        for _ in 0..MAX_AUTH_ROUNDS {
-            let api = locked(&self.api).clone();
-            if self.may_be_tls && request.url.authority() == api.authority() {
-                let _ = request.url.set_scheme(api.scheme());
-            }
-            let grant = if request.url.origin() == api.origin() {
-                self.grant(scope, rejected.as_ref()).await
-            } else {
-                None
-            };
-            request.authorization = match &grant {
-                Some(grant) => Some(grant.header.clone()?),
-                None => None,
-            };
-
-            let response = self.exchange(&request).await?;
+        let mut ran_out_at = None;
+        for round in 0..MAX_AUTH_ROUNDS {
+            let (response, grant) = self
+                .send_authorized(scope, &mut request, round > 0, &mut spent)
+                .await?;
             if self.wants_tls(&request, &response) {
                 let _ = locked(&self.api).set_scheme("https");
                 continue;
             }
-            let Some(challenge) = Challenge::of(&response) else {
-                if let Some(grant) = &grant
-                    && !response.is_denial()
-                {
-                    grant.mark_accepted();
-                }
+            if !response.is_denial() {
+                grant.inspect(|grant| grant.mark_accepted());
+                ran_out_at.inspect(|age| self.renew_before(*age));
                 return Ok(response);
-            };
-            if response.url.origin() != api.origin() {
+            }
+            let challenge = Challenge::of(&response);
+            if !self.is_own(&response.url) {
                 return self
-                    .follow_anonymously(scope, &challenge, request, response)
+                    .follow_anonymously(scope, challenge, request, response)
                     .await;
             }
-            if !self.can_answer(&challenge, scope, grant.as_deref()).await {
+            let Some(grant) = grant else {
+                match challenge {
+                    Some(Challenge::Bearer(_)) => continue,
+                    Some(Challenge::Basic) if self.credential(scope).await.is_some() => continue,
+                    _ => return Ok(response),
+                }
+            };
+            if !grant.is_renewable {
                 return Ok(response);
             }
-            // A token that never worked is replaced once; a third would fare no better.
-            if grant.as_ref().is_some_and(|grant| !grant.was_accepted()) {
-                if has_replaced_unused_token {
+            // Only a fresh token's answer is a verdict: some registries refuse an old one in the same words.
+            if grant.was_fresh(response.sent, self.transport.scheduler.interval()) {
+                let is_token_at_fault = matches!(&challenge, Some(Challenge::Bearer(bearer)) if !bearer.is_insufficient_scope);
+                // One that never worked is replaced once; a third would fare no better.
+                if !is_token_at_fault || (!grant.was_accepted() && has_replaced_unused_token) {
                     return Ok(response);
                 }
-                has_replaced_unused_token = true;
+                has_replaced_unused_token |= !grant.was_accepted();
+            } else {
+                ran_out_at = Some(grant.age_at(response.sent));
             }
-            rejected = grant;
+            grant.mark_rejected();
         }
         Err(LookupError::Unavailable(format!(
             "{} keeps withdrawing its tokens",
             request.url.authority()
         )))
+    }
+
+    /// The response to `request`, and the grant that was valid when its turn came.
+    async fn send_authorized(
+        &self,
+        scope: &Scope,
+        request: &mut Request,
+        is_urgent: bool,
+        spent: &mut Spent,
+    ) -> Result<(Response, Option<Arc<Grant>>), LookupError> {
+        loop {
+            let challenge = self.challenge(scope, request);
+            let grant = match &challenge {
+                Some(challenge) => self.grant(scope, challenge).await,
+                None => None,
+            };
+            request.authorization = grant
+                .as_ref()
+                .map(|grant| grant.header.clone())
+                .transpose()?;
+
+            let turn = self
+                .transport
+                .scheduler
+                .turn(&scope.repository, is_urgent)
+                .await?;
+            let is_current = match &grant {
+                Some(grant) => grant.take_for_request(*locked(&self.max_token_age)),
+                None => challenge.is_some() || self.challenge(scope, request).is_none(),
+            };
+            if !is_current {
+                turn.give_back();
+                continue;
+            }
+            let api = locked(&self.api).clone();
+            if self.may_be_tls && request.url.authority() == api.authority() {
+                let _ = request.url.set_scheme(api.scheme());
+            }
+            if let Some(response) = self.transport.attempt(turn, request, spent).await? {
+                self.learn_from(scope, &response);
+                return Ok((response, grant));
+            }
+        }
+    }
+
+    fn renew_before(&self, age: Duration) {
+        if age >= SHORTEST_TOKEN_LIFE {
+            let mut max_age = locked(&self.max_token_age);
+            *max_age = (age - age / 8).min(*max_age);
+        }
+    }
+
+    /// What `request` has to answer.
+    fn challenge(&self, scope: &Scope, request: &Request) -> Option<Challenge> {
+        let challenge = locked(&self.challenges).get(&scope.repository).cloned();
+        challenge.filter(|_| self.is_own(&request.url))
+    }
+
+    fn is_own(&self, url: &Url) -> bool {
+        let api = locked(&self.api);
+        url.origin() == api.origin() || (self.may_be_tls && url.authority() == api.authority())
     }
 
     /// A TLS server answers plain HTTP with 400.
@@ -188,32 +260,15 @@ impl Session {
             && !self.has_seen_registry_headers()
     }
 
-    /// Whether we have anything to offer to `challenge` other than the grant that was `sent`.
-    async fn can_answer(&self, challenge: &Challenge, scope: &Scope, sent: Option<&Grant>) -> bool {
-        match challenge {
-            Challenge::Basic => sent.is_none() && self.credential(scope).await.is_some(),
-            Challenge::Bearer(bearer) => sent.is_none() || !bearer.is_insufficient_scope,
-        }
-    }
-
-    async fn exchange(&self, request: &Request) -> Result<Response, LookupError> {
-        let outcome = self.transport.send(request, &|| self.probe.finish()).await;
-        if let Ok(response) = &outcome {
-            self.learn_from(response);
-        }
-        self.probe.finish();
-        outcome
-    }
-
-    fn learn_from(&self, response: &Response) {
+    fn learn_from(&self, scope: &Scope, response: &Response) {
         if response.has_registry_headers() {
             self.has_seen_registry_headers
                 .store(true, Ordering::Relaxed);
         }
         if let Some(challenge) = Challenge::of(response)
-            && response.url.origin() == locked(&self.api).origin()
+            && self.is_own(&response.url)
         {
-            *locked(&self.challenge) = Some(challenge);
+            locked(&self.challenges).learn(&scope.repository, challenge);
         }
         for header in response.header_values("warning") {
             // The distribution spec has clients show the warnings of this code.
@@ -225,25 +280,25 @@ impl Session {
     }
 
     /// The shared authorization for `scope`; whoever comes first fetches it while the others wait.
-    /// `None` if the host has asked for none, or for a login that we lack.
-    async fn grant(&self, scope: &Scope, rejected: Option<&Arc<Grant>>) -> Option<Arc<Grant>> {
-        let challenge = locked(&self.challenge).clone()?;
+    /// `None` if the host asks for a login that we lack.
+    async fn grant(&self, scope: &Scope, challenge: &Challenge) -> Option<Arc<Grant>> {
         let slot = locked(&self.grants)
             .entry(scope.clone())
             .or_default()
             .clone();
         let mut slot = slot.lock().await;
         if let Some(grant) = &*slot
-            && !grant.has_expired()
-            && !rejected.is_some_and(|rejected| Arc::ptr_eq(rejected, grant))
+            && grant.is_valid(*locked(&self.max_token_age))
         {
             return Some(grant.clone());
         }
 
         let credential = self.credential(scope).await;
-        let issued = match &challenge {
-            Challenge::Basic => Ok(AuthToken::basic(credential?)),
-            Challenge::Bearer(bearer) => {
+        let issued = match (challenge, credential) {
+            (Challenge::Basic, _) | (_, Some(Credential::RegistryToken(_))) => {
+                Ok(AuthToken::stored(credential?))
+            }
+            (Challenge::Bearer(bearer), _) => {
                 Box::pin(token::fetch(
                     &self.transport,
                     bearer,
@@ -266,48 +321,72 @@ impl Session {
     async fn follow_anonymously(
         &self,
         scope: &Scope,
-        challenge: &Challenge,
+        challenge: Option<Challenge>,
         request: Request,
         response: Response,
     ) -> Result<Response, LookupError> {
-        let Challenge::Bearer(bearer) = challenge else {
+        let Some(Challenge::Bearer(bearer)) = &challenge else {
             return Ok(response);
         };
         if !matches!(request.method, Method::GET | Method::HEAD) {
             return Ok(response);
         }
         let repository = bearer.repository().unwrap_or(&scope.repository);
-        let token = Box::pin(token::fetch(
-            &self.transport,
-            bearer,
-            repository,
-            Access::Pull,
-            None,
-        ))
-        .await?;
-        let request = Request {
+        let mut request = Request {
             url: response.url,
-            authorization: Some(token.header()?),
             ..request
         };
-        Box::pin(self.exchange(&request)).await
+        let mut spent = Spent::default();
+        // The token is for this request alone, so each attempt gets a new one.
+        for _ in 0..MAX_AUTH_ROUNDS {
+            let grant = Grant::new(
+                Box::pin(token::fetch(
+                    &self.transport,
+                    bearer,
+                    repository,
+                    Access::Pull,
+                    None,
+                ))
+                .await,
+            );
+            request.authorization = Some(grant.header.clone()?);
+            let turn = self.transport.scheduler.turn(repository, true).await?;
+            if let Some(response) =
+                Box::pin(self.transport.attempt(turn, &request, &mut spent)).await?
+                && (!response.is_denial()
+                    || grant.was_fresh(response.sent, self.transport.scheduler.interval()))
+            {
+                self.learn_from(scope, &response);
+                return Ok(response);
+            }
+        }
+        Err(LookupError::Unavailable(format!(
+            "{} gave no answer to a fresh token",
+            request.url.authority()
+        )))
     }
 
     async fn credential(&self, scope: &Scope) -> Option<&Credential> {
         if scope.is_anonymous {
             return None;
         }
-        self.credential
-            .get_or_init(|| Box::pin(self.find_credential()))
-            .await
-            .as_ref()
+        let logins = self
+            .logins
+            .get_or_init(|| Box::pin(self.find_logins()))
+            .await;
+        logins.get(&scope.repository)
     }
 
-    async fn find_credential(&self) -> Option<Credential> {
-        let credential = credentials::find(&self.url(""), self.timeout, &self.notes).await?;
-        self.transport.secrets.add(credential.secret());
-        self.transport.secrets.add(&credential.basic());
-        Some(credential)
+    async fn find_logins(&self) -> Logins {
+        let logins = credentials::find(&self.url(""), self.timeout, &self.notes).await;
+        for credential in logins.all() {
+            self.transport.secrets.add(credential.secret());
+            self.transport.secrets.add(&credential.basic());
+        }
+        if let Some(rate) = self.logged_in_rate.filter(|_| !logins.is_empty()) {
+            self.transport.scheduler.raise_limit(rate);
+        }
+        logins
     }
 }
 

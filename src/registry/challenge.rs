@@ -1,5 +1,7 @@
 //! What a 401 asks for.
 
+use std::collections::HashMap;
+
 use http_auth::{ChallengeParser, ChallengeRef};
 use reqwest::{StatusCode, Url};
 
@@ -60,8 +62,37 @@ impl BearerChallenge {
     /// The `NAME` of a scope `repository:NAME:ACTIONS`.
     pub fn repository(&self) -> Option<&str> {
         let scope = self.scope.as_ref()?.strip_prefix("repository:")?;
-        let (name, _actions) = scope.rsplit_once(':')?;
+        let (name, _actions) = scope.split(' ').next()?.rsplit_once(':')?;
         Some(name)
+    }
+}
+
+/// What a host has asked for so far. Later requests answer it without waiting to be asked.
+#[derive(Default)]
+pub struct Challenges {
+    /// The latest that holds for every repository.
+    shared: Option<Challenge>,
+    /// Those whose scope is not the repository's path, and so cannot be guessed.
+    own: HashMap<String, Challenge>,
+}
+
+impl Challenges {
+    pub fn learn(&mut self, repository: &str, mut challenge: Challenge) {
+        if let Challenge::Bearer(bearer) = &mut challenge
+            && let Some(name) = bearer.repository()
+        {
+            // The challenge of `/v2/` itself may hold a placeholder.
+            if name != repository && !repository.is_empty() {
+                self.own.insert(repository.to_owned(), challenge);
+                return;
+            }
+            bearer.scope = None;
+        }
+        self.shared = Some(challenge);
+    }
+
+    pub fn get(&self, repository: &str) -> Option<&Challenge> {
+        self.own.get(repository).or(self.shared.as_ref())
     }
 }
 

@@ -53,8 +53,8 @@ impl Client {
             }
             None => {}
         }
-        let response = Transport::new(&route, &self.settings)?
-            .send(&request, &|| {})
+        let response = Transport::new(&route, &self.settings)
+            .send(url.path(), &request)
             .await?;
         if response.status != StatusCode::OK {
             return Err(LookupError::Unavailable(format!(

@@ -7,10 +7,12 @@ use std::sync::Arc;
 use reqwest::{Certificate, Url};
 
 use super::LookupError;
+use super::limits::Limits;
 use crate::config::{Endpoint, RegistryConfig};
 use crate::image::{canonical_host, is_loopback};
 
 const EVERY_HOST: &str = "*";
+const MAX_CA_FILE_MIB: u64 = 4;
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot use the ca-file {}: {cause}; it must hold PEM certificates", path.display())]
@@ -25,13 +27,15 @@ pub struct Endpoints {
     from_command_line: HashMap<String, Url>,
     from_config: HashMap<String, Url>,
     certificates: HashMap<String, Arc<[u8]>>,
+    configs: HashMap<String, RegistryConfig>,
 }
 
 /// How one host is reached. Hosts with equal routes share a session.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Route {
-    /// Ends in `/v2/`.
+    /// Ends in `/v2/`, and then in a mirror's prefix if it has one.
     pub api: Url,
+    pub limits: Limits,
     /// A loopback host with no endpoint: HTTP is tried first, and HTTPS if that is refused.
     pub may_be_tls: bool,
     /// PEM, trusted beside the system's roots.
@@ -54,6 +58,7 @@ impl Endpoints {
         }
         for (host, registry) in registries {
             let host = canonical_host(host);
+            endpoints.configs.insert(host.clone(), registry.clone());
             if let Some(url) = &registry.endpoint {
                 endpoints.from_config.insert(host.clone(), url.0.clone());
             }
@@ -70,18 +75,25 @@ impl Endpoints {
         let certificates = self.certificates_for(host, endpoint).cloned();
         let may_be_tls = endpoint.is_none() && is_loopback(host) && certificates.is_none();
         let base = match endpoint {
-            Some(url) => url
-                .as_str()
-                .trim_end_matches('/')
-                .trim_end_matches("/v2")
-                .to_owned(),
+            Some(url) => url.as_str().trim_end_matches('/').to_owned(),
             None if host == "docker.io" => "https://registry-1.docker.io".to_owned(),
             None if may_be_tls => format!("http://{host}"),
             None => format!("https://{host}"),
         };
-        let api = Url::parse(&format!("{base}/v2/"))
-            .map_err(|error| LookupError::Unavailable(format!("{host} is no address: {error}")))?;
+        let has_api_path =
+            endpoint.is_some_and(|url| url.path().split('/').any(|step| step == "v2"));
+        let api = Url::parse(&format!(
+            "{base}{}",
+            if has_api_path { "/" } else { "/v2/" }
+        ))
+        .map_err(|error| LookupError::Unavailable(format!("{host} is no address: {error}")))?;
+        // The published limits are those of whoever answers, and so not a mirror's.
+        let contacted = canonical_host(api.authority());
+        let configs = [EVERY_HOST, &contacted, host]
+            .into_iter()
+            .filter_map(|name| self.configs.get(name));
         Ok(Route {
+            limits: configs.fold(Limits::published(&contacted), Limits::overridden_by),
             api,
             may_be_tls,
             certificates,
@@ -109,7 +121,7 @@ impl Endpoints {
 }
 
 fn read_certificates(path: PathBuf) -> Result<Arc<[u8]>, CaFileError> {
-    let pem = match std::fs::read(&path) {
+    let pem = match read_small_file(&path) {
         Ok(pem) => pem,
         Err(error) => {
             let cause = error.to_string();
@@ -122,4 +134,15 @@ fn read_certificates(path: PathBuf) -> Result<Arc<[u8]>, CaFileError> {
         return Err(CaFileError { path, cause });
     }
     Ok(pem.into())
+}
+
+/// The config may be a stranger's, and name a pipe or a device.
+fn read_small_file(path: &Path) -> std::io::Result<Vec<u8>> {
+    let metadata = std::fs::metadata(path)?;
+    if !metadata.is_file() || metadata.len() > MAX_CA_FILE_MIB << 20 {
+        return Err(std::io::Error::other(format!(
+            "it is not a regular file of at most {MAX_CA_FILE_MIB} MiB"
+        )));
+    }
+    std::fs::read(path)
 }

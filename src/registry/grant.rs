@@ -12,6 +12,8 @@ use super::token::AuthToken;
 /// How long the failure of a token request stands for all who need that token.
 const FAILURE_LIFETIME: Duration = Duration::from_secs(300);
 
+const FRESH_FOR: Duration = Duration::from_millis(500);
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Access {
     Pull,
@@ -39,25 +41,53 @@ pub struct Scope {
 /// The outcome of asking for a token. A failure is kept too, so that it is asked for only once.
 pub struct Grant {
     pub header: Result<HeaderValue, LookupError>,
-    expires: Instant,
+    /// A token endpoint gave it, and may give a better one.
+    pub is_renewable: bool,
+    issued: Instant,
+    lifetime: Duration,
+    was_used: AtomicBool,
     was_accepted: AtomicBool,
+    was_rejected: AtomicBool,
 }
 
 impl Grant {
     pub fn new(issued: Result<AuthToken, LookupError>) -> Self {
-        let lifetime = match &issued {
-            Ok(token) => token.lifetime,
-            Err(_) => FAILURE_LIFETIME,
-        };
+        let lifetime = issued
+            .as_ref()
+            .map_or(Some(FAILURE_LIFETIME), |token| token.lifetime);
         Self {
             header: issued.and_then(|token| token.header()),
-            expires: Instant::now() + lifetime,
+            is_renewable: lifetime.is_some(),
+            issued: Instant::now(),
+            lifetime: lifetime.unwrap_or(Duration::MAX),
+            was_used: AtomicBool::new(false),
             was_accepted: AtomicBool::new(false),
+            was_rejected: AtomicBool::new(false),
         }
     }
 
-    pub fn has_expired(&self) -> bool {
-        self.expires <= Instant::now()
+    pub fn age_at(&self, time: Instant) -> Duration {
+        time - self.issued
+    }
+
+    /// `max_age` is what the host's tokens have been seen to last.
+    pub fn is_valid(&self, max_age: Duration) -> bool {
+        self.issued.elapsed() < self.lifetime
+            && (self.header.is_err() || self.issued.elapsed() < max_age)
+            && !self.was_rejected.load(Ordering::Relaxed)
+    }
+
+    /// Whether to send it now. Each is sent at least once, or else tokens that last less than the
+    /// wait for a turn would be fetched for ever.
+    pub fn take_for_request(&self, max_age: Duration) -> bool {
+        let was_used = self.was_used.swap(true, Ordering::Relaxed);
+        self.is_valid(max_age) || !was_used
+    }
+
+    /// Whether a request that was `sent` with it cannot have been turned away for its age, even if the
+    /// registry overstated its lifetime. `interval` is the least wait for a turn.
+    pub fn was_fresh(&self, sent: Instant, interval: Duration) -> bool {
+        self.age_at(sent) <= FRESH_FOR + 2 * interval && self.issued.elapsed() < self.lifetime
     }
 
     /// Whether the registry has taken it before, so that a 401 now means that it ran out.
@@ -67,5 +97,9 @@ impl Grant {
 
     pub fn mark_accepted(&self) {
         self.was_accepted.store(true, Ordering::Relaxed);
+    }
+
+    pub fn mark_rejected(&self) {
+        self.was_rejected.store(true, Ordering::Relaxed);
     }
 }

@@ -1,4 +1,5 @@
-//! The OCI distribution API, in layers: `api` and `tags` on `auth`, on `transport`, on `throttle`.
+//! The OCI distribution API, in layers: `api` and `tags` on `auth`, on `transport`, on
+//! `scheduler` and `wire`.
 
 mod api;
 mod auth;
@@ -8,15 +9,18 @@ mod download;
 mod endpoints;
 mod error;
 mod grant;
+mod limits;
 mod notes;
-mod probe;
 mod request;
 mod response;
+mod scheduler;
 mod secrets;
+#[cfg(test)]
+mod simulation;
 mod tags;
-mod throttle;
 mod token;
 mod transport;
+mod wire;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -25,15 +29,23 @@ use std::time::Duration;
 pub use api::PutError;
 pub use endpoints::{CaFileError, Endpoints};
 pub use error::LookupError;
+pub use scheduler::DEFAULT_CONCURRENCY;
+pub use wire::Http;
 
 use crate::image::Repository;
 use crate::locked;
 use auth::Session;
 use endpoints::Route;
 use notes::Notes;
+use wire::Wire;
 
 /// Takes one line for each request. A line holds no header and no query.
 pub type Log = Arc<dyn Fn(&str) + Send + Sync>;
+
+/// Takes a host, and about how long its limit will hold the waiting requests back.
+pub type HeldBack = Arc<dyn Fn(&str, Duration) + Send + Sync>;
+
+pub type Connect = Arc<dyn Fn(&Route) -> Box<dyn Wire> + Send + Sync>;
 
 /// How a [`Client`] reaches registries.
 #[derive(Clone)]
@@ -41,11 +53,13 @@ pub struct Settings {
     pub endpoints: Endpoints,
     /// Use no stored credentials.
     pub anonymous: bool,
-    /// Requests in flight to one host.
-    pub concurrency: usize,
+    /// Requests in flight to one host, in place of what it is known or found to take.
+    pub concurrency: Option<usize>,
     /// For one request with all of its retries. Time spent in the queue does not count.
     pub timeout: Duration,
     pub log: Log,
+    pub held_back: HeldBack,
+    pub connect: Connect,
 }
 
 /// Talks to any number of registries.
@@ -55,7 +69,7 @@ pub struct Settings {
 pub struct Client {
     settings: Settings,
     /// By the address contacted and the certificates trusted, so hosts behind one mirror share its limits.
-    sessions: Mutex<HashMap<Route, Result<Arc<Session>, LookupError>>>,
+    sessions: Mutex<HashMap<Route, Arc<Session>>>,
     notes: Arc<Notes>,
 }
 
@@ -84,18 +98,24 @@ impl Client {
 
     /// Gives another chance to each host that served some requests before it was given up.
     pub fn revive(&self) {
-        for session in locked(&self.sessions).values().flatten() {
-            session.transport.throttle.revive();
+        for session in locked(&self.sessions).values() {
+            session.transport.scheduler.revive();
+        }
+    }
+
+    pub fn close_connections(&self, repository: &Repository) {
+        if let Ok(session) = self.session(repository) {
+            session.transport.close_connections();
         }
     }
 
     fn session(&self, repository: &Repository) -> Result<Arc<Session>, LookupError> {
         let route = self.settings.endpoints.route(repository.host())?;
-        locked(&self.sessions)
+        let open =
+            |route: &Route| Arc::new(Session::new(route, &self.settings, self.notes.clone()));
+        Ok(locked(&self.sessions)
             .entry(route)
-            .or_insert_with_key(|route| {
-                Session::new(route, &self.settings, self.notes.clone()).map(Arc::new)
-            })
-            .clone()
+            .or_insert_with_key(open)
+            .clone())
     }
 }

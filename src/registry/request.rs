@@ -17,6 +17,7 @@ pub struct Request {
     pub payload: Option<Payload>,
     /// A larger response fails the request.
     pub max_response_mib: usize,
+    pub is_for_token: bool,
 }
 
 #[derive(Clone)]
@@ -37,6 +38,11 @@ impl Request {
             authorization: None,
             payload: None,
             max_response_mib: MAX_RESPONSE_MIB,
+            is_for_token: false,
         }
+    }
+
+    pub fn may_be_large(&self) -> bool {
+        self.max_response_mib > MAX_RESPONSE_MIB
     }
 }

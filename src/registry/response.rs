@@ -1,13 +1,17 @@
 //! A registry's response, and what it means.
 
+use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
+use regex::Regex;
 use reqwest::header::HeaderMap;
 use reqwest::{StatusCode, Url};
 use serde_json::Value;
+use tokio::time::Instant;
 
 use super::LookupError;
 use crate::image::Digest;
+use crate::pattern;
 
 /// The body of an error is read no further.
 pub const MAX_ERROR_KIB: usize = 64;
@@ -15,15 +19,6 @@ pub const MAX_ERROR_KIB: usize = 64;
 const MAX_MESSAGE_CHARS: usize = 300;
 /// Keeps the arithmetic on a wait from overflowing.
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(365 * 86_400);
-
-const RATE_LIMIT_PHRASES: [&str; 6] = [
-    "rate limit",
-    "ratelimit",
-    "rate-limit",
-    "toomanyrequests",
-    "too many requests",
-    "quota",
-];
 
 /// An HTTP response with its body read.
 ///
@@ -37,6 +32,9 @@ pub struct Response {
     pub is_truncated: bool,
     /// After redirects.
     pub url: Url,
+    pub sent: Instant,
+    /// It came over HTTP/2.
+    pub is_multiplexed: bool,
 }
 
 impl Response {
@@ -122,10 +120,28 @@ impl Response {
             StatusCode::FORBIDDEN => {
                 self.headers.contains_key("retry-after")
                     || self.has_no_quota_left()
-                    || self.mentions_any(&RATE_LIMIT_PHRASES)
+                    || self.speaks_of_a_limit()
             }
             _ => false,
         }
+    }
+
+    /// A denial may quote the repository, whose name can hold any word.
+    fn speaks_of_a_limit(&self) -> bool {
+        static PHRASE: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"(?i-u)rate limit|too ?many ?requests|(quota|rate[ _-]?limit)[ _](exceeded|exhausted|reached)|exceeded[a-z ]* (quota|rate[ _-]?limit)",
+            )
+        });
+        let body = String::from_utf8_lossy(&self.body);
+        let words_of_url = format!(
+            "{} {}",
+            self.url.path(),
+            self.url.query().unwrap_or_default()
+        );
+        PHRASE
+            .find_iter(&body)
+            .any(|phrase| !words_of_url.contains(phrase.as_str()))
     }
 
     fn has_no_quota_left(&self) -> bool {

@@ -23,15 +23,20 @@ const USABLE_SHARE_OF_LIFETIME: f64 = 0.9;
 pub struct AuthToken {
     scheme: &'static str,
     pub value: String,
-    pub lifetime: Duration,
+    /// `None` for a stored one, which cannot be renewed.
+    pub lifetime: Option<Duration>,
 }
 
 impl AuthToken {
-    pub fn basic(credential: &Credential) -> Self {
+    pub fn stored(credential: &Credential) -> Self {
+        let (scheme, value) = match credential {
+            Credential::RegistryToken(token) => ("Bearer", token.clone()),
+            _ => ("Basic", credential.basic()),
+        };
         Self {
-            scheme: "Basic",
-            value: credential.basic(),
-            lifetime: MAX_LIFETIME,
+            scheme,
+            value,
+            lifetime: None,
         }
     }
 
@@ -61,13 +66,14 @@ pub async fn fetch(
     if let Some(service) = &challenge.service {
         url.query_pairs_mut().append_pair("service", service);
     }
-    url.query_pairs_mut()
-        .append_pair("scope", &scope_to_ask(challenge, repository, access));
+    for scope in scopes_to_ask(challenge, repository, access) {
+        url.query_pairs_mut().append_pair("scope", &scope);
+    }
 
     if let Some(Credential::IdentityToken(token)) = credential {
         let parameters = url.query_pairs().into_owned().collect();
         let request = oauth_request(challenge, parameters, token);
-        let response = transport.send(&request, &|| ()).await?;
+        let response = transport.send(repository, &request).await?;
         match response.status {
             // The endpoint has no OAuth, but may take the token as a password.
             StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED => {}
@@ -78,18 +84,26 @@ pub async fn fetch(
     }
 
     let mut request = Request::new(Method::GET, url, "application/json");
+    request.is_for_token = true;
     if let Some(credential) = credential {
-        request.authorization = Some(AuthToken::basic(credential).header()?);
+        request.authorization = Some(AuthToken::stored(credential).header()?);
     }
-    parse_token(&transport.send(&request, &|| ()).await?)
+    parse_token(&transport.send(repository, &request).await?)
 }
 
-/// ECR Public's only scope is `aws`. A repository scope in a challenge may be for another, or a placeholder.
-fn scope_to_ask(challenge: &BearerChallenge, repository: &str, access: Access) -> String {
-    match &challenge.scope {
-        Some(scope) if !scope.is_empty() && !scope.starts_with("repository:") => scope.clone(),
-        _ => format!("repository:{repository}:{}", access.actions()),
+/// ECR Public's only scope is `aws`. Behind a proxy, a challenge may know the repository by another name.
+fn scopes_to_ask(challenge: &BearerChallenge, repository: &str, access: Access) -> Vec<String> {
+    if let Some(scope) = &challenge.scope
+        && !scope.is_empty()
+        && !scope.starts_with("repository:")
+    {
+        return vec![scope.clone()];
     }
+    let other_name = challenge.repository().filter(|name| *name != repository);
+    let names = other_name.into_iter().chain([repository]);
+    names
+        .map(|name| format!("repository:{name}:{}", access.actions()))
+        .collect()
 }
 
 /// Trades an identity token. The form holds the `parameters` that a GET has in its query.
@@ -105,6 +119,7 @@ fn oauth_request(
     ]);
     Request {
         payload: Some(Payload::Form(parameters)),
+        is_for_token: true,
         ..Request::new(Method::POST, challenge.realm.clone(), "application/json")
     }
 }
@@ -131,6 +146,6 @@ fn parse_token(response: &Response) -> Result<AuthToken, LookupError> {
     Ok(AuthToken {
         scheme: "Bearer",
         value: value.to_owned(),
-        lifetime: lifetime.mul_f64(USABLE_SHARE_OF_LIFETIME),
+        lifetime: Some(lifetime.mul_f64(USABLE_SHARE_OF_LIFETIME)),
     })
 }

@@ -178,7 +178,14 @@ impl Publisher<'_> {
     }
 
     async fn digest_now(&self, image: &ImageRef) -> Result<Option<Digest>, Box<Finding>> {
-        match self.context.fetcher.client.digest(image).await {
+        match self
+            .context
+            .fetcher
+            .client
+            .resolve(image)
+            .await
+            .map(|resolved| resolved.digest)
+        {
             Ok(digest) => Ok(Some(digest)),
             Err(LookupError::NotFound) => Ok(None),
             Err(error) => Err(Failure::from(error).finding(image).into()),

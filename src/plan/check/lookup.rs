@@ -6,7 +6,7 @@ use super::explain::Explainer;
 use crate::config::Policy;
 use crate::extract::{Artifact, Occurrence, Resolution};
 use crate::finding::{Finding, Rule};
-use crate::image::{Content, Digest, ImageRef, Line, Platform, Tag};
+use crate::image::{Digest, ImageRef, Line, Platform, Tag};
 use crate::plan::catalog::Catalog;
 use crate::plan::treatment::Treatment;
 use crate::plan::{Failure, Requirements, Snapshot, contents};
@@ -22,7 +22,7 @@ pub enum Status {
     Missing,
     /// It is private or gone: many registries answer alike for both.
     Denied,
-    /// The tag resolves, but a part of the image is absent.
+    /// The tag resolves, but not to something that can be pulled.
     Broken,
     /// The registry gave no usable answer.
     Unknown,
@@ -137,27 +137,30 @@ impl<'a> Lookup<'a> {
             }
         };
 
-        let status =
-            match contents::defect(self.snapshot, &image.repository, &digest, self.requirements) {
-                Ok(None) => {
-                    findings.extend(drift);
-                    self.judge_type(image, &digest, artifact, findings)
-                }
-                Ok(Some(defect)) => {
-                    findings.push(
-                        Finding::new(Rule::Broken, format!("`{image}` resolves, but {defect}"))
-                            .about(image)
-                            .with_help(
-                                "push the image again with every platform, or name another tag",
-                            ),
-                    );
-                    Status::Broken
-                }
-                Err(failure) => {
-                    findings.push(failure.of_follow_up().finding(image));
-                    Status::Unknown
-                }
-            };
+        let status = match contents::defect(
+            self.snapshot,
+            &image.repository,
+            &digest,
+            artifact,
+            self.requirements,
+        ) {
+            Ok(None) => {
+                findings.extend(drift);
+                Status::Found
+            }
+            Ok(Some(defect)) => {
+                findings.push(
+                    Finding::new(Rule::Broken, format!("`{image}` resolves, but {defect}"))
+                        .about(image)
+                        .with_help("push it again in full, or name another tag"),
+                );
+                Status::Broken
+            }
+            Err(failure) => {
+                findings.push(failure.of_follow_up().finding(image));
+                Status::Unknown
+            }
+        };
         let platforms = if self.requirements.is_empty() {
             None
         } else {
@@ -169,38 +172,6 @@ impl<'a> Lookup<'a> {
             platforms,
             ..Verdict::default()
         }
-    }
-
-    /// Whether it is what it is pulled as. Only its manifest tells, which for an image takes `--deep`.
-    fn judge_type(
-        &self,
-        image: &ImageRef,
-        digest: &Digest,
-        wanted: Artifact,
-        findings: &mut Vec<Finding>,
-    ) -> Status {
-        if wanted == Artifact::Any || (wanted == Artifact::Image && !self.requirements.deep) {
-            return Status::Found;
-        }
-        let content = match self.snapshot.manifest(&image.repository, digest) {
-            Ok(manifest) => manifest.content,
-            Err(failure) => {
-                findings.push(failure.of_follow_up().finding(image));
-                return Status::Unknown;
-            }
-        };
-        let what = match (wanted, content) {
-            (Artifact::Chart, Content::Image | Content::Artifact) => "not a Helm chart",
-            (Artifact::Image, Content::Chart) => "a Helm chart, not an image",
-            _ => return Status::Found,
-        };
-        let finding = Finding::new(Rule::Broken, format!("`{image}` resolves, but is {what}"));
-        findings.push(
-            finding
-                .about(image)
-                .with_help("charts and images often lie side by side; check the name"),
-        );
-        Status::Broken
     }
 
     /// A finding if `image` has both a tag and a digest, and they are not known to agree.

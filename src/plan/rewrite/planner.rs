@@ -5,12 +5,14 @@ use super::skip::{self, Skip};
 use super::target::{self, Target};
 use super::{Change, Request, SkipReason, prepare, spell};
 use crate::config::{OwnImage, Policy, Style};
+use crate::extract::Artifact;
 use crate::extract::Occurrence;
 use crate::finding::{Finding, Rule};
 use crate::image::{Digest, ImageRef, Repository};
 use crate::plan::catalog::Catalog;
 use crate::plan::treatment::Treatment;
 use crate::plan::{BranchLine, Goal};
+use crate::plan::{Failure, contents};
 use crate::source::Edit;
 
 pub struct Planner<'a> {
@@ -137,7 +139,7 @@ impl Planner<'_> {
         let mut digest = None;
         let mut warning = None;
         if !wanted.is_pending {
-            let confirmed = self.confirm(&wanted.image)?;
+            let confirmed = self.confirm(&wanted.image, found.artifact)?;
             if let Some(own) = own
                 && self.request.preparation.is_none()
             {
@@ -237,7 +239,7 @@ impl Planner<'_> {
     }
 
     /// The digest of `wanted`, if it may be written.
-    fn confirm(&self, wanted: &ImageRef) -> Result<Digest, Skip> {
+    fn confirm(&self, wanted: &ImageRef, artifact: Artifact) -> Result<Digest, Skip> {
         let name = ImageRef {
             digest: None,
             ..wanted.clone()
@@ -251,7 +253,21 @@ impl Planner<'_> {
                     .with_help(help),
             ));
         }
-        let answer = self.catalog.snapshot.digest(wanted);
-        answer.map_err(|failure| Skip::blocked(skip::edits_left_out(&failure, wanted)))
+        let snapshot = self.catalog.snapshot;
+        let unanswered = |failure: Failure| Skip::blocked(skip::edits_left_out(&failure, wanted));
+        let digest = snapshot.digest(wanted).map_err(unanswered)?;
+        let defect = contents::wrong_type(snapshot, &wanted.repository, &digest, artifact);
+        let Some(defect) = defect.map_err(|failure| unanswered(failure.of_follow_up()))? else {
+            return Ok(digest);
+        };
+        let message = format!(
+            "`{wanted}` resolves, but {defect}, so the edits that lead to it were left out"
+        );
+        let help = "push the image under that tag, or add the release to `skip-releases`";
+        Err(Skip::blocked(
+            Finding::new(Rule::Broken, message)
+                .about(wanted)
+                .with_help(help),
+        ))
     }
 }

@@ -3,6 +3,7 @@
 use super::survey::{Purpose, survey};
 use super::{FloatingTag, Lines, Progress, TagState};
 use crate::config::OwnImage;
+use crate::extract::Artifact;
 use crate::finding::{Finding, Rule};
 use crate::image::{Digest, ImageRef, Manifest, Platform, Release, TagKind, without_v};
 use crate::plan::catalog::{Catalog, is_unvouched_leap};
@@ -124,10 +125,10 @@ fn verified_manifest(
         deep: true,
         platforms: request.platforms.to_vec(),
     };
-    let defect = contents::defect(snapshot, repository, digest, &requirements);
-    let new_platforms = contents::platforms(snapshot, repository, digest);
+    let defect = contents::defect(snapshot, repository, digest, Artifact::Image, &requirements);
+    let new_platforms = contents::platforms_with_builds(snapshot, repository, digest);
     let old_platforms = match &tag.digest {
-        Some(old) if !is_forced => contents::platforms(snapshot, repository, old),
+        Some(old) if !is_forced => contents::platforms_with_builds(snapshot, repository, old),
         _ => Ok(Vec::new()),
     };
 
@@ -140,7 +141,8 @@ fn verified_manifest(
         .with_help("push that release again in full, or add it to `skip-releases`");
         return Err(finding.into());
     }
-    let new_platforms = tag.platforms.insert(new_platforms.map_err(unread)?);
+    let new_platforms = new_platforms.map_err(unread)?;
+    tag.platforms = contents::platforms(snapshot, repository, digest).ok();
     let old_platforms = old_platforms.map_err(|failure| failure.finding(&name))?;
     let lost: Vec<&str> = old_platforms
         .iter()

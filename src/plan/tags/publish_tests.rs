@@ -119,7 +119,7 @@ fn digest(built: Built) -> Digest {
 }
 
 fn manifest(digest: &Digest) -> String {
-    serde_json::json!({"schemaVersion": 2, "manifests": [], "of": digest}).to_string()
+    serde_json::json!({"schemaVersion": 2, "config": {"mediaType": "application/vnd.oci.image.config.v1+json", "digest": digest, "size": 2}, "of": digest}).to_string()
 }
 
 fn spell(template: &str, [major, minor, patch, build]: Numbers) -> String {
@@ -269,6 +269,8 @@ impl World {
             Want::Digest(image) => {
                 Fact::Digest(image.clone(), lookup(&image).ok_or(Failure::Missing))
             }
+            Want::Blob(repository, digest) => Fact::Blob((repository, digest), Ok(())),
+            Want::Platform(repository, digest) => Fact::Platform((repository, digest), Ok(None)),
             Want::Manifest(image) => {
                 let index = manifest(image.digest.as_ref().unwrap()).into_bytes();
                 Fact::Manifest(image, Ok(Manifest::parse(index, "").unwrap()))

@@ -1,5 +1,6 @@
 //! Docker's `config.json` and Podman's `auth.json`.
 
+use std::cmp::Reverse;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -10,8 +11,19 @@ use super::{Credential, host_of};
 use crate::registry::notes::Notes;
 use crate::variable;
 
-/// The files that may hold credentials, the one that wins first.
-pub(super) fn search_paths() -> Vec<PathBuf> {
+/// The stores of credentials, the one that wins first. Each is a loose value: one odd entry must not
+/// spoil the others.
+pub(super) fn configs(notes: &Notes) -> impl Iterator<Item = Value> {
+    const VARIABLE: &str = "DOCKER_AUTH_CONFIG";
+    let given = variable(VARIABLE).and_then(|text| parse(VARIABLE, text.as_bytes(), notes));
+    given.into_iter().chain(
+        search_paths()
+            .into_iter()
+            .filter_map(|path| read(&path, notes)),
+    )
+}
+
+fn search_paths() -> Vec<PathBuf> {
     let paths = [
         variable("REGISTRY_AUTH_FILE").map(PathBuf::from),
         under("DOCKER_CONFIG", "config.json").or(under_home(".docker/config.json")),
@@ -30,18 +42,27 @@ fn under_home(relative: &str) -> Option<PathBuf> {
     under("HOME", relative).or(under("USERPROFILE", relative))
 }
 
-/// The file's JSON, as a loose value: one odd entry must not spoil the others.
-pub(super) fn read(path: &Path, notes: &Notes) -> Option<Value> {
-    let config = match std::fs::read_to_string(path) {
-        Ok(text) => serde_json::from_str(&text).ok(),
-        // What is not UTF-8 is not JSON.
-        Err(error) if error.kind() == ErrorKind::InvalidData => None,
-        Err(_) => return None,
-    };
+fn read(path: &Path, notes: &Notes) -> Option<Value> {
+    let name = path.display().to_string();
+    match std::fs::read(path) {
+        Ok(bytes) => parse(&name, &bytes, notes),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            None
+        }
+        Err(error) => {
+            notes.add(format!(
+                "{name} cannot be read, so its credentials were not used: {error}"
+            ));
+            None
+        }
+    }
+}
+
+fn parse(name: &str, bytes: &[u8], notes: &Notes) -> Option<Value> {
+    let config = serde_json::from_slice(bytes).ok();
     if config.is_none() {
         notes.add(format!(
-            "{} is not JSON, so its credentials were not used",
-            path.display()
+            "{name} is not JSON, so its credentials were not used"
         ));
     }
     config
@@ -57,6 +78,23 @@ pub(super) fn stored_credential(config: &Value, host: &str) -> Option<Credential
     from_entry(entry(&config["auths"], host)?)
 }
 
+/// Podman's logins for parts of `host`, the narrowest first.
+pub(super) fn namespace_logins(config: &Value, host: &str) -> Vec<(String, Credential)> {
+    let entries = config["auths"].as_object().into_iter().flatten();
+    let mut logins: Vec<_> = entries
+        .filter(|(key, _)| host_of(key) == host)
+        .filter_map(|(key, entry)| Some((namespace_of(key)?.to_owned(), from_entry(entry)?)))
+        .collect();
+    logins.sort_by_key(|(namespace, _)| Reverse(namespace.len()));
+    logins
+}
+
+/// The path of a URL, such as `/v1/`, is no namespace.
+fn namespace_of(key: &str) -> Option<&str> {
+    let (_, path) = key.trim_end_matches('/').split_once('/')?;
+    (!key.contains("://") && !matches!(path, "v1" | "v2")).then_some(path)
+}
+
 /// Keys are hosts or URLs, and an exact one wins.
 fn entry<'a>(table: &'a Value, host: &str) -> Option<&'a Value> {
     let table = table.as_object()?;
@@ -65,11 +103,14 @@ fn entry<'a>(table: &'a Value, host: &str) -> Option<&'a Value> {
     }
     table
         .iter()
-        .find(|(key, _)| host_of(key) == host)
+        .find(|(key, _)| host_of(key) == host && namespace_of(key).is_none())
         .map(|(_, value)| value)
 }
 
 fn from_entry(entry: &Value) -> Option<Credential> {
+    if let Some(token) = non_empty(&entry["registrytoken"]) {
+        return Some(Credential::RegistryToken(token.to_owned()));
+    }
     if let Some(token) = non_empty(&entry["identitytoken"]) {
         return Some(Credential::IdentityToken(token.to_owned()));
     }

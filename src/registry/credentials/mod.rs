@@ -24,13 +24,15 @@ pub enum Credential {
     },
     /// An OAuth refresh token.
     IdentityToken(String),
+    /// A bearer token, for the registry itself.
+    RegistryToken(String),
 }
 
 impl Credential {
     pub fn secret(&self) -> &str {
         match self {
             Self::Password { password, .. } => password,
-            Self::IdentityToken(token) => token,
+            Self::IdentityToken(token) | Self::RegistryToken(token) => token,
         }
     }
 
@@ -38,25 +40,58 @@ impl Credential {
     pub fn basic(&self) -> String {
         let user = match self {
             Self::Password { user, .. } => user,
-            Self::IdentityToken(_) => IDENTITY_TOKEN_USER,
+            Self::IdentityToken(_) | Self::RegistryToken(_) => IDENTITY_TOKEN_USER,
         };
         BASE64_STANDARD.encode(format!("{user}:{}", self.secret()))
     }
 }
 
-/// The credential for `api`'s host. A store that is damaged is reported in `notes` and skipped.
-pub async fn find(api: &Url, timeout: Duration, notes: &Notes) -> Option<Credential> {
-    let host = canonical_host(api.authority());
-    if let Some(credential) = from_variables(&host) {
-        return Some(credential);
-    }
-    for path in file::search_paths() {
-        let Some(config) = file::read(&path, notes) else {
-            continue;
+/// One host's logins, the one that wins first. Each has its namespace, which is empty for the whole host.
+#[derive(Default)]
+pub struct Logins(Vec<(String, Credential)>);
+
+impl Logins {
+    /// If none is for `repository`, another namespace's may still be the same account's.
+    pub fn get(&self, repository: &str) -> Option<&Credential> {
+        let covers = |namespace: &str| {
+            namespace.is_empty() || format!("{repository}/").starts_with(&format!("{namespace}/"))
         };
+        let login = self.0.iter().find(|(namespace, _)| covers(namespace));
+        login.or(self.0.first()).map(|(_, credential)| credential)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Credential> {
+        self.0.iter().map(|(_, credential)| credential)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn ending_in(mut self, for_whole_host: Option<Credential>) -> Self {
+        self.0
+            .extend(for_whole_host.map(|credential| (String::new(), credential)));
+        self
+    }
+}
+
+/// The logins for `api`'s host. A store that is damaged is reported in `notes` and skipped.
+pub async fn find(api: &Url, timeout: Duration, notes: &Notes) -> Logins {
+    let host = canonical_host(api.authority());
+    let mut logins = Logins::default();
+    let own = [
+        "TAGBUOY_REGISTRY_HOST",
+        "TAGBUOY_REGISTRY_USERNAME",
+        "TAGBUOY_REGISTRY_PASSWORD",
+    ];
+    if let Some(credential) = from_variables(own, &host) {
+        return logins.ending_in(Some(credential));
+    }
+    for config in file::configs(notes) {
+        logins.0.extend(file::namespace_logins(&config, &host));
         if let Some(name) = file::helper_name(&config, &host) {
             match helper::get(name, &host, timeout).await {
-                Ok(Some(credential)) => return Some(credential),
+                Ok(Some(credential)) => return logins.ending_in(Some(credential)),
                 Ok(None) => {}
                 Err(error) => notes.add(format!(
                     "the credential helper docker-credential-{name} {error}, so it was not used"
@@ -64,19 +99,24 @@ pub async fn find(api: &Url, timeout: Duration, notes: &Notes) -> Option<Credent
             }
         }
         if let Some(credential) = file::stored_credential(&config, &host) {
-            return Some(credential);
+            return logins.ending_in(Some(credential));
         }
     }
-    from_github(api, &variable)
+    let of_gitlab = from_variables(
+        ["CI_REGISTRY", "CI_REGISTRY_USER", "CI_REGISTRY_PASSWORD"],
+        &host,
+    );
+    logins.ending_in(of_gitlab.or_else(|| from_github(api, &variable)))
 }
 
-fn from_variables(host: &str) -> Option<Credential> {
-    if host_of(&variable("TAGBUOY_REGISTRY_HOST")?) != host {
+/// The login in three variables, if the first names `host`.
+fn from_variables([of_host, user, password]: [&str; 3], host: &str) -> Option<Credential> {
+    if host_of(&variable(of_host)?) != host {
         return None;
     }
     Some(Credential::Password {
-        user: variable("TAGBUOY_REGISTRY_USERNAME")?,
-        password: variable("TAGBUOY_REGISTRY_PASSWORD")?,
+        user: variable(user)?,
+        password: variable(password)?,
     })
 }
 

@@ -1,0 +1,122 @@
+//! When a host, or one repository on it, is given up. Whatever is served wipes the slate.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::queue::LaneId;
+
+/// Fewer repositories that fail say nothing of their host.
+const FAILING_LANES: usize = 8;
+/// Requests in a row that ran out of retries, after which their repository is given up.
+const LOST_REQUESTS: usize = 3;
+/// A limit may be by the minute, so it is waited out for this many timeouts.
+const TIMEOUTS_FOR_A_LIMIT: u32 = 4;
+/// A host that has never answered gets this fraction of the timeout.
+const UNREACHED_DIVISOR: u32 = 6;
+
+#[derive(Default)]
+pub struct Health {
+    timeout: Duration,
+    has_answered: bool,
+    /// The lanes that were served since the last revival.
+    served: HashSet<LaneId>,
+    refusing_since: Option<Instant>,
+    failing_since: Option<Instant>,
+    failing: HashSet<LaneId>,
+    lost: HashMap<LaneId, usize>,
+    /// Why the host was given up.
+    host: Option<String>,
+    lanes: HashMap<LaneId, String>,
+}
+
+impl Health {
+    pub fn new(timeout: Duration) -> Self {
+        Self {
+            timeout,
+            ..Self::default()
+        }
+    }
+
+    pub fn why_given_up(&self, lane: LaneId) -> Option<&String> {
+        self.host.as_ref().or(self.lanes.get(&lane))
+    }
+
+    pub fn seems_down(&self) -> bool {
+        self.failing.len() >= FAILING_LANES
+    }
+
+    pub fn answered(&mut self) {
+        self.has_answered = true;
+    }
+
+    pub fn served(&mut self, lane: LaneId) {
+        self.served.insert(lane);
+        self.lost.remove(&lane);
+        self.failing.clear();
+        (self.refusing_since, self.failing_since) = (None, None);
+    }
+
+    pub fn refused(&mut self, now: Instant, retry_after: Option<Duration>, problem: &str) {
+        let patience = self.timeout.saturating_mul(TIMEOUTS_FOR_A_LIMIT);
+        let waited = now - *self.refusing_since.get_or_insert(now);
+        self.failing_since = None;
+        if let Some(asked) = retry_after.filter(|asked| *asked > patience) {
+            self.host = Some(format!(
+                "{problem}, and asked for a wait of {}s",
+                asked.as_secs()
+            ));
+        } else if waited >= patience || (waited >= self.timeout && self.served.is_empty()) {
+            self.host = Some(problem.to_owned());
+        }
+        if self.host.is_some() {
+            // It told us to stay away, so it is not revived.
+            self.served.clear();
+        }
+    }
+
+    /// `is_lost` says that the request has no retry left.
+    pub fn failed(
+        &mut self,
+        lane: LaneId,
+        sent: Instant,
+        now: Instant,
+        is_lost: bool,
+        problem: &str,
+    ) {
+        self.failing.insert(lane);
+        let waited = now - *self.failing_since.get_or_insert(sent);
+        let is_unreached = !self.has_answered && waited >= self.timeout / UNREACHED_DIVISOR;
+        if is_unreached || (self.seems_down() && waited >= self.timeout.mul_f64(0.9)) {
+            self.host.get_or_insert_with(|| problem.to_owned());
+        }
+        if is_lost {
+            let lost = self.lost.entry(lane).or_default();
+            *lost += 1;
+            if *lost >= LOST_REQUESTS {
+                self.lanes.insert(lane, problem.to_owned());
+            }
+        }
+    }
+
+    /// What keeps failing is left for last, and then seems to be all there is. So whatever served
+    /// some of one batch of requests gets to try the next.
+    pub fn revive(&mut self) {
+        if self.host.is_some() && self.served.is_empty() {
+            return;
+        }
+        let mut lanes = std::mem::take(&mut self.lanes);
+        lanes.retain(|lane, _| !self.served.contains(lane));
+        let served = match self.host {
+            Some(_) => HashSet::new(),
+            None => std::mem::take(&mut self.served),
+        };
+        *self = Self {
+            has_answered: self.has_answered,
+            served,
+            lanes,
+            ..Self::new(self.timeout)
+        };
+    }
+}

@@ -1,0 +1,134 @@
+//! When the next request may be sent, as learned from a host's refusals.
+//!
+//! After the first refusal the rate starts low and rises quickly, until the next one shows where the
+//! limit is. From then on it stays a little under that, and tries higher only as often as the pause
+//! for a refusal is worth.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+const MIN_RATE: f64 = 0.1;
+const MIN_FIRST_RATE: f64 = 2.0;
+/// What is kept of a rate that was refused.
+const CUT: f64 = 0.82;
+/// While the limit is sought, each answer adds this share, or one request a second if that is less.
+const QUICK_GROWTH: f64 = 0.15;
+/// Getting back to a refused rate takes this many pauses, or requests if those take longer.
+const RECOVERY: f64 = 25.0;
+/// A rate this much above the refused one shows that the limit has moved.
+const MOVED: f64 = 1.15;
+const FIRST_PAUSE: Duration = Duration::from_millis(125);
+const MAX_PAUSE: Duration = Duration::from_secs(4);
+/// How late a timer may fire without lowering the rate.
+const TIMER_SLACK: Duration = Duration::from_millis(2);
+
+pub struct Pace {
+    /// Requests a second; infinite until a limit is known.
+    rate: f64,
+    max_rate: f64,
+    /// The rate that was last refused, and the pause that this cost.
+    refused: Option<(f64, Duration)>,
+    next: Instant,
+    paused_until: Instant,
+    /// The start, or the last pause. What was sent before it says nothing of the rate since.
+    since: Instant,
+    served_since: u32,
+    backoff: Duration,
+}
+
+impl Pace {
+    pub fn new(max_rate: Option<f64>, now: Instant) -> Self {
+        let max_rate = max_rate.unwrap_or(f64::INFINITY);
+        Self {
+            rate: max_rate,
+            max_rate,
+            refused: None,
+            next: now,
+            paused_until: now,
+            since: now,
+            served_since: 0,
+            backoff: Duration::ZERO,
+        }
+    }
+
+    pub fn raise_limit(&mut self, max_rate: f64) {
+        if self.rate == self.max_rate {
+            self.rate = max_rate;
+        }
+        self.max_rate = max_rate;
+    }
+
+    pub fn interval(&self) -> Duration {
+        Duration::from_secs_f64(1.0 / self.rate)
+    }
+
+    pub fn ready_at(&self) -> Instant {
+        self.next.max(self.paused_until)
+    }
+
+    /// Notes a request, and says whether the rate held it back.
+    pub fn send(&mut self, now: Instant) -> bool {
+        let was_held_back = self.next + TIMER_SLACK >= now;
+        self.next = if was_held_back { self.next } else { now } + self.interval();
+        was_held_back
+    }
+
+    /// The time for a request that does not queue.
+    pub fn reserve(&mut self, now: Instant) -> Instant {
+        let time = self.next.max(now);
+        self.next = time + self.interval();
+        time
+    }
+
+    /// The last request was not sent after all.
+    pub fn unsend(&mut self) {
+        self.next = self.next.checked_sub(self.interval()).unwrap_or(self.next);
+    }
+
+    /// A rate that holds nothing back is not being tested, and so does not rise.
+    pub fn served(&mut self, sent: Instant, was_held_back: bool) {
+        self.served_since = self.served_since.saturating_add(1);
+        if sent < self.since {
+            return;
+        }
+        self.backoff = Duration::ZERO;
+        if !was_held_back {
+            return;
+        }
+        let growth = match self.refused {
+            Some((refused, pause)) if self.rate < refused * MOVED => {
+                (1.0 - CUT) / (RECOVERY * pause.max(self.interval()).as_secs_f64())
+            }
+            _ => (self.rate * QUICK_GROWTH).min(1.0),
+        };
+        self.rate = (self.rate + growth).min(self.max_rate);
+    }
+
+    pub fn refused(&mut self, sent: Instant, now: Instant, retry_after: Option<Duration>) {
+        let asked = retry_after.unwrap_or_default();
+        self.paused_until = self.paused_until.max(now + asked);
+        if sent < self.since {
+            return;
+        }
+        let pause = asked.max(FIRST_PAUSE);
+        if self.rate.is_infinite() {
+            let seconds = (now - self.since + pause).as_secs_f64();
+            self.rate = (f64::from(self.served_since) / seconds).max(MIN_FIRST_RATE);
+        } else if self.backoff.is_zero() {
+            // Otherwise nothing was served since the last pause, which says that it was too short.
+            self.refused = Some((self.rate, pause));
+            self.rate = (self.rate * CUT).max(MIN_RATE).min(self.max_rate);
+        }
+        self.pause(sent, now);
+    }
+
+    /// Longer each time, until something is served.
+    pub fn pause(&mut self, sent: Instant, now: Instant) {
+        if sent >= self.since {
+            self.backoff = (self.backoff * 2).clamp(FIRST_PAUSE, MAX_PAUSE);
+            self.paused_until = self.paused_until.max(now + self.backoff);
+            self.since = now;
+        }
+    }
+}
