@@ -10,16 +10,21 @@
 
 #[path = "../tests/it/support/http.rs"]
 mod http;
+#[path = "../tests/it/support/http2.rs"]
+mod http2;
 #[path = "../tests/it/support/project.rs"]
 mod project;
 #[path = "../tests/it/support/registry/mod.rs"]
 mod registry;
+#[path = "../tests/it/support/tls.rs"]
+mod tls;
 #[path = "../tests/it/support/tools.rs"]
 mod tools;
 
 use std::process::{Command, ExitCode};
 use std::time::{Duration, Instant};
 
+use http2::{Conditions, Http2};
 use project::Project;
 use registry::{Auth, Behaviour, Registry};
 use tools::tool;
@@ -27,6 +32,17 @@ use tools::tool;
 const IN_FLIGHT: usize = 32;
 const TAGS_PER_REPOSITORY: usize = 10;
 const ROUNDS: usize = 3;
+const CONDITIONS: Conditions = Conditions {
+    request_latency: Duration::from_millis(50),
+    connection_latency: Duration::from_millis(100),
+    stalls_after: None,
+};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Protocol {
+    Http1,
+    Http2,
+}
 
 struct Figures {
     seconds: f64,
@@ -38,22 +54,34 @@ struct Figures {
 
 struct Workload {
     registry: Registry,
+    front: Option<Http2>,
     project: Project,
     /// Sorted.
     digests: Vec<String>,
 }
 
 impl Workload {
-    fn new(size: usize) -> Self {
+    fn new(size: usize, protocol: Protocol) -> Self {
+        let delays = if protocol == Protocol::Http1 {
+            CONDITIONS
+        } else {
+            Conditions::default()
+        };
         let registry = Registry::with(Behaviour {
             auth: Auth::Token,
-            request_latency: Duration::from_millis(50),
-            connection_latency: Duration::from_millis(100),
+            request_latency: delays.request_latency,
+            connection_latency: delays.connection_latency,
             ..Behaviour::default()
         });
+        let front =
+            (protocol == Protocol::Http2).then(|| Http2::in_front_of(registry.url(), CONDITIONS));
+        let host = front
+            .as_ref()
+            .map_or(registry.host(), |front| &front.host)
+            .to_owned();
         let (mut pods, mut list, mut digests) = (String::new(), String::new(), Vec::new());
         for n in 0..size {
-            let repository = format!("{}/acme/app{}", registry.host(), n / TAGS_PER_REPOSITORY);
+            let repository = format!("{host}/acme/app{}", n / TAGS_PER_REPOSITORY);
             let tag = format!("v1.0.{}", n % TAGS_PER_REPOSITORY);
             registry.seed(&repository, [&tag]);
             digests.extend(registry.digest(&repository, &tag));
@@ -67,8 +95,15 @@ impl Workload {
         project
             .write("pods.yaml", pods)
             .write("references.txt", list);
+        if let Some(front) = &front {
+            project.write("ca.pem", &front.authority).write(
+                "tagbuoy.toml",
+                format!("registries.'{host}'.ca-file = 'ca.pem'"),
+            );
+        }
         Self {
             registry,
+            front,
             project,
             digests,
         }
@@ -87,12 +122,7 @@ impl Workload {
             }
             None => self.project.command(env!("CARGO_BIN_EXE_tagbuoy")),
         };
-        command.args([
-            "check",
-            "pods.yaml",
-            "--format=json",
-            &format!("--concurrency={IN_FLIGHT}"),
-        ]);
+        command.args(["check", "pods.yaml", "--format=json"]);
         let figures = self.measure(
             "tagbuoy check",
             command.env("GITHUB_API_URL", self.registry.url()),
@@ -106,10 +136,16 @@ impl Workload {
         }
     }
 
-    fn through_xargs(&self, line: &str) -> Option<Figures> {
+    fn through_xargs(&self, line: &str, processes: usize) -> Option<Figures> {
         tool(line.split(' ').next()?)?;
-        let script = format!("xargs -P{IN_FLIGHT} -n1 {line} < references.txt");
+        let script = format!("xargs -P{processes} -n1 {line} < references.txt");
         Some(self.measure(line, self.project.command("sh").args(["-c", &script])))
+    }
+
+    fn connections(&self) -> usize {
+        self.front
+            .as_ref()
+            .map_or(self.registry.connections(), Http2::connections)
     }
 
     /// The median of a few runs, each of which must print every digest.
@@ -117,7 +153,7 @@ impl Workload {
         let digest = regex::Regex::new("sha256:[0-9a-f]{64}").unwrap();
         let mut run = |_| {
             self.registry.forget_requests();
-            let (connections, started) = (self.registry.connections(), Instant::now());
+            let (connections, started) = (self.connections(), Instant::now());
             let output = command.output().unwrap();
             let seconds = started.elapsed().as_secs_f64();
             assert!(
@@ -136,7 +172,7 @@ impl Workload {
                 seconds,
                 requests: self.registry.requests().len(),
                 manifest_gets: self.registry.count("GET", "/manifests/"),
-                connections: self.registry.connections() - connections,
+                connections: self.connections() - connections,
                 peak_mib: None,
             }
         };
@@ -156,7 +192,7 @@ fn print_row(name: &str, references: usize, figures: &Figures) {
     } = figures;
     let peak = peak_mib.map_or(String::new(), |mib| format!("{mib:.1}"));
     println!(
-        "{name:14} {references:>10} {seconds:>8.2} {requests:>9} {manifest_gets:>13} {connections:>11} {peak:>8}"
+        "{name:24} {references:>10} {seconds:>8.2} {requests:>9} {manifest_gets:>13} {connections:>11} {peak:>8}"
     );
 }
 
@@ -165,39 +201,83 @@ fn main() -> ExitCode {
     if !std::env::args().any(|arg| arg == "--bench") {
         return ExitCode::SUCCESS;
     }
-    println!("               references  seconds  requests manifest GETs connections peak MiB");
-    let workload = Workload::new(1_000);
-    let ours = workload.tagbuoy();
-    print_row("tagbuoy check", 1_000, &ours);
+    println!(
+        "                         references  seconds  requests manifest GETs connections peak MiB"
+    );
+    let ours = |name: &str, workload: &Workload| {
+        let figures = workload.tagbuoy();
+        print_row(name, workload.digests.len(), &figures);
+        figures
+    };
+    let theirs = |name: &str, workload: &Workload, line: &str, processes: usize| {
+        let figures = workload.through_xargs(line, processes)?;
+        print_row(
+            &format!("{name} -P{processes}"),
+            workload.digests.len(),
+            &figures,
+        );
+        Some(figures.seconds)
+    };
+
+    let workload = Workload::new(1_000, Protocol::Http2);
+    let multiplexed = ours("HTTP/2 tagbuoy", &workload);
+    let best_oras = [IN_FLIGHT, 100]
+        .into_iter()
+        .filter_map(|processes| {
+            theirs(
+                "HTTP/2 oras",
+                &workload,
+                "oras resolve --ca-file ca.pem",
+                processes,
+            )
+        })
+        .reduce(f64::min);
+
+    let workload = Workload::new(1_000, Protocol::Http1);
+    let plain = ours("HTTP/1.1 tagbuoy", &workload);
     let in_flight = workload.registry.most_in_flight();
-    let oras = workload.through_xargs("oras resolve --plain-http");
-    oras.iter()
-        .for_each(|figures| print_row("oras resolve", 1_000, figures));
-    workload
-        .through_xargs("crane digest")
-        .iter()
-        .for_each(|figures| print_row("crane digest", 1_000, figures));
-    let large = Workload::new(10_000).tagbuoy();
-    print_row("tagbuoy check", 10_000, &large);
+    let oras = theirs(
+        "HTTP/1.1 oras",
+        &workload,
+        "oras resolve --plain-http",
+        IN_FLIGHT,
+    );
+    theirs("HTTP/1.1 crane", &workload, "crane digest", IN_FLIGHT);
+    let large = ours("HTTP/1.1 tagbuoy", &Workload::new(10_000, Protocol::Http1));
 
     println!();
+    let most =
+        |figure: fn(&Figures) -> Option<f64>| Some(figure(&plain)?.max(figure(&multiplexed)?));
     let targets = [
         (
-            "times as fast as oras",
-            oras.map(|oras| oras.seconds / ours.seconds),
+            "times as fast as oras on HTTP/2",
+            best_oras.map(|oras| oras / multiplexed.seconds),
+            8.0..=f64::INFINITY,
+        ),
+        (
+            "times as fast as oras on HTTP/1.1",
+            oras.map(|oras| oras / plain.seconds),
             3.5..=f64::INFINITY,
         ),
-        ("requests", Some(ours.requests as f64), 0.0..=1150.0),
         (
-            "requests in flight",
+            "requests",
+            most(|run| Some(run.requests as f64)),
+            0.0..=1150.0,
+        ),
+        (
+            "requests in flight on HTTP/1.1",
             Some(in_flight as f64),
             0.0..=IN_FLIGHT as f64,
         ),
-        ("manifest GETs", Some(ours.manifest_gets as f64), 0.0..=0.0),
-        ("MiB at the peak", ours.peak_mib, 0.0..=50.0),
+        (
+            "manifest GETs",
+            most(|run| Some(run.manifest_gets as f64)),
+            0.0..=0.0,
+        ),
+        ("MiB at the peak", most(|run| run.peak_mib), 0.0..=50.0),
         (
             "times as long for 10,000",
-            Some(large.seconds / ours.seconds),
+            Some(large.seconds / plain.seconds),
             0.0..=11.0,
         ),
     ];

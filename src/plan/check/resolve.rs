@@ -19,7 +19,7 @@ pub fn resolve(
     let mut lookup = Lookup::new(requirements, policy, &catalog);
     let mut plan = Plan::default();
     for image in images {
-        let mut verdict = lookup.verdict(image, Artifact::Any, None, &mut plan.findings);
+        let mut verdict = lookup.verdict(image, Artifact::Image, None, &mut plan.findings);
         if let Some(digest) = &verdict.digest {
             match contents::platforms(snapshot, &image.repository, digest) {
                 Ok(platforms) => verdict.platforms = Some(platforms),

@@ -31,9 +31,10 @@ pub struct Pace {
     refused: Option<(f64, Duration)>,
     next: Instant,
     paused_until: Instant,
-    /// The start, or the last pause. What was sent before it says nothing of the rate since.
-    since: Instant,
-    served_since: u32,
+    /// What was sent before this says nothing of the rate since.
+    last_pause: Option<Instant>,
+    started: Instant,
+    served: u32,
     backoff: Duration,
 }
 
@@ -46,8 +47,9 @@ impl Pace {
             refused: None,
             next: now,
             paused_until: now,
-            since: now,
-            served_since: 0,
+            last_pause: None,
+            started: now,
+            served: 0,
             backoff: Duration::ZERO,
         }
     }
@@ -88,8 +90,8 @@ impl Pace {
 
     /// A rate that holds nothing back is not being tested, and so does not rise.
     pub fn served(&mut self, sent: Instant, was_held_back: bool) {
-        self.served_since = self.served_since.saturating_add(1);
-        if sent < self.since {
+        self.served = self.served.saturating_add(1);
+        if Some(sent) <= self.last_pause {
             return;
         }
         self.backoff = Duration::ZERO;
@@ -108,13 +110,13 @@ impl Pace {
     pub fn refused(&mut self, sent: Instant, now: Instant, retry_after: Option<Duration>) {
         let asked = retry_after.unwrap_or_default();
         self.paused_until = self.paused_until.max(now + asked);
-        if sent < self.since {
+        if Some(sent) <= self.last_pause {
             return;
         }
         let pause = asked.max(FIRST_PAUSE);
         if self.rate.is_infinite() {
-            let seconds = (now - self.since + pause).as_secs_f64();
-            self.rate = (f64::from(self.served_since) / seconds).max(MIN_FIRST_RATE);
+            let seconds = (now - self.started + pause).as_secs_f64();
+            self.rate = (f64::from(self.served) / seconds).max(MIN_FIRST_RATE);
         } else if self.backoff.is_zero() {
             // Otherwise nothing was served since the last pause, which says that it was too short.
             self.refused = Some((self.rate, pause));
@@ -125,10 +127,10 @@ impl Pace {
 
     /// Longer each time, until something is served.
     pub fn pause(&mut self, sent: Instant, now: Instant) {
-        if sent >= self.since {
+        if Some(sent) > self.last_pause {
             self.backoff = (self.backoff * 2).clamp(FIRST_PAUSE, MAX_PAUSE);
             self.paused_until = self.paused_until.max(now + self.backoff);
-            self.since = now;
+            self.last_pause = Some(now);
         }
     }
 }

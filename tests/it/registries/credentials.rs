@@ -242,3 +242,52 @@ mod helpers {
             .says("could not be started");
     }
 }
+
+#[test]
+fn a_pipelines_variables_log_in_to_their_host_alone() {
+    let registry = registry_with(with_tokens());
+    let project = pod_with([format!("{PRIVATE}:v1")]);
+    let check = || project.tagbuoy("check").against(&registry);
+    for (host, expected) in [
+        (registry.host(), "found"),
+        ("other.acme.internal", "denied"),
+    ] {
+        let config = auths(host, PASSWORD).to_string();
+        assert_eq!(status(check().env("DOCKER_AUTH_CONFIG", config)), expected);
+        let run = check()
+            .env("CI_REGISTRY", host)
+            .env("CI_REGISTRY_USER", USER);
+        assert_eq!(status(run.env("CI_REGISTRY_PASSWORD", PASSWORD)), expected);
+    }
+}
+
+#[test]
+fn each_namespace_gets_its_own_login() {
+    let registry = registry_with(with_tokens());
+    let entry = |namespace: &str, password| {
+        (
+            format!("{}{namespace}", registry.host()),
+            json!({"auth": encoded_login(USER, password)}),
+        )
+    };
+    let entries = [
+        entry("", "wrong"),
+        entry("/ac", "wrong"),
+        entry("/acme", PASSWORD),
+        entry("/acme/other", "wrong"),
+    ];
+    let project = private_with(&json!({"auths": Value::from_iter(entries)}));
+    assert_eq!(status(project.tagbuoy("check").against(&registry)), "found");
+}
+
+#[test]
+fn a_registry_token_is_sent_as_it_is() {
+    let registry = registry_with(Behaviour::default());
+    registry.intercept(|request, _| {
+        let challenge = Response::new(401).header("WWW-Authenticate", r#"Bearer realm="/token""#);
+        (request.header("authorization") != Some("Bearer stored")).then_some(challenge)
+    });
+    let project = private_with(&json!({"auths": {registry.host(): {"registrytoken": "stored"}}}));
+    assert_eq!(status(project.tagbuoy("check").against(&registry)), "found");
+    assert_eq!(registry.count("GET", "/token"), 0);
+}

@@ -1,10 +1,12 @@
 //! How the binary talks to registries.
 
+mod connections;
 mod credentials;
 mod hosted;
 mod misses;
 mod paging;
 mod proxies;
+mod pullable;
 mod resolve;
 mod retries;
 mod secrets;

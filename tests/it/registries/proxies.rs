@@ -119,3 +119,39 @@ fn a_certificate_is_trusted_only_through_the_system_roots_or_the_ca_file() {
     project.write("ca.pem", "not a certificate");
     check().run().exits(2).says("ca.pem");
 }
+
+#[test]
+fn a_socks_proxy_is_used() {
+    use std::io::{Read, Write, copy};
+    use std::net::{TcpListener, TcpStream};
+
+    let registry = registry_with(Behaviour::default());
+    let (proxy, host) = (
+        TcpListener::bind("127.0.0.1:0").unwrap(),
+        registry.host().to_owned(),
+    );
+    let address = proxy.local_addr().unwrap();
+    let relay = std::thread::spawn(move || {
+        let (client, _) = proxy.accept().unwrap();
+        // The greeting, and then a request to connect to an IPv4 address.
+        for (length, answer) in [(3, &[5, 0][..]), (10, &[5, 0, 0, 1, 0, 0, 0, 0, 0, 0])] {
+            (&client).read_exact(&mut vec![0; length]).unwrap();
+            (&client).write_all(answer).unwrap();
+        }
+        let server = TcpStream::connect(host).unwrap();
+        let (mut from, mut to) = (server.try_clone().unwrap(), client.try_clone().unwrap());
+        std::thread::spawn(move || copy(&mut from, &mut to));
+        let _ = copy(&mut &client, &mut &server);
+    });
+    // Only the proxy knows the way to the registry.
+    let elsewhere = Server::start(|_| Response::new(400));
+    let project = pod_with([format!("{APP}:v1")]);
+    let run = project.tagbuoy("check").endpoint(&elsewhere.url());
+    assert_eq!(
+        run.env("ALL_PROXY", format!("socks5://{address}"))
+            .json()
+            .statuses(),
+        ["found"]
+    );
+    relay.join().unwrap();
+}

@@ -8,7 +8,7 @@ macro_rules! modelled {
         #[test]
         fn $name() {
             let behaviour = hosted::$name();
-            Suite { registry: Registry::with(behaviour.clone()), behaviour, authority: None }.run();
+            Suite { registry: Registry::with(behaviour.clone()), behaviour, authority: None, private: PRIVATE }.run();
         }
     )*};
 }
@@ -36,6 +36,7 @@ fn open_distribution() {
         registry,
         behaviour: Behaviour::default(),
         authority: None,
+        private: PRIVATE,
     }
     .run();
 }
@@ -53,6 +54,25 @@ fn distribution_with_tls_and_htpasswd() {
         registry,
         behaviour,
         authority: Some(authority),
+        private: PRIVATE,
+    }
+    .run();
+}
+
+#[test]
+fn gitea() {
+    let Some(Gitea { registry, .. }) = Gitea::start() else {
+        return;
+    };
+    let behaviour = Behaviour {
+        auth: Auth::Token,
+        ..Behaviour::default()
+    };
+    Suite {
+        registry,
+        behaviour,
+        authority: None,
+        private: "registry.acme.internal/hidden/app",
     }
     .run();
 }
@@ -61,6 +81,8 @@ struct Suite {
     registry: Registry,
     behaviour: Behaviour,
     authority: Option<String>,
+    /// A repository that needs a login.
+    private: &'static str,
 }
 
 impl Suite {
@@ -124,11 +146,11 @@ impl Suite {
     }
 
     fn tells_missing_from_denied(&self) {
-        self.registry.seed(PRIVATE, ["v1"]);
+        self.registry.seed(self.private, ["v1"]);
         let images = [
             format!("{APP}:absent"),
             format!("{APP}-absent:v1"),
-            format!("{PRIVATE}:v1"),
+            format!("{}:v1", self.private),
         ];
         // ECR Public has no private repositories.
         let is_public = self.behaviour.challenge_scope == Some("aws");
@@ -152,7 +174,9 @@ impl Suite {
 
     fn reads_a_long_tag_list_to_its_end(&self) {
         let newest = self.registry.push(APP, "v1.2.3", &Image::new("old"));
-        (0..1100).for_each(|n| self.registry.tag(APP, &format!("v1.2.3-build{n}"), &newest));
+        // Gitea, which is seeded request by request, pages only when it is asked to.
+        let count = if self.private == PRIVATE { 1100 } else { 110 };
+        (0..count).for_each(|n| self.registry.tag(APP, &format!("v1.2.3-build{n}"), &newest));
         self.registry.seed(APP, ["v1.2.4"]);
         let outcome = self
             .read(&[], &format!("publish --dry-run --image {APP} --line 1.2"))

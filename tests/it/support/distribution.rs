@@ -1,16 +1,16 @@
 //! CNCF distribution (`docker-registry`) on a free loopback port.
 
-use std::fs::{self, File};
+use std::fs;
 use std::net::TcpListener;
 use std::path::Path;
-use std::process::{Child, Command};
-use std::time::{Duration, Instant};
+use std::process::Command;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::http::Request;
+use super::process::Process;
 use super::registry::{PASSWORD, Registry, USER};
+use super::tls::Identity;
 use super::tools::tool;
 
 /// Runs `test` against the embedded registry, then against the real one.
@@ -31,19 +31,11 @@ pub fn distribution() -> Option<Registry> {
 /// With TLS and htpasswd. Also returns the certificate of its authority, as PEM.
 pub fn secured_distribution() -> Option<(Registry, String)> {
     let (program, htpasswd) = (tool("docker-registry")?, tool("htpasswd")?);
-    let mut authority = rcgen::CertificateParams::default();
-    authority.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
-    authority
-        .distinguished_name
-        .push(rcgen::DnType::CommonName, "test authority");
-    let authority =
-        rcgen::CertifiedIssuer::self_signed(authority, rcgen::KeyPair::generate().unwrap())
-            .unwrap();
-    let key = rcgen::KeyPair::generate().unwrap();
-    let certificate = rcgen::CertificateParams::new(["127.0.0.1".to_owned()])
-        .unwrap()
-        .signed_by(&key, &authority)
-        .unwrap();
+    let Identity {
+        authority,
+        certificate,
+        key,
+    } = Identity::new();
     let users = Command::new(htpasswd)
         .args(["-nbB", "-C", "4", USER, PASSWORD])
         .output()
@@ -63,54 +55,7 @@ pub fn secured_distribution() -> Option<(Registry, String)> {
             }},
         })
     });
-    Some((registry, authority.pem()))
-}
-
-struct Process {
-    child: Child,
-    folder: TempDir,
-}
-
-impl Process {
-    fn log(&self, name: &str) -> String {
-        fs::read_to_string(self.folder.path().join(name)).unwrap()
-    }
-
-    /// False if it exits first.
-    fn comes_up(&mut self) -> bool {
-        let started = Instant::now();
-        while !self.log("stderr").contains("listening on") {
-            if self.child.try_wait().unwrap().is_some() {
-                return false;
-            }
-            assert!(
-                started.elapsed() < Duration::from_secs(60),
-                "docker-registry hangs: {}",
-                self.log("stderr")
-            );
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        true
-    }
-
-    fn requests(&self) -> Vec<Request> {
-        let request = |line: &str| {
-            let mut words = line.split('"').nth(1)?.split(' ');
-            let request = Request::new(words.next()?, words.next()?);
-            Some(Request {
-                version: words.next()?.into(),
-                ..request
-            })
-        };
-        self.log("stdout").lines().filter_map(request).collect()
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
+    Some((registry, authority))
 }
 
 fn launch(program: &Path, scheme: &str, settings: impl Fn(&Path) -> Value) -> Registry {
@@ -128,23 +73,15 @@ fn launch(program: &Path, scheme: &str, settings: impl Fn(&Path) -> Value) -> Re
         config["http"]["addr"] = json!(address.to_string());
         config["storage"] = json!({"filesystem": {"rootdirectory": root}});
         fs::write(&file, config.to_string()).unwrap();
-        let log = |name| File::create(folder.path().join(name)).unwrap();
         let mut command = Command::new(program);
         command
             .arg("serve")
             .arg(file)
             .env_clear()
             .env("OTEL_TRACES_EXPORTER", "none");
-        let mut process = Process {
-            child: command
-                .stdout(log("stdout"))
-                .stderr(log("stderr"))
-                .spawn()
-                .unwrap(),
-            folder,
-        };
-        if process.comes_up() {
-            return Registry::external(format!("{scheme}://{address}"), root, move || {
+        let mut process = Process::start(&mut command, folder);
+        if process.comes_up(|process| process.log("stderr").contains("listening on")) {
+            return Registry::external(format!("{scheme}://{address}"), Some(root), move || {
                 process.requests()
             });
         }

@@ -15,15 +15,20 @@
 )]
 
 mod distribution;
+mod gitea;
 pub mod github;
 pub mod http;
+pub mod http2;
 mod outcome;
+mod process;
 mod project;
 pub mod registry;
 mod runner;
+mod tls;
 mod tools;
 
 pub use distribution::{distribution, on_both, secured_distribution};
+pub use gitea::Gitea;
 pub use http::{Request, Response, Server};
 pub use outcome::Outcome;
 pub use project::Project;

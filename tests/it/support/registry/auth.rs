@@ -131,7 +131,8 @@ impl Tokens {
             ("pull", "pull")
         };
         let mut challenge = format!(
-            r#"Bearer realm="http://{}/token",service="embedded""#,
+            r#"Bearer realm="{}://{}/token",service="embedded""#,
+            request.header("x-forwarded-proto").unwrap_or("http"),
             request.header("host").unwrap_or_default()
         );
         let needed = repository.map(|name| format!("repository:{name}:{actions}"));

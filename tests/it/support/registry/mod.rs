@@ -7,6 +7,7 @@ mod auth;
 mod behaviour;
 mod image;
 mod paging;
+mod remote;
 mod store;
 
 use std::ops::Deref;
@@ -18,6 +19,7 @@ use super::http::{Request, Response, Server};
 pub use auth::encoded_login;
 pub use behaviour::*;
 pub use image::*;
+pub use remote::{Remote, plain_client};
 pub use store::Store;
 
 /// An error in the distribution spec's form.
@@ -89,14 +91,14 @@ impl Registry {
         }
     }
 
-    /// A real registry that keeps its files under `root`; `log` reads the requests that it has had.
+    /// A real registry that keeps its files under `root`, or else is seeded through its API; `log` reads the requests that it has had.
     pub fn external(
         url: String,
-        root: PathBuf,
+        root: Option<PathBuf>,
         log: impl Fn() -> Vec<Request> + Send + Sync + 'static,
     ) -> Self {
         let (store, backend) = (
-            Arc::new(Store::on_disk(root)),
+            Arc::new(root.map_or_else(|| Store::at(&url), Store::on_disk)),
             Backend::External(Box::new(log)),
         );
         Self {

@@ -6,10 +6,13 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use super::image::{Image, digest_of};
+use super::remote::Remote;
 
 /// A repository may be named with or without its host: `--endpoint '*=…'` sends only the path.
 pub struct Store {
     files: Files,
+    /// If there is one, it gets all that is seeded, and answers for manifests.
+    remote: Option<Remote>,
     /// Each repository's tags in order of creation. On disk the folders say which exist.
     created: Mutex<HashMap<String, Vec<String>>>,
 }
@@ -24,13 +27,22 @@ impl Store {
     pub(super) fn in_memory() -> Self {
         Self {
             files: Files::Memory(Mutex::default()),
+            remote: None,
             created: Mutex::default(),
+        }
+    }
+
+    pub(super) fn at(url: &str) -> Self {
+        Self {
+            remote: Some(Remote::new(url)),
+            ..Self::in_memory()
         }
     }
 
     pub(super) fn on_disk(root: PathBuf) -> Self {
         Self {
             files: Files::Disk(root.join("docker/registry/v2")),
+            remote: None,
             created: Mutex::default(),
         }
     }
@@ -72,7 +84,10 @@ impl Store {
 
     pub fn push_untagged(&self, repository: &str, image: &Image) -> String {
         for blob in &image.blobs {
-            self.link(repository, "_layers", blob);
+            let digest = self.link(repository, "_layers", blob);
+            if let Some(remote) = &self.remote {
+                remote.put_blob(&path(repository), &digest, blob);
+            }
         }
         for (_, child) in &image.children {
             self.push_untagged(repository, child);
@@ -81,11 +96,21 @@ impl Store {
     }
 
     pub fn put_manifest(&self, repository: &str, bytes: &[u8]) -> String {
+        if let Some(remote) = &self.remote {
+            remote.put_manifest(&path(repository), &digest_of(bytes), bytes);
+        }
         self.link(repository, "_manifests/revisions", bytes)
     }
 
     /// Points `tag` at `target`, which is another tag or a digest.
     pub fn tag(&self, repository: &str, tag: &str, target: &str) {
+        if let Some(remote) = &self.remote {
+            return remote.put_manifest(
+                &path(repository),
+                tag,
+                &self.manifest(repository, target).unwrap(),
+            );
+        }
         let digest = self
             .digest(repository, target)
             .unwrap_or_else(|| panic!("no {target} in {repository}"));
@@ -124,6 +149,9 @@ impl Store {
     }
 
     pub fn digest(&self, repository: &str, tag_or_digest: &str) -> Option<String> {
+        if self.remote.is_some() {
+            return Some(digest_of(&self.manifest(repository, tag_or_digest)?));
+        }
         let entry = match tag_or_digest.split_once(':') {
             Some((algorithm, hex)) => format!("revisions/{algorithm}/{hex}"),
             None => format!("tags/{tag_or_digest}/current"),
@@ -136,7 +164,10 @@ impl Store {
     }
 
     pub fn manifest(&self, repository: &str, tag_or_digest: &str) -> Option<Vec<u8>> {
-        self.blob(&self.digest(repository, tag_or_digest)?)
+        match &self.remote {
+            Some(remote) => remote.manifest(&path(repository), tag_or_digest),
+            None => self.blob(&self.digest(repository, tag_or_digest)?),
+        }
     }
 
     pub fn blob(&self, digest: &str) -> Option<Vec<u8>> {
