@@ -18,7 +18,7 @@ inputs:
     description: The config file. The default is tagbuoy.toml at the repository's root.
     default: ""
   token:
-    description: The token for GitHub's API and container registry.
+    description: The token for the API of the forge that runs the job, and for GitHub's container registry.
     default: ${{ github.token }}
   dry-run:
     description: When true, show the plan and change nothing.
@@ -37,6 +37,9 @@ outputs:
   report:
     description: The path of the JSON report.
     value: ${{ steps.run.outputs.report }}
+  sarif:
+    description: The path of the same report as SARIF, for code scanning.
+    value: ${{ steps.run.outputs.sarif }}
   changed:
     description: Whether a tag, file, branch or pull request was changed, as `true` or `false`.
     value: ${{ steps.run.outputs.changed }}
@@ -63,28 +66,12 @@ runs:
         ACTION_REPOSITORY: ${{ github.action_repository }}
         ACTION_REF: ${{ github.action_ref }}
 
-    - id: restore
-      if: steps.download.outputs.installed != 'true'
-      uses: actions/cache/restore@v5
-      with:
-        path: ${{ steps.download.outputs.root }}
-        key: ${{ steps.download.outputs.key }}
-
     - id: build
       if: steps.download.outputs.installed != 'true'
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/.github/action/build.sh"
       env:
         INSTALL_ROOT: ${{ steps.download.outputs.root }}
-        BINARY: ${{ steps.download.outputs.binary }}
-
-    # Saved here and not at the job's end, which a failed check would skip.
-    - id: save
-      if: steps.build.outputs.built == 'true'
-      uses: actions/cache/save@v5
-      with:
-        path: ${{ steps.download.outputs.root }}
-        key: ${{ steps.download.outputs.key }}
 
     - id: run
       shell: bash

@@ -31,6 +31,7 @@ mod yaml;
 pub use commands::Error;
 pub use config::{Endpoint, EndpointError, Style};
 pub use finding::{Finding, Severity};
+pub use forge::ForgeKind;
 pub use image::{
     Digest, ImageRef, Line, LineError, NameError, Platform, PlatformError, Repository, Tag, TagKind,
 };

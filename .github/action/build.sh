@@ -1,11 +1,7 @@
 #!/usr/bin/env bash
-# Builds the Action's own source into INSTALL_ROOT, unless the cache has supplied BINARY. Output: built.
+# Builds the Action's own source into INSTALL_ROOT.
 set -euo pipefail
 
-if [[ -x $BINARY ]]; then
-  echo "Using the cached build of tagbuoy."
-  exit 0
-fi
 if ! command -v cargo >/dev/null; then
   echo "::error title=tagbuoy::Building tagbuoy needs Rust. Install it first, or pin the Action to a release."
   exit 1
@@ -14,4 +10,3 @@ fi
 # Away from the workspace, whose rust-toolchain.toml and .cargo/ are another project's.
 cd "$GITHUB_ACTION_PATH"
 cargo install --locked --path . --root "$INSTALL_ROOT" --target-dir "$RUNNER_TEMP/tagbuoy-build"
-echo built=true >>"$GITHUB_OUTPUT"

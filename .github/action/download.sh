@@ -1,28 +1,19 @@
 #!/usr/bin/env bash
 # Installs the release that matches the Action's own version, where there is one.
-# Outputs: binary, root and key (where the program belongs, and its cache key), and installed.
+# Outputs: binary and root (where the program belongs), and installed.
 set -euo pipefail
 cd "$GITHUB_ACTION_PATH"
 
-# Reads standard input. macOS has only shasum.
-sha256() {
-  if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi | cut -d ' ' -f 1
-}
-
-source_hash() {
-  find Cargo.toml Cargo.lock src config -type f | LC_ALL=C sort | while IFS= read -r file; do
-    printf '%s\0' "$file"
-    cat "$file"
-  done | sha256
-}
+# shellcheck source=.github/action/hashes.sh
+source .github/action/hashes.sh
 
 fetch() {
   curl --fail --silent --show-error --location --retry 3 --connect-timeout 20 --max-time 300 \
-    --output "$scratch/$1" "$GITHUB_SERVER_URL/$ACTION_REPOSITORY/releases/download/v$version/$1"
+    --output "$scratch/$1" "$GITHUB_SERVER_URL/$repository/releases/download/v$version/$1"
 }
 
 finish() {
-  printf 'binary=%s\nroot=%s\nkey=%s\ninstalled=%s\n' "$root/bin/$program" "$root" "$key" "$1" >>"$GITHUB_OUTPUT"
+  printf 'binary=%s\nroot=%s\ninstalled=%s\n' "$root/bin/$program" "$root" "$1" >>"$GITHUB_OUTPUT"
   echo "$2"
   exit 0
 }
@@ -44,21 +35,32 @@ case $RUNNER_OS-$RUNNER_ARCH in
 esac
 
 version=$(sed -n 's/^version = "\(.*\)".*/\1/p' Cargo.toml | head -n 1)
-# A binary built here links to this runner image's C library, so the image is part of the key.
-key=tagbuoy-$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-host}-$(source_hash)
-root=$RUNNER_TEMP/$key
+own_source=$(source_hash)
+root=$RUNNER_TEMP/tagbuoy-$own_source
+
+# Inside another composite Action, the runner gives that one's repository and ref. Our own folder tells the truth.
+repository=${ACTION_REPOSITORY:-} ref=${ACTION_REF:-}
+if [[ ${GITHUB_ACTION_PATH//\\//} =~ /_actions/([^/]+/[^/]+)/(.*[^/]) ]]; then
+  repository=${BASH_REMATCH[1]} ref=${BASH_REMATCH[2]}
+fi
 
 [[ ! -x $root/bin/$program ]] || finish true "An earlier step installed tagbuoy $version."
 [[ -n $target ]] || finish false "No release is built for $RUNNER_OS $RUNNER_ARCH; building from source."
-# v1.2.3, v1.2 and v1 name a release. A branch or a commit may hold other code under the same version number.
-if [[ -z ${ACTION_REPOSITORY:-} || v$version. != "${ACTION_REF:-}".* ]]; then
-  finish false "The Action is not pinned to release v$version; building from source."
-fi
+[[ -n $repository ]] || finish false "The Action is a local one; building from source."
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 archive=tagbuoy-v$version-$target.tar.gz
+# v1.2.3, v1.2 and v1 name a release. A commit or a branch may hold other code under the same version number.
+if [[ v$version. != "$ref".* ]] && ! { fetch "$archive.source" && [[ $(<"$scratch/$archive.source") == "$own_source" ]]; }; then
+  finish false "The Action's source is not that of release v$version; building from source."
+fi
+
 fetch "$archive" || finish false "$archive could not be downloaded; building from source."
+# A server that wants a login answers with its sign-in page.
+if [[ $(head -c 2 "$scratch/$archive" | od -An -tx1 | tr -d ' \n') != 1f8b ]]; then
+  finish false "The server sent something else than $archive; building from source."
+fi
 fetch "$archive.sha256" || fail "The checksum of $archive could not be downloaded, so the archive was not used."
 if [[ $(sha256 <"$scratch/$archive") != "$(cut -d ' ' -f 1 "$scratch/$archive.sha256")" ]]; then
   fail "$archive does not match its checksum, so it was not used."

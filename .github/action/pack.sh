@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
 # Usage: pack.sh BUILD_FOLDER TAG TARGET OUTPUT_FOLDER
-# Makes the archive and the checksum that download.sh looks for in a release.
+# Makes the archive, its checksum and its source's hash, which download.sh looks for in a release.
 set -euo pipefail
 build=$(cd "$1" && pwd) tag=$2 target=$3 output=$4
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+# shellcheck source=.github/action/hashes.sh
+source "$project/.github/action/hashes.sh"
 
 program=tagbuoy
 [[ $target != *windows* ]] || program=tagbuoy.exe
@@ -17,4 +19,5 @@ mkdir -p "$output"
 cd "$output"
 archive=tagbuoy-$tag-$target.tar.gz
 tar -czf "$archive" -C "$build" "$program" -C "$project" LICENSE
-if command -v sha256sum >/dev/null; then sha256sum "$archive"; else shasum -a 256 "$archive"; fi >"$archive.sha256"
+echo "$(sha256 <"$archive")  $archive" >"$archive.sha256"
+(cd "$project" && source_hash) >"$archive.source"

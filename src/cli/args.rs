@@ -477,12 +477,15 @@ impl CommandArgs for RewriteArgs {
 
 #[derive(Args)]
 pub struct ReleaseArgs {
-    /// Push the branches and open a GitHub pull request for each
+    /// Push the branches and open a pull request for each
     #[arg(long)]
     pr: bool,
     /// Push the branches
     #[arg(long)]
     push: bool,
+    /// github, gitlab, gitea or forgejo; by default as the CI or the remote shows
+    #[arg(long, value_name = "KIND", value_parser = super::values::forge)]
+    forge: Option<crate::forge::ForgeKind>,
     #[command(flatten)]
     publish: PublishArgs,
 }
@@ -492,6 +495,7 @@ impl CommandArgs for ReleaseArgs {
         self.publish.into_task(options);
         options.pr = self.pr;
         options.push = self.push;
+        options.forge = self.forge;
         Task::Release
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
 
 use anstream::{AutoStream, ColorChoice};
 
@@ -46,16 +47,28 @@ fn write_runner_files(report: &Report) -> io::Result<()> {
         summary.write_all(github::step_summary(report, used).as_bytes())?;
     }
     if let Some(path) = variable("GITHUB_OUTPUT") {
-        let folder = variable("RUNNER_TEMP").map_or_else(std::env::temp_dir, Into::into);
-        let json = tempfile::Builder::new()
-            .prefix("tagbuoy-")
-            .suffix(".json")
-            .tempfile_in(folder)?;
-        let (mut json, json_path) = json.keep()?;
-        report.write(Format::Json, &mut json)?;
-        append(path)?.write_all(github::step_outputs(report, json_path.to_str()).as_bytes())?;
+        let (json, sarif) = (
+            saved(report, Format::Json, ".json")?,
+            saved(report, Format::Sarif, ".sarif")?,
+        );
+        append(path)?
+            .write_all(github::step_outputs(report, json.to_str(), sarif.to_str()).as_bytes())?;
     }
     Ok(())
+}
+
+/// Writes the report to a new file, for later steps.
+fn saved(report: &Report, format: Format, suffix: &str) -> io::Result<PathBuf> {
+    let folder = variable("RUNNER_TEMP").map_or_else(std::env::temp_dir, Into::into);
+    let (file, path) = tempfile::Builder::new()
+        .prefix("tagbuoy-")
+        .suffix(suffix)
+        .tempfile_in(folder)?
+        .keep()?;
+    let mut out = BufWriter::new(file);
+    report.write(format, &mut out)?;
+    out.flush()?;
+    Ok(path)
 }
 
 pub fn error(message: &str, format: Format) {

@@ -4,6 +4,7 @@ use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
 use crate::config::Style;
+use crate::forge::ForgeKind;
 use crate::output::Format;
 
 impl ValueEnum for Style {
@@ -35,5 +36,14 @@ impl ValueEnum for Format {
             Self::Sarif => "sarif",
             Self::Markdown => "markdown",
         }))
+    }
+}
+
+pub fn forge(text: &str) -> Result<ForgeKind, &'static str> {
+    match text {
+        "github" => Ok(ForgeKind::GitHub),
+        "gitlab" => Ok(ForgeKind::GitLab),
+        "gitea" | "forgejo" => Ok(ForgeKind::Gitea),
+        _ => Err("a forge is github, gitlab, gitea or forgejo"),
     }
 }

@@ -7,7 +7,7 @@ use super::{Cause, usage};
 use crate::config::{PathPatterns, Policy};
 use crate::forge::hosted_path;
 use crate::git::{Git, Head, KnownRefs, Refs};
-use crate::plan::Revision;
+use crate::plan::{NoLine, Revision};
 use crate::report::Diagnostics;
 use crate::source::{SKIPPED_FOLDERS, TreePath};
 use crate::text::counted;
@@ -33,7 +33,10 @@ impl Checkout {
                 here.display()
             )));
         }
-        let git = Git::discover(&here);
+        let mut git = Git::discover(&here);
+        if let Some(git) = &mut git {
+            git.is_trusted = ci::is_in_workspace(git.root());
+        }
         let worktree = Worktree {
             root: git.as_ref().map_or(&*here, Git::root).to_owned(),
         };
@@ -154,15 +157,32 @@ impl Checkout {
         })
     }
 
-    /// By the user's word, else by the first of `known` to say, else by the usual names.
+    /// By the user's word, else by the first of `known` to say, else by the CI, else by the usual names.
     pub(super) fn default_branch(&self, known: &[&Refs]) -> Option<String> {
         if self.named_default_branch.is_some() {
             return self.named_default_branch.clone();
         }
         let of_remote = known.iter().find_map(|refs| refs.default_branch.as_deref());
-        let mut names = of_remote.into_iter().chain(["main", "master"]);
-        let name = names.find(|name| known.iter().any(|refs| refs.branches.contains_key(*name)))?;
-        Some(name.to_owned())
+        let exists = |name: &&str| known.iter().any(|refs| refs.branches.contains_key(*name));
+        let of_ci = || ci::default_branch().filter(|_| self.is_what_ci_builds());
+        let usual = || {
+            ["main", "master"]
+                .into_iter()
+                .find(exists)
+                .map(str::to_owned)
+        };
+        of_remote
+            .filter(exists)
+            .map(str::to_owned)
+            .or_else(of_ci)
+            .or_else(usual)
+    }
+
+    /// A job can check out another repository than its own.
+    fn is_what_ci_builds(&self) -> bool {
+        let path = self.remote_url().and_then(|url| hosted_path(&url));
+        path.zip(ci::repository())
+            .is_none_or(|(path, built)| path.to_lowercase().ends_with(&built.to_lowercase()))
     }
 
     /// A branch's name without `refs/heads/` or the remote's name before it.
@@ -189,16 +209,27 @@ impl Checkout {
         let Some(git) = &self.git else {
             return Ok(Revision::Unknown);
         };
-        Ok(match git.head() {
-            Head::Branch(name) => of_branch(&name),
-            Head::Detached { tags } => match ci::current_ref(policy) {
-                Some(CiRef::Branch(name)) => of_branch(&name),
-                Some(CiRef::ReleaseTag(tag)) => Revision::Detached {
+        let tags = match git.head() {
+            Head::Branch(name) => return Ok(of_branch(&ci::destination(&name))),
+            Head::Detached { tags } => tags,
+        };
+        let by_tags = Revision::Detached {
+            ci_tag: None,
+            tags: tags.clone(),
+        };
+        // The job has checked out a release of its own choosing.
+        let is_chosen = by_tags.any_line(policy.components()) != Err(NoLine::Detached)
+            && ci::detached_commit().is_none_or(|commit| !git.is_at(&commit));
+        Ok(match ci::current_ref(policy) {
+            Some(CiRef::Base(name)) => of_branch(&name),
+            Some(CiRef::Branch(name)) if !is_chosen => of_branch(&ci::destination(&name)),
+            Some(CiRef::ReleaseTag(tag)) if !is_chosen || tags.contains(&tag) => {
+                Revision::Detached {
                     ci_tag: Some(tag),
                     tags,
-                },
-                None => Revision::Detached { ci_tag: None, tags },
-            },
+                }
+            }
+            _ => by_tags,
         })
     }
 }

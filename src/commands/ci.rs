@@ -1,5 +1,7 @@
 //! What a CI system says about the checkout.
 
+use std::path::Path;
+
 use crate::config::Policy;
 use crate::variable;
 
@@ -14,6 +16,9 @@ const REF_VARIABLES: [&str; 6] = [
 ];
 
 pub enum CiRef {
+    /// What a pull request is into.
+    Base(String),
+    /// What the run started on.
     Branch(String),
     ReleaseTag(String),
 }
@@ -33,7 +38,11 @@ pub fn current_ref(policy: &Policy) -> Option<CiRef> {
             return Some(CiRef::ReleaseTag(value));
         }
         if !holds_a_tag(name) {
-            return Some(CiRef::Branch(value));
+            return Some(if name.contains("BASE") || name.contains("TARGET") {
+                CiRef::Base(value)
+            } else {
+                CiRef::Branch(value)
+            });
         }
     }
     None
@@ -70,11 +79,55 @@ pub fn pull_request_base() -> Option<String> {
         .or_else(merge_queue_base)
 }
 
-/// A merge queue's branch is `gh-readonly-queue/BASE/pr-NUMBER-COMMIT`.
 fn merge_queue_base() -> Option<String> {
     let branch = variable("GITHUB_REF_NAME")?;
-    let (_, commit) = branch
-        .strip_prefix("gh-readonly-queue/")?
-        .rsplit_once('-')?;
-    Some(commit.to_owned())
+    let (_, entry) = in_merge_queue(&branch)?;
+    Some(entry.rsplit_once('-')?.1.to_owned())
+}
+
+/// A merge queue's branch is `gh-readonly-queue/BASE/pr-NUMBER-COMMIT`. Gives the last two parts.
+fn in_merge_queue(branch: &str) -> Option<(&str, &str)> {
+    branch.strip_prefix("gh-readonly-queue/")?.rsplit_once('/')
+}
+
+/// The branch that `branch` is about to be merged into, or else `branch` itself.
+pub fn destination(branch: &str) -> String {
+    if let Some((base, _)) = in_merge_queue(branch) {
+        return base.to_owned();
+    }
+    let pairs = [
+        ("GITHUB_HEAD_REF", "GITHUB_BASE_REF"),
+        (
+            "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME",
+            "CI_MERGE_REQUEST_TARGET_BRANCH_NAME",
+        ),
+    ];
+    let base = pairs.into_iter().find_map(|(head, base)| {
+        variable(base).filter(|_| variable(head).as_deref() == Some(branch))
+    });
+    base.unwrap_or_else(|| branch.to_owned())
+}
+
+/// The commit that a pipeline started on, in a CI that always detaches HEAD.
+pub fn detached_commit() -> Option<String> {
+    variable("CI_COMMIT_SHA")
+}
+
+/// A checkout in CI seldom knows its remote's HEAD.
+pub fn default_branch() -> Option<String> {
+    variable("CI_DEFAULT_BRANCH").or_else(|| {
+        let payload = std::fs::read(variable("GITHUB_EVENT_PATH")?).ok()?;
+        let event: serde_json::Value = serde_json::from_slice(&payload).ok()?;
+        Some(event["repository"]["default_branch"].as_str()?.to_owned())
+    })
+}
+
+/// Whether the CI made the checkout at `root`, which in a container may belong to another user.
+pub fn is_in_workspace(root: &Path) -> bool {
+    let folders = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"]
+        .into_iter()
+        .filter_map(variable);
+    folders
+        .filter_map(|folder| Path::new(&folder).canonicalize().ok())
+        .any(|folder| root.starts_with(folder))
 }

@@ -70,7 +70,7 @@ pub fn fetch(
 ) -> Result<Downloads, Cause> {
     let settings = context.fetcher.client.settings().clone();
     let location = match release {
-        Some(_) => Some(Location::for_reading(
+        Some(_) => Some(Location::on_github(
             context.checkout.remote_url().as_deref(),
             &crate::variable,
         )?),

@@ -15,7 +15,7 @@ use crate::registry::CaFileError;
 pub struct Error(Box<Cause>);
 
 impl Error {
-    /// 2 for bad usage or config, or nothing to work on; 3 if git or GitHub failed.
+    /// 2 for bad usage or config, or nothing to work on; 3 if git or the forge failed.
     pub fn exit_code(&self) -> u8 {
         match *self.0 {
             Cause::Git(_)

@@ -39,6 +39,8 @@ impl GitError {
 /// A clone with a working tree.
 pub struct Git {
     root: PathBuf,
+    /// Git is to work in it even if another user owns it.
+    pub is_trusted: bool,
 }
 
 impl Git {
@@ -49,6 +51,7 @@ impl Git {
             .find(|folder| folder.join(".git").exists())?;
         Some(Self {
             root: root.to_owned(),
+            is_trusted: false,
         })
     }
 
@@ -64,7 +67,13 @@ impl Git {
 
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
-        command.arg("-C").arg(&self.root).args(arguments);
+        command.arg("-C").arg(&self.root);
+        if self.is_trusted {
+            let mut setting = std::ffi::OsString::from("safe.directory=");
+            setting.push(&self.root);
+            command.arg("-c").arg(setting);
+        }
+        command.args(arguments);
         command.env("GIT_TERMINAL_PROMPT", "0").env("LC_ALL", "C");
         // Git would wait on a stalled HTTP remote for ever.
         if crate::variable("GIT_HTTP_LOW_SPEED_LIMIT").is_none() {

@@ -73,6 +73,11 @@ impl Git {
         Ok(Refs::parse(&listing, "refs/heads/"))
     }
 
+    pub fn is_at(&self, commit: &str) -> bool {
+        self.run(&["rev-parse", "HEAD"])
+            .is_ok_and(|head| head == commit)
+    }
+
     pub fn remote_url(&self, remote: &str) -> Option<String> {
         let urls = self.setting(&format!("remote.{remote}.url"))?;
         urls.lines().next().map(str::to_owned)

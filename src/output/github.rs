@@ -105,7 +105,7 @@ pub fn step_summary(report: &Report, used: usize) -> String {
 }
 
 /// `name=value` lines. Lists are JSON, which holds no line break.
-pub fn step_outputs(report: &Report, json_path: Option<&str>) -> String {
+pub fn step_outputs(report: &Report, json_path: Option<&str>, sarif_path: Option<&str>) -> String {
     let published = report.tags().iter().filter(|tag| tag.applied);
     let tags: Vec<String> = published
         .map(|tag| format!("{}:{}", tag.repository, tag.tag))
@@ -116,8 +116,9 @@ pub fn step_outputs(report: &Report, json_path: Option<&str>) -> String {
         .map(json::pull_request)
         .collect();
     format!(
-        "report={}\nchanged={}\ntags={}\npull-requests={}\nexit-code={}\n",
+        "report={}\nsarif={}\nchanged={}\ntags={}\npull-requests={}\nexit-code={}\n",
         printable(json_path.unwrap_or_default()),
+        printable(sarif_path.unwrap_or_default()),
         report.changed(),
         serde_json::json!(tags),
         serde_json::json!(pulls),

@@ -107,7 +107,11 @@ fn result(report: &Report, finding: &Finding, repeats: &mut HashMap<Digest, usiz
                 "startColumn": place.column, "endColumn": place.column + width.max(1),
             },
         }}],
-        "partialFingerprints": {"tagbuoy/v1": format!("{identity}:{repeat}")},
+        // Code scanning reads only the second.
+    "partialFingerprints": {
+            "tagbuoy/v1": format!("{identity}:{repeat}"),
+            "primaryLocationLineHash": format!("{}:{repeat}", &identity.as_str()["sha256:".len()..][..16]),
+        },
     });
     if finding.is_old {
         result["baselineState"] = "unchanged".into();

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 pub use contents::Requirements;
 pub use goal::{Goal, Standing};
-pub use revision::{BranchLine, Revision};
+pub use revision::{BranchLine, NoLine, Revision};
 pub use snapshot::{Fact, Failure, Snapshot, Want};
 
 use crate::extract::Occurrence;

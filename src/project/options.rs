@@ -9,6 +9,7 @@ use crate::commands::release::{Destination, ReleaseOptions};
 use crate::commands::rewrite::{Mode, RewriteOptions};
 use crate::commands::{Cause, Events, Expectation, LineOptions, TreeOptions, usage};
 use crate::config::{Endpoint, Style};
+use crate::forge::ForgeKind;
 use crate::image::{Line, Platform};
 use crate::plan::Requirements;
 use crate::plan::tags::LineChoice;
@@ -89,6 +90,8 @@ pub struct Options {
     pub push: bool,
     /// `release`: push the branches and open pull requests.
     pub pr: bool,
+    /// `release`: the kind of server, where neither the CI nor the remote shows it.
+    pub forge: Option<ForgeKind>,
     pub(crate) is_concurrency_given: bool,
     pub(crate) events: Events,
 }
@@ -131,6 +134,7 @@ impl Default for Options {
             wait: Duration::ZERO,
             push: false,
             pr: false,
+            forge: None,
             events: Events::default(),
         }
     }
@@ -240,6 +244,7 @@ impl Options {
         Ok(ReleaseOptions {
             publish: self.publish()?,
             destination,
+            forge: self.forge,
             timeout: self.timeout,
         })
     }

@@ -19,9 +19,8 @@ pub struct Limits {
 
 impl Limits {
     pub fn published(host: &str) -> Self {
-        static TABLE: LazyLock<HashMap<String, Limits>> = LazyLock::new(|| {
-            toml::from_str(include_str!("../../config/limits.toml")).unwrap_or_default()
-        });
+        static TABLE: LazyLock<HashMap<String, Limits>> =
+            LazyLock::new(|| crate::built_in(include_str!("../../config/limits.toml")));
         TABLE.get(host).copied().unwrap_or_default()
     }
 

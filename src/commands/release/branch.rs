@@ -11,7 +11,7 @@ use crate::commands::edits::{NewFiles, locate_sites, new_files};
 use crate::commands::scanner::{Scanned, Scanner};
 use crate::commands::versions::Versions;
 use crate::finding::{Finding, Rule};
-use crate::forge::{ForgeError, GitHub, PullRequest};
+use crate::forge::{Forge, ForgeError, PullRequest};
 use crate::git::{CommitTree, Git, GitError, ObjectReader};
 use crate::image::{ImageRef, Line};
 use crate::plan::rewrite::{self, Request, merged_edits};
@@ -26,7 +26,7 @@ pub struct Releaser<'a> {
     pub context: Context<'a>,
     pub options: &'a ReleaseOptions<'a>,
     pub git: &'a Git,
-    pub forge: Option<&'a GitHub>,
+    pub forge: Option<&'a Forge>,
     pub branches: &'a Branches,
     pub objects: &'a ObjectReader,
     pub scanner: Scanner,
@@ -274,14 +274,8 @@ pub fn branch_row(base: &Branch, commit: Option<String>, action: Action) -> Bran
 
 fn unfinished(base: &Branch, error: &DeliveryError) -> Finding {
     let remedy = match error {
-        DeliveryError::Forge(ForgeError::Disabled(_)) => Some(
-            "turn on \"Allow GitHub Actions to create and approve pull requests\" \
-             under Settings, Actions, General",
-        ),
         DeliveryError::Forge(ForgeError::Invalid(_)) => Some("check [pull-request] in the config"),
-        DeliveryError::Forge(ForgeError::Denied(_)) => {
-            Some("the token needs `pull-requests: write`")
-        }
+        DeliveryError::Forge(ForgeError::Denied { remedy, .. }) => Some(*remedy),
         DeliveryError::Git(GitError::PushRejected(_) | GitError::CheckedOut(_)) => {
             Some("settle that, and run the command again")
         }

@@ -12,6 +12,7 @@ use std::time::Duration;
 use super::publish::{PublishOptions, Published, publish};
 use super::scanner::{Purpose, Scanner};
 use super::{Cause, Context};
+use crate::forge::ForgeKind;
 use crate::git::ObjectReader;
 use crate::image::ImageRef;
 use crate::plan::tags::{Progress, TagState};
@@ -22,6 +23,7 @@ use branch::Releaser;
 pub struct ReleaseOptions<'a> {
     pub publish: PublishOptions<'a>,
     pub destination: Destination,
+    pub forge: Option<ForgeKind>,
     /// For each request to the forge.
     pub timeout: Duration,
 }

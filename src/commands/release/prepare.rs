@@ -5,17 +5,21 @@ use super::{Destination, ReleaseOptions};
 use crate::commands::branches::{AskRemote, Branches};
 use crate::commands::lines::require_lines;
 use crate::commands::{Cause, Context, usage};
-use crate::forge::{ForgeError, GitHub, Location};
+use crate::forge::{Forge, ForgeError, Location};
 use crate::git::Git;
 use crate::report::Diagnostics;
 
 /// `None` unless pull requests are to be written.
-pub fn forge(context: Context, options: &ReleaseOptions) -> Result<Option<GitHub>, Cause> {
+pub fn forge(context: Context, options: &ReleaseOptions) -> Result<Option<Forge>, Cause> {
     if options.destination != Destination::PullRequests || options.publish.dry_run {
         return Ok(None);
     }
-    let location = Location::find(context.checkout.remote_url().as_deref(), &crate::variable)?;
-    Ok(Some(GitHub::new(location, options.timeout)?))
+    let location = Location::find(
+        options.forge,
+        context.checkout.remote_url().as_deref(),
+        &crate::variable,
+    )?;
+    Ok(Some(Forge::new(location, options.timeout)?))
 }
 
 /// The branches to work on, with their tips and those of their `tagbuoy/*` branches fetched.
@@ -87,7 +91,7 @@ pub async fn verify_access(
     context: Context<'_>,
     git: &Git,
     branches: &Branches,
-    forge: Option<&GitHub>,
+    forge: Option<&Forge>,
 ) -> Result<(), Cause> {
     let Some(first) = branches.list.first() else {
         return Ok(());
@@ -96,13 +100,14 @@ pub async fn verify_access(
     if let Some(forge) = forge {
         match forge.pulls(&first.name, &head).await {
             Ok(_) => {}
-            Err(error @ (ForgeError::Unavailable(_) | ForgeError::Limited(_))) => {
+            Err(error @ (ForgeError::Unavailable(..) | ForgeError::Limited(..))) => {
                 return Err(error.into());
             }
             Err(error) => {
                 return Err(usage(format!(
-                    "cannot read the pull requests of {}: {error}; check GITHUB_TOKEN and GITHUB_REPOSITORY",
-                    forge.repository()
+                    "cannot read the pull requests of {}: {error}; check {}",
+                    forge.location().repository,
+                    forge.location().settings()
                 )));
             }
         }
@@ -110,7 +115,7 @@ pub async fn verify_access(
     let remote = context.checkout.remote();
     git.try_push(remote, &head, &first.commit).map_err(|error| {
         usage(format!(
-            "cannot push to `{remote}`: {error}; git needs credentials with `contents: write`"
+            "cannot push to `{remote}`: {error}; git needs credentials that may push, as `contents: write` gives"
         ))
     })
 }

@@ -4,7 +4,7 @@ use super::branch::Releaser;
 use super::earlier::Earlier;
 use super::proposal::{Extent, Proposal, WITHDRAWN, head_of, is_ours};
 use crate::commands::branches::Branch;
-use crate::forge::{ForgeError, GitHub, NewPullRequest, PullRequest, PullState};
+use crate::forge::{Forge, ForgeError, NewPullRequest, PullRequest, PullState};
 use crate::report::{Action, PullRequestRow};
 
 pub struct PullUpdate<'a> {
@@ -54,7 +54,7 @@ impl PullUpdate<'_> {
         Ok(())
     }
 
-    async fn open(&self, forge: &GitHub) -> Result<(PullRequest, Action), ForgeError> {
+    async fn open(&self, forge: &Forge) -> Result<(PullRequest, Action), ForgeError> {
         let new = NewPullRequest {
             base: &self.branch.name,
             head: &head_of(&self.branch.name),

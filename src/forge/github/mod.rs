@@ -1,127 +1,111 @@
-//! GitHub's pull requests. Only the fields in use are read, since they vary by server.
+//! GitHub's pull requests.
 
-mod client;
 mod releases;
-
-use std::time::Duration;
 
 use http::Method;
 use serde_json::{Value, json};
 
-use super::location::RepositoryName;
-use super::{ForgeError, Location, NewPullRequest, PullRequest, PullState};
-use crate::net;
-use client::Client;
+pub use releases::GitHub;
 
-const MAX_PAGES: usize = 200;
+use super::client::Client;
+use super::{ForgeError, NewPullRequest, PullRequest, PullState, text};
 
-pub struct GitHub {
-    client: Client,
-}
-
-impl GitHub {
-    pub fn new(location: Location, timeout: Duration) -> Result<Self, ForgeError> {
-        Ok(Self {
-            client: Client::new(location, timeout)?,
-        })
-    }
-
-    pub fn repository(&self) -> &RepositoryName {
-        &self.client.location.repository
-    }
-
-    /// Every pull request, open or not, from this repository's `head` into `base`.
-    pub async fn pulls(&self, base: &str, head: &str) -> Result<Vec<PullRequest>, ForgeError> {
-        let owned_head = format!("{}:{head}", self.repository().owner);
+pub(super) async fn pulls(
+    client: &Client,
+    base: &str,
+    head: &str,
+) -> Result<Vec<PullRequest>, ForgeError> {
+    let list = async |owner: &str| {
+        let owned_head = format!("{owner}:{head}");
         let query = [
             ("state", "all"),
             ("base", base),
             ("head", &owned_head),
             ("per_page", "100"),
         ];
-        let mut url = self.client.url("pulls");
-        url.query_pairs_mut().extend_pairs(query);
-
-        let mut pulls = Vec::new();
-        for _ in 0..MAX_PAGES {
-            let reply = self.client.call(Method::GET, &url, None).await?;
-            let page = reply
-                .json
-                .as_array()
-                .ok_or_else(|| unusable("its answer is not a list of pull requests"))?;
-            pulls.extend(
-                page.iter()
-                    .filter(|pull| self.is_between(pull, base, head))
-                    .filter_map(read),
-            );
-            match net::next_page(&url, &reply.headers)
-                .map_err(|error| unusable(&error.to_string()))?
-            {
-                None => return Ok(pulls),
-                Some(next) if next.origin() == url.origin() => url = next,
-                Some(_) => return Err(unusable("its next page is on another host")),
-            }
-        }
-        Err(unusable("its pages run in a loop"))
+        client.list(client.url("pulls", &query)).await
+    };
+    let owner = client.location.owner();
+    let mut listed = list(owner).await?;
+    // The filter knows only the present owner.
+    if client.was_redirected()
+        && let Ok(reply) = client.call(Method::GET, &client.url("", &[]), None).await
+        && let Some(new_owner) = reply.json["owner"]["login"]
+            .as_str()
+            .filter(|new| *new != owner)
+    {
+        listed = list(new_owner).await?;
     }
-
-    fn is_between(&self, pull: &Value, base: &str, head: &str) -> bool {
-        let from = pull["head"]["repo"]["full_name"].as_str();
-        let is_from_here =
-            from.is_none_or(|from| from.eq_ignore_ascii_case(&self.repository().to_string()));
+    let is_between = |pull: &&Value| {
+        let name = |side: &str| pull[side]["repo"]["full_name"].as_str();
+        let here = name("base").unwrap_or(&client.location.repository);
+        let is_from_here = name("head").is_none_or(|from| from.eq_ignore_ascii_case(here));
         is_from_here && pull["head"]["ref"] == head && pull["base"]["ref"] == base
-    }
+    };
+    Ok(listed.iter().filter(is_between).filter_map(read).collect())
+}
 
-    pub async fn open(&self, new: &NewPullRequest<'_>) -> Result<PullRequest, ForgeError> {
-        let fields = json!({
-            "base": new.base, "head": new.head, "title": new.title, "body": new.body, "draft": new.is_draft,
-        });
-        let reply = self.send(Method::POST, "pulls", fields).await?;
-        read(&reply).ok_or_else(|| unusable("its answer is not a pull request"))
+pub(super) async fn open(
+    client: &Client,
+    new: &NewPullRequest<'_>,
+) -> Result<Option<PullRequest>, ForgeError> {
+    let fields = json!({
+        "base": new.base, "head": new.head, "title": new.title, "body": new.body, "draft": new.is_draft,
+    });
+    match client.send(Method::POST, "pulls", fields).await {
+        Ok(reply) => Ok(read(&reply)),
+        Err(error) if error.to_string().contains("not permitted to create") => {
+            Err(ForgeError::Denied {
+                said: error.to_string(),
+                remedy: "turn on \"Allow GitHub Actions to create and approve pull requests\" \
+                     under Settings, Actions, General",
+            })
+        }
+        Err(error) => Err(error),
     }
+}
 
-    pub async fn update(
-        &self,
-        pull: &PullRequest,
-        title: &str,
-        body: &str,
-    ) -> Result<(), ForgeError> {
-        let route = format!("pulls/{}", pull.number);
-        self.send(Method::PATCH, &route, json!({"title": title, "body": body}))
-            .await?;
-        Ok(())
-    }
+pub(super) async fn update(
+    client: &Client,
+    pull: &PullRequest,
+    title: &str,
+    body: &str,
+) -> Result<(), ForgeError> {
+    edit(client, pull, json!({"title": title, "body": body})).await
+}
 
-    pub async fn close(&self, pull: &PullRequest, body: &str) -> Result<(), ForgeError> {
-        let route = format!("pulls/{}", pull.number);
-        self.send(
-            Method::PATCH,
-            &route,
-            json!({"state": "closed", "body": body}),
+pub(super) async fn close(
+    client: &Client,
+    pull: &PullRequest,
+    body: &str,
+) -> Result<(), ForgeError> {
+    edit(client, pull, json!({"state": "closed", "body": body})).await
+}
+
+async fn edit(client: &Client, pull: &PullRequest, fields: Value) -> Result<(), ForgeError> {
+    client
+        .send(Method::PATCH, &format!("pulls/{}", pull.number), fields)
+        .await
+        .map(drop)
+}
+
+pub(super) async fn label(
+    client: &Client,
+    pull: &PullRequest,
+    labels: &[String],
+) -> Result<(), ForgeError> {
+    let route = format!("issues/{}/labels", pull.number);
+    let reply = client
+        .send(Method::POST, &route, json!({"labels": labels}))
+        .await;
+    reply.map(drop).map_err(|error| {
+        error.with_remedy(
+            "create the label, or give the token `issues: write`, which a new label needs",
         )
-        .await?;
-        Ok(())
-    }
-
-    pub async fn label(&self, pull: &PullRequest, labels: &[String]) -> Result<(), ForgeError> {
-        let route = format!("issues/{}/labels", pull.number);
-        self.send(Method::POST, &route, json!({"labels": labels}))
-            .await?;
-        Ok(())
-    }
-
-    async fn send(&self, method: Method, route: &str, fields: Value) -> Result<Value, ForgeError> {
-        let url = self.client.url(route);
-        Ok(self.client.call(method, &url, Some(&fields)).await?.json)
-    }
+    })
 }
 
-fn unusable(why: &str) -> ForgeError {
-    ForgeError::Unavailable(why.to_owned())
-}
-
-fn read(pull: &Value) -> Option<PullRequest> {
-    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+pub(super) fn read(pull: &Value) -> Option<PullRequest> {
     let state = if pull["state"] == "open" {
         PullState::Open
     } else if pull["merged_at"].is_string() || pull["merged"] == true {
@@ -134,7 +118,7 @@ fn read(pull: &Value) -> Option<PullRequest> {
         number: pull["number"].as_u64()?,
         url: text(&pull["html_url"]),
         title: text(&pull["title"]),
-        body: text(&pull["body"]).replace("\r\n", "\n"),
+        body: text(&pull["body"]),
         labels: labels.map(|label| text(&label["name"])).collect(),
         head_commit: text(&pull["head"]["sha"]),
         state,

@@ -17,6 +17,7 @@
 mod distribution;
 mod gitea;
 pub mod github;
+pub mod gitlab;
 pub mod http;
 pub mod http2;
 mod outcome;

@@ -4,6 +4,7 @@ mod runner;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
@@ -14,18 +15,39 @@ use runner::{Finished, Job};
 const TAG: &str = concat!("v", env!("CARGO_PKG_VERSION"));
 const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
 
+const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
+const TARGET: &str = "x86_64-unknown-linux-musl";
+
 /// A scene whose GitHub also serves a release of the Action.
 struct Workflow {
     scene: Scene,
-    action: PathBuf,
-    /// Holds the release's files in `dist/`.
+    act: PathBuf,
+    /// Holds the Action in `action/`, and the release's files in `dist/`.
     files: Project,
 }
 
 impl Workflow {
     fn new() -> Option<Self> {
-        tool("bash").and(tool("curl"))?;
+        let act = tool("curl").and(tool("act"))?;
         let (scene, files) = (Scene::new(""), Project::without_git());
+        let workflow = Self { scene, act, files };
+        let Self { scene, files, .. } = &workflow;
+        for file in ["action.yml", "LICENSE"] {
+            files.write(
+                format!("action/{file}"),
+                fs::read(Path::new(SOURCE).join(file)).unwrap(),
+            );
+        }
+        for script in fs::read_dir(Path::new(SOURCE).join(".github/action"))
+            .unwrap()
+            .flatten()
+        {
+            files.write(
+                Path::new("action/.github/action").join(script.file_name()),
+                fs::read(script.path()).unwrap(),
+            );
+        }
+        workflow.give_source_that_prints("released");
         // The archive holds a launcher: compressing a debug build would take most of the suite's time.
         let (binary, endpoint) = (env!("CARGO_BIN_EXE_tagbuoy"), scene.registry.url());
         files.write(
@@ -40,7 +62,7 @@ impl Workflow {
                 .unwrap()
                 .success()
         );
-        assert!(pack(&files, TAG));
+        assert!(workflow.pack(TAG));
         let dist = files.path("dist");
         scene.github.intercept(move |request, serve| {
             match request
@@ -53,26 +75,27 @@ impl Workflow {
                 None => serve(),
             }
         });
-        Some(Self {
-            scene,
-            action: SOURCE.into(),
-            files,
-        })
+        Some(workflow)
+    }
+
+    fn pack(&self, tag: &str) -> bool {
+        let mut command = self.files.command("bash");
+        command.args([
+            "action/.github/action/pack.sh",
+            "build",
+            tag,
+            TARGET,
+            "dist",
+        ]);
+        command.output().unwrap().status.success()
     }
 
     fn archive(&self, suffix: &str) -> PathBuf {
-        self.files.path(format!(
-            "dist/tagbuoy-{TAG}-x86_64-unknown-linux-musl.tar.gz{suffix}"
-        ))
+        self.files
+            .path(format!("dist/tagbuoy-{TAG}-{TARGET}.tar.gz{suffix}"))
     }
 
-    /// `context` adds to, or replaces, that of a job that uses the Action at [`TAG`].
-    fn run(&self, context: &[(&str, &str)]) -> Finished {
-        let standing = [
-            ("github.action_repository", "acme/tagbuoy"),
-            ("github.action_ref", TAG),
-            ("github.token", GITHUB_TOKEN),
-        ];
+    fn run(&self, pin: &str, base: Option<&str>, inputs: &[(&str, &str)]) -> Finished {
         let mut variables = self.scene.github.variables().to_vec();
         // The toolchain's own `cargo` comes first, since rustup's finds no toolchain in an empty HOME.
         let toolchain = Path::new(env!("CARGO")).parent().unwrap().display();
@@ -81,61 +104,65 @@ impl Workflow {
             format!("{toolchain}:{}", std::env::var("PATH").unwrap()),
         ));
         variables.push(("CARGO_NET_OFFLINE", "true".into()));
-        let context = standing
-            .iter()
-            .chain(context)
-            .map(|&(name, value)| (name, value.into()))
-            .collect();
         Job {
+            act: &self.act,
             workspace: &self.scene.project,
-            action: &self.action,
-            cache: &self.files.home(),
-            context,
+            action: &self.files.path("action"),
+            uses: &format!("acme/tagbuoy@{pin}"),
+            inputs,
+            base,
+            token: GITHUB_TOKEN,
             variables,
         }
         .run()
     }
 
-    /// Swaps the Action's source for a crate that builds in a moment and prints `word` and its arguments.
-    fn with_source_that_prints(&mut self, word: &str) {
+    /// Runs one of the Action's scripts alone, from a checkout at `folder`.
+    fn script(&self, folder: &Path, name: &str, variables: &[(&str, &str)]) -> Outcome {
+        let temp = Project::without_git();
+        let mut command = self.scene.project.command("bash");
+        command
+            .arg(folder.join(".github/action").join(name))
+            .env("GITHUB_ACTION_PATH", folder);
+        command
+            .env("RUNNER_TEMP", temp.dir())
+            .env("GITHUB_OUTPUT", temp.path("output"));
+        command
+            .envs([("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64")])
+            .envs(self.scene.github.variables());
+        command
+            .envs(variables.iter().copied())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        Outcome::of(command.spawn().unwrap())
+    }
+
+    fn download(&self, repository: &str, pin: &str) -> Outcome {
+        self.script(
+            &self.files.path("action"),
+            "download.sh",
+            &[("ACTION_REPOSITORY", repository), ("ACTION_REF", pin)],
+        )
+    }
+
+    /// The Action's source is a crate that builds in a moment, and prints `word` and its arguments.
+    fn give_source_that_prints(&self, word: &str) {
         let package = format!("name = \"tagbuoy\"\nversion = \"{}\"\n", &TAG[1..]);
         let main = format!(
             "fn main() {{ println!(\"{word} {{:?}}\", std::env::args().skip(1).collect::<Vec<_>>()) }}"
         );
-        self.files.write(
-            "action/Cargo.toml",
-            format!("[package]\n{package}edition = \"2024\"\n[workspace]\n"),
-        );
-        self.files.write(
-            "action/Cargo.lock",
-            format!("version = 4\n\n[[package]]\n{package}"),
-        );
         self.files
+            .write(
+                "action/Cargo.toml",
+                format!("[package]\n{package}edition = \"2024\"\n[workspace]\n"),
+            )
+            .write(
+                "action/Cargo.lock",
+                format!("version = 4\n\n[[package]]\n{package}"),
+            )
             .write("action/src/main.rs", main)
             .write("action/config/data", "");
-        for file in [
-            "action.yml",
-            ".github/action/download.sh",
-            ".github/action/build.sh",
-            ".github/action/run.sh",
-        ] {
-            self.files.write(
-                format!("action/{file}"),
-                fs::read(Path::new(SOURCE).join(file)).unwrap(),
-            );
-        }
-        self.action = self.files.path("action");
     }
-}
-
-fn pack(files: &Project, tag: &str) -> bool {
-    let mut command = files.command(Path::new(SOURCE).join(".github/action/pack.sh"));
-    command
-        .args(["build", tag, "x86_64-unknown-linux-musl", "dist"])
-        .output()
-        .unwrap()
-        .status
-        .success()
 }
 
 fn parsed(text: &str) -> Value {
@@ -143,31 +170,37 @@ fn parsed(text: &str) -> Value {
 }
 
 #[test]
-fn check_fails_the_step_with_an_annotation_a_summary_and_outputs() {
+fn the_gate_fails_only_on_what_a_pull_request_adds() {
     let Some(workflow) = Workflow::new() else {
         return;
     };
-    let job = workflow.run(&[]);
-    assert_eq!(
-        ["exit-code", "changed", "tags"].map(|name| &*job.outputs[name]),
-        ["1", "false", "[]"],
-        "{}",
-        job.outcome
-    );
-    assert_eq!(
-        parsed(&fs::read_to_string(&job.outputs["report"]).unwrap())["findings"][0]["rule"],
-        "missing"
-    );
-    assert!(job.summary.contains("deploy/pod.yaml") && Path::new(&job.outputs["binary"]).is_file());
-    job.outcome
-        .exits(1)
-        .says("checksum is right")
-        .says("::error file=deploy/pod.yaml,line=6,");
-    workflow
-        .run(&[("inputs.since", "HEAD")])
+    let project = &workflow.scene.project;
+    project.git(&["checkout", "-q", "--detach"]);
+    let gate = || workflow.run(COMMIT, Some("main"), &[("since", "auto")]);
+    project.write("README.md", "Words").commit("Harmless");
+    gate()
         .outcome
         .exits(0)
+        .says("checksum is right")
         .says("1 old finding");
+
+    project
+        .write("deploy/new.yaml", ccm_pod("v2.5.9"))
+        .commit("Harmful");
+    let job = gate();
+    job.outcome
+        .exits(1)
+        .says("::error file=deploy/new.yaml,line=6,");
+    assert_eq!(
+        ["exit-code", "changed", "tags"].map(|name| &*job.outputs[name]),
+        ["1", "false", "[]"]
+    );
+    assert_eq!(job.report["findings"][0]["rule"], "missing");
+    let result = &job.sarif["runs"][0]["results"][0];
+    assert!(
+        result["partialFingerprints"]["primaryLocationLineHash"].is_string(),
+        "{result}"
+    );
 }
 
 #[test]
@@ -177,14 +210,21 @@ fn release_opens_pull_requests_and_says_so_in_its_outputs() {
     };
     workflow.scene.project.write("tagbuoy.toml", "");
     let release = |dry_run| {
-        let job = workflow.run(&[
-            ("inputs.command", "release --pr"),
-            ("inputs.images", CCM),
-            ("inputs.dry-run", dry_run),
-        ]);
+        let job = workflow.run(
+            TAG,
+            None,
+            &[
+                ("command", "release --pr"),
+                ("images", CCM),
+                ("dry-run", dry_run),
+            ],
+        );
         (job.outcome.never_says(GITHUB_TOKEN), job.outputs)
     };
-    release("yes").0.exits(2).says("dry-run");
+    release("yes")
+        .0
+        .exits(1)
+        .says("'dry-run' must be true or false");
     assert_eq!(release("true").1["changed"], "false");
     assert_eq!(workflow.scene.writes(), (0, 0, 0));
 
@@ -204,88 +244,11 @@ fn release_opens_pull_requests_and_says_so_in_its_outputs() {
 }
 
 #[test]
-fn a_download_with_a_wrong_or_missing_checksum_is_never_run() {
+fn other_source_is_built_and_its_inputs_are_never_expanded() {
     let Some(workflow) = Workflow::new() else {
         return;
     };
-    fs::write(
-        workflow.archive(".sha256"),
-        format!("{}  archive\n", "0".repeat(64)),
-    )
-    .unwrap();
-    workflow
-        .run(&[])
-        .outcome
-        .exits(1)
-        .says("does not match its checksum");
-    fs::remove_file(workflow.archive(".sha256")).unwrap();
-    workflow
-        .run(&[])
-        .outcome
-        .exits(1)
-        .says("could not be downloaded, so");
-    assert_eq!(workflow.scene.registry.requests().len(), 0);
-}
-
-#[test]
-fn a_release_is_not_packed_under_another_version() {
-    let Some(workflow) = Workflow::new() else {
-        return;
-    };
-    assert!(!pack(&workflow.files, "v99.0.0"));
-}
-
-#[test]
-fn without_a_release_the_source_is_built_and_cached_by_its_content() {
-    let Some(mut workflow) = Workflow::new() else {
-        return;
-    };
-    workflow.with_source_that_prints("first");
-    let commit = [(
-        "github.action_ref",
-        "0123456789abcdef0123456789abcdef01234567",
-    )];
-    workflow
-        .run(&commit)
-        .outcome
-        .exits(0)
-        .says("Compiling")
-        .says("first [");
-    assert_eq!(
-        workflow.scene.github.requests().len(),
-        0,
-        "a commit pin must not get a release's binary"
-    );
-    workflow
-        .run(&[("github.action_repository", "fork/tagbuoy")])
-        .outcome
-        .never_says("Compiling")
-        .says("first [");
-    workflow
-        .run(&[("github.action_ref", "")])
-        .outcome
-        .never_says("Compiling")
-        .says("first [");
-    workflow
-        .run(&[("github.action_ref", TAG.rsplit_once('.').unwrap().0)])
-        .outcome
-        .says("checksum is right");
-
-    workflow.with_source_that_prints("second");
-    workflow.run(&commit).outcome.exits(0).says("second [");
-}
-
-#[test]
-fn inputs_become_arguments_and_are_never_expanded() {
-    let Some(mut workflow) = Workflow::new() else {
-        return;
-    };
-    workflow.with_source_that_prints("got");
-    let run = |inputs: &[(&str, &str)]| {
-        workflow
-            .run(&[inputs, &[("github.action_ref", "main")]].concat())
-            .outcome
-    };
+    workflow.give_source_that_prints("got");
     let expected = [
         "check",
         "--format",
@@ -302,20 +265,109 @@ fn inputs_become_arguments_and_are_never_expanded() {
         "my docs",
         "-rf",
     ];
-    run(&[
-        ("inputs.images", "a/b, c/d\ne/f\n"),
-        ("inputs.config", "my config.toml"),
-        ("inputs.args", "--branch 'two words'\n\"$(echo x)\" *"),
-        ("inputs.paths", "my docs\r\n\n  -rf\n"),
-    ])
-    .says(&format!("got {expected:?}"));
-    run(&[("inputs.paths", "deploy 'my docs'")]).says(r#""--", "deploy", "my docs"]"#);
-    run(&[("inputs.args", "'unclosed")])
+    let inputs = [
+        ("images", "a/b, c/d\ne/f\n"),
+        ("config", "my config.toml"),
+        ("args", "--branch 'two words'\n\"$(echo x)\" *"),
+        ("paths", "my docs\r\n\n  -rf\n"),
+    ];
+    workflow
+        .run(COMMIT, None, &inputs)
+        .outcome
+        .exits(0)
+        .says("is not that of release")
+        .says(&format!("got {expected:?}"));
+
+    let run = |input| {
+        workflow.script(
+            &workflow.files.path("action"),
+            "run.sh",
+            &[("BINARY", "echo"), input],
+        )
+    };
+    run(("INPUT_PATHS", "deploy 'my  docs'")).says("-- deploy my  docs");
+    run(("INPUT_ARGS", "'unclosed"))
         .exits(2)
-        .never_says("got [");
-    run(&[("inputs.working-directory", "nowhere")])
+        .never_says("--format");
+    run(("INPUT_WORKING_DIRECTORY", "nowhere"))
         .exits(2)
-        .never_says("got [");
+        .never_says("--format");
+}
+
+#[test]
+fn only_a_sound_download_is_installed() {
+    let Some(workflow) = Workflow::new() else {
+        return;
+    };
+    let download = || workflow.download("acme/tagbuoy", TAG);
+    workflow
+        .download("acme/tagbuoy", "v0")
+        .says("checksum is right");
+    for repository in ["fork/tagbuoy", ""] {
+        workflow
+            .download(repository, TAG)
+            .exits(0)
+            .says("building from source");
+    }
+    fs::write(
+        workflow.archive(".sha256"),
+        format!("{}  archive\n", "0".repeat(64)),
+    )
+    .unwrap();
+    download().exits(1).says("does not match its checksum");
+    fs::remove_file(workflow.archive(".sha256")).unwrap();
+    download().exits(1).says("could not be downloaded, so");
+    fs::write(workflow.archive(""), "<html>Sign in</html>").unwrap();
+    download().exits(0).says("building from source");
+}
+
+#[test]
+fn inside_another_composite_action_it_uses_its_own_release() {
+    let Some(workflow) = Workflow::new() else {
+        return;
+    };
+    let folder = workflow.files.path(format!("_actions/acme/tagbuoy/{TAG}"));
+    fs::create_dir_all(folder.parent().unwrap()).unwrap();
+    fs::rename(workflow.files.path("action"), &folder).unwrap();
+    let outer = [("ACTION_REPOSITORY", "acme/outer"), ("ACTION_REF", "main")];
+    workflow
+        .script(&folder, "download.sh", &outer)
+        .exits(0)
+        .says("checksum is right");
+}
+
+#[test]
+fn a_release_is_not_packed_under_another_version() {
+    let Some(workflow) = Workflow::new() else {
+        return;
+    };
+    assert!(!workflow.pack("v99.0.0"));
+}
+
+#[test]
+fn the_actions_floating_tags_follow_the_newest_release_in_their_range() {
+    let Some(bash) = tool("bash") else { return };
+    let project = Project::with(&[]);
+    let remote = project.add_remote();
+    for release in ["v0.9.0", "v0.10.0", "v0.9.1"] {
+        project
+            .commit(release)
+            .git(&["tag", "-a", "-m", release, release]);
+        let mut command = project.command(&bash);
+        let output = command
+            .arg(Path::new(SOURCE).join(".github/action/move-tags.sh"))
+            .arg(release)
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
+    let tags = project.git(&[
+        "-C",
+        remote.to_str().unwrap(),
+        "tag",
+        "--format=%(refname:short) %(subject)",
+    ]);
+    assert_eq!(tags, "v0 v0.10.0\nv0.10 v0.10.0\nv0.9 v0.9.1");
 }
 
 #[test]

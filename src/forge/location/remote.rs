@@ -1,0 +1,57 @@
+//! What a git remote's URL says of its server.
+
+use crate::forge::ForgeKind;
+
+#[derive(Clone, Copy)]
+pub struct Remote<'a> {
+    url: &'a str,
+    /// With its port.
+    authority: &'a str,
+    pub host: &'a str,
+    /// `OWNER/NAME`, with any groups or the server's own folder before it.
+    pub path: &'a str,
+}
+
+impl<'a> Remote<'a> {
+    /// From `scheme://user@host/path` or `user@host:path`.
+    pub fn parse(url: &'a str) -> Option<Self> {
+        let (authority, path) = match url.split_once("://") {
+            Some((_, rest)) => rest.split_once('/')?,
+            None => url.split_once(':')?,
+        };
+        let authority = authority.rsplit('@').next()?;
+        let host = authority
+            .split(':')
+            .next()
+            .filter(|host| !host.is_empty())?;
+        let path = path.trim_matches('/');
+        Some(Self {
+            url,
+            authority,
+            host,
+            path: path.strip_suffix(".git").unwrap_or(path),
+        })
+    }
+
+    /// The kind of a forge that everyone knows.
+    pub fn public_forge(self) -> Option<ForgeKind> {
+        match self.host {
+            "github.com" | "ssh.github.com" => Some(ForgeKind::GitHub),
+            "gitlab.com" => Some(ForgeKind::GitLab),
+            "codeberg.org" | "gitea.com" => Some(ForgeKind::Gitea),
+            _ => None,
+        }
+    }
+
+    pub fn is_on(self, server: &str) -> bool {
+        reqwest::Url::parse(server).is_ok_and(|server| server.host_str() == Some(self.host))
+    }
+
+    /// The address of its web server. A port for SSH is not that one's.
+    pub fn server(self) -> String {
+        match self.url.split_once("://") {
+            Some((scheme @ ("http" | "https"), _)) => format!("{scheme}://{}", self.authority),
+            _ => format!("https://{}", self.host),
+        }
+    }
+}
