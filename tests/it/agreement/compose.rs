@@ -53,9 +53,9 @@ fn variables_are_filled_in_as_in_compose() {
     let (project, mut rng) = (Project::without_git(), rng());
     let (mut env, mut file) = ("BASE=b1\n".to_owned(), "services:\n".to_owned());
     let mut cases = Vec::new();
+    let variable = regex::Regex::new(r"N\b").unwrap();
     for number in 0..400 {
         let named = |form: &str| {
-            let variable = regex::Regex::new(r"N\b").unwrap();
             variable
                 .replace_all(form, format!("TAG{number}"))
                 .into_owned()
