@@ -20,7 +20,7 @@ const UNREACHED_DIVISOR: u32 = 6;
 pub struct Health {
     timeout: Duration,
     has_answered: bool,
-    /// The lanes that were served since the last revival.
+    /// The lanes that were served since the host was last given up.
     served: HashSet<LaneId>,
     refusing_since: Option<Instant>,
     failing_since: Option<Instant>,
