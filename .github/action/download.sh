@@ -47,6 +47,8 @@ fi
 [[ ! -x $root/bin/$program ]] || finish true "An earlier step installed tagbuoy $version."
 [[ -n $target ]] || finish false "No release is built for $RUNNER_OS $RUNNER_ARCH; building from source."
 [[ -n $repository ]] || finish false "The Action is a local one; building from source."
+# There the Action comes from another server, and on this one its name may be anyone's.
+[[ -z ${GITEA_ACTIONS:-}${FORGEJO_ACTIONS:-} ]] || finish false "This is no GitHub runner; building from source."
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

@@ -181,8 +181,11 @@ impl Checkout {
     /// A job can check out another repository than its own.
     fn is_what_ci_builds(&self) -> bool {
         let path = self.remote_url().and_then(|url| hosted_path(&url));
-        path.zip(ci::repository())
-            .is_none_or(|(path, built)| path.to_lowercase().ends_with(&built.to_lowercase()))
+        path.zip(ci::repository()).is_none_or(|(path, built)| {
+            format!("/{path}")
+                .to_lowercase()
+                .ends_with(&format!("/{built}").to_lowercase())
+        })
     }
 
     /// A branch's name without `refs/heads/` or the remote's name before it.

@@ -103,13 +103,38 @@ pub fn wrong_type(
 ) -> Result<Option<String>, Failure> {
     let what = match wanted {
         Artifact::Any => None,
-        Artifact::Image => snapshot.manifest(repository, digest)?.content.if_no_image(),
+        Artifact::Image => match snapshot.manifest(repository, digest)?.content {
+            Content::Unstated if holds_only_artifacts(snapshot, repository, digest)? => {
+                Some("an index that holds no image")
+            }
+            content => content.if_no_image(),
+        },
         Artifact::Chart => match snapshot.manifest(repository, digest)?.content {
             Content::Chart | Content::Unstated => None,
             _ => Some("not a Helm chart"),
         },
     };
     Ok(what.map(|what| format!("it is {what}")))
+}
+
+/// Whether an index has entries, and all are known to be something else than images.
+fn holds_only_artifacts(
+    snapshot: &Snapshot,
+    repository: &Repository,
+    digest: &Digest,
+) -> Result<bool, Failure> {
+    let children = children(snapshot, repository, digest, MAX_INDEX_DEPTH)?;
+    for child in children
+        .iter()
+        .filter(|child| !child.is_index && !child.is_attestation)
+    {
+        match snapshot.manifest(repository, &child.digest) {
+            Ok(manifest) if manifest.content.if_no_image().is_some() => {}
+            Ok(_) | Err(Failure::Missing) => return Ok(false),
+            Err(failure) => return Err(failure),
+        }
+    }
+    Ok(children.iter().any(|child| !child.is_index))
 }
 
 /// Why it cannot be pulled, in words; `None` if it can.

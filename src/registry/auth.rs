@@ -312,7 +312,7 @@ impl Session {
         if let Ok(token) = &issued {
             self.transport.secrets.add(&token.value);
         }
-        let grant = Arc::new(Grant::new(issued));
+        let grant = Arc::new(Grant::new(issued, slot.as_deref()));
         *slot = Some(grant.clone());
         Some(grant)
     }
@@ -348,6 +348,7 @@ impl Session {
                     None,
                 ))
                 .await,
+                None,
             );
             request.authorization = Some(grant.header.clone()?);
             let turn = self.transport.scheduler.turn(repository, true).await?;

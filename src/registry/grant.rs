@@ -45,13 +45,15 @@ pub struct Grant {
     pub is_renewable: bool,
     issued: Instant,
     lifetime: Duration,
+    /// The one before it ran out unused.
+    must_be_used: bool,
     was_used: AtomicBool,
     was_accepted: AtomicBool,
     was_rejected: AtomicBool,
 }
 
 impl Grant {
-    pub fn new(issued: Result<AuthToken, LookupError>) -> Self {
+    pub fn new(issued: Result<AuthToken, LookupError>, previous: Option<&Self>) -> Self {
         let lifetime = issued
             .as_ref()
             .map_or(Some(FAILURE_LIFETIME), |token| token.lifetime);
@@ -60,6 +62,8 @@ impl Grant {
             is_renewable: lifetime.is_some(),
             issued: Instant::now(),
             lifetime: lifetime.unwrap_or(Duration::MAX),
+            must_be_used: previous
+                .is_some_and(|previous| !previous.was_used.load(Ordering::Relaxed)),
             was_used: AtomicBool::new(false),
             was_accepted: AtomicBool::new(false),
             was_rejected: AtomicBool::new(false),
@@ -77,17 +81,21 @@ impl Grant {
             && !self.was_rejected.load(Ordering::Relaxed)
     }
 
-    /// Whether to send it now. Each is sent at least once, or else tokens that last less than the
+    /// Whether to send it now. Of two in a row one is sent, or else tokens that last less than the
     /// wait for a turn would be fetched for ever.
     pub fn take_for_request(&self, max_age: Duration) -> bool {
-        let was_used = self.was_used.swap(true, Ordering::Relaxed);
-        self.is_valid(max_age) || !was_used
+        let is_taken =
+            self.is_valid(max_age) || (self.must_be_used && !self.was_used.load(Ordering::Relaxed));
+        self.was_used.fetch_or(is_taken, Ordering::Relaxed);
+        is_taken
     }
 
     /// Whether a request that was `sent` with it cannot have been turned away for its age, even if the
-    /// registry overstated its lifetime. `interval` is the least wait for a turn.
+    /// registry overstated its lifetime. The least wait for a turn is the pace's `interval`, or
+    /// as long as a request takes.
     pub fn was_fresh(&self, sent: Instant, interval: Duration) -> bool {
-        self.age_at(sent) <= FRESH_FOR + 2 * interval && self.issued.elapsed() < self.lifetime
+        self.age_at(sent) <= FRESH_FOR + 2 * interval + sent.elapsed()
+            && self.issued.elapsed() < self.lifetime
     }
 
     /// Whether the registry has taken it before, so that a 401 now means that it ran out.

@@ -41,8 +41,8 @@ impl Limit {
 
 #[derive(Clone, Copy, Debug)]
 struct Scenario {
-    /// It counts token requests too.
     limit: Limit,
+    limits_tokens: bool,
     says_when_to_retry: bool,
     repositories: usize,
     tags: usize,
@@ -61,6 +61,7 @@ struct Scenario {
 
 const PLAIN: Scenario = Scenario {
     limit: Limit::Bucket(1e6, 1e6),
+    limits_tokens: true,
     says_when_to_retry: true,
     repositories: 1,
     tags: 1,
@@ -99,6 +100,7 @@ impl Scenario {
             stalls: 0.01 * rng.f64(),
             errors: 0.03 * rng.f64(),
             is_multiplexed: rng.bool(),
+            limits_tokens: rng.u8(..3) > 0,
             ..PLAIN
         };
         let seconds = 120.0 + 180.0 * rng.f64();
@@ -111,7 +113,11 @@ impl Scenario {
     /// For the challenge, a request for each tag, and as few tokens as last for those.
     fn least_seconds(&self) -> f64 {
         let per_token = self.limit.most_requests(self.token_lifetime as f64) as usize - 1;
-        let tokens = self.tags.div_ceil(per_token);
+        let tokens = if self.limits_tokens {
+            self.tags.div_ceil(per_token)
+        } else {
+            0
+        };
         self.limit
             .least_seconds(1 + self.repositories * (tokens + self.tags))
     }
@@ -174,7 +180,9 @@ impl Registry {
         let bare = |status| response(status, ("server", "simulated".into()), String::new());
         let path = request.url.path();
         state.requests += 1;
-        if let Err(wait) = self.admit(state, now) {
+        if (scenario.limits_tokens || path != "/token")
+            && let Err(wait) = self.admit(state, now)
+        {
             state.refusals += 1;
             return Some(match scenario.says_when_to_retry {
                 true => response(429, ("retry-after", wait.ceil().to_string()), String::new()),
@@ -384,6 +392,22 @@ async fn a_private_repository_is_still_denied_under_a_limit() {
     )
     .await;
     assert_eq!((run.denied, run.found, run.missing), (50, 50, 0), "{run:?}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_private_repository_is_still_denied_by_a_slow_host_with_one_request_in_flight() {
+    let run = run(
+        HOST,
+        Scenario {
+            repositories: 9,
+            latency: 0.8,
+            has_private: true,
+            ..PLAIN
+        },
+        Some(1),
+    )
+    .await;
+    assert_eq!((run.denied, run.found), (1, 8), "{run:?}");
 }
 
 #[tokio::test(start_paused = true)]

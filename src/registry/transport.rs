@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep, timeout};
 use super::endpoints::Route;
 use super::request::Request;
 use super::response::Response;
-use super::scheduler::{Ending, Scheduler, Turn};
+use super::scheduler::{Ending, Failure, Scheduler, Turn};
 use super::secrets::Secrets;
 use super::wire::{Wire, WireError};
 use super::{Log, LookupError, Settings};
@@ -83,10 +83,13 @@ impl Transport {
             budget.saturating_sub(spent.time),
             Box::pin(self.send_hedged(request)),
         );
-        let (problem, response) = match turn.run(sending).await? {
+        let outcome = turn.run(sending).await?;
+        let is_unreachable = matches!(outcome, Ok(Err(_)));
+        let (problem, response) = match outcome {
             Ok(Ok(response)) if response.is_rate_limit() => {
                 turn.end(Ending::Refused {
                     retry_after: response.retry_after(),
+                    is_for_token: request.is_for_token,
                     problem: &format!("rate limit: {}", response.describe()),
                 });
                 return Ok(None);
@@ -97,7 +100,7 @@ impl Transport {
             Ok(Ok(response)) => {
                 turn.end(Ending::Served {
                     is_multiplexed: response.is_multiplexed,
-                    is_interim: request.is_for_token && response.status.is_success(),
+                    is_token: request.is_for_token && response.status.is_success(),
                 });
                 return Ok(Some(response));
             }
@@ -119,11 +122,11 @@ impl Transport {
         let wait = backoff(spent.attempts).max(asked.unwrap_or_default());
         spent.time += started.elapsed() + wait;
         let is_lost = spent.attempts >= MAX_ATTEMPTS || spent.time >= budget;
-        turn.end(Ending::Failed {
-            was_answered: response.is_some(),
+        turn.end(Ending::Failed(Failure {
+            is_unreachable,
             is_lost,
             problem: &problem,
-        });
+        }));
         if is_lost {
             return Err(LookupError::Unavailable(problem));
         }

@@ -56,6 +56,12 @@ impl Location {
             ForgeKind::GitLab => gitlab(remote, variable),
             ForgeKind::Gitea => gitea(remote, variable),
             ForgeKind::GitHub => {
+                if kind.is_none()
+                    && let Some(remote) = remote
+                    && is_away_from_github(remote, variable)
+                {
+                    return Err(LocationError::OtherHost(remote.host.into()));
+                }
                 let location = Self::on_github(remote_url, variable);
                 let is_elsewhere = matches!(location, Err(LocationError::OtherHost(_)));
                 if !is_elsewhere && token(&GITHUB_TOKENS, variable).is_none() {
@@ -131,6 +137,18 @@ fn likely_kind(remote: Option<Remote>, variable: Variables) -> ForgeKind {
     }
 }
 
+/// Whether the branches would go to another server than the one that GitHub's variables name.
+fn is_away_from_github(remote: Remote, variable: Variables) -> bool {
+    if remote.public_forge() == Some(ForgeKind::GitHub) {
+        return is_gitea_runner(variable);
+    }
+    let mut named = ["GITHUB_SERVER_URL", "GITHUB_API_URL"]
+        .into_iter()
+        .filter_map(variable);
+    // For SSH, the host may be an alias.
+    remote.is_web() && !named.any(|server| remote.is_on(&server))
+}
+
 fn is_gitea_runner(variable: Variables) -> bool {
     variable("GITEA_ACTIONS")
         .or(variable("FORGEJO_ACTIONS"))
@@ -182,13 +200,21 @@ fn gitlab(remote: Option<Remote>, variable: Variables) -> Result<Location, Locat
     let unknown = || LocationError::Repository(ForgeKind::GitLab, ADD_REMOTE);
     let named_api = of_ci(variable("CI_API_V4_URL"), remote);
     let own_path = named_api.as_ref().and_then(|_| variable("CI_PROJECT_PATH"));
-    let is_own = |remote: Remote| {
-        own_path
-            .as_ref()
-            .is_some_and(|own| format!("/{}", remote.path).ends_with(&format!("/{own}")))
-    };
-    let repository = match remote {
-        Some(remote) if !is_own(remote) => Some(remote.path.to_owned()),
+    // The server may lie in a folder.
+    let folder = named_api.as_ref().and_then(|api| {
+        api.splitn(4, '/')
+            .nth(3)?
+            .trim_end_matches('/')
+            .strip_suffix("api/v4")
+    });
+    let path = remote.map(|remote| {
+        remote
+            .path
+            .strip_prefix(folder.unwrap_or_default())
+            .unwrap_or(remote.path)
+    });
+    let repository = match path {
+        Some(path) if Some(path) != own_path.as_deref() => Some(path.to_owned()),
         // The number outlasts a move.
         _ => variable("CI_PROJECT_ID").or(own_path.clone()),
     };
@@ -387,6 +413,24 @@ mod tests {
                 "https://a.example/a/c",
                 &format!("{pipeline} {all}"),
                 Ok("https://a.example/api/v4 a/c lab"),
+            ),
+            (
+                None,
+                "https://a.example/x/a/b",
+                &format!("{pipeline} {all}"),
+                Ok("https://a.example/api/v4 x/a/b lab"),
+            ),
+            (
+                None,
+                "https://a.example/a/b",
+                "GITHUB_REPOSITORY=a/b GITHUB_TOKEN=hub",
+                Err(LocationError::OtherHost("a.example".into())),
+            ),
+            (
+                None,
+                "https://github.com/a/b",
+                runner,
+                Err(LocationError::OtherHost("github.com".into())),
             ),
             (
                 None,

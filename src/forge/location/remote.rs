@@ -47,6 +47,10 @@ impl<'a> Remote<'a> {
         reqwest::Url::parse(server).is_ok_and(|server| server.host_str() == Some(self.host))
     }
 
+    pub fn is_web(self) -> bool {
+        self.url.starts_with("http://") || self.url.starts_with("https://")
+    }
+
     /// The address of its web server. A port for SSH is not that one's.
     pub fn server(self) -> String {
         match self.url.split_once("://") {

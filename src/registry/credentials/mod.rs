@@ -122,9 +122,11 @@ fn from_variables([of_host, user, password]: [&str; 3], host: &str) -> Option<Cr
 
 /// A token from an Enterprise Server is for that server's registry, not for ghcr.io.
 fn from_github(api: &Url, variable: &dyn Fn(&str) -> Option<String>) -> Option<Credential> {
-    let server = variable("GITHUB_SERVER_URL").map(|url| host_of(&url));
+    let server = variable("GITHUB_SERVER_URL")
+        .or_else(|| variable("GITHUB_API_URL"))
+        .map(|url| host_of(&url));
     let registry = match server.as_deref() {
-        None | Some("github.com") => "ghcr.io".to_owned(),
+        None | Some("github.com" | "api.github.com") => "ghcr.io".to_owned(),
         Some(server) => format!("containers.{server}"),
     };
     if api.scheme() != "https" || api.authority() != registry {
@@ -150,7 +152,7 @@ mod tests {
     fn the_github_token_goes_to_githubs_registry_alone() {
         let gets_token = |api: &str, server: Option<&str>| {
             let variable = |name: &str| {
-                if name == "GITHUB_SERVER_URL" {
+                if name.ends_with("_URL") {
                     server.map(str::to_owned)
                 } else {
                     Some("t".to_owned())

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::Failure;
 use super::queue::LaneId;
 
 /// Fewer repositories that fail say nothing of their host.
@@ -13,7 +14,7 @@ const FAILING_LANES: usize = 8;
 const LOST_REQUESTS: usize = 3;
 /// A limit may be by the minute, so it is waited out for this many timeouts.
 const TIMEOUTS_FOR_A_LIMIT: u32 = 4;
-/// A host that has never answered gets this fraction of the timeout.
+/// A host that has never taken a connection gets this fraction of the timeout.
 const UNREACHED_DIVISOR: u32 = 6;
 
 #[derive(Default)]
@@ -23,6 +24,7 @@ pub struct Health {
     /// The lanes that were served since the host was last given up.
     served: HashSet<LaneId>,
     refusing_since: Option<Instant>,
+    refusing: HashSet<LaneId>,
     failing_since: Option<Instant>,
     failing: HashSet<LaneId>,
     lost: HashMap<LaneId, usize>,
@@ -55,38 +57,48 @@ impl Health {
         self.served.insert(lane);
         self.lost.remove(&lane);
         self.failing.clear();
+        self.refusing.clear();
         (self.refusing_since, self.failing_since) = (None, None);
     }
 
-    pub fn refused(&mut self, now: Instant, retry_after: Option<Duration>, problem: &str) {
+    /// A limit that does not lift may be one repository's, so the host goes only with the second.
+    pub fn refused(
+        &mut self,
+        lane: LaneId,
+        now: Instant,
+        retry_after: Option<Duration>,
+        problem: &str,
+    ) {
         let patience = self.timeout.saturating_mul(TIMEOUTS_FOR_A_LIMIT);
         let waited = now - *self.refusing_since.get_or_insert(now);
         self.failing_since = None;
-        if let Some(asked) = retry_after.filter(|asked| *asked > patience) {
-            self.host = Some(format!(
-                "{problem}, and asked for a wait of {}s",
-                asked.as_secs()
-            ));
-        } else if waited >= patience || (waited >= self.timeout && self.served.is_empty()) {
-            self.host = Some(problem.to_owned());
-        }
-        if self.host.is_some() {
-            // It told us to stay away, so it is not revived.
+        self.refusing.insert(lane);
+        let why = match retry_after.filter(|asked| *asked > patience) {
+            Some(asked) => format!("{problem}, and asked for a wait of {}s", asked.as_secs()),
+            None if waited >= patience || (waited >= self.timeout && self.served.is_empty()) => {
+                problem.to_owned()
+            }
+            None => return,
+        };
+        // It told us to stay away, so it is not revived.
+        if self.refusing.len() == 1 {
+            self.served.remove(&lane);
+            self.lanes.insert(lane, why);
+        } else {
             self.served.clear();
+            self.host = Some(why);
         }
     }
 
-    /// `is_lost` says that the request has no retry left.
-    pub fn failed(
-        &mut self,
-        lane: LaneId,
-        sent: Instant,
-        now: Instant,
-        is_lost: bool,
-        problem: &str,
-    ) {
+    pub fn failed(&mut self, lane: LaneId, sent: Instant, now: Instant, failure: &Failure) {
+        let Failure {
+            is_unreachable,
+            is_lost,
+            problem,
+        } = *failure;
         self.failing.insert(lane);
         let waited = now - *self.failing_since.get_or_insert(sent);
+        self.has_answered |= !is_unreachable;
         let is_unreached = !self.has_answered && waited >= self.timeout / UNREACHED_DIVISOR;
         if is_unreached || (self.seems_down() && waited >= self.timeout.mul_f64(0.9)) {
             self.host.get_or_insert_with(|| problem.to_owned());

@@ -56,21 +56,25 @@ pub struct Turn {
 
 /// How an attempt ended. The texts are for people to read.
 pub enum Ending<'a> {
-    /// A token `is_interim`: a host that gives out nothing else is not serving.
+    /// A host that gives out nothing but tokens is not serving.
     Served {
         is_multiplexed: bool,
-        is_interim: bool,
+        is_token: bool,
     },
     Refused {
         retry_after: Option<Duration>,
+        is_for_token: bool,
         problem: &'a str,
     },
-    /// It `is_lost` if it has no retry left.
-    Failed {
-        was_answered: bool,
-        is_lost: bool,
-        problem: &'a str,
-    },
+    Failed(Failure<'a>),
+}
+
+pub struct Failure<'a> {
+    /// The connection failed, which a timeout does not show.
+    pub is_unreachable: bool,
+    /// The request has no retry left.
+    pub is_lost: bool,
+    pub problem: &'a str,
 }
 
 impl Scheduler {
@@ -250,37 +254,38 @@ impl Turn {
         match ending {
             Ending::Served {
                 is_multiplexed,
-                is_interim,
+                is_token,
             } => {
-                pace.served(sent, self.was_held_back);
                 window.served(now - sent, is_multiplexed);
                 health.answered();
-                if !is_interim {
+                if is_token {
+                    pace.served_token(sent, self.was_held_back);
+                } else {
+                    pace.served(sent, self.was_held_back);
                     queue.served(lane);
                     health.served(lane);
                 }
             }
             Ending::Refused {
                 retry_after,
+                is_for_token,
                 problem,
             } => {
-                pace.refused(sent, now, retry_after);
+                health.answered();
+                health.refused(lane, now, retry_after, problem);
+                pace.counts_tokens |= is_for_token;
+                pace.refused(
+                    sent,
+                    now,
+                    retry_after.filter(|_| health.why_given_up(lane).is_none()),
+                );
                 window.start_over();
                 queue.failed(lane);
-                health.answered();
-                health.refused(now, retry_after, problem);
             }
-            Ending::Failed {
-                was_answered,
-                is_lost,
-                problem,
-            } => {
-                if was_answered {
-                    health.answered();
-                }
+            Ending::Failed(failure) => {
                 window.shrink();
                 queue.failed(lane);
-                health.failed(lane, sent, now, is_lost, problem);
+                health.failed(lane, sent, now, &failure);
                 if health.seems_down() {
                     pace.pause(sent, now);
                     window.start_over();

@@ -27,6 +27,8 @@ pub struct Pace {
     /// Requests a second; infinite until a limit is known.
     rate: f64,
     max_rate: f64,
+    /// Token requests count against the limit: it is a stated one, or one of them was refused.
+    pub counts_tokens: bool,
     /// The rate that was last refused, and the pause that this cost.
     refused: Option<(f64, Duration)>,
     next: Instant,
@@ -44,6 +46,7 @@ impl Pace {
         Self {
             rate: max_rate,
             max_rate,
+            counts_tokens: max_rate.is_finite(),
             refused: None,
             next: now,
             paused_until: now,
@@ -105,6 +108,15 @@ impl Pace {
             _ => (self.rate * QUICK_GROWTH).min(1.0),
         };
         self.rate = (self.rate + growth).min(self.max_rate);
+    }
+
+    /// One that does not count still waits for its turn, so that it is young when it is used.
+    pub fn served_token(&mut self, sent: Instant, was_held_back: bool) {
+        if self.counts_tokens {
+            self.served(sent, was_held_back);
+        } else {
+            self.unsend();
+        }
     }
 
     pub fn refused(&mut self, sent: Instant, now: Instant, retry_after: Option<Duration>) {

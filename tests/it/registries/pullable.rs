@@ -150,3 +150,20 @@ fn a_windows_build_may_change_its_revision_and_not_be_dropped() {
         [r#"["windows/amd64"]"#]
     );
 }
+
+#[test]
+fn an_index_must_hold_an_image() {
+    let registry = Registry::start();
+    let chart = registry.push_untagged(APP, &Image::chart(b"packed"));
+    let attestation = Image::index("new", &["unknown/unknown"]);
+    let of_chart =
+        edited(
+            attestation.clone(),
+            |body| {
+                body["manifests"] = json!([{"mediaType": OCI_MANIFEST, "digest": chart, "size": 1}])
+            },
+        );
+    for index in [attestation, of_chart] {
+        assert_broken(&registry, &scene(&registry, &index), "holds no image");
+    }
+}

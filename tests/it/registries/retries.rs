@@ -235,3 +235,23 @@ fn a_closed_port_is_unknown_and_named() {
         ["unknown"]
     );
 }
+
+#[test]
+fn a_first_repository_that_is_silent_or_shut_off_does_not_condemn_its_host() {
+    for answer in [
+        Response::stall(),
+        Response::new(429).header("Retry-After", "3600"),
+    ] {
+        let registry = Registry::start();
+        let project = pod_with(seed_many(&registry, 4, 1));
+        registry.fail("HEAD", "/app0/", usize::MAX, answer);
+        let outcome = project
+            .tagbuoy("check --concurrency 1 --timeout 2s")
+            .against(&registry)
+            .json();
+        assert_eq!(
+            outcome.exits(3).statuses(),
+            ["unknown", "found", "found", "found"]
+        );
+    }
+}
