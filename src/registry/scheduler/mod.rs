@@ -273,7 +273,9 @@ impl Turn {
             } => {
                 health.answered();
                 health.refused(lane, now, retry_after, problem);
-                pace.counts_tokens |= is_for_token;
+                if is_for_token {
+                    pace.refused_token();
+                }
                 pace.refused(
                     sent,
                     now,

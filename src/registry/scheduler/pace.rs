@@ -18,6 +18,8 @@ const QUICK_GROWTH: f64 = 0.15;
 const RECOVERY: f64 = 25.0;
 /// A rate this much above the refused one shows that the limit has moved.
 const MOVED: f64 = 1.15;
+/// So many tokens at once, with none refused, show that the limit does not count them.
+const FREE_TOKENS: u32 = 8;
 const FIRST_PAUSE: Duration = Duration::from_millis(125);
 const MAX_PAUSE: Duration = Duration::from_secs(4);
 /// How late a timer may fire without lowering the rate.
@@ -27,8 +29,8 @@ pub struct Pace {
     /// Requests a second; infinite until a limit is known.
     rate: f64,
     max_rate: f64,
-    /// Token requests count against the limit: it is a stated one, or one of them was refused.
-    pub counts_tokens: bool,
+    /// Tokens that were served before there was a pace; `None` once one has been refused.
+    free_tokens: Option<u32>,
     /// The rate that was last refused, and the pause that this cost.
     refused: Option<(f64, Duration)>,
     next: Instant,
@@ -46,7 +48,7 @@ impl Pace {
         Self {
             rate: max_rate,
             max_rate,
-            counts_tokens: max_rate.is_finite(),
+            free_tokens: Some(0),
             refused: None,
             next: now,
             paused_until: now,
@@ -112,11 +114,16 @@ impl Pace {
 
     /// One that does not count still waits for its turn, so that it is young when it is used.
     pub fn served_token(&mut self, sent: Instant, was_held_back: bool) {
-        if self.counts_tokens {
-            self.served(sent, was_held_back);
-        } else {
-            self.unsend();
+        match &mut self.free_tokens {
+            Some(FREE_TOKENS..) => return self.unsend(),
+            Some(count) if self.rate.is_infinite() => *count += 1,
+            _ => {}
         }
+        self.served(sent, was_held_back);
+    }
+
+    pub fn refused_token(&mut self) {
+        self.free_tokens = None;
     }
 
     pub fn refused(&mut self, sent: Instant, now: Instant, retry_after: Option<Duration>) {
