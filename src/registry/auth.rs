@@ -15,6 +15,7 @@ use super::grant::{Access, Grant, Scope};
 use super::notes::Notes;
 use super::request::Request;
 use super::response::Response;
+use super::scheduler::Errand;
 use super::token::{self, AuthToken};
 use super::transport::{Spent, Transport};
 use super::{LookupError, Settings};
@@ -144,8 +145,13 @@ impl Session {
         let mut has_replaced_unused_token = false;
         let mut ran_out_at = None;
         for round in 0..MAX_AUTH_ROUNDS {
+            let errand = if round == 0 {
+                Errand::Lookup
+            } else {
+                Errand::SecondTry
+            };
             let (response, grant) = self
-                .send_authorized(scope, &mut request, round > 0, &mut spent)
+                .send_authorized(scope, &mut request, errand, &mut spent)
                 .await?;
             if self.wants_tls(&request, &response) {
                 let _ = locked(&self.api).set_scheme("https");
@@ -196,7 +202,7 @@ impl Session {
         &self,
         scope: &Scope,
         request: &mut Request,
-        is_urgent: bool,
+        errand: Errand,
         spent: &mut Spent,
     ) -> Result<(Response, Option<Arc<Grant>>), LookupError> {
         loop {
@@ -213,7 +219,7 @@ impl Session {
             let turn = self
                 .transport
                 .scheduler
-                .turn(&scope.repository, is_urgent)
+                .turn(&scope.repository, errand)
                 .await?;
             let is_current = match &grant {
                 Some(grant) => grant.take_for_request(*locked(&self.max_token_age)),
@@ -351,7 +357,11 @@ impl Session {
                 None,
             );
             request.authorization = Some(grant.header.clone()?);
-            let turn = self.transport.scheduler.turn(repository, true).await?;
+            let turn = self
+                .transport
+                .scheduler
+                .turn(repository, Errand::SecondTry)
+                .await?;
             if let Some(response) =
                 Box::pin(self.transport.attempt(turn, &request, &mut spent)).await?
                 && (!response.is_denial()

@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep, timeout};
 use super::endpoints::Route;
 use super::request::Request;
 use super::response::Response;
-use super::scheduler::{Ending, Failure, Scheduler, Turn};
+use super::scheduler::{Ending, Errand, Failure, Scheduler, Turn};
 use super::secrets::Secrets;
 use super::wire::{Wire, WireError};
 use super::{Log, LookupError, Settings};
@@ -59,11 +59,13 @@ impl Transport {
     /// authorization does not run out.
     pub async fn send(&self, repository: &str, request: &Request) -> Result<Response, LookupError> {
         let mut spent = Spent::default();
+        let errand = if request.is_for_token {
+            Errand::Token
+        } else {
+            Errand::Lookup
+        };
         loop {
-            let turn = self
-                .scheduler
-                .turn(repository, request.is_for_token)
-                .await?;
+            let turn = self.scheduler.turn(repository, errand).await?;
             if let Some(response) = self.attempt(turn, request, &mut spent).await? {
                 return Ok(response);
             }

@@ -37,12 +37,21 @@ pub struct Scheduler {
 }
 
 struct State {
-    queue: Queue<oneshot::Sender<Turn>>,
+    queue: Queue<(oneshot::Sender<Turn>, Errand)>,
     window: Window,
     pace: Pace,
     health: Health,
     /// When the earliest timer fires.
     alarm: Option<Instant>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Errand {
+    Lookup,
+    /// It has a new token to try, and goes first in its lane while that is fresh.
+    SecondTry,
+    /// It goes first too.
+    Token,
 }
 
 /// The right to send one request.
@@ -97,17 +106,19 @@ impl Scheduler {
         })
     }
 
-    /// Fails only if the host or the repository is given up. An urgent request goes first in its lane.
+    /// Fails only if the host or the repository is given up.
     pub async fn turn(
         self: &Arc<Self>,
         repository: &str,
-        is_urgent: bool,
+        errand: Errand,
     ) -> Result<Turn, LookupError> {
         let (sender, receiver) = oneshot::channel();
         let lane = {
             let mut state = locked(&self.state);
             let lane = state.queue.lane(repository);
-            state.queue.push(lane, sender, is_urgent);
+            state
+                .queue
+                .push(lane, (sender, errand), errand != Errand::Lookup);
             lane
         };
         self.dispatch();
@@ -176,7 +187,7 @@ impl Scheduler {
                 self.wake_at(ready_at.min(now + TICK), state);
                 return None;
             }
-            let waiter = state.queue.pop(lane)?;
+            let (waiter, errand) = state.queue.pop(lane)?;
             if is_given_up || waiter.is_closed() {
                 continue;
             }
@@ -186,7 +197,7 @@ impl Scheduler {
                 lane,
                 given: now,
                 is_probe: state.window.send(now),
-                was_held_back: state.pace.send(now),
+                was_held_back: state.pace.send(now, errand == Errand::Token),
             };
             return Some((waiter, turn));
         }

@@ -34,6 +34,8 @@ pub struct Pace {
     /// The rate that was last refused, and the pause that this cost.
     refused: Option<(f64, Duration)>,
     next: Instant,
+    /// The same without tokens, so that the time that those give back cannot bunch other requests.
+    next_lookup: Instant,
     paused_until: Instant,
     /// What was sent before this says nothing of the rate since.
     last_pause: Option<Instant>,
@@ -51,6 +53,7 @@ impl Pace {
             free_tokens: Some(0),
             refused: None,
             next: now,
+            next_lookup: now,
             paused_until: now,
             last_pause: None,
             started: now,
@@ -71,25 +74,35 @@ impl Pace {
     }
 
     pub fn ready_at(&self) -> Instant {
-        self.next.max(self.paused_until)
+        self.next.max(self.next_lookup).max(self.paused_until)
     }
 
     /// Notes a request, and says whether the rate held it back.
-    pub fn send(&mut self, now: Instant) -> bool {
-        let was_held_back = self.next + TIMER_SLACK >= now;
-        self.next = if was_held_back { self.next } else { now } + self.interval();
+    pub fn send(&mut self, now: Instant, is_for_token: bool) -> bool {
+        let due = self.next.max(self.next_lookup);
+        let was_held_back = due + TIMER_SLACK >= now;
+        self.next = if was_held_back { due } else { now } + self.interval();
+        if !is_for_token {
+            self.next_lookup = self.next;
+        }
         was_held_back
     }
 
     /// The time for a request that does not queue.
     pub fn reserve(&mut self, now: Instant) -> Instant {
-        let time = self.next.max(now);
+        let time = self.next.max(self.next_lookup).max(now);
         self.next = time + self.interval();
+        self.next_lookup = self.next;
         time
     }
 
     /// The last request was not sent after all.
     pub fn unsend(&mut self) {
+        self.refund();
+        self.next_lookup = self.next_lookup.min(self.next);
+    }
+
+    fn refund(&mut self) {
         self.next = self.next.checked_sub(self.interval()).unwrap_or(self.next);
     }
 
@@ -115,7 +128,7 @@ impl Pace {
     /// One that does not count still waits for its turn, so that it is young when it is used.
     pub fn served_token(&mut self, sent: Instant, was_held_back: bool) {
         match &mut self.free_tokens {
-            Some(FREE_TOKENS..) => return self.unsend(),
+            Some(FREE_TOKENS..) => return self.refund(),
             Some(count) if self.rate.is_infinite() => *count += 1,
             _ => {}
         }
