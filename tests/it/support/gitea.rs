@@ -2,12 +2,15 @@
 
 use std::fs;
 use std::net::TcpListener;
+use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use reqwest::Method;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::http::Request;
 use super::process::Process;
 use super::registry::{PASSWORD, Registry, Remote, USER};
 use super::tools::tool;
@@ -21,6 +24,12 @@ pub struct Gitea {
 impl Gitea {
     pub fn start() -> Option<Self> {
         let program = tool("gitea")?;
+        // Another test may take the port between our look and Gitea's bind.
+        let launched = Self::launch(&program).or_else(|_| Self::launch(&program));
+        Some(launched.unwrap_or_else(|log| panic!("gitea does not start: {log}")))
+    }
+
+    fn launch(program: &Path) -> Result<Self, String> {
         let folder = TempDir::new().unwrap();
         let root = folder.path().to_owned();
         let address = TcpListener::bind("127.0.0.1:0")
@@ -40,7 +49,7 @@ impl Gitea {
         );
         fs::write(root.join("app.ini"), config).unwrap();
         let command = |arguments: &str| {
-            let mut command = Command::new(&program);
+            let mut command = Command::new(program);
             command
                 .env_clear()
                 .env("PATH", std::env::var_os("PATH").unwrap())
@@ -63,9 +72,12 @@ impl Gitea {
         let api = Remote::new(&url);
         let mut process = Process::start(&mut command("web"), folder);
         let is_up = process.comes_up(|_| api.call(Method::GET, "/api/v1/user", "", b"").is_ok());
-        assert!(is_up, "gitea does not start: {}", process.log("stdout"));
+        if !is_up {
+            return Err(process.log("stdout"));
+        }
+        let marker = Remote::new(&url);
         let gitea = Self {
-            registry: Registry::external(url, None, move || process.requests()),
+            registry: Registry::external(url, None, move || requests(&process, &marker)),
             api,
         };
         for (name, visibility) in [("acme", "public"), ("hidden", "private")] {
@@ -74,7 +86,7 @@ impl Gitea {
                 json!({"username": name, "visibility": visibility}),
             );
         }
-        Some(gitea)
+        Ok(gitea)
     }
 
     /// `request` is a method and a route, such as `GET user`.
@@ -90,4 +102,18 @@ impl Gitea {
         );
         serde_json::from_slice(&answer.unwrap()).unwrap_or_default()
     }
+}
+
+/// Gitea writes its log a little later, so this waits until a request of its own shows there.
+fn requests(process: &Process, api: &Remote) -> Vec<Request> {
+    let marker = format!("/api/v1/version?marker={}", fastrand::u64(..));
+    api.call(Method::GET, &marker, "", b"").unwrap();
+    for _ in 0..3000 {
+        let requests = process.requests();
+        if requests.iter().any(|request| request.target == marker) {
+            return requests;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    panic!("gitea logs no requests");
 }
