@@ -2,7 +2,10 @@
 fn start_registry(release: &str) -> std::io::Result<String> {
     use std::io::{BufRead, BufReader, Read, Write};
 
-    const INDEX: &str = r#"{"schemaVersion":2,"manifests":[]}"#;
+    const CONFIG: &str = "{}";
+    const IMAGE: &str = r#"{"schemaVersion":2,"layers":[],"config":{
+        "mediaType":"application/vnd.oci.image.config.v1+json","size":2,
+        "digest":"sha256:44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a"}}"#;
     let listener = std::net::TcpListener::bind("127.0.0.1:0")?;
     let url = format!("http://{}", listener.local_addr()?);
     let mut tags = vec![release.to_owned()];
@@ -14,13 +17,15 @@ fn start_registry(release: &str) -> std::io::Result<String> {
             let words: Vec<&str> = head[0].split(' ').collect();
             let name = words[1].rsplit('/').next().unwrap().to_owned();
             let (status, body) = if words[0] == "PUT" {
-                reader.read_exact(&mut [0; INDEX.len()]).unwrap();
+                reader.read_exact(&mut [0; IMAGE.len()]).unwrap();
                 tags.push(name);
                 (201, String::new())
             } else if name.starts_with("list") {
                 (200, format!(r#"{{"tags":{tags:?}}}"#))
+            } else if words[1].contains("/blobs/") {
+                (200, CONFIG.to_owned())
             } else if tags.contains(&name) || name.starts_with("sha256:") {
-                (200, INDEX.to_owned())
+                (200, IMAGE.to_owned())
             } else {
                 (404, String::new())
             };
