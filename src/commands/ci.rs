@@ -6,14 +6,17 @@ use crate::config::Policy;
 use crate::variable;
 
 /// The variables that name what is being built, or what a pull request is into; the surest first.
-const REF_VARIABLES: [&str; 6] = [
-    "GITHUB_BASE_REF",
-    "GITHUB_REF_NAME",
-    "PULL_BASE_REF",
-    "CI_MERGE_REQUEST_TARGET_BRANCH_NAME",
-    "CI_COMMIT_BRANCH",
-    "CI_COMMIT_TAG",
+const REF_VARIABLES: [(&str, Meaning); 6] = [
+    ("GITHUB_BASE_REF", CiRef::Base),
+    ("GITHUB_REF_NAME", CiRef::Branch),
+    ("PULL_BASE_REF", CiRef::Base),
+    ("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", CiRef::Base),
+    ("CI_COMMIT_BRANCH", CiRef::Branch),
+    ("CI_COMMIT_TAG", CiRef::Branch),
 ];
+
+/// What a variable's value is, unless it is a tag.
+type Meaning = fn(String) -> CiRef;
 
 pub enum CiRef {
     /// What a pull request is into.
@@ -25,7 +28,7 @@ pub enum CiRef {
 
 /// The branch or release tag that a detached HEAD stands for.
 pub fn current_ref(policy: &Policy) -> Option<CiRef> {
-    for name in REF_VARIABLES {
+    for (name, meaning) in REF_VARIABLES {
         let Some(value) = variable(name) else {
             continue;
         };
@@ -38,11 +41,7 @@ pub fn current_ref(policy: &Policy) -> Option<CiRef> {
             return Some(CiRef::ReleaseTag(value));
         }
         if !holds_a_tag(name) {
-            return Some(if name.contains("BASE") || name.contains("TARGET") {
-                CiRef::Base(value)
-            } else {
-                CiRef::Branch(value)
-            });
+            return Some(meaning(value));
         }
     }
     None

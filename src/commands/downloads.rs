@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use reqwest::Url;
 
-use super::unpacked::InMemory;
 use super::{Cause, Context, usage};
+use crate::extract::{InMemory, is_data_file};
 use crate::finding::{Finding, Rule};
 use crate::forge::{GitHub, Location};
 use crate::image::{ImageRef, is_loopback};
@@ -159,14 +159,7 @@ impl Downloads {
         let ending = match bytes.starts_with(&GZIP_MAGIC) {
             true if is_archive(name) => "",
             true => ".tgz",
-            false
-                if [".yaml", ".yml", ".json"]
-                    .iter()
-                    .any(|ending| name.ends_with(ending))
-                    || is_archive(name) =>
-            {
-                ""
-            }
+            false if is_data_file(name) || is_archive(name) => "",
             false => ".yaml",
         };
         let mut path = TreePath::from(&*format!("{name}{ending}"));

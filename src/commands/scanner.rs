@@ -8,10 +8,10 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::unpacked::{InMemory, Unpacked};
+use super::unpacked::Unpacked;
 use super::{Cause, Checkout};
 use crate::config::{self, PathPatterns, Policy};
-use crate::extract::{self, Files, Kind, Linked, Occurrence, Role, Scan, Syntax};
+use crate::extract::{self, Files, InMemory, Kind, Linked, Occurrence, Role, Scan, Syntax};
 use crate::finding::{Finding, Rule};
 use crate::git::CommitTree;
 use crate::image::Repository;
@@ -134,10 +134,11 @@ impl Scanner {
             ));
         }
         for start in &starts {
-            if worktree
-                .read(start)
-                .and_then(|bytes| decode(&bytes))
-                .is_some_and(|text| Kind::of_content(start, &text).syntax == Syntax::Text)
+            if Kind::of(start).syntax == Syntax::Text
+                && worktree
+                    .read(start)
+                    .and_then(|bytes| decode(&bytes))
+                    .is_some_and(|text| Kind::of_content(start, &text).syntax == Syntax::Text)
             {
                 diagnostics.note(format!(
                     "{} is no manifest, script or doc by its name or its content, \

@@ -1,45 +1,14 @@
-//! A tree whose archives read as folders, and one that is held in memory.
+//! A tree whose archives read as folders.
 
 use std::collections::HashMap;
-use std::io::ErrorKind;
 use std::sync::{Arc, Mutex};
 
-use crate::extract::{self, Files, Kind, Syntax};
+use crate::extract::{self, Files, InMemory, Kind, Syntax};
 use crate::finding::Finding;
 use crate::locked;
 use crate::plan::treatment;
-use crate::source::archive::{self, Members, is_archive};
+use crate::source::archive::{self, is_archive};
 use crate::source::{ReadError, Store, TreePath};
-
-/// What was downloaded.
-#[derive(Default)]
-pub struct InMemory(pub Members);
-
-impl Store for InMemory {
-    fn load(&self, path: &TreePath) -> Result<Vec<u8>, ReadError> {
-        Ok(self
-            .read(path)
-            .ok_or(std::io::Error::from(ErrorKind::NotFound))?)
-    }
-}
-
-impl Files for InMemory {
-    fn read(&self, path: &TreePath) -> Option<Vec<u8>> {
-        self.0.get(path).cloned()
-    }
-
-    fn exists(&self, path: &TreePath) -> bool {
-        self.0.contains_key(path)
-    }
-
-    fn list(&self, folder: &TreePath) -> Vec<TreePath> {
-        self.0
-            .keys()
-            .filter(|file| file.is_within(folder))
-            .cloned()
-            .collect()
-    }
-}
 
 /// Unpacked bytes that are kept. A repository of charts may hold thousands of archives.
 const MAX_KEPT_BYTES: usize = 64 << 20;

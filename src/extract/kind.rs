@@ -248,7 +248,7 @@ fn syntax_of(name: &str) -> Syntax {
     }
 }
 
-fn is_data_file(name: &str) -> bool {
+pub fn is_data_file(name: &str) -> bool {
     [".yaml", ".yml", ".json"]
         .iter()
         .any(|extension| name.ends_with(extension))

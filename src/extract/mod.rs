@@ -12,6 +12,7 @@
 mod candidate;
 mod helm;
 mod heuristics;
+mod in_memory;
 mod kind;
 mod link;
 mod occurrence;
@@ -24,7 +25,8 @@ mod tests;
 pub use helm::is_chart_template;
 pub use heuristics::local::{has_scratch_tag, is_example_host, is_local_host, is_unknown_word};
 pub use heuristics::placeholder::is_in_docs as is_made_up;
-pub use kind::{Kind, Role, Syntax, is_build_script};
+pub use in_memory::InMemory;
+pub use kind::{Kind, Role, Syntax, is_build_script, is_data_file};
 pub use link::kustomize::Kustomization;
 pub use link::{Dependency, Files, Linked, link};
 pub use occurrence::{Artifact, Local, Number, Occurrence, PullPolicy, Resolution};

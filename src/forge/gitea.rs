@@ -79,7 +79,7 @@ pub async fn label(
                 .as_str()
                 .is_some_and(|known| known.eq_ignore_ascii_case(name))
         };
-        let mut label = match known.iter().find(is_it) {
+        let label = match known.iter().find(is_it) {
             Some(label) => label.clone(),
             None => {
                 client
@@ -91,7 +91,7 @@ pub async fn label(
                     .await?
             }
         };
-        ids.extend(label.get_mut("id").map(Value::take));
+        ids.extend(label.get("id").cloned());
     }
     let route = format!("issues/{}/labels", pull.number);
     client

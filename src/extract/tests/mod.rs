@@ -6,38 +6,16 @@ mod details;
 mod limits;
 mod properties;
 
-use std::collections::BTreeMap;
-
-use super::{Files, Resolution, Scan, link, scan};
+use super::{Files, InMemory, Resolution, Scan, link, scan};
 use crate::image::Repository;
 use crate::source::{Document, TreePath};
-
-struct Memory(BTreeMap<TreePath, Vec<u8>>);
-
-impl Files for Memory {
-    fn read(&self, path: &TreePath) -> Option<Vec<u8>> {
-        self.0.get(path).cloned()
-    }
-
-    fn exists(&self, path: &TreePath) -> bool {
-        self.0.contains_key(path)
-    }
-
-    fn list(&self, folder: &TreePath) -> Vec<TreePath> {
-        self.0
-            .keys()
-            .filter(|file| file.is_within(folder))
-            .cloned()
-            .collect()
-    }
-}
 
 fn scan_all(files: &[(&str, impl AsRef<[u8]>)]) -> Scan {
     let own: Vec<Repository> = cases::OWN
         .iter()
         .map(|name| name.parse().unwrap())
         .collect();
-    let memory = Memory(
+    let memory = InMemory(
         files
             .iter()
             .map(|(path, bytes)| ((*path).into(), bytes.as_ref().to_vec()))
