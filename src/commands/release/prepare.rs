@@ -105,7 +105,7 @@ pub async fn verify_access(
             }
             Err(error) => {
                 return Err(usage(format!(
-                    "cannot read the pull requests of {}: {error}; check {}",
+                    "cannot read the pull requests of {}: {error}; check {}, and that they are switched on",
                     forge.location().repository,
                     forge.location().settings()
                 )));

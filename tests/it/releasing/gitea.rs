@@ -117,9 +117,13 @@ fn pull_requests_are_made_kept_and_closed_on_gitea() {
         .release("")
         .env("GITEA_ACTIONS", "true")
         .env("GITHUB_SERVER_URL", registry.url());
+    registry.forget_requests();
     let again = on_runner.env("GITHUB_TOKEN", &story.token).json().exits(0);
     assert_eq!(again.rows("pull_requests", "action"), ["unchanged"; 3]);
-    assert_eq!(story.pull(1)["updated_at"], first["updated_at"]);
+    assert_ne!(registry.count("GET", REPOSITORY), 0);
+    for method in ["POST", "PATCH"] {
+        assert_eq!(registry.count(method, REPOSITORY), 0, "{method}");
+    }
 
     registry.seed(CCM, ["v2.4.8"]);
     assert_eq!(story.propose(), "updated unchanged unchanged");
@@ -153,4 +157,12 @@ fn pull_requests_are_made_kept_and_closed_on_gitea() {
     story.project.write("tagbuoy.toml", config(""));
     assert_eq!(story.propose(), "skipped updated created");
     assert_floats(registry, CCM, "v2.5", "v2.5.2");
+
+    // Gitea answers 404 here, just as it does to a token without the right.
+    let switch_off = json!({"has_pull_requests": false});
+    story.gitea.call(&format!("PATCH {REPOSITORY}"), switch_off);
+    let run = story
+        .release("--forge gitea")
+        .env("GITEA_TOKEN", &story.token);
+    run.run().exits(2).says("switched on");
 }

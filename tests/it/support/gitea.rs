@@ -37,12 +37,14 @@ impl Gitea {
             .local_addr()
             .unwrap();
         let url = format!("http://{address}");
+        // By default Gitea takes in a push later, and until then a new repository has no `pulls` route.
         let config = format!(
             "I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true\nRUN_MODE = prod\n\
              [server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {}\nROOT_URL = {url}/\nDISABLE_SSH = true\nOFFLINE_MODE = true\n\
              [database]\nDB_TYPE = sqlite3\nSQLITE_JOURNAL_MODE = WAL\nSQLITE_TIMEOUT = 20000\n\
              [security]\nINSTALL_LOCK = true\nPASSWORD_HASH_ALGO = pbkdf2_v1\n\
              [api]\nMAX_RESPONSE_ITEMS = 2\n\
+             [queue.push_update]\nTYPE = immediate\n\
              [cron.update_checker]\nENABLED = false\n\
              [log]\nLEVEL = Info\nlogger.router.MODE =\nlogger.access.MODE = console\n",
             address.port()
