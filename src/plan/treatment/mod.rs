@@ -64,7 +64,7 @@ impl Reason {
         }
     }
 
-    fn is_ignored(self) -> bool {
+    pub fn is_ignored(self) -> bool {
         matches!(
             self,
             Self::IgnoreComment | Self::IgnoredImage | Self::NeverPulled

@@ -117,14 +117,42 @@ pub fn is_in_badge(mention: &Mention) -> bool {
     starts.iter().any(|start| mention.before().ends_with(start))
 }
 
-/// The chart whose version `mention` pins: in a dependency, a Flux, Argo CD, kustomize or
-/// helmfile source, an OCI reference, or a `helm` command.
-pub fn pinned<'a>(mention: &Mention<'a>) -> Option<&'a str> {
-    let chart = in_command(mention).or_else(|| in_mapping(mention))?;
-    chart.rsplit('/').next()
+/// A chart whose version is named.
+pub struct Pin<'a> {
+    pub name: &'a str,
+    /// The URL that it is fetched from, where the file tells.
+    pub source: Option<&'a str>,
 }
 
-fn in_mapping<'a>(mention: &Mention<'a>) -> Option<&'a str> {
+impl<'a> Pin<'a> {
+    /// `chart` is a name, `ALIAS/NAME` or a URL. `text` may say what the alias stands for.
+    fn new(chart: &'a str, source: Option<&'a str>, text: &'a str) -> Self {
+        let (start, name) = chart.rsplit_once('/').unwrap_or(("", chart));
+        let source = source
+            .or_else(|| added_repository(start, text))
+            .unwrap_or(start);
+        let is_remote = source.contains("://") && !source.starts_with("file:");
+        let is_literal = !source.contains(['$', '{', '<']);
+        Self {
+            name,
+            source: (is_remote && is_literal).then_some(source),
+        }
+    }
+}
+
+/// The URL in `helm repo add ALIAS URL`.
+fn added_repository<'a>(alias: &str, text: &'a str) -> Option<&'a str> {
+    let (_, rest) = text.split_once(&format!("repo add {alias} "))?;
+    rest.split_whitespace().next()
+}
+
+/// The chart whose version `mention` pins: in a dependency, a Flux, Argo CD, kustomize or
+/// helmfile source, an OCI reference, or a `helm` command.
+pub fn pinned<'a>(mention: &Mention<'a>) -> Option<Pin<'a>> {
+    in_command(mention).or_else(|| in_mapping(mention))
+}
+
+fn in_mapping<'a>(mention: &Mention<'a>) -> Option<Pin<'a>> {
     if !matches!(mention.key()?, "version" | "targetRevision") {
         return None;
     }
@@ -136,17 +164,19 @@ fn in_mapping<'a>(mention: &Mention<'a>) -> Option<&'a str> {
             .map(|entry| entry.value)
     };
     let is_in_chart_file = mention.text.contains("dependencies:");
-    let has_source = value("repository").or(value("repo")).is_some();
-    match value("chart") {
-        Some(chart) => Some(chart),
-        None if has_source || is_in_chart_file => value("name"),
-        None => None,
-    }
+    let source = value("repository").or(value("repo"));
+    let chart = match value("chart") {
+        Some(chart) => chart,
+        None if source.is_some() || is_in_chart_file => value("name")?,
+        None => return None,
+    };
+    Some(Pin::new(chart, source.or(value("repoURL")), mention.text))
 }
 
-fn in_command<'a>(mention: &Mention<'a>) -> Option<&'a str> {
-    if let Some(chart) = mention.word_before().strip_prefix("oci://") {
-        return chart.strip_suffix(':');
+fn in_command<'a>(mention: &Mention<'a>) -> Option<Pin<'a>> {
+    if mention.word_before().starts_with("oci://") {
+        let chart = mention.word_before().strip_suffix(':')?;
+        return Some(Pin::new(chart, None, mention.text));
     }
     let (before, after) = mention.command();
     let before = before
@@ -158,22 +188,26 @@ fn in_command<'a>(mention: &Mention<'a>) -> Option<&'a str> {
         .split_whitespace()
         .chain(rest.split_whitespace())
         .filter(|word| *word != "\\");
-    let mut positional = Vec::new();
+    let (mut positional, mut source) = (Vec::new(), None);
     while let Some(word) = words.next() {
         if word.starts_with('#') {
             break;
         } else if !word.starts_with('-') {
             positional.push(word.trim_matches(['"', '\'']));
+        } else if word == "--repo" {
+            source = words.next();
+        } else if let Some(url) = word.strip_prefix("--repo=") {
+            source = Some(url);
         } else if !word.contains('=') && !SWITCHES.contains(&word) && !matches!(word, "-i" | "-g") {
             words.next();
         }
     }
     // The verb and the release's name come before the chart.
     let with_repository = positional.iter().find(|word| word.contains('/'));
-    with_repository
+    let chart = with_repository
         .or(positional.get(2))
-        .or(positional.last())
-        .copied()
+        .or(positional.last())?;
+    Some(Pin::new(chart, source, mention.text))
 }
 
 /// The repository that `mention` is the revision of, in an Argo CD source.

@@ -86,7 +86,7 @@ impl<'a> File<'a> {
             .collect();
         let mut mentions = mention::find(self.text(), &bumps);
         // The images have a plan of their own.
-        mentions.retain(|mention| self.pulls(mention) != Some(Whose::Own));
+        mentions.retain(|mention| self.pulls(mention) < Some(Whose::OwnIgnored));
         let listed = self.listed_versions(&bumps);
 
         let mut downloads: HashSet<String> = HashSet::new();
@@ -207,6 +207,11 @@ impl<'a> File<'a> {
         if is_listed {
             return Ok(());
         }
+        if let Some(source) = charts::pinned(mention).and_then(|pin| pin.source)
+            && !self.identity.is_own_source(source, self.policy)
+        {
+            return Err(SkipReason::OtherProject);
+        }
         match self.reason {
             _ if self.document.mark_at(mention.start) == Some(Mark::Live) => {}
             Some(Reason::Script) => return Err(SkipReason::Unlisted),
@@ -251,15 +256,12 @@ impl<'a> File<'a> {
             return true;
         }
         if labels::is_version_label(mention) {
-            let objects = self
-                .objects
-                .get_or_init(|| Objects::read(self.text(), self.pulled));
             let is_part = |name: &str| {
                 homes
                     .names()
                     .any(|home| name.starts_with(&format!("{home}-")))
             };
-            return objects.is_own(mention.start, is_own_name, is_part);
+            return self.objects().is_own(mention.start, is_own_name, is_part);
         }
         if charts::is_in_badge(mention) {
             return self
@@ -267,10 +269,18 @@ impl<'a> File<'a> {
                 .chart_at(&path.folder().join("Chart.yaml"))
                 .is_some();
         }
-        if let Some(chart) = labels::labelled_chart(mention).or_else(|| charts::pinned(mention)) {
+        if let Some(chart) = labels::labelled_chart(mention) {
             return is_own_name(chart);
         }
+        if let Some(pin) = charts::pinned(mention) {
+            return is_own_name(pin.name);
+        }
         charts::revision_of(mention).is_some_and(|url| homes.is_own(url))
+    }
+
+    fn objects(&self) -> &Objects<'a> {
+        self.objects
+            .get_or_init(|| Objects::read(self.text(), self.pulled))
     }
 
     fn moves_image_from(&self, version: &str) -> bool {

@@ -44,6 +44,13 @@ impl<'a> Objects<'a> {
         }
     }
 
+    fn at(&self, offset: usize) -> Option<&Object<'a>> {
+        self.objects.get(
+            self.objects
+                .partition_point(|object| object.span.end <= offset),
+        )
+    }
+
     /// Whether the object at `offset` is the project's. `is_own_name` knows its charts and images,
     /// and `is_part` the names that start with its own, which count where nothing is pulled.
     pub fn is_own(
@@ -52,15 +59,13 @@ impl<'a> Objects<'a> {
         is_own_name: impl Fn(&str) -> bool,
         is_part: impl Fn(&str) -> bool,
     ) -> bool {
-        let at = self
-            .objects
-            .partition_point(|object| object.span.end <= offset);
-        let Some(object) = self.objects.get(at) else {
+        let Some(object) = self.at(offset) else {
             return false;
         };
         let is_named_as_own = |name: &str| self.own_names.contains(name) || is_own_name(name);
         match (object.pulls, object.chart, object.name) {
             (Some(Whose::Own | Whose::OwnArtifact), _, _) => true,
+            (Some(Whose::OwnIgnored), _, _) => false,
             (_, Some(chart), _) => is_named_as_own(chart),
             (None, None, Some(name)) => is_named_as_own(name) || is_part(name),
             (Some(Whose::Other), None, Some(name)) => is_named_as_own(name),

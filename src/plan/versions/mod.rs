@@ -20,6 +20,7 @@ pub use old::{Doubt, Named};
 
 use super::Goal;
 use super::rewrite::{Change, Left, Request, SkipReason};
+use super::treatment::{Reason, Treatment};
 use crate::config::{Component, Policy};
 use crate::extract::Artifact;
 use crate::image::{is_development, without_v};
@@ -104,6 +105,18 @@ impl Identity {
         let mut names = self.homes.names().chain(images);
         names.any(|own| own == name) && self.other_charts.iter().all(|other| other != name)
     }
+
+    /// Whether the chart repository at `url` may be the project's. Such a one has a name of
+    /// the project, its owner or its images in it, as `acme.github.io/charts` does.
+    fn is_own_source(&self, url: &str, policy: &Policy) -> bool {
+        let mut words: Vec<&str> = self.homes.names().chain(self.homes.owners()).collect();
+        for image in policy.images() {
+            words.extend(image.repository.path().split('/'));
+        }
+        let letters = |text: &str| text.to_ascii_lowercase().replace(['-', '_', '.'], "");
+        let url = letters(url);
+        words.iter().any(|word| url.contains(&letters(word)))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -111,6 +124,8 @@ enum Whose {
     Other,
     /// A chart, or a bundle of manifests, that is named after the project and may have its version.
     OwnArtifact,
+    /// An own image that a comment or the config holds where it is.
+    OwnIgnored,
     Own,
 }
 
@@ -182,9 +197,16 @@ fn pulled_by_file<'a>(
     policy: &Policy,
 ) -> HashMap<&'a TreePath, Vec<Pulled>> {
     let mut by_file: HashMap<&TreePath, Vec<Pulled>> = HashMap::new();
-    for found in &request.inventory.occurrences {
+    let occurrences = &request.inventory.occurrences;
+    for (found, treatment) in occurrences
+        .iter()
+        .zip(Treatment::of_all(occurrences, policy))
+    {
         let Some(image) = found.image() else { continue };
-        let whose = if policy.is_ours(&image.repository) {
+        let is_ours = policy.is_ours(&image.repository);
+        let whose = if is_ours && treatment.reason.is_some_and(Reason::is_ignored) {
+            Whose::OwnIgnored
+        } else if is_ours {
             Whose::Own
         } else if found.artifact == Artifact::Image {
             Whose::Other

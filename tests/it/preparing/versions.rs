@@ -250,3 +250,42 @@ fn nothing_follows_an_image_that_is_held_back() {
     scene.run("rewrite --to v1.2.2").exits(1);
     assert_eq!(scene.changed(), NONE);
 }
+
+#[test]
+fn a_strangers_chart_with_our_name_and_version_stays() {
+    let guide = "\
+helm repo add ours https://acme.github.io/charts
+helm repo add theirs https://charts.other.org
+helm install a ours/app --version OLD
+helm install a theirs/app --version 1.2.1
+helm install a app --repo https://charts.other.org --version 1.2.1
+helm install a oci://ghcr.io/acme/charts/app --version OLD
+helm install a oci://ghcr.io/other/charts/app --version 1.2.1
+";
+    let sources = "\
+- {chart: app, repoURL: 'https://charts.acme.dev', targetRevision: OLD}
+- {chart: app, repoURL: 'https://charts.other.org', targetRevision: 1.2.1}
+- {name: app, repository: 'file://../app', version: OLD}
+- {name: app, repository: 'https://charts.other.org', version: 1.2.1}
+";
+    assert_moves(
+        &[("README.md", guide), ("sources.yaml", sources)],
+        "",
+        "--to v1.2.2",
+    );
+}
+
+#[test]
+fn the_label_of_an_object_whose_image_is_ignored_stays() {
+    let held = "\
+kind: Pod
+metadata:
+  labels:
+    app.kubernetes.io/name: app
+    app.kubernetes.io/version: 1.2.1
+spec:
+  containers:
+  - image: APP:v1.2.1 # tagbuoy: ignore
+";
+    assert_moves(&[("held.yaml", held)], "", "--to v1.2.2");
+}
