@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::config::{OwnImage, Policy};
-use crate::image::Line;
+use crate::image::{Channel, Line};
 use crate::plan::catalog::Catalog;
 use crate::plan::{BranchLine, Failure, Revision, Snapshot};
 
@@ -49,7 +49,7 @@ impl Lines {
         let mut lines: BTreeSet<Line> = match &self.choice {
             LineChoice::OfBranches => of_branches.keys().copied().collect(),
             LineChoice::Given(given) => given.iter().copied().collect(),
-            LineChoice::All => released,
+            LineChoice::All => &released | &withdrawn_but_tagged(image, catalog)?,
         };
         if self.is_one_branch {
             lines.retain(|line| of_branches.contains_key(line));
@@ -84,6 +84,23 @@ impl Lines {
         }
         Ok(branches)
     }
+}
+
+/// The lines with a withdrawn release and a minor tag, which may still serve it.
+fn withdrawn_but_tagged(image: OwnImage, catalog: &Catalog) -> Result<BTreeSet<Line>, Failure> {
+    let listed = catalog.snapshot.tags(image.repository)?;
+    let mut lines = BTreeSet::new();
+    for release in catalog.releases(image, None)?.iter() {
+        let line = release.line();
+        if image.component.is_withdrawn(release)
+            && image.component.supports(line)
+            && let Some(tag) = catalog.tag(image, &Channel::minor(line, None), Some(release))
+            && listed.contains(tag.as_str())
+        {
+            lines.insert(line);
+        }
+    }
+    Ok(lines)
 }
 
 /// The lines that the own images have on a branch, as far as they are known.

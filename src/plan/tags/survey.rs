@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::channels::{self, Slot};
 use super::{FloatingTag, Lines, Progress, TagState, unbuilt};
 use crate::config::OwnImage;
-use crate::finding::{Finding, Rule};
+use crate::finding::{Finding, Rule, Severity};
 use crate::image::{Channel, ImageRef, Release, Track};
 use crate::plan::Failure;
 use crate::plan::catalog::{Catalog, unreleased};
@@ -90,7 +90,11 @@ impl Survey {
         match target {
             None => self
                 .findings
-                .push(unreleased(image.repository, Some(&floating.channel))),
+                .push(match stranded(&floating, image, catalog) {
+                    Ok(Some(finding)) => finding,
+                    Ok(None) => unreleased(image.repository, Some(&floating.channel)),
+                    Err(failure) => failure.finding(&floating.image()),
+                }),
             Some(target) => {
                 floating.state = self
                     .compare(&mut floating, &target, image, catalog)
@@ -161,4 +165,34 @@ impl Survey {
         floating.target_digest = Some(now);
         Ok(TagState::Current)
     }
+}
+
+/// A tag that still serves a withdrawn release, and has no other to move to.
+fn stranded(
+    floating: &FloatingTag,
+    image: OwnImage,
+    catalog: &Catalog,
+) -> Result<Option<Finding>, Failure> {
+    if !catalog
+        .snapshot
+        .tags(image.repository)?
+        .contains(floating.tag.as_str())
+    {
+        return Ok(None);
+    }
+    let name = floating.image();
+    let digest = match catalog.snapshot.digest(&name) {
+        Err(Failure::Missing) => return Ok(None),
+        answer => answer?,
+    };
+    let equal = catalog.release_with(image, &floating.channel, &digest)?;
+    let Some(withdrawn) = equal.filter(|release| image.component.is_withdrawn(release)) else {
+        return Ok(None);
+    };
+    let message = format!("`{name}` equals {withdrawn}, which is withdrawn");
+    let finding = Finding::new(Rule::FloatingStale, message)
+        .about(&name)
+        .with_help("its line has no other release; push a new patch, or delete the tag")
+        .at_most(Severity::Warning);
+    Ok(Some(finding))
 }

@@ -302,6 +302,17 @@ fn a_withdrawn_release_is_passed_over_and_left_behind() {
 }
 
 #[test]
+fn a_tag_left_on_the_withdrawn_only_release_of_its_line_is_reported() {
+    let registry = Registry::start();
+    registry.seed(CCM, ["v1.0.0", "v1.1.0"]);
+    registry.tag(CCM, "v1.1", "v1.1.0");
+    for args in ["--line 1.1", ""] {
+        let outcome = publish(&registry, "skip-releases = ['v1.1.0']", args).exits(0);
+        outcome.says("equals v1.1.0, which is withdrawn");
+    }
+}
+
+#[test]
 fn lockstep_holds_a_line_at_the_common_release_and_moves_nothing_back() {
     on_both(|registry| {
         registry.seed(
