@@ -33,9 +33,7 @@ pub fn read(document: &Document) -> Objects {
             Err(_) if template::has_action(source) => return Objects::default(),
             Err(_) => continue,
         };
-        if let Some(root) = tree.root() {
-            objects.extend(read_objects(document, root, Budget::for_document(source)));
-        }
+        objects.extend(read_objects(document, &tree, Budget::for_document(source)));
     }
     Objects(objects)
 }
@@ -46,9 +44,9 @@ pub(super) fn may_hold_objects(text: &str) -> bool {
 }
 
 /// The objects of one YAML document.
-fn read_objects(document: &Document, root: Node, mut budget: Budget) -> Vec<Object> {
+fn read_objects(document: &Document, tree: &Tree, mut budget: Budget) -> Vec<Object> {
     let mut objects = Vec::new();
-    for node in flatten_lists(root) {
+    for node in flatten_lists(tree.root(), &mut budget) {
         let Some(header) = Header::read(document, node) else {
             continue;
         };
@@ -57,6 +55,10 @@ fn read_objects(document: &Document, root: Node, mut budget: Budget) -> Vec<Obje
             let reason =
                 format!("aliases expand this object past the limit of {MAX_EXPANSION} entries");
             objects.push(unreadable_object(document, &header, reason));
+            break;
+        }
+        if let Some(limit) = tree.limit_reached() {
+            objects.push(unreadable_object(document, &header, limit.to_string()));
             break;
         }
         let Some(object) = object else {
@@ -74,18 +76,16 @@ fn read_objects(document: &Document, root: Node, mut budget: Budget) -> Vec<Obje
 }
 
 /// The object itself, or the items of a `List` or JSON array, and of the lists in those.
-fn flatten_lists(root: Node<'_>) -> Vec<Node<'_>> {
+fn flatten_lists<'a>(root: Option<Node<'a>>, budget: &mut Budget) -> Vec<Node<'a>> {
     let mut objects = Vec::new();
-    let mut pending = vec![root];
+    let mut pending = Vec::from_iter(root);
     while let Some(node) = pending.pop() {
         let Some(sequence) = list_sequence(node) else {
             objects.push(node);
             continue;
         };
         // Through aliases, a list could hold itself or repeat its items without end.
-        if !node.is_alias() && !sequence.is_alias() {
-            pending.extend(sequence.items());
-        }
+        pending.extend(budget.take(sequence.items()));
     }
     objects.reverse();
     objects

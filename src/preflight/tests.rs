@@ -423,6 +423,22 @@ fn aliases_cannot_multiply_the_work() {
 }
 
 #[test]
+fn a_list_is_read_through_an_alias_and_a_merge_past_the_limit_is_told() {
+    let object = "{apiVersion: batch/v1beta1, kind: CronJob, metadata: {name: a}}";
+    let list = |items: &str| format!("all: &all [{object}]\nkind: List\nitems: {items}\n");
+    assert_ne!(rules(&list("*all")), []);
+    assert_eq!(rules(&list("*all")), rules(&list(&format!("[{object}]"))));
+    assert!(rules(&list(&format!("&loop [*loop, {object}]"))).contains(&Rule::Unreadable));
+
+    let keys: Vec<String> = (0..600).map(|n| format!("k{n}: a")).collect();
+    let anchor = format!("keys: &keys {{{}}}\n", keys.join(", "));
+    assert_eq!(
+        rules(&(anchor + &pod("app", "<<: *keys"))),
+        [Rule::Unreadable]
+    );
+}
+
+#[test]
 fn aliased_containers_cannot_multiply_the_work() {
     let many = |item: &str| vec![item; 300].join(", ");
     let anchor = format!("c: &c {{image: a, args: [{}]}}\n", many("a"));
