@@ -19,7 +19,7 @@ pub fn is_anywhere(text: &str) -> bool {
     });
     static TAG: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"^v$|^v?[A-Z][A-Z_.-]*$|^v?[xXnN]+\.[xXyYnN]|^v?[0-9.]+\.[xXyYzZN]+$|^(?i-u:v?xx+|todo|tbd)$",
+            r"^v$|^v?[A-Z][A-Z_.-]*$|^v?[xXnN]+\.[xXyYnN]|^v?[0-9.]+\.[xXyYzZN]+(\.[0-9]+)?$|^(?i-u:v?xx+|todo|tbd)$",
         )
     });
     WORD.is_match(text)
@@ -71,7 +71,7 @@ fn is_made_up_repository(repository: &Repository) -> bool {
     static SEGMENT: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"^(my|your|some)([-_]|(app|image|repo|org|user|name|project|registry|company|account|service|container|team|docker))",
-            r"|^(foo|bar|baz|example|user|username|org|organization|owner|repo|repository|image|image-?name|project-id|xxx+)$",
+            r"|^(foo|bar|baz|example|user|username|org|organization|owner|repo|repository|image|image-?name|project-id|xxx+)[0-9]?$",
         ))
     });
     let name = repository.familiar();

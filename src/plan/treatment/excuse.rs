@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::Reason;
 use crate::extract::{self, Local, Occurrence, Role};
-use crate::image::ImageRef;
+use crate::image::{ImageRef, without_v};
 use crate::pattern;
 use crate::source::TreePath;
 
@@ -23,6 +23,7 @@ pub enum Excuse {
     UnknownWord,
     ScratchName,
     MadeUp,
+    Unstamped,
     ClosedRegistry,
     /// It holds for `denied` alone.
     PrivateInDoc,
@@ -43,6 +44,7 @@ impl Excuse {
             Self::UnknownWord => "one word that is no Official Image is usually built locally",
             Self::ScratchName => "it is named like a local build",
             Self::MadeUp => "it looks made up for a sample",
+            Self::Unstamped => "an `appVersion` of 0.0.1 is usually set when the chart is packaged",
             Self::ClosedRegistry => "this registry serves no strangers",
             Self::PrivateInDoc => "a doc may show somebody's private image",
         }
@@ -96,16 +98,32 @@ impl Excuse {
             Some(Self::ScratchName)
         } else if serves_no_strangers(host) {
             Some(Self::ClosedRegistry)
-        } else if is_sample(&found.place.path)
-            && (extract::is_made_up(image, &[]) || is_development_host(host))
-        {
+        } else if is_made_up(found, image) {
             Some(Self::MadeUp)
+        } else if found.app_version().is_some() && has_version(image, "0.0.1") {
+            Some(Self::Unstamped)
         } else if found.role == Role::Doc {
             Some(Self::PrivateInDoc)
         } else {
             None
         }
     }
+}
+
+fn is_made_up(found: &Occurrence, image: &ImageRef) -> bool {
+    if !is_sample(&found.place.path) {
+        return found.role == Role::Doc && has_version(image, "1.2.3");
+    }
+    extract::is_made_up(image, &[])
+        || has_version(image, "1.2.3")
+        || is_development_host(image.repository.host())
+}
+
+fn has_version(image: &ImageRef, version: &str) -> bool {
+    image
+        .tag
+        .as_ref()
+        .is_some_and(|tag| without_v(tag.as_str()) == version)
 }
 
 /// A name with no host costs nothing to make up.

@@ -19,6 +19,10 @@ fn the_place_and_the_name_decide() {
         ("a.yaml", "acme/tool:e2e", "warning"),
         ("a.yaml", "registry.redhat.io/rhel9/httpd:1", "warning"),
         ("samples/a.yaml", "gcr.io/my-repo/app:1.0", "warning"),
+        ("samples/a.yaml", "repo2/app", "warning"),
+        ("samples/a.yaml", "nginx:v1.2.3", "warning"),
+        ("a.yaml", "nginx:v1.2.3", "error"),
+        ("a.yaml", "ghcr.io/acme/app:v0.x.0", ""),
         ("test/a.yaml", "localhost:5000/x", "unchecked"),
         ("config/samples/a.yaml", "ko.local/x", "unchecked"),
         ("examples/a.yaml", "registry.ns.svc:5000/x", "unchecked"),
@@ -51,6 +55,16 @@ fn a_lowered_finding_says_why_and_the_config_overrules_it_both_ways() {
             check(&project, "").rows("findings", "severity"),
             ["error", "error", "warning"]
         );
+    }
+}
+
+#[test]
+fn an_app_version_that_packaging_replaces_is_no_error() {
+    let template = pod("ghcr.io/acme/app:v{{ .Chart.AppVersion }}");
+    for (version, expected) in [("0.0.1", "warning"), ("0.0.2", "error")] {
+        let chart = format!("name: a\nappVersion: {version}\n");
+        let files = [("Chart.yaml", &*chart), ("templates/a.yaml", &template)];
+        assert_eq!(verdict(&files), expected, "{version}");
     }
 }
 
