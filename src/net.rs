@@ -5,6 +5,8 @@ use std::error::Error;
 use reqwest::Url;
 use reqwest::header::{HeaderMap, LINK};
 
+use crate::image::is_loopback;
+
 /// A builder for a client that names this program.
 #[allow(
     deprecated,
@@ -14,6 +16,11 @@ pub fn client_builder() -> reqwest::ClientBuilder {
     // This fails only if the process has chosen a provider already, which then serves.
     let _ = rustls::crypto::ring::default_provider().install_default();
     reqwest::Client::builder().user_agent(concat!("tagbuoy/", env!("CARGO_PKG_VERSION")))
+}
+
+/// Whether nobody on the way can read or change what goes to `url`.
+pub fn is_secure(url: &Url) -> bool {
+    url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url.authority()))
 }
 
 /// A `Link` header speaks of a next page, and does not say where it is.

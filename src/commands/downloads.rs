@@ -10,7 +10,8 @@ use super::{Cause, Context, usage};
 use crate::extract::{InMemory, is_data_file};
 use crate::finding::{Finding, Rule};
 use crate::forge::{GitHub, Location};
-use crate::image::{ImageRef, is_loopback};
+use crate::image::ImageRef;
+use crate::net;
 use crate::pattern;
 use crate::plan::Failure;
 use crate::registry::{Client, LookupError};
@@ -40,10 +41,7 @@ impl Source {
                 usage("write a chart as oci://HOST/CHART:VERSION")
             })?)));
         }
-        let is_safe = |url: &Url| {
-            (scheme == "https" || (scheme == "http" && is_loopback(url.authority())))
-                && !url.authority().contains('@')
-        };
+        let is_safe = |url: &Url| net::is_secure(url) && !url.authority().contains('@');
         let url = Url::parse(&format!("{scheme}://{rest}"))
             .ok()
             .filter(is_safe);

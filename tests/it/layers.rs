@@ -17,8 +17,8 @@ const LAYERS: [&[&str]; 12] = [
     &["preflight"],
     &["extract"],
     &["config"],
-    &["finding", "yaml"],
-    &["image", "source", "text", "net"],
+    &["finding", "net", "yaml"],
+    &["image", "source", "text"],
 ];
 const EDGES: &[&str] = LAYERS[6];
 

@@ -8,7 +8,7 @@ mod remote;
 use reqwest::Url;
 
 use super::ForgeKind;
-use crate::image::is_loopback;
+use crate::net;
 use remote::Remote;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -253,12 +253,9 @@ fn owner_and_name(path: &str) -> Option<String> {
 
 /// `source` says where `address` came from.
 fn secure(address: &str, source: &'static str) -> Result<Url, LocationError> {
-    let is_secure = |url: &Url| {
-        url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url.authority()))
-    };
     let url = Url::parse(address)
         .ok()
-        .filter(|url| url.password().is_none() && is_secure(url));
+        .filter(|url| url.password().is_none() && net::is_secure(url));
     url.ok_or(LocationError::Url(source))
 }
 
