@@ -93,14 +93,21 @@ impl Checkout {
             .unwrap_or_default()
     }
 
-    /// Says what a sparse checkout lacks of the files that would be read.
+    /// Says what a sparse checkout lacks of the files that would be read. That accounts for the
+    /// `dangling` links that lead to one, so they are taken out.
     pub(super) fn note_sparse(
         &self,
         starts: &[TreePath],
+        dangling: &mut Vec<TreePath>,
         exclude: &PathPatterns,
         diagnostics: &mut Diagnostics,
     ) {
         let mut absent = self.git.as_ref().map(Git::sparse_files).unwrap_or_default();
+        let leads_to_absent = |link: &mut TreePath| {
+            let target = self.worktree.target_of(link);
+            target.is_some_and(|target| absent.iter().any(|file| file.is_within(&target)))
+        };
+        let links: Vec<TreePath> = dangling.extract_if(.., leads_to_absent).collect();
         absent.retain(|file| {
             starts.iter().any(|start| file.is_within(start))
                 && !exclude.matches(file)
@@ -108,6 +115,7 @@ impl Checkout {
                     .folder_names()
                     .any(|name| SKIPPED_FOLDERS.contains(&name))
         });
+        absent.extend(links);
         if let Some(first) = absent.first() {
             diagnostics.note(format!(
                 "this checkout is sparse, and lacks {}, such as {}; `git sparse-checkout disable` has them read",

@@ -120,12 +120,12 @@ impl Scanner {
         let (stdin, starts): (Vec<TreePath>, Vec<TreePath>) =
             starts.iter().cloned().partition(TreePath::is_stdin);
         let tracked = checkout.ignored_but_tracked(diagnostics);
-        checkout.note_sparse(&starts, exclude, diagnostics);
         let mut walk = worktree.walk(&starts, &tracked, exclude);
+        checkout.note_sparse(&starts, &mut walk.dangling, exclude, diagnostics);
         // A test may well need a link to nowhere. Anywhere else, reading it fails and says so.
         walk.dangling.retain(|link| !treatment::is_test_tree(link));
         walk.files.append(&mut walk.dangling);
-        walk.files.sort();
+        self.add_targets(&mut walk.files, walk.targets, exclude);
         if let Some(first) = walk.outside.first() {
             let links = counted(walk.outside.len(), "link");
             diagnostics.note(format!(
@@ -168,7 +168,25 @@ impl Scanner {
     ) -> Scanned {
         let mut paths = tree.files(starts);
         paths.retain(|file| !exclude.matches(file));
+        let links = tree.links(starts).filter(|link| !exclude.matches(link));
+        let targets = links.filter_map(|link| tree.target_of(link)).collect();
+        self.add_targets(&mut paths, targets, exclude);
         self.files(tree, &paths)
+    }
+
+    /// Users deploy what a link leads to, even in `vendor/` or beside the folder that was named.
+    /// It is not theirs to edit there. This leaves `files` sorted.
+    fn add_targets(
+        &self,
+        files: &mut Vec<TreePath>,
+        targets: Vec<TreePath>,
+        exclude: &PathPatterns,
+    ) {
+        if self.purpose != Purpose::Editing {
+            files.extend(targets.into_iter().filter(|file| !exclude.matches(file)));
+        }
+        files.sort();
+        files.dedup();
     }
 
     /// These files, which are sorted, whether the config excludes them or not.

@@ -93,21 +93,24 @@ impl<'a> MergeBase<'a> {
             .on_line(head.revision.release_line(context.policy));
 
         // A file that is unchanged and has no finding now can only matter for what it does to others.
-        let flagged: BTreeSet<&TreePath> =
-            diagnostics.findings().iter().flat_map(paths_of).collect();
+        let flagged: BTreeSet<TreePath> =
+            diagnostics.findings().iter().flat_map(files_of).collect();
         let is_in_scope = |file: &TreePath| head.starts.iter().any(|start| file.is_within(start));
         let is_gone = |file: &TreePath| !context.checkout.worktree.exists(file);
-        let mut paths = tree.files(&[TreePath::root()]);
+        let everywhere = [&head.starts[..], &[TreePath::root()]].concat();
+        let mut paths = tree.files(&everywhere);
+        paths.extend(
+            tree.links(&head.starts)
+                .filter_map(|link| tree.target_of(link)),
+        );
         paths.retain(|file| {
-            let acts_on_others = extract::is_build_script(file)
-                || ["ustomization", "compose", ".env"]
-                    .iter()
-                    .any(|word| file.name().contains(word));
             let is_changed = changed.contains(file);
-            let matters = is_in_scope(file) && (is_changed || acts_on_others);
+            let matters = is_in_scope(file) && (is_changed || extract::acts_on_others(file));
             (flagged.contains(file) || matters || (is_changed && is_gone(file)))
                 && !policy.exclude.matches(file)
         });
+        paths.sort();
+        paths.dedup();
         let base = ScannedTree {
             branch: None,
             revision: head.revision.clone(),
@@ -142,7 +145,9 @@ impl Head {
     }
 }
 
-fn paths_of(finding: &Finding) -> impl Iterator<Item = &TreePath> {
+/// An archive stands for what is in it.
+fn files_of(finding: &Finding) -> impl Iterator<Item = TreePath> {
     let related = finding.related.iter().map(|related| &related.place);
-    finding.place.iter().chain(related).map(|place| &place.path)
+    let places = finding.place.iter().chain(related);
+    places.map(|place| place.path.archive().unwrap_or_else(|| place.path.clone()))
 }

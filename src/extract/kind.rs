@@ -139,7 +139,7 @@ impl Kind {
             Syntax::Text if Self::may_hold_references(path) => match content::syntax(text) {
                 Some(Syntax::Shell) => (Syntax::Shell, Role::Script, Dialect::Generic),
                 // Something fills it in first, by marks of its own.
-                Some(_) if is_template(path.name()) => return named,
+                Some(_) if is_template(stem_and_extension(path.name()).1) => return named,
                 Some(syntax) => (syntax, Role::Deploy, Dialect::Generic),
                 None => return named,
             },
@@ -213,10 +213,10 @@ fn stem_and_extension(name: &str) -> (&str, &str) {
     name.rsplit_once('.').unwrap_or((name, ""))
 }
 
-fn is_template(name: &str) -> bool {
+fn is_template(extension: &str) -> bool {
     matches!(
-        stem_and_extension(name).1,
-        "template" | "tmpl" | "tpl" | "in" | "j2" | "erb"
+        extension,
+        "j2" | "jinja" | "jinja2" | "tmpl" | "template" | "in" | "erb" | "tftpl"
     )
 }
 
@@ -229,11 +229,7 @@ fn syntax_of(name: &str) -> Syntax {
         "rst" | "adoc" | "asciidoc" => Syntax::Prose,
         "gotmpl" | "tpl" | "tmpl" if stem.ends_with(".md") => Syntax::Markdown,
         "tpl" | "gotmpl" => Syntax::Template,
-        "j2" | "jinja" | "jinja2" | "tmpl" | "template" | "in" | "erb" | "tftpl"
-            if is_data_file(stem) =>
-        {
-            Syntax::Template
-        }
+        _ if is_template(extension) && is_data_file(stem) => Syntax::Template,
         "sh" | "bash" | "zsh" | "mk" | "just" => Syntax::Shell,
         "container" | "image" | "volume" | "service" => Syntax::Unit,
         "tf" | "tfvars" | "tofu" | "nomad" | "hcl" if !name.ends_with(".lock.hcl") => Syntax::Hcl,
@@ -302,6 +298,17 @@ fn is_published_action(path: &TreePath, name: &str) -> bool {
 /// Whether a file of no known syntax holds commands that may build an image.
 pub fn is_build_script(path: &TreePath) -> bool {
     Kind::of(path).syntax == Syntax::Shell || path.name() == "Tiltfile"
+}
+
+/// Whether a file can change what the references in other files come to.
+pub fn acts_on_others(path: &TreePath) -> bool {
+    let kind = Kind::of(path);
+    let is_kustomization = stem_and_extension(&lower_case(path.name())).0 == "kustomization";
+    is_kustomization
+        || is_build_script(path)
+        || kind.syntax == Syntax::Env
+        || kind.dialect == Dialect::Compose
+        || path.name().starts_with("skaffold")
 }
 
 fn is_under_any(path: &TreePath, folders: &[&str]) -> bool {

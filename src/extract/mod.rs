@@ -26,7 +26,7 @@ pub use helm::is_chart_template;
 pub use heuristics::local::{has_scratch_tag, is_example_host, is_local_host, is_unknown_word};
 pub use heuristics::placeholder::is_in_docs as is_made_up;
 pub use in_memory::InMemory;
-pub use kind::{Kind, Role, Syntax, is_build_script, is_data_file};
+pub use kind::{Kind, Role, Syntax, acts_on_others, is_data_file};
 pub use link::kustomize::Kustomization;
 pub use link::{Dependency, Files, Linked, link};
 pub use occurrence::{Artifact, Local, Number, Occurrence, PullPolicy, Resolution};
@@ -38,7 +38,7 @@ use crate::image::Repository;
 use crate::source::{Document, Place, TreePath};
 use crate::yaml::YamlError;
 use heuristics::mention;
-use kind::Dialect;
+use kind::{Dialect, is_build_script};
 use sink::Sink;
 use syntax::{dockerfile, embedded, hcl, list, loose, markdown, markup, script, structured, unit};
 

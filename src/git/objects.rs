@@ -10,6 +10,11 @@ use crate::extract::Files;
 use crate::locked;
 use crate::source::{MAX_FILE_BYTES, ReadError, SKIPPED_FOLDERS, Store, TreePath};
 
+const LINK_MODE: &str = "120000";
+/// As on Linux.
+const MAX_LINK_HOPS: usize = 40;
+const MAX_LINK_BYTES: u64 = 4096;
+
 /// Reads blobs by id. Trees share one, from any thread.
 pub struct ObjectReader(Mutex<CatFile>);
 
@@ -74,7 +79,7 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    /// Reads a record of `git ls-tree -l`. `None` for a link or a submodule.
+    /// Reads a record of `git ls-tree -l`. `None` for a submodule.
     fn parse(record: &[u8]) -> Option<Self> {
         let tab = memchr::memchr(b'\t', record)?;
         let details: Vec<&str> = str::from_utf8(&record[..tab])
@@ -84,9 +89,6 @@ impl Entry {
         let [mode, "blob", id, size] = details[..] else {
             return None;
         };
-        if !mode.starts_with("100") {
-            return None;
-        }
         Some(Self {
             mode: mode.into(),
             path: record[tab + 1..].into(),
@@ -96,11 +98,13 @@ impl Entry {
     }
 }
 
-/// The regular files of one commit.
+/// The files of one commit.
 pub struct CommitTree<'a> {
     objects: &'a ObjectReader,
     commit: String,
+    /// The regular ones.
     entries: BTreeMap<TreePath, Entry>,
+    links: BTreeMap<TreePath, Entry>,
 }
 
 impl<'a> CommitTree<'a> {
@@ -109,17 +113,20 @@ impl<'a> CommitTree<'a> {
             git.command(&["ls-tree", "-r", "-z", "-l", "--full-tree", commit]),
             b"",
         )?;
-        let mut entries = BTreeMap::new();
+        let (mut entries, mut links) = (BTreeMap::new(), BTreeMap::new());
         for entry in listing.split(|byte| *byte == 0).filter_map(Entry::parse) {
-            entries.insert(
-                TreePath::from(&*String::from_utf8_lossy(&entry.path)),
-                entry,
-            );
+            let path = TreePath::from(&*String::from_utf8_lossy(&entry.path));
+            if entry.mode == LINK_MODE {
+                links.insert(path, entry);
+            } else {
+                entries.insert(path, entry);
+            }
         }
         Ok(Self {
             objects,
             commit: commit.to_owned(),
             entries,
+            links,
         })
     }
 
@@ -129,15 +136,33 @@ impl<'a> CommitTree<'a> {
 
     /// The files under `starts`, sorted, without the folders that a walk skips.
     pub fn files(&self, starts: &[TreePath]) -> Vec<TreePath> {
-        let is_reached = |file: &TreePath, start: &TreePath| {
-            let mut below = file.folder_names().skip(start.segments().count());
-            file.is_within(start) && !below.any(|folder| SKIPPED_FOLDERS.contains(&folder))
-        };
-        let files = self
-            .entries
-            .keys()
-            .filter(|file| starts.iter().any(|start| is_reached(file, start)));
+        let files = self.entries.keys().filter(|file| is_reached(file, starts));
         files.cloned().collect()
+    }
+
+    /// The symbolic links there.
+    pub fn links(&self, starts: &[TreePath]) -> impl Iterator<Item = &TreePath> {
+        self.links.keys().filter(|link| is_reached(link, starts))
+    }
+
+    /// The regular file that `link` leads to, if this commit has it.
+    pub fn target_of(&self, link: &TreePath) -> Option<TreePath> {
+        let mut path = link.clone();
+        for _ in 0..MAX_LINK_HOPS {
+            let entry = self
+                .links
+                .get(&path)
+                .filter(|entry| entry.size <= MAX_LINK_BYTES)?;
+            let target = String::from_utf8(self.objects.read(&entry.id).ok()?).ok()?;
+            if target.starts_with('/') {
+                return None;
+            }
+            path = path.folder().join(&target);
+            if self.entries.contains_key(&path) {
+                return Some(path);
+            }
+        }
+        None
     }
 
     /// The files that `other` has with another content.
@@ -155,6 +180,13 @@ impl<'a> CommitTree<'a> {
     pub(super) fn entry(&self, file: &TreePath) -> Option<&Entry> {
         self.entries.get(file)
     }
+}
+
+fn is_reached(file: &TreePath, starts: &[TreePath]) -> bool {
+    starts.iter().any(|start| {
+        let mut below = file.folder_names().skip(start.segments().count());
+        file.is_within(start) && !below.any(|folder| SKIPPED_FOLDERS.contains(&folder))
+    })
 }
 
 impl Store for CommitTree<'_> {

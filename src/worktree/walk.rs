@@ -11,9 +11,11 @@ use crate::source::{SKIPPED_FOLDERS, TreePath};
 
 #[derive(Default)]
 pub struct Walk {
-    /// Sorted. A link inside the tree is passed over, as its target is found anyway.
+    /// Sorted, and without links.
     pub files: Vec<TreePath>,
     pub unentered: Vec<Unentered>,
+    /// The files of the tree that links lead to. Most are in `files` too.
+    pub targets: Vec<TreePath>,
     /// Links that lead out of the tree.
     pub outside: Vec<TreePath>,
     /// Links that lead nowhere.
@@ -85,11 +87,18 @@ impl Worktree {
             return WalkState::Continue;
         }
         match entry.path().canonicalize() {
-            Ok(target) if target.starts_with(&self.root) => {}
-            Ok(_) => locked(walk).outside.push(path),
+            Ok(target) if !target.starts_with(&self.root) => locked(walk).outside.push(path),
+            Ok(target) if target.is_file() => locked(walk).targets.push(self.locate(&target)),
+            Ok(_) => {}
             Err(_) => locked(walk).dangling.push(path),
         }
         WalkState::Continue
+    }
+
+    /// Where `link` points, whether or not anything is there.
+    pub fn target_of(&self, link: &TreePath) -> Option<TreePath> {
+        let target = std::fs::read_link(self.on_disk(link)).ok()?;
+        Some(link.folder().join(target.to_str()?))
     }
 
     /// `None` for what is no failure to read, such as a bad pattern in a `.gitignore`.

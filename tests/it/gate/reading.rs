@@ -64,3 +64,44 @@ fn a_link_to_nowhere_is_passed_over_in_a_test_tree_alone() {
         check(&project, "").exits(code);
     }
 }
+
+#[cfg(unix)]
+fn with_a_link_into_vendor() -> Project {
+    let project = Project::with(&[("vendor/x/a.yaml", &pod(DEAD)), ("deploy/README.md", "")]);
+    std::os::unix::fs::symlink("../vendor/x/a.yaml", project.path("deploy/a.yaml")).unwrap();
+    project.commit("Link");
+    project
+}
+
+#[cfg(unix)]
+#[test]
+fn what_a_link_leads_to_is_checked_where_no_walk_goes() {
+    let project = with_a_link_into_vendor();
+    for args in ["", "deploy", "--all-branches"] {
+        let outcome = check(&project, args).exits(1);
+        assert_eq!(
+            outcome.rows("findings", "path"),
+            ["vendor/x/a.yaml"],
+            "{args}"
+        );
+    }
+    check(&project, "--since HEAD").exits(0);
+    project
+        .tagbuoy("rewrite --image ghcr.io/other/dead --to v1.0.1")
+        .against(&Registry::start())
+        .run()
+        .exits(0);
+    assert_eq!(project.read("vendor/x/a.yaml"), pod(DEAD));
+    project.write("tagbuoy.toml", "exclude = ['vendor/']");
+    check(&project, "").exits(0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_what_a_sparse_checkout_lacks_counts_as_absent() {
+    let project = with_a_link_into_vendor();
+    project.git(&["sparse-checkout", "set", "deploy"]);
+    check(&project, "")
+        .exits(0)
+        .says("lacks 1 file, such as deploy/a.yaml");
+}
