@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::edits::{NewFiles, locate_sites, new_files, not_written};
 use super::scanner::{Purpose, Scanner};
-use super::versions::Versions;
+use super::versions::{Versions, leave_unpushed};
 use super::{Cause, Context, usage};
 use crate::config::{Policy, Style};
 use crate::finding::{Finding, Rule};
@@ -119,6 +119,7 @@ pub async fn run(
         .run(|snapshot| rewrite::plan(&request, policy, snapshot))
         .await;
     versions.follow(&request, &mut plan);
+    leave_unpushed(&request, &mut plan, context.fetcher).await;
     if let Some(preparation) = &preparation {
         plan.notes
             .extend(pending_note(&preparation.goal, &plan.changes, policy));

@@ -21,7 +21,7 @@ use crate::preflight::{self, Objects};
 use crate::report::Diagnostics;
 use crate::source::{Document, ReadError, Store, TreePath, decode};
 use crate::text::counted;
-use crate::worktree::read_limited;
+use crate::worktree::{Without, read_limited};
 
 /// Room for the deepest nesting that the limits allow.
 const STACK_BYTES: usize = 16 << 20;
@@ -151,7 +151,11 @@ impl Scanner {
         let piped = stdin
             .first()
             .map(|path| self.scan_file(path, read_limited(std::io::stdin(), 0)));
-        let mut scanned = self.scan(worktree, &walk.files, &starts, piped);
+        let published = Without {
+            worktree,
+            hidden: checkout.private_env_files(&walk.files),
+        };
+        let mut scanned = self.scan(&published, &walk.files, &starts, piped);
         for unentered in &walk.unentered {
             scanned
                 .findings

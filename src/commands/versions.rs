@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Checkout;
+use super::fetcher::Fetcher;
 use super::scanner::{Scanned, Scanner};
 use crate::config::Policy;
 use crate::extract::{Files, Occurrence};
@@ -84,6 +85,17 @@ impl<T: Store + Files> Versions<'_, T> {
         plan.left.sort_by(|a, b| a.place.cmp(&b.place));
         plan.notes.extend(followed.notes);
     }
+}
+
+/// Takes out of `plan` the pins of own charts that would come to name a version that is not pushed.
+pub async fn leave_unpushed(request: &Request<'_>, plan: &mut rewrite::Plan, fetcher: &Fetcher) {
+    let held = fetcher
+        .run(|snapshot| versions::unconfirmed(request, &plan.changes, snapshot))
+        .await;
+    plan.changes
+        .retain(|change| held.iter().all(|left| left.place != change.place));
+    plan.left.extend(held);
+    plan.left.sort_by(|a, b| a.place.cmp(&b.place));
 }
 
 pub fn charts_in(scanned: &Scanned, tree: &dyn Files) -> Vec<Chart> {

@@ -4,13 +4,17 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use semver::VersionReq;
+use semver::{Op, VersionReq};
 
 use crate::image::{Line, Version};
 use crate::pattern;
 
 #[derive(Clone, Debug)]
-pub struct VersionRange(VersionReq);
+pub struct VersionRange {
+    requirement: VersionReq,
+    /// It was written with no operator.
+    is_bare: bool,
+}
 
 impl VersionRange {
     pub fn holds(&self, version: Version) -> bool {
@@ -20,7 +24,7 @@ impl VersionRange {
     /// Whether any patch of `line` is in the range.
     pub fn holds_line(&self, line: Line) -> bool {
         let named = self
-            .0
+            .requirement
             .comparators
             .iter()
             .filter_map(|comparator| comparator.patch);
@@ -31,16 +35,27 @@ impl VersionRange {
     /// The same, under any major that the range names.
     pub fn holds_minor(&self, minor: u32) -> bool {
         let mut majors = self
-            .0
+            .requirement
             .comparators
             .iter()
             .flat_map(|comparator| u32::try_from(comparator.major));
-        self.0.comparators.is_empty()
+        self.requirement.comparators.is_empty()
             || majors.any(|major| self.holds_line(Line::new(major, minor)))
     }
 
+    /// For an alias, in which a bare `1.2.3` names that release, and not every later 1.x too.
+    pub fn with_bare_release_exact(mut self) -> Self {
+        if let [only] = &mut self.requirement.comparators[..]
+            && self.is_bare
+            && only.patch.is_some()
+        {
+            only.op = Op::Exact;
+        }
+        self
+    }
+
     fn holds_patch(&self, line: Line, patch: u64) -> bool {
-        self.0.matches(&semver::Version::new(
+        self.requirement.matches(&semver::Version::new(
             line.major.into(),
             line.minor.into(),
             patch,
@@ -60,9 +75,16 @@ impl FromStr for VersionRange {
             ""
         };
         let plain = range.replace('v', "");
-        format!("{exact}{}", PADDING.replace_all(&plain, "${1}${2}")).parse().map(Self).map_err(|error| {
-            format!("`{range}` is not a semver range ({error}); write \">=1.34\" or \">=1.32, <1.36\"")
-        })
+        let unpadded = format!("{exact}{}", PADDING.replace_all(&plain, "${1}${2}"));
+        match unpadded.parse() {
+            Ok(requirement) => Ok(Self {
+                requirement,
+                is_bare: plain.trim_start().starts_with(|c: char| c.is_ascii_digit()),
+            }),
+            Err(error) => Err(format!(
+                "`{range}` is not a semver range ({error}); write \">=1.34\" or \">=1.32, <1.36\""
+            )),
+        }
     }
 }
 

@@ -106,7 +106,7 @@ fn component(
             );
             return Err(invalid(&name, message));
         }
-        aliases.insert(tag.clone(), range);
+        aliases.insert(tag.clone(), range.with_bare_release_exact());
     }
     let style = table.style.or(file.style).unwrap_or_default();
     Ok(Component {

@@ -20,13 +20,14 @@ impl VariantPattern {
     pub fn matches(&self, suffix: &str) -> bool {
         static UNSTABLE: LazyLock<Regex> = LazyLock::new(|| {
             pattern(concat!(
-                r"(?i-u)[-_.](rc|alpha|beta|pre|preview|dev|snapshot|canary|nightly|head|next|milestone|ea|cr|(pr|mr|a|b|m)[0-9])[0-9]*([-_.]|$)",
+                r"(?i-u)[-_.](rc|alpha|beta|pre|preview|dev|devel|develop|snapshot|canary|nightly|head|next",
+                r"|main|master|trunk|unstable|milestone|ea|cr|(pr|mr)[-_.]?[0-9]|[abm][0-9])[0-9]*([-_.]|$)",
                 r"|^[-_]r?[0-9.]+$",
             ))
         });
         static ARCHITECTURE: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
-                r"[-_](amd64|x86_64|i?386|arm(32|64)?(v[5-8])?|armhf|aarch64|ppc64le|s390x|riscv64|mips64le|loong64)$",
+                r"[-_](amd64|x86_64|i?386|arm(32|64)?(v[5-8])?|armhf|aarch64|ppc64le|s390x|riscv64|mips64le|loong64)([-_]|$)",
             )
         });
         match self {
@@ -56,6 +57,30 @@ impl FromStr for VariantPattern {
             _ => Err(format!(
                 "`{text}` is not a variant: write a tag suffix such as \"-alpine*\", or \"*\""
             )),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_star_takes_flavours_and_no_build_of_a_branch_or_for_one_platform() {
+        let star: VariantPattern = "*".parse().unwrap();
+        for suffix in ["-alpine", "-alpine3.22", "-slim-bookworm", "-fips", "-prod"] {
+            assert!(star.matches(suffix), "{suffix}");
+        }
+        for suffix in [
+            "-rc1",
+            "-pr-12",
+            "-main",
+            "-devel",
+            "-unstable",
+            "-amd64",
+            "-amd64-fips",
+        ] {
+            assert!(!star.matches(suffix), "{suffix}");
         }
     }
 }

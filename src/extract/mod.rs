@@ -29,7 +29,7 @@ pub use in_memory::InMemory;
 pub use kind::{Kind, Role, Syntax, acts_on_others, is_data_file};
 pub use link::kustomize::Kustomization;
 pub use link::{Dependency, Files, Linked, link};
-pub use occurrence::{Artifact, Local, Number, Occurrence, PullPolicy, Resolution};
+pub use occurrence::{Artifact, Local, Number, Occurrence, OtherUse, PullPolicy, Resolution};
 
 use std::fmt::Display;
 
@@ -89,8 +89,12 @@ pub fn scan(document: &Document, own: &[Repository]) -> Scan {
         Syntax::Text => is_build_script(&document.path),
         _ => kind.role != Role::Deploy,
     };
+    let mut occurrences = sink.finish(document);
+    if kind.role == Role::Deploy {
+        heuristics::catalogue::mark(&mut occurrences, text.as_str(), kind.syntax, own);
+    }
     Scan {
-        occurrences: sink.finish(document),
+        occurrences,
         findings,
         built: if has_commands {
             heuristics::local::built_names(text.as_str())

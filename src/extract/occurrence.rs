@@ -57,6 +57,17 @@ pub enum Local {
     Replaced,
 }
 
+/// What else is made from the variable that holds a tag. A later one allows fewer edits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum OtherUse {
+    /// A name or a label, which cannot hold a digest.
+    Name,
+    /// It needs an exact release too.
+    Url,
+    /// Another project's image, which was not resolved and so cannot be verified.
+    Image,
+}
+
 /// An unquoted tag that YAML reads as a number.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Number {
@@ -102,6 +113,10 @@ pub struct Details {
     pub idle_digest: Option<Traced>,
     /// The `appVersion` that supplies the tag.
     pub app_version: Option<Place>,
+    /// Known for own images alone.
+    pub other_use: Option<OtherUse>,
+    /// It is one of several releases that its file offers, each under its version.
+    pub is_in_catalogue: bool,
 }
 
 impl Occurrence {
@@ -130,6 +145,16 @@ impl Occurrence {
 
     pub fn app_version(&self) -> Option<&Place> {
         self.details.as_ref()?.app_version.as_ref()
+    }
+
+    pub fn other_use(&self) -> Option<OtherUse> {
+        self.details.as_ref()?.other_use
+    }
+
+    pub fn is_in_catalogue(&self) -> bool {
+        self.details
+            .as_ref()
+            .is_some_and(|details| details.is_in_catalogue)
     }
 
     /// A reference that only a renderer's output shows, reported at `place` in its source.

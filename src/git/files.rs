@@ -15,6 +15,11 @@ impl Git {
         ])
     }
 
+    /// Whether `file` is untracked, and a `.gitignore` names it.
+    pub fn ignores(&self, file: &TreePath) -> bool {
+        self.run(&["check-ignore", "--", file.as_str()]).is_ok()
+    }
+
     /// The tracked files that a sparse checkout leaves out.
     pub fn sparse_files(&self) -> Vec<TreePath> {
         if self

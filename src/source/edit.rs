@@ -8,8 +8,8 @@ use super::{Spot, decode};
 pub struct Edit {
     pub spot: Spot,
     pub text: String,
-    /// Written inside double quotes, because YAML would read the bare text as a number.
-    pub quoted: bool,
+    /// Written on both sides, because YAML would read the bare text as a number.
+    pub quote: Option<char>,
 }
 
 /// The file's bytes with `edits` applied, in the file's own encoding.
@@ -24,8 +24,8 @@ pub fn splice(bytes: &[u8], edits: &[Edit]) -> Option<Vec<u8>> {
         let Spot { start, end, .. } = edit.spot;
         result.extend(cursor.take(text.get(done..start)?)?);
         cursor.take(text.get(start..end)?)?;
-        if edit.quoted {
-            result.extend(cursor.encode(&format!("\"{}\"", edit.text)));
+        if let Some(quote) = edit.quote {
+            result.extend(cursor.encode(&format!("{quote}{}{quote}", edit.text)));
         } else {
             result.extend(cursor.encode(&edit.text));
         }
@@ -50,7 +50,7 @@ mod tests {
         Edit {
             spot,
             text: "1.30".into(),
-            quoted: true,
+            quote: Some('"'),
         }
     }
 

@@ -44,6 +44,8 @@ struct Piece {
     at: usize,
     spot: Spot,
     form: Form,
+    /// The one that can be written here, if it needs any.
+    quote: char,
 }
 
 impl Piece {
@@ -71,6 +73,7 @@ impl Piece {
                 end: start + to.saturating_sub(from),
             },
             form,
+            quote: self.quote,
         }
     }
 }
@@ -110,6 +113,7 @@ impl Traced {
                 at: 0,
                 spot,
                 form: Form::Text,
+                quote: '"',
             }],
         }
     }
@@ -190,6 +194,14 @@ impl Traced {
         self
     }
 
+    /// For text between double quotes, which one more would end.
+    pub fn in_double_quotes(mut self) -> Self {
+        for piece in &mut self.pieces {
+            piece.quote = '\'';
+        }
+        self
+    }
+
     /// The same text, in which what was written in `file` has `form`, fixed or not.
     pub fn editable_in(&self, file: &TreePath, form: Form) -> Self {
         let mut text = self.clone();
@@ -252,7 +264,7 @@ impl Traced {
         Some(Edit {
             spot,
             text: new.into(),
-            quoted: false,
+            quote: None,
         })
     }
 
@@ -264,10 +276,11 @@ impl Traced {
         if piece.form == Form::Fixed || text.is_empty() {
             return None;
         }
+        let needs_quotes = piece.form == Form::Plain && text.parse::<f64>().is_ok();
         Some(Edit {
             spot: piece.spot,
             text: text.into(),
-            quoted: piece.form == Form::Plain && text.parse::<f64>().is_ok(),
+            quote: needs_quotes.then_some(piece.quote),
         })
     }
 
@@ -333,9 +346,9 @@ mod tests {
                 edit.spot.start,
                 edit.spot.end,
                 edit.text.as_str(),
-                edit.quoted
+                edit.quote
             ),
-            (15, 21, "1.30", true)
+            (15, 21, "1.30", Some('"'))
         );
         assert_eq!(image.after(&[edit]), "a/b:v1.30");
         assert_eq!(image.replace(4..11, "1.30"), None);

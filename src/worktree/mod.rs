@@ -45,6 +45,37 @@ impl Worktree {
     }
 }
 
+/// The working tree as if some files were not there.
+pub struct Without<'a> {
+    pub worktree: &'a Worktree,
+    pub hidden: Vec<TreePath>,
+}
+
+impl Store for Without<'_> {
+    fn load(&self, path: &TreePath) -> Result<Vec<u8>, ReadError> {
+        self.worktree.load(path)
+    }
+}
+
+impl Files for Without<'_> {
+    fn read(&self, path: &TreePath) -> Option<Vec<u8>> {
+        if self.hidden.contains(path) {
+            return None;
+        }
+        self.worktree.read(path)
+    }
+
+    fn exists(&self, path: &TreePath) -> bool {
+        !self.hidden.contains(path) && self.worktree.exists(path)
+    }
+
+    fn list(&self, folder: &TreePath) -> Vec<TreePath> {
+        let mut files = self.worktree.list(folder);
+        files.retain(|file| !self.hidden.contains(file));
+        files
+    }
+}
+
 /// Reads to the end, unless that is past the limit for a file.
 pub fn read_limited(reader: impl Read, expected_length: u64) -> Result<Vec<u8>, ReadError> {
     let mut bytes = Vec::with_capacity(usize::try_from(expected_length + 1).unwrap_or(0));

@@ -16,6 +16,8 @@ pub enum WriteError {
     Changed,
     #[error("it lies outside the project, or behind a link")]
     Outside,
+    #[error("it would no longer parse")]
+    Spoiled,
     #[error(transparent)]
     Io(#[from] std::io::Error),
 }

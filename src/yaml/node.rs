@@ -98,6 +98,9 @@ impl<'a> Node<'a> {
         if *quoting == Quoting::Plain && traced.is_one_piece() {
             return Some(traced.with_form(Form::Plain));
         }
+        if *quoting == Quoting::Double {
+            return Some(traced.in_double_quotes());
+        }
         Some(traced)
     }
 

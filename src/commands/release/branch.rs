@@ -9,7 +9,7 @@ use crate::commands::Context;
 use crate::commands::branches::{Branch, Branches};
 use crate::commands::edits::{NewFiles, locate_sites, new_files};
 use crate::commands::scanner::{Scanned, Scanner};
-use crate::commands::versions::Versions;
+use crate::commands::versions::{Versions, leave_unpushed};
 use crate::finding::{Finding, Rule};
 use crate::forge::{Forge, ForgeError, PullRequest};
 use crate::git::{CommitTree, Git, GitError, ObjectReader};
@@ -104,6 +104,7 @@ impl Releaser<'_> {
             tree,
         };
         versions.follow(&request, &mut plan);
+        leave_unpushed(&request, &mut plan, fetcher).await;
         for note in plan.notes {
             diagnostics.note(format!("on {}: {note}", branch.name));
         }

@@ -1,5 +1,6 @@
 //! Telling references from look-alikes where no syntax or schema settles it.
 
+pub mod catalogue;
 pub mod command;
 pub mod console;
 pub mod content;

@@ -5,6 +5,7 @@ mod compose;
 mod files;
 pub mod kustomize;
 mod local;
+mod other_uses;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -71,6 +72,9 @@ pub fn link(scan: &mut Scan, paths: &[TreePath], files: &dyn Files, own: &[Repos
     local::drop_skaffold_artifacts(scan, paths, files);
     local::drop_compose_builds(scan, paths, files);
     local::mark_built(scan);
+    if !own.is_empty() {
+        other_uses::mark(&mut scan.occurrences, paths, &Loader::new(files, own));
+    }
     sort_and_merge(&mut scan.occurrences);
     Linked {
         charts,

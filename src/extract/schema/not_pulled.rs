@@ -25,6 +25,10 @@ pub fn is_look_alike(node: Node, context: &Context) -> bool {
         // A node lists those that it has.
         "images" => node.has("loadBehavior") || node.has("sizeBytes"),
         "status" => context.is_in_object() && !context.is_values,
+        // Ansible's image and container modules, where they remove one.
+        key if key.ends_with("_image") || key.ends_with("_container") => {
+            node.text("state") == Some("absent") || is_image_stream_tag(node)
+        }
         _ => is_image_stream_tag(node),
     }
 }

@@ -64,9 +64,9 @@ fn change_in_word(file: &Document, start: usize, old: &str, new: &str) -> Change
     let inserted = before..new.len() - after;
 
     let text = &new[inserted.clone()];
-    let in_quotes = text
-        .strip_prefix('"')
-        .and_then(|rest| rest.strip_suffix('"'));
+    let quote = ['"', '\'']
+        .into_iter()
+        .find(|quote| text.len() > 1 && text.starts_with(*quote) && text.ends_with(*quote));
     let spot = Spot {
         path: file.path.clone(),
         start: start + replaced.start,
@@ -83,8 +83,10 @@ fn change_in_word(file: &Document, start: usize, old: &str, new: &str) -> Change
         digest: None,
         edits: vec![Edit {
             spot,
-            text: in_quotes.unwrap_or(text).to_owned(),
-            quoted: in_quotes.is_some(),
+            text: quote
+                .map_or(text, |quote| text.trim_matches(quote))
+                .to_owned(),
+            quote,
         }],
     }
 }

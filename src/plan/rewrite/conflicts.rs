@@ -154,7 +154,7 @@ fn harm(found: &Occurrence, treatment: Treatment, text: &str, scope: &Scope) -> 
     }
 }
 
-fn refusal(message: String) -> Finding {
+pub fn refusal(message: String) -> Finding {
     Finding::new(Rule::RefusedChange, message)
         .with_help("give each image a tag of its own, or edit this one by hand")
 }

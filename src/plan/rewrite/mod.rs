@@ -20,7 +20,7 @@ use super::catalog::Catalog;
 use super::treatment::Treatment;
 use super::versions::Bump;
 use super::{Goal, Inventory, Snapshot};
-use crate::config::Policy;
+use crate::config::{Policy, Style};
 use crate::extract::Occurrence;
 use crate::finding::Finding;
 use crate::image::{ImageRef, without_v};
@@ -103,7 +103,27 @@ pub fn plan(request: &Request, policy: &Policy, snapshot: &Snapshot) -> Plan {
         }
     }
     draft.settle();
-    draft.finish(bumps)
+    let mut plan = draft.finish(bumps);
+    plan.notes
+        .extend(unpinned_note(request, &treatments, policy));
+    plan
+}
+
+fn unpinned_note(request: &Request, treatments: &[Treatment], policy: &Policy) -> Option<String> {
+    let mut treated = request.inventory.occurrences.iter().zip(treatments);
+    let (found, _) = treated.find(|(found, treatment)| {
+        let own = found
+            .image()
+            .and_then(|image| policy.own(&image.repository));
+        treatment.is_live()
+            && request.selects(&found.place.path)
+            && own.is_some_and(|own| own.style == Style::Digest)
+            && planner::takes_no_digest(found)
+    })?;
+    Some(format!(
+        "a tag whose variable also makes a name, a label or a URL gets no digest, as in {}; give the digest a setting of its own",
+        found.place.path
+    ))
 }
 
 fn bump_of<'a>(found: &Occurrence, bumps: &'a [Bump], policy: &Policy) -> Option<&'a Bump> {

@@ -3,10 +3,9 @@
 use super::draft::Tentative;
 use super::skip::{self, Skip};
 use super::target::{self, Target};
-use super::{Change, Request, SkipReason, prepare, spell};
+use super::{Change, Request, SkipReason, conflicts, prepare, spell};
 use crate::config::{OwnImage, Policy, Style};
-use crate::extract::Artifact;
-use crate::extract::Occurrence;
+use crate::extract::{Artifact, Occurrence, OtherUse};
 use crate::finding::{Finding, Rule};
 use crate::image::{Digest, ImageRef, Repository};
 use crate::plan::catalog::Catalog;
@@ -131,6 +130,12 @@ impl Planner<'_> {
             return Ok(None);
         }
         self.require_writable(found, &edits)?;
+        if found.other_use() == Some(OtherUse::Image) && wanted.image.tag != image.tag {
+            let message = format!(
+                "the variable that holds the tag of `{image}` is another project's tag too"
+            );
+            return Err(Skip::blocked(conflicts::refusal(message)));
+        }
         let is_floating = own.is_some_and(|own| {
             own.component
                 .minor_channel(target::written_tag(&wanted.image))
@@ -179,12 +184,14 @@ impl Planner<'_> {
         aim: Aim,
         is_staged: bool,
     ) -> Result<Target, Skip> {
-        // `appVersion` names an exact release, and has no room for a digest.
+        // `appVersion` names an exact release, and has no room for a digest. So does a part of a URL.
         let is_app_version = found.app_version().is_some();
+        let needs_release = is_app_version || found.other_use() >= Some(OtherUse::Url);
         let is_exact =
-            matches!(aim, Aim::Exactly(_)) || (is_app_version && found.spare_digest().is_none());
+            matches!(aim, Aim::Exactly(_)) || (needs_release && found.spare_digest().is_none());
         let style = match own.style {
-            Style::Floating if is_app_version || !own.is_named_by_line() => Style::Patch,
+            Style::Floating if needs_release || !own.is_named_by_line() => Style::Patch,
+            Style::Digest if takes_no_digest(found) => Style::Patch,
             _ if is_exact => Style::Patch,
             style => style,
         };
@@ -192,7 +199,7 @@ impl Planner<'_> {
         match aim {
             Aim::Line(BranchLine::Default) if is_staged => Err(SkipReason::Staging.into()),
             Aim::Line(branch) => {
-                if is_app_version
+                if needs_release
                     && own.is_named_by_line()
                     && !is_staged
                     && target::is_on_line(image, own, branch, &self.catalog)
@@ -270,4 +277,11 @@ impl Planner<'_> {
                 .with_help(help),
         ))
     }
+}
+
+/// Whether a digest would have to follow the tag in a variable that has other uses.
+pub fn takes_no_digest(found: &Occurrence) -> bool {
+    found.other_use().is_some()
+        && found.spare_digest().is_none()
+        && found.image().is_some_and(|image| image.digest.is_none())
 }

@@ -58,6 +58,7 @@ pub enum SkipReason {
     Past,
     LockFile,
     Pinned,
+    NotPushed,
 }
 
 impl SkipReason {
@@ -103,6 +104,9 @@ impl SkipReason {
             Self::Past => "the old version, in a table of versions or in words about the past",
             Self::LockFile => "the old version, in a lock or module file",
             Self::Pinned => "the old version, with a digest or checksum beside it",
+            Self::NotPushed => {
+                "the registry has not confirmed the new version of this chart or artifact"
+            }
             Self::FixedSpelling => {
                 "a template or a kustomization's selector depends on how it is spelled"
             }

@@ -41,7 +41,7 @@ pub fn edits(found: &Occurrence, current: &ImageRef, target: &ImageRef) -> Resul
             edits.push(Edit {
                 spot: spot.clone(),
                 text: digest.to_string(),
-                quoted: false,
+                quote: None,
             });
         } else {
             appended = format!("@{digest}");

@@ -90,7 +90,9 @@ fn is_docs_folder(name: &str) -> bool {
 
 fn is_release_notes(segment: &str, role: Role) -> bool {
     static NOTES: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(^|[-_.])(change-?logs?|release[-_ ]?notes?|changesets?|chloggen)([-_.]|$)")
+        pattern(
+            r"(^|[-_.])(change-?logs?|release[-_ ]?notes?|changesets?|chloggen|known[-_ ]issues|advisories)([-_.]|$)",
+        )
     });
     // A deploy file may belong to a service called `release-notes-api`, so there the whole name must fit.
     NOTES
@@ -118,7 +120,7 @@ pub fn is_dated(
 ) -> bool {
     let before = excerpt.get(..underline.0).unwrap_or_default();
     let after = excerpt.get(underline.1..).unwrap_or_default();
-    past::dates(before, after) || past::is_headed_by_version(excerpt)
+    past::dates(before, after) || past::warns(excerpt) || past::is_headed_by_version(excerpt)
 }
 
 /// What a doc has shown of one image so far.

@@ -60,7 +60,7 @@ impl Reason {
             Self::TestTree => "tests and fixtures are only checked, unless `live` names them",
             Self::Dated => "history: a row for one version, or words about the past",
             Self::OneOffBuild => "history: a one-off build in a doc",
-            Self::SeveralReleases => "history: this doc lists several releases of one image",
+            Self::SeveralReleases => "history: this file lists several releases of one image",
         }
     }
 
@@ -245,6 +245,12 @@ impl<'a> FileFacts<'a> {
         }
         if self.role != Some(found.role) {
             return reason_by_path(&found.place.path, found.role, policy);
+        }
+        if self.by_path.is_none()
+            && found.is_in_catalogue()
+            && !policy.live.matches(&found.place.path)
+        {
+            return Some(Reason::SeveralReleases);
         }
         if self.by_path.is_some() || !self.is_open_doc {
             return self.by_path;

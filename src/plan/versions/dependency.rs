@@ -21,8 +21,9 @@ pub fn is_dependency(
     path: &TreePath,
     is_own_name: impl Fn(&str) -> bool,
 ) -> bool {
-    static REQUIREMENT: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"(?:[A-Za-z0-9\]][=>~]=|["' ][\^~])$"#));
+    static REQUIREMENT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#"(?:[A-Za-z0-9\]][=>~]=|["' ][\^~]|["'][A-Za-z0-9_.-]+:[A-Za-z0-9_.-]+:)$"#)
+    });
     static TOOL: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"(?i-u)(?:^|[-_.])(go|golang|golangci[-_]lint|node|python|rust|kubernetes|k8s|kubectl|kustomize|kind|helm|ko|yq",
@@ -35,12 +36,60 @@ pub fn is_dependency(
         return false;
     }
     let key = mention.key().unwrap_or_default();
+    if is_in_maven_or_nuget(mention) || is_installed_by(key, mention.text, &is_own_name) {
+        return true;
+    }
     if PACKAGE_FILES.contains(&path.name()) {
-        let is_in_inline_table = path.name().ends_with(".toml") && before.contains('{');
-        return key != "version" || is_in_inline_table;
+        let is_in_other_table = path.name().ends_with(".toml")
+            && (before.contains('{')
+                || toml_table(mention).is_some_and(|table| {
+                    table.contains("dependencies")
+                        && !table.split(['[', '.', ']']).any(&is_own_name)
+                }));
+        return key != "version" || is_in_other_table;
     }
     let tool = TOOL.captures(key).and_then(|parts| parts.get(1));
     REQUIREMENT.is_match(before)
         || tool
             .is_some_and(|tool| !is_own_name(&tool.as_str().to_ascii_lowercase().replace('_', "-")))
+}
+
+/// The header of the table that `mention` is in.
+fn toml_table<'a>(mention: &Mention<'a>) -> Option<&'a str> {
+    mention.lines_above().find(|line| line.starts_with('['))
+}
+
+fn is_in_maven_or_nuget(mention: &Mention) -> bool {
+    static PROPERTY: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"<([A-Za-z0-9_.-]+)[.-]version>$|<Package(?:Reference|Version) ")
+    });
+    static ELEMENT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"<(/?)(?:dependency|plugin|extension)>"));
+    if let Some(parts) = PROPERTY.captures(mention.before()) {
+        let name = parts.get(1).map(|name| name.as_str());
+        return !matches!(name, Some("project" | "app" | "image" | "release"));
+    }
+    if !mention.before().ends_with("<version>") {
+        return false;
+    }
+    let mut lines = [mention.before()].into_iter().chain(mention.lines_above());
+    let nearest = lines.find_map(|line| ELEMENT.captures_iter(line).last());
+    nearest.is_some_and(|parts| parts[1].is_empty())
+}
+
+/// Whether `text` fetches another project's module at the version in `variable`, as `tool@$(V)` does.
+fn is_installed_by(variable: &str, text: &str, is_own_name: impl Fn(&str) -> bool) -> bool {
+    if variable.len() <= "VERSION".len() {
+        return false;
+    }
+    let uses = [format!("@$({variable})"), format!("@${{{variable}}}")];
+    uses.iter()
+        .filter_map(|written| text.split_once(written))
+        .any(|(before, _)| {
+            let module = before
+                .rsplit(char::is_whitespace)
+                .next()
+                .unwrap_or_default();
+            module.contains('/') && !module.split('/').any(&is_own_name)
+        })
 }

@@ -1,8 +1,9 @@
 //! Which mentions of the old version move in one file.
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
+use super::downloads::Downloads;
 use super::labels::{self, Objects};
 use super::links::{self, Cloned};
 use super::mention::{self, Mention};
@@ -89,22 +90,14 @@ impl<'a> File<'a> {
         mentions.retain(|mention| self.pulls(mention) < Some(Whose::OwnIgnored));
         let listed = self.listed_versions(&bumps);
 
-        let mut downloads: HashSet<String> = HashSet::new();
+        let mut downloads = Downloads::default();
         for mention in &mentions {
-            let stem = links::file_stem(mention);
-            let is_download = stem.is_some_and(|stem| downloads.contains(stem));
+            let is_download = downloads.has(mention);
             let place = self.document.place(mention.start..mention.span.end);
             let from = self.text()[mention.start..mention.span.end].to_owned();
             match self.judge(mention, listed.contains(&mention.bump), is_download) {
                 Ok(()) => {
-                    if self.identity.homes.is_in_link(mention) {
-                        downloads.extend(stem.map(str::to_owned));
-                        // A source archive unpacks into a folder that is named after the repository.
-                        if mention.word_before().contains("/archive/") {
-                            downloads
-                                .extend(self.identity.homes.names().map(|name| format!("{name}-")));
-                        }
-                    }
+                    downloads.add(mention, &self.identity.homes);
                     plan.changes.push(self.change(mention, from, place));
                 }
                 Err(reason) if mention.bump.is_everywhere() => plan.left.push(Left {
@@ -323,7 +316,9 @@ impl<'a> File<'a> {
             && mention.start == mention.span.start
             && mention.before().trim_end().ends_with(':')
             && mention.word_after().is_empty();
-        let quoted = is_plain_scalar && text.parse::<f64>().is_ok();
+        let is_in_double_quotes = mention.before().matches('"').count() % 2 == 1;
+        let quote = if is_in_double_quotes { '\'' } else { '"' };
+        let quote = (is_plain_scalar && text.parse::<f64>().is_ok()).then_some(quote);
         let spot = Spot {
             path: self.document.path.clone(),
             start: mention.span.start,
@@ -337,7 +332,7 @@ impl<'a> File<'a> {
             from,
             digest: None,
             is_pending: false,
-            edits: vec![Edit { spot, text, quoted }],
+            edits: vec![Edit { spot, text, quote }],
         }
     }
 }

@@ -114,8 +114,24 @@ fn chart_name(label: &str) -> Option<&str> {
     Some(&label[..at])
 }
 
+/// The label, or one of the `values` with which an expression selects by it.
 pub fn is_version_label(mention: &Mention) -> bool {
-    mention.key() == Some(VERSION_LABEL)
+    if mention.key() == Some(VERSION_LABEL) {
+        return true;
+    }
+    let near = [mention.before()]
+        .into_iter()
+        .chain(mention.lines_above().take(3));
+    let near: Vec<&str> = near.collect();
+    let is_item = mention
+        .before()
+        .trim_end_matches([' ', '"', '\''])
+        .ends_with(['[', '-']);
+    is_item
+        && near.iter().any(|line| line.contains("values:"))
+        && near
+            .iter()
+            .any(|line| line.contains(&format!("key: {VERSION_LABEL}")))
 }
 
 /// The chart that `mention` is the version of, in a `helm.sh/chart` label.

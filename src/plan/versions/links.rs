@@ -9,6 +9,8 @@ use crate::config::{Component, Policy};
 use crate::image::VersionTag;
 use crate::pattern;
 
+pub const ARCHIVE_ENDINGS: [&str; 2] = [".tar.gz", ".zip"];
+
 /// How the project's repository and its git tags are named.
 #[derive(Clone, Debug, Default)]
 pub struct Homes {
@@ -105,6 +107,8 @@ impl Homes {
             pattern(concat!(
                 r"^(?:/-)?/(?:releases/download|raw|blob|tree|archive|tarball|zipball|tar\.gz|src)",
                 r"(?:/refs/tags|/tag)?/$|^/-/releases/$|[?&](?:ref|version)=(?:refs/tags/)?$",
+                // The workflow that signed a release, as cosign is told it.
+                r"|\.ya?ml@refs/tags/$",
             ))
         });
         let Some(path) = self.before_tag(url).and_then(|url| self.below(url)) else {
@@ -203,9 +207,7 @@ pub enum Cloned {
 
 fn is_end_of_ref(after: &str) -> bool {
     let after = after.trim_end_matches(['.', ':', '*']);
-    after.is_empty()
-        || after.starts_with(['/', '&', '#', '?'])
-        || [".tar.gz", ".zip"].contains(&after)
+    after.is_empty() || after.starts_with(['/', '&', '#', '?']) || ARCHIVE_ENDINGS.contains(&after)
 }
 
 /// `git checkout VERSION`.
@@ -216,31 +218,22 @@ pub fn is_checked_out(mention: &Mention) -> bool {
     CHECKOUT.is_match(mention.command().0) && is_end_of_ref(mention.word_after())
 }
 
-/// How the name of the file that a URL fetches starts, up to the version in it: `app_` in
-/// `…/v1.2.1/app_1.2.1.deb`. The commands that follow use that name.
-pub fn file_stem<'a>(mention: &Mention<'a>) -> Option<&'a str> {
-    let stem = mention.word_before().rsplit(['/', '=']).next()?;
-    if stem.len() < 2 {
-        return None;
-    }
-    Some(stem)
-}
-
-/// Whether `mention` is in a URL whose download is verified by a checksum on its line or the next one either way.
+/// Whether `mention` is in a URL whose download is verified by a checksum near it.
 pub fn has_checksum(mention: &Mention) -> bool {
     static CHECKSUM: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#"(?m)(^|[^@])(sha256|SHA256|checksum)["':= ]+[0-9a-f]{64}"#));
     if !mention.word_before().contains("://") {
         return false;
     }
-    let near = |at: usize| super::mention::line_around(mention.text, &(at..at));
-    let text = mention.text;
-    let start = text[..mention.line.start]
-        .strip_suffix('\n')
-        .map_or(mention.line.start, |above| near(above.len()).start);
-    let below = text[mention.line.end..]
-        .trim_start_matches('\r')
-        .strip_prefix('\n');
-    let end = below.map_or(mention.line.end, |below| near(text.len() - below.len()).end);
-    CHECKSUM.is_match(&text[start..end])
+    // A setting's block may open first. A blank line or another URL starts something else.
+    let is_related = |line: &&str| !line.trim().is_empty() && !line.contains("://");
+    let beside = mention
+        .lines_above()
+        .take(1)
+        .chain(mention.lines_below().take(1));
+    let further = mention.lines_below().take(3).take_while(is_related);
+    beside
+        .chain([mention.line()])
+        .chain(further)
+        .any(|line| CHECKSUM.is_match(line))
 }

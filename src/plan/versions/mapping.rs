@@ -5,9 +5,6 @@ use std::ops::Range;
 use super::mention::Mention;
 use crate::source::lines;
 
-/// How many lines on each side of a key are searched for its siblings.
-const MAX_SIBLING_LINES: usize = 60;
-
 /// `key: value` on one line.
 pub struct Entry<'a> {
     pub key: &'a str,
@@ -48,8 +45,7 @@ pub fn siblings<'a>(mention: &Mention<'a>) -> Vec<Entry<'a>> {
     };
     let mut entries = Vec::new();
     if !own.starts_item {
-        let above = mention.text[..mention.line.start].lines().rev();
-        for entry in above.take(MAX_SIBLING_LINES).filter_map(content) {
+        for entry in mention.lines_above().filter_map(content) {
             let (column, starts_item) = (entry.column, entry.starts_item);
             if column == own.column {
                 entries.push(entry);
@@ -59,8 +55,7 @@ pub fn siblings<'a>(mention: &Mention<'a>) -> Vec<Entry<'a>> {
             }
         }
     }
-    let below = mention.text[mention.line.end..].lines();
-    for entry in below.take(MAX_SIBLING_LINES).filter_map(content) {
+    for entry in mention.lines_below().filter_map(content) {
         if entry.column < own.column || (entry.column == own.column && entry.starts_item) {
             break;
         }

@@ -11,6 +11,7 @@ use crate::pattern;
 
 /// How far on each side of a mention its line is read, which keeps a minified file linear.
 const MAX_CONTEXT: usize = 1000;
+const NEAR_LINES: usize = 60;
 
 /// One whole mention of an old version.
 #[derive(Clone)]
@@ -122,6 +123,16 @@ impl<'a> Mention<'a> {
     /// The rest of its line.
     pub fn after(&self) -> &'a str {
         &self.text[self.span.end..self.line.end]
+    }
+
+    /// The nearest first.
+    pub fn lines_above(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.text[..self.line.start].lines().rev().take(NEAR_LINES)
+    }
+
+    /// The nearest first.
+    pub fn lines_below(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.text[self.line.end..].lines().skip(1).take(NEAR_LINES)
     }
 
     /// The part of its word, such as a URL, that stands before it.

@@ -2,7 +2,9 @@
 //! files that `version-files` lists.
 
 pub mod charts;
+mod confirm;
 mod dependency;
+mod downloads;
 mod file;
 mod labels;
 mod links;
@@ -15,6 +17,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 pub use charts::Chart;
+pub use confirm::unconfirmed;
 pub use links::Homes;
 pub use old::{Doubt, Named};
 

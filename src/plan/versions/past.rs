@@ -18,11 +18,12 @@ static VERSION: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// Whether its line says when something happened: "since v1.2.1", "fixed in v1.2.1", "v1.2.1 or later".
+/// Whether its line warns, or says when something happened: "since v1.2.1", "fixed in v1.2.1", "v1.2.1 or later".
 pub fn is_dated(mention: &Mention) -> bool {
     let line = mention.line();
-    mention::whole(line, &mention.bump.old)
-        .any(|span| dates(&line[..span.start], &line[span.end..]))
+    warns(line)
+        || mention::whole(line, &mention.bump.old)
+            .any(|span| dates(&line[..span.start], &line[span.end..]))
 }
 
 /// Whether what stands between `before` and `after` is given as a point in time.
@@ -43,18 +44,28 @@ pub fn dates(before: &str, after: &str) -> bool {
     BEFORE.is_match(before) || AFTER.is_match(after)
 }
 
+/// Whether `line` speaks against a release, or of going back to one. Of a newer one it would be false.
+pub fn warns(line: &str) -> bool {
+    static WARNING: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?i-u)\b(?:(?:do not|don't|never) (?:use|run|deploy|install)|CVE-[0-9]|GHSA-|vulnerable|affected (?:image|version|release)s?",
+            r"|(?:is|are) affected|(?:roll|go|going|rolling|fall|switch) ?back to|revert to|downgrade to)",
+        ))
+    });
+    WARNING.is_match(line)
+}
+
 /// Whether it is in a table whose first column has a version on each row, one of them its own.
 pub fn is_in_version_table(mention: &Mention) -> bool {
     let is_row = |line: &&str| line.trim_start().starts_with('|');
     if !is_row(&mention.line()) {
         return false;
     }
-    let above = mention.text[..mention.line.start].lines().rev();
-    let below = mention.text[mention.line.end..].lines().skip(1);
-    let near: Vec<&str> = above
+    let near: Vec<&str> = mention
+        .lines_above()
         .take_while(is_row)
         .take(NEAR_ROWS)
-        .chain(below.take_while(is_row).take(NEAR_ROWS))
+        .chain(mention.lines_below().take_while(is_row).take(NEAR_ROWS))
         .collect();
     let Some(own) = row_version(mention.line()) else {
         return false;

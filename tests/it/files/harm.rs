@@ -147,3 +147,146 @@ fn of_two_spellings_the_floating_tag_that_exists_is_kept_up() {
         ["1.31 stale"]
     );
 }
+
+#[test]
+fn quotes_that_a_number_needs_do_not_end_the_string_around_it() {
+    let embedded = |tag: &str| {
+        format!("data:\n  values.yaml: \"image:\\n  repository: API\\n  tag: {tag}\\n\"\n")
+    };
+    let (project, registry) = (Project::new(), Registry::start());
+    registry.seed(API, ["1.9.0", "1.10.0"]);
+    registry.tag(API, "1.10", "1.10.0");
+    let scene = Scene { project, registry }.config("");
+    scene
+        .project
+        .write("a.yaml", embedded("1.9.0").replace("API", API));
+    scene.rewrite("--branch release-1.10");
+    assert_eq!(scene.read("a.yaml"), embedded("'1.10'"));
+}
+
+const DOWNLOAD: &str = "https://github.com/acme/api/releases/download";
+
+#[test]
+fn a_variable_that_builds_a_url_too_gets_an_exact_release() {
+    for (path, text) in [
+        (
+            "Dockerfile",
+            "ARG V=OLD\nFROM API:${V}\nARG V\nADD URL/${V}/cli /cli\n",
+        ),
+        (
+            "defaults/main.yml",
+            "v: OLD\napp_image: \"API:{{ v }}\"\ncli: \"URL/{{ v }}/cli\"\n",
+        ),
+        (
+            "main.tf",
+            "variable \"v\" {\n  default = \"OLD\"\n}\nlocals {\n  image = \"API:${var.v}\"\n  cli = \"URL/${var.v}/cli\"\n}\n",
+        ),
+    ] {
+        let text = text.replace("URL", DOWNLOAD);
+        for style in ["floating", "digest"] {
+            let scene = Scene::new(&[(path, &text.replace("OLD", "v1.29.4"))]);
+            scene.rewrite(&format!("--style {style}"));
+            assert_eq!(scene.read(path), text.replace("OLD", "v1.30.2"));
+        }
+    }
+}
+
+#[test]
+fn a_tag_that_is_a_label_too_floats_but_takes_no_digest() {
+    let template = "labels:\n  app.kubernetes.io/version: {{ .Values.image.tag | quote }}\n\
+                    image: {{ .Values.image.repository }}:{{ .Values.image.tag }}\n";
+    let values = |tag: &str| format!("image:\n  repository: API\n  tag: {tag}\n");
+    for (style, tag) in [("floating", "v1.30"), ("digest", "v1.30.2")] {
+        let scene = Scene::new(&chart("name: a\n", &values("v1.29.4"), template));
+        let outcome = scene.rewrite(&format!("--style {style}"));
+        assert_eq!(scene.read("chart/values.yaml"), values(tag));
+        if style == "digest" {
+            outcome.says("gets no digest");
+        }
+    }
+}
+
+#[test]
+fn a_variable_that_is_a_strangers_tag_in_another_file_stays() {
+    let terraform = [
+        (
+            "a.tf",
+            "variable \"v\" {\n  default = \"v1.29.4\"\n}\nlocals {\n  image = \"API:${var.v}\"\n}\n",
+        ),
+        (
+            "b.tf",
+            "locals {\n  image = \"quay.io/other/x:${var.v}\"\n}\n",
+        ),
+    ];
+    let ansible = [
+        (
+            "role/defaults/main.yml",
+            "v: v1.29.4\napp_image: \"API:{{ v }}\"\n",
+        ),
+        (
+            "role/tasks/main.yml",
+            "- docker_container:\n    image: \"quay.io/other/x:{{ v }}\"\n",
+        ),
+    ];
+    for files in [terraform, ansible] {
+        let scene = Scene::new(&files);
+        scene
+            .run("rewrite")
+            .exits(1)
+            .says("another project's tag too");
+        scene.assert_untouched();
+    }
+}
+
+#[test]
+fn releases_that_a_file_offers_under_their_versions_stay() {
+    for (path, text) in [
+        (
+            "a.yaml",
+            "- version: v1.29.4\n  image: API:v1.29.4\n- version: v1.30.0\n  image: API:v1.30.0\n",
+        ),
+        (
+            "a.yaml",
+            "images:\n  \"1.29\": API:v1.29.4\n  \"1.30\": API:v1.30.0\n",
+        ),
+        (
+            "a.yaml",
+            "name: api.v1.29.4\nimage: API:v1.29.4\n---\nname: api.v1.30.0\nimage: API:v1.30.0\n",
+        ),
+        ("images.txt", "API:v1.29.4\nAPI:v1.30.0\n"),
+    ] {
+        let scene = Scene::new(&[(path, text)]);
+        scene.rewrite("").says("several releases");
+        scene.rewrite("--to v1.30.3 --from v1.30.0");
+        scene.assert_untouched();
+    }
+}
+
+#[test]
+fn a_release_that_is_warned_of_or_removed_stays() {
+    let scene = Scene::new(&[
+        ("a.md", "Do not use `API:v1.29.4`: it loses data.\n"),
+        ("SECURITY.md", "CVE-2026-1 is in `API:v1.29.4`.\n"),
+        ("b.md", "To go back to it, run `docker pull API:v1.29.4`.\n"),
+        ("known-issues.md", "`API:v1.29.4` is slow.\n"),
+        (
+            "tasks.yml",
+            "- docker_image:\n    name: API:v1.29.4\n    state: absent\n",
+        ),
+    ]);
+    scene.rewrite("");
+    scene.assert_untouched();
+}
+
+#[test]
+fn an_env_file_that_git_ignores_decides_nothing() {
+    let compose = |tag: &str| format!("services:\n  a:\n    image: API:${{TAG:-{tag}}}\n");
+    let scene = Scene::new(&[
+        ("compose.yaml", &compose("v1.29.4")),
+        (".gitignore", ".env\n"),
+    ]);
+    scene.project.write(".env", "TAG=v1.30.0\n");
+    scene.rewrite("");
+    assert_eq!(scene.read("compose.yaml"), compose("v1.30"));
+    assert_eq!(scene.read(".env"), "TAG=v1.30.0\n");
+}

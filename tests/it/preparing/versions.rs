@@ -289,3 +289,86 @@ spec:
 ";
     assert_moves(&[("held.yaml", held)], "", "--to v1.2.2");
 }
+
+#[test]
+fn dependencies_stay_in_the_build_files_of_any_language() {
+    let pom = "<project>\n<version>OLD</version>\n<json.version>1.2.1</json.version>\n\
+               <dependency>\n<artifactId>x</artifactId>\n<version>1.2.1</version>\n</dependency>\n</project>\n";
+    let files = [
+        ("pom.xml", pom),
+        (
+            "build.gradle",
+            "version = 'OLD'\nimplementation 'org.x:y:1.2.1'\n",
+        ),
+        (
+            "a.csproj",
+            "<Version>OLD</Version>\n<PackageReference Include=\"Log\" Version=\"1.2.1\" />\n",
+        ),
+        (
+            "Cargo.toml",
+            "[package]\nversion = \"OLD\"\n[dependencies.bar]\nversion = \"1.2.1\"\n",
+        ),
+        (
+            "Makefile",
+            "CLI_VERSION = vOLD\nGEN_VERSION = v1.2.1\ngen:\n\tgo install example.org/gen@$(GEN_VERSION)\n",
+        ),
+    ];
+    let names = files.map(|(path, _)| path);
+    assert_moves(&files, &format!("version-files = {names:?}"), "--to v1.2.2");
+}
+
+#[test]
+fn what_names_a_thing_that_moves_goes_along() {
+    let guide = "\
+cosign verify APP:vOLD --certificate-identity https://github.com/acme/app/.github/workflows/r.yml@refs/tags/vOLD
+helm pull acme/app --version OLD
+helm install app ./app-OLD.tgz
+wget https://github.com/acme/app/archive/refs/tags/vOLD.tar.gz
+tar xzf vOLD.tar.gz
+tar xzf other-1.2.1.tar.gz
+";
+    let objects = "\
+metadata:
+  labels:
+    app.kubernetes.io/version: vOLD
+image: APP:vOLD
+---
+matchExpressions:
+- key: app.kubernetes.io/version
+  operator: In
+  values: [vOLD]
+- key: kernel
+  operator: In
+  values: [v1.2.1]
+";
+    let job = "\
+artifact {
+  source = \"https://github.com/acme/app/releases/download/v1.2.1/plugins.tgz\"
+  options {
+    checksum = \"sha256:HASH\"
+  }
+}
+"
+    .replace("HASH", &"a".repeat(64));
+    assert_moves(
+        &[("README.md", guide), ("a.yaml", objects), ("a.nomad", &job)],
+        "",
+        "--to v1.2.2",
+    );
+}
+
+#[test]
+fn without_to_a_chart_in_a_registry_is_pinned_only_to_a_version_that_is_pushed() {
+    let command = |version: &str| {
+        format!("```sh\nhelm install a oci://ghcr.io/acme/charts/app --version {version}\n```\n")
+    };
+    for newest in ["1.2.0", "1.2.1"] {
+        let scene = Scene::new(&[
+            ("a.yaml", &images(&["v1.2.0"])),
+            ("README.md", &command("1.2.0")),
+        ]);
+        scene.registry.seed("ghcr.io/acme/charts/app", [newest]);
+        scene.rewrite("");
+        assert_eq!(scene.read("README.md"), command(newest));
+    }
+}

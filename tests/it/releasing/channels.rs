@@ -56,6 +56,16 @@ fn a_backport_drags_nothing_back() {
 }
 
 #[test]
+fn an_alias_of_one_release_stays_on_it() {
+    let registry = Registry::start();
+    registry.seed(CCM, ["v1.0.0", "v1.0.1", "v1.1.0"]);
+    let settings = "aliases = { exact = '1.0.0', later = '^1.0.0' }";
+    run_with(settings, "publish --all-lines", &registry).exits(0);
+    assert_floats(&registry, CCM, "exact", "v1.0.0");
+    assert_floats(&registry, CCM, "later", "v1.1.0");
+}
+
+#[test]
 fn aliases_cap_latest_and_ask_for_zero() {
     let registry = Registry::start();
     registry.seed(CCM, ["0.8.0", "0.9.0"]);

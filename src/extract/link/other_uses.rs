@@ -1,0 +1,219 @@
+//! What else is made from the variable that holds an own image's tag, and so changes with it.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Loader;
+use crate::extract::occurrence::OtherUse;
+use crate::extract::{Kind, Occurrence, Role, Syntax};
+use crate::image::{Layout, Repository};
+use crate::pattern;
+use crate::source::{Spot, TreePath, lines};
+
+/// This keeps a minified file linear.
+const MAX_USES_IN_LINE: usize = 64;
+/// Ansible looks for a role's variables in these.
+const ROLE_FOLDERS: [&str; 2] = ["defaults", "vars"];
+
+/// A setting whose whole value is a version.
+struct Variable {
+    /// Matches where it is used.
+    uses: Regex,
+    scope: Scope,
+    /// Every image that uses it is resolved, and so verified before an edit.
+    is_followed: bool,
+}
+
+/// The files that can use a variable.
+enum Scope {
+    File(TreePath),
+    Folder(TreePath),
+    Tree(TreePath),
+}
+
+impl Scope {
+    /// Those of `paths`, which are sorted. Scripts, docs and Dockerfiles have variables of their own.
+    fn files<'a>(&'a self, paths: &'a [TreePath]) -> Vec<&'a TreePath> {
+        let folder = match self {
+            Self::File(file) => return vec![file],
+            Self::Folder(folder) | Self::Tree(folder) => folder,
+        };
+        let is_reached = |file: &&TreePath| {
+            let kind = Kind::of(file);
+            let is_near = file.folder() == *folder || matches!(self, Self::Tree(_));
+            file.is_within(folder)
+                && is_near
+                && kind.role == Role::Deploy
+                && kind.syntax != Syntax::Dockerfile
+        };
+        let first = paths.partition_point(|file| file < folder);
+        paths[first..]
+            .iter()
+            .take_while(|file| file.as_str().starts_with(folder.as_str()))
+            .filter(is_reached)
+            .collect()
+    }
+}
+
+/// `paths` are the scanned files, sorted.
+pub fn mark(occurrences: &mut [Occurrence], paths: &[TreePath], loader: &Loader) {
+    let mut tags: BTreeMap<Spot, Vec<usize>> = BTreeMap::new();
+    for (index, found) in occurrences.iter().enumerate() {
+        if found
+            .image()
+            .is_some_and(|image| loader.own.contains(&image.repository))
+            && let Some(spot) = separate_tag(found)
+        {
+            tags.entry(spot).or_default().push(index);
+        }
+    }
+    if tags.is_empty() {
+        return;
+    }
+    // An edit is verified for the references that are known to hold it.
+    let mut known: HashSet<(Spot, Repository)> = HashSet::new();
+    for found in occurrences.iter() {
+        if let (Some(spot), Some(image)) = (separate_tag(found), found.image()) {
+            known.insert((spot, image.repository.clone()));
+        }
+    }
+    for (spot, users) in tags {
+        let is_known = |name: &Repository| {
+            loader.own.contains(name) || known.contains(&(spot.clone(), name.clone()))
+        };
+        let other_use = Variable::at(&spot, loader)
+            .and_then(|variable| variable.weightiest_use(paths, loader, &is_known));
+        if other_use.is_some() {
+            for index in users {
+                occurrences[index].details.get_or_insert_default().other_use = other_use;
+            }
+        }
+    }
+}
+
+/// Where the tag is written, if that is apart from the name.
+fn separate_tag(found: &Occurrence) -> Option<Spot> {
+    if found.spelling.is_one_piece() || found.app_version().is_some() {
+        return None;
+    }
+    let tag = Layout::of(found.text()).tag?;
+    let (name, _) = found.spelling.origins(0..tag.start).last()?;
+    let (spot, _) = found
+        .spelling
+        .origins(tag)
+        .max_by_key(|(spot, _)| spot.range().len())?;
+    (name.path != spot.path || name.end != spot.start).then_some(spot)
+}
+
+impl Variable {
+    fn at(value: &Spot, loader: &Loader) -> Option<Self> {
+        static NAME: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r#"([A-Za-z_][A-Za-z0-9_-]*)["']?[ \t]*[:=][ \t]*["']?$"#));
+        let file = &value.path;
+        let document = loader.document(file)?;
+        let text = document.text.as_str();
+        let above = text.get(..value.start)?;
+        let name = NAME.captures(above.lines().next_back()?)?.get(1)?.as_str();
+        let folder = file.folder();
+        let is_in_chart = loader.files.exists(&folder.join("Chart.yaml"));
+        let in_shell = format!(r"\$\{{?{name}\b");
+        let syntax = Kind::of_content(file, text).syntax;
+        let (uses, scope) = match syntax {
+            Syntax::Dockerfile | Syntax::Unit => (in_shell, Scope::File(file.clone())),
+            Syntax::Env => (in_shell, Scope::Folder(folder)),
+            Syntax::Hcl if name == "default" => {
+                let (_, block) = above.rsplit_once("variable ")?;
+                let name = regex::escape(block.split_whitespace().next()?.trim_matches('"'));
+                (format!(r"\bvar\.{name}\b"), Scope::Folder(folder))
+            }
+            Syntax::Hcl => (format!(r"\blocal\.{name}\b"), Scope::Folder(folder)),
+            Syntax::Yaml if is_in_chart => {
+                let parent = regex::escape(parent_key(above).unwrap_or("Values"));
+                (
+                    format!(r"\.{parent}\.{name}\b"),
+                    Scope::Tree(folder.join("templates")),
+                )
+            }
+            Syntax::Yaml => {
+                let is_of_role = ROLE_FOLDERS.contains(&folder.name());
+                let scope = if is_of_role {
+                    Scope::Tree(folder.folder())
+                } else {
+                    Scope::File(file.clone())
+                };
+                (format!(r"\{{\{{ *{name}\b"), scope)
+            }
+            _ => return None,
+        };
+        let is_followed = is_in_chart || !matches!(syntax, Syntax::Hcl | Syntax::Yaml);
+        Some(Self {
+            uses: Regex::new(&uses).ok()?,
+            scope,
+            is_followed,
+        })
+    }
+
+    fn weightiest_use(
+        &self,
+        paths: &[TreePath],
+        loader: &Loader,
+        is_known: &dyn Fn(&Repository) -> bool,
+    ) -> Option<OtherUse> {
+        let is_known = |name: &Repository| self.is_followed || is_known(name);
+        let mut weightiest = None;
+        for file in self.scope.files(paths) {
+            let Some(document) = loader.document(file) else {
+                continue;
+            };
+            for (_, line) in lines(document.text.as_str()) {
+                if line.trim_start().starts_with('#') {
+                    continue;
+                }
+                for found in self.uses.find_iter(line).take(MAX_USES_IN_LINE) {
+                    weightiest = weightiest.max(weigh(&line[..found.start()], &is_known));
+                }
+            }
+        }
+        weightiest
+    }
+}
+
+/// `before` is the line up to a use. `None` for a use that any tag suits.
+fn weigh(before: &str, is_known: &dyn Fn(&Repository) -> bool) -> Option<OtherUse> {
+    static NAMING_KEY: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"^[ -]*["']?[A-Za-z0-9./_-]*(?:version|name)["']?[ \t]*[:=] "#));
+    let before_action = before
+        .rsplit_once("{{")
+        .map_or(before, |(outside, inside)| {
+            if inside.contains("}}") {
+                before
+            } else {
+                outside
+            }
+        });
+    let lead = before_action.trim_end_matches(['$', '{']);
+    let word = lead
+        .rsplit([' ', '\t', '"', '\'', '='])
+        .next()
+        .unwrap_or_default();
+    if let Some(name) = word.strip_suffix('v').unwrap_or(word).strip_suffix(':') {
+        let name: Repository = name.trim_start_matches("docker://").parse().ok()?;
+        return (!is_known(&name)).then_some(OtherUse::Image);
+    }
+    if lead.contains("://") {
+        return Some(OtherUse::Url);
+    }
+    NAMING_KEY.is_match(before).then_some(OtherUse::Name)
+}
+
+/// The key of the mapping that holds the last line of `yaml`.
+fn parent_key(yaml: &str) -> Option<&str> {
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let mut above = yaml.lines().rev();
+    let own = indent(above.next()?);
+    let is_content = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
+    let parent = above.filter(is_content).find(|line| indent(line) < own)?;
+    Some(parent.trim_start().split_once(':')?.0)
+}
