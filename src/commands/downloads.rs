@@ -7,7 +7,7 @@ use regex::Regex;
 use reqwest::Url;
 
 use super::{Cause, Context, usage};
-use crate::extract::{InMemory, is_data_file};
+use crate::extract::{InMemory, is_data_file, unreadable};
 use crate::finding::{Finding, Rule};
 use crate::forge::{GitHub, Location};
 use crate::image::ImageRef;
@@ -16,9 +16,7 @@ use crate::pattern;
 use crate::plan::Failure;
 use crate::registry::{Client, LookupError};
 use crate::source::TreePath;
-use crate::source::archive::is_archive;
-
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+use crate::source::archive::{is_archive, is_gzip, is_other_archive};
 
 pub enum Source {
     Chart(ImageRef),
@@ -137,6 +135,11 @@ impl Downloads {
     fn add(&mut self, name: &str, answer: Result<Vec<u8>, LookupError>) {
         let why = match answer.map_err(Failure::from) {
             Ok(bytes) if bytes.is_empty() => "it is empty".to_owned(),
+            Ok(bytes) if !is_gzip(&bytes) && is_other_archive(name, &bytes) => {
+                let cause = "of archives, only gzipped tar files are opened";
+                self.findings.push(unreadable(&name.into(), &cause));
+                return;
+            }
             Ok(bytes) => {
                 self.files.0.insert(self.free_path(name, &bytes), bytes);
                 return;
@@ -154,7 +157,7 @@ impl Downloads {
 
     /// A name that says what the file is, which a URL need not, and that no other download has.
     fn free_path(&self, name: &str, bytes: &[u8]) -> TreePath {
-        let ending = match bytes.starts_with(&GZIP_MAGIC) {
+        let ending = match is_gzip(bytes) {
             true if is_archive(name) => "",
             true => ".tgz",
             false if is_data_file(name) || is_archive(name) => "",

@@ -13,6 +13,7 @@ mod fetcher;
 pub mod init;
 mod lines;
 pub mod list;
+mod named;
 pub mod preflight;
 pub mod publish;
 pub mod release;

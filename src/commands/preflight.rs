@@ -2,7 +2,7 @@
 
 use super::scanner::Purpose;
 use super::since::{Head, MergeBase};
-use super::trees::ScannedTree;
+use super::trees::{Origin, ScannedTree};
 use super::{Cause, Context, TreeOptions};
 use crate::config::Policy;
 use crate::extract::Role;
@@ -113,7 +113,10 @@ impl<'a> Judge<'a> {
             diagnostics.note(format!("preflight left out the findings in history, such as {file}; name a path to see them"));
         }
         if !is_rendered && !tree.scanned.linked.charts.is_empty() {
-            diagnostics.note("preflight judges a chart's templates only with --render");
+            diagnostics.note(match tree.origin {
+                Origin::Repository => "preflight judges a chart's templates only with --render",
+                Origin::Downloads(_) => "preflight did not judge the chart's templates; download the chart, and give its archive with --render",
+            });
         }
 
         let mut placements = live.placements;

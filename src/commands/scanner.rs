@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::named;
 use super::unpacked::Unpacked;
 use super::{Cause, Checkout};
 use crate::config::{self, PathPatterns, Policy};
@@ -19,7 +20,7 @@ use crate::locked;
 use crate::plan::treatment;
 use crate::preflight::{self, Objects};
 use crate::report::Diagnostics;
-use crate::source::{Document, ReadError, Store, TreePath, decode};
+use crate::source::{Document, ReadError, Store, TreePath};
 use crate::text::counted;
 use crate::worktree::{Without, read_limited};
 
@@ -133,21 +134,7 @@ impl Scanner {
                 checkout.shown(first)
             ));
         }
-        for start in &starts {
-            if Kind::of(start).syntax == Syntax::Text
-                && worktree
-                    .read(start)
-                    .and_then(|bytes| decode(&bytes))
-                    .is_some_and(|text| Kind::of_content(start, &text).syntax == Syntax::Text)
-            {
-                diagnostics.note(format!(
-                    "{} is no manifest, script or doc by its name or its content, \
-                     so only own images were looked for in it",
-                    checkout.shown(start)
-                ));
-            }
-        }
-
+        let unread_archives = named::inspect(checkout, &starts, &walk.files, diagnostics);
         let piped = stdin
             .first()
             .map(|path| self.scan_file(path, read_limited(std::io::stdin(), 0)));
@@ -156,6 +143,8 @@ impl Scanner {
             hidden: checkout.private_env_files(&walk.files),
         };
         let mut scanned = self.scan(&published, &walk.files, &starts, piped);
+        self.add_inherited(&mut scanned, exclude);
+        scanned.findings.extend(unread_archives);
         for unentered in &walk.unentered {
             scanned
                 .findings
@@ -175,7 +164,19 @@ impl Scanner {
         let links = tree.links(starts).filter(|link| !exclude.matches(link));
         let targets = links.filter_map(|link| tree.target_of(link)).collect();
         self.add_targets(&mut paths, targets, exclude);
-        self.files(tree, &paths)
+        let mut scanned = self.files(tree, &paths);
+        self.add_inherited(&mut scanned, exclude);
+        scanned
+    }
+
+    /// Users deploy an overlay's base and a template's values, wherever those lie.
+    fn add_inherited(&self, scanned: &mut Scanned, exclude: &PathPatterns) {
+        let mut inherited = std::mem::take(&mut scanned.linked.inherited);
+        inherited.retain(|found| !exclude.matches(&found.place.path));
+        if self.purpose != Purpose::Editing && !inherited.is_empty() {
+            scanned.occurrences.extend(inherited);
+            extract::sort_and_merge(&mut scanned.occurrences);
+        }
     }
 
     /// Users deploy what a link leads to, even in `vendor/` or beside the folder that was named.

@@ -124,7 +124,7 @@ impl<T: Store + Files> Files for Unpacked<'_, T> {
     }
 }
 
-fn is_packed_chart(path: &TreePath) -> bool {
+pub fn is_packed_chart(path: &TreePath) -> bool {
     path.name().ends_with(".tgz") && path.folder_names().next_back() == Some("charts")
 }
 

@@ -232,6 +232,11 @@ fn syntax_of(name: &str) -> Syntax {
         _ if is_template(extension) && is_data_file(stem) => Syntax::Template,
         "sh" | "bash" | "zsh" | "mk" | "just" => Syntax::Shell,
         "container" | "image" | "volume" | "service" => Syntax::Unit,
+        _ if is_template(extension)
+            && matches!(stem_and_extension(stem).1, "container" | "service") =>
+        {
+            Syntax::Unit
+        }
         "tf" | "tfvars" | "tofu" | "nomad" | "hcl" if !name.ends_with(".lock.hcl") => Syntax::Hcl,
         _ if SOURCE_EXTENSIONS.contains(&extension) => Syntax::Text,
         "dockerfile" | "containerfile" => Syntax::Dockerfile,
@@ -297,7 +302,9 @@ fn is_published_action(path: &TreePath, name: &str) -> bool {
 
 /// Whether a file of no known syntax holds commands that may build an image.
 pub fn is_build_script(path: &TreePath) -> bool {
-    Kind::of(path).syntax == Syntax::Shell || path.name() == "Tiltfile"
+    Kind::of(path).syntax == Syntax::Shell
+        || path.name() == "Tiltfile"
+        || path.name().ends_with(".build")
 }
 
 /// Whether a file can change what the references in other files come to.

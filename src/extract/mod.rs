@@ -29,7 +29,9 @@ pub use in_memory::InMemory;
 pub use kind::{Kind, Role, Syntax, acts_on_others, is_data_file};
 pub use link::kustomize::Kustomization;
 pub use link::{Dependency, Files, Linked, link};
-pub use occurrence::{Artifact, Local, Number, Occurrence, OtherUse, PullPolicy, Resolution};
+pub use occurrence::{
+    Artifact, Local, Number, Occurrence, OtherUse, PullPolicy, Resolution, sort_and_merge,
+};
 
 use std::fmt::Display;
 

@@ -25,6 +25,16 @@ pub fn is_archive(name: &str) -> bool {
     name.ends_with(".tgz") || name.ends_with(".tar.gz")
 }
 
+/// Whether a file is an archive of a kind, or with a name, that is not opened.
+pub fn is_other_archive(name: &str, bytes: &[u8]) -> bool {
+    let endings = [".zip", ".tar", ".xz", ".txz", ".bz2", ".zst", ".7z"];
+    !is_archive(name) && (is_gzip(bytes) || endings.iter().any(|ending| name.ends_with(ending)))
+}
+
+pub fn is_gzip(bytes: &[u8]) -> bool {
+    bytes.starts_with(&[0x1f, 0x8b])
+}
+
 /// The regular files of the archive at `path`, with the packed subcharts in it unpacked too.
 pub fn unpack(path: &TreePath, bytes: &[u8]) -> Result<Members, ArchiveError> {
     let mut members = Members::new();

@@ -241,6 +241,16 @@ impl<'a> Comparison<'a> {
     }
 
     fn block_of(&self, spelling: &Traced) -> Option<&Occurrence> {
+        // With no name, only the tag shows which block was meant.
+        if spelling.as_str().starts_with(':') {
+            let tag = spelling.spots().last()?;
+            let has_tag = |block: &&Occurrence| block.spelling.spots().any(|spot| spot == tag);
+            return self
+                .blocks
+                .values()
+                .filter(has_tag)
+                .min_by_key(|block| &block.place);
+        }
         spelling
             .spots()
             .filter_map(|spot| self.blocks.get(&Position::of(spot)))
@@ -256,7 +266,9 @@ impl<'a> Comparison<'a> {
             return Some(block.clone());
         }
         let tag = TagOrigin::of(&candidate.spelling, self.values);
-        if let Some(reason) = why_incomplete(text, &tag) {
+        if block.is_some_and(|block| is_botched(text, block)) {
+            candidate.unresolved = None;
+        } else if let Some(reason) = why_incomplete(text, &tag) {
             candidate.unresolved = Some(reason);
         }
         let is_one_piece = candidate.spelling.is_one_piece();
@@ -335,6 +347,16 @@ fn pulls(block: &Occurrence, rendered: &str) -> bool {
     block
         .image()
         .is_some_and(|image| Ok(image.pulled()) == rendered.parse())
+}
+
+/// Whether the values have a whole reference, and the template leaves a part of it empty, as one
+/// with a wrong key does.
+fn is_botched(rendered: &str, block: &Occurrence) -> bool {
+    block
+        .image()
+        .is_some_and(|image| image.tag.is_some() && !image.implies_latest())
+        && !rendered.contains(UNKNOWN)
+        && (rendered.starts_with(':') || rendered.ends_with([':', '@']))
 }
 
 /// Why `rendered` is not what an installation pulls.

@@ -13,7 +13,7 @@ pub fn built_names(text: &str) -> Vec<String> {
     static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"(?:build|bud|kind load docker-image|image (?:load|import)|docker tag)[ \t](?:\\\r?\n|[^\n;&|])+",
-            r"|(?:docker|custom)_build[a-z_]*\([^,\n]+",
+            r"|(?:docker|custom)_build[a-z_]*\([^,\n]+|ImageTag=[^\n]+",
         ))
     });
     let mut names = Vec::new();
@@ -27,7 +27,10 @@ pub fn built_names(text: &str) -> Vec<String> {
                 .windows(2)
                 .filter(|pair| matches!(pair[0], "-t" | "--tag"));
             names.extend(targets.map(|pair| pair[1].to_owned()));
-        } else if command.starts_with("docker tag") || command.contains("_build") {
+        } else if command.starts_with("docker tag")
+            || command.starts_with("ImageTag")
+            || command.contains("_build")
+        {
             names.extend(words.last().map(|word| (*word).to_owned()));
         } else {
             names.extend(

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Dependency;
 use crate::extract::{Local, Occurrence, Scan};
 use crate::finding::Finding;
-use crate::source::{Form, Place, Spot, TreePath};
+use crate::source::{Form, Spot, TreePath};
 
 /// Where a spot starts. Two readings of the same text agree on that, if not on where it ends.
 #[derive(PartialEq, Eq, Hash)]
@@ -48,6 +48,8 @@ impl Positions {
 #[derive(Default)]
 pub struct Changes {
     pub added: Vec<Occurrence>,
+    /// What a scanned kustomization takes unchanged from files that are not scanned.
+    pub inherited: Vec<Occurrence>,
     /// The subjects of the first pass's occurrences that are replaced, or turn out to be none.
     pub removed: Positions,
     /// The subjects of the occurrences that a kustomization selects by name.
@@ -65,6 +67,7 @@ pub struct Changes {
 impl Changes {
     pub fn merge(mut self, other: Self) -> Self {
         self.added.extend(other.added);
+        self.inherited.extend(other.inherited);
         self.removed.0.extend(other.removed.0);
         self.selected.0.extend(other.selected.0);
         self.replaced.0.extend(other.replaced.0);
@@ -75,15 +78,24 @@ impl Changes {
         self
     }
 
-    /// Adds nothing that lies outside the `scanned` files, which are sorted.
-    pub fn apply(self, scan: &mut Scan, scanned: &[TreePath]) {
+    /// Adds nothing that lies outside the `scanned` files, which are sorted. Returns what those
+    /// deploy from there.
+    pub fn apply(self, scan: &mut Scan, scanned: &[TreePath]) -> Vec<Occurrence> {
+        let is_scanned = |file: &TreePath| scanned.binary_search(file).is_ok();
+        let mut inherited = self.inherited;
+        inherited.retain(|found| !is_scanned(&found.place.path));
         scan.occurrences.retain(|found| {
             !self.removed.has_subject_of(found) && !self.unused_files.contains(&found.place.path)
         });
         for found in self.added {
-            let is_scanned = |place: &Place| scanned.binary_search(&place.path).is_ok();
-            if is_scanned(&found.place) || found.app_version().is_some_and(is_scanned) {
+            if is_scanned(&found.place.path)
+                || found
+                    .app_version()
+                    .is_some_and(|place| is_scanned(&place.path))
+            {
                 scan.occurrences.push(found);
+            } else if is_shown_by_templates(&found.place.path, scanned) {
+                inherited.push(found);
             }
         }
         for found in &mut scan.occurrences {
@@ -102,10 +114,21 @@ impl Changes {
         }
         for finding in self.findings {
             if let Some(place) = &finding.place
-                && scanned.binary_search(&place.path).is_ok()
+                && is_scanned(&place.path)
             {
                 scan.findings.push(finding);
             }
         }
+        inherited
     }
+}
+
+/// Whether `file` holds the defaults of a chart of whose templates some are `scanned`.
+fn is_shown_by_templates(file: &TreePath, scanned: &[TreePath]) -> bool {
+    let templates = format!("{}/", file.folder().join("templates"));
+    let first = scanned.partition_point(|path| path.as_str() < templates.as_str());
+    file.name() == "values.yaml"
+        && scanned
+            .get(first)
+            .is_some_and(|path| path.as_str().starts_with(&templates))
 }

@@ -18,17 +18,18 @@ const USUAL_NAMES: [&str; 4] = [
     "docker-compose.yml",
 ];
 
+/// How deep `include`s may nest.
+const MAX_DEPTH: usize = 16;
+
+type Variables = HashMap<String, Traced>;
+
 /// `paths` are the scanned files, sorted.
 pub fn resolve(paths: &[TreePath], loader: &Loader, changes: &mut Changes) {
     let is_relevant = |file: &&TreePath| file.name() == ENV_FILE || file.name().contains("compose");
     let mut projects: BTreeMap<TreePath, BTreeSet<TreePath>> = BTreeMap::new();
     for folder in paths.iter().filter(is_relevant).map(TreePath::folder) {
-        if !projects.contains_key(&folder) && loader.files.exists(&folder.join(ENV_FILE)) {
-            projects.insert(
-                folder.clone(),
-                USUAL_NAMES.iter().map(|name| folder.join(name)).collect(),
-            );
-        }
+        let usual = USUAL_NAMES.iter().map(|name| folder.join(name)).collect();
+        projects.insert(folder, usual);
     }
     if projects.is_empty() {
         return;
@@ -41,50 +42,84 @@ pub fn resolve(paths: &[TreePath], loader: &Loader, changes: &mut Changes) {
             files.insert(file.clone());
         }
     }
-    for (folder, files) in projects {
-        let Some(document) = loader.document(&folder.join(ENV_FILE)) else {
-            continue;
-        };
+    for (folder, mut files) in projects {
+        let values = read_variables(&folder.join(ENV_FILE), loader);
+        if let Some(listed) = values.get("COMPOSE_FILE") {
+            files.extend(listed.as_str().split(':').map(|file| folder.join(file)));
+        }
         let project = Project {
-            values: env::read(&document.text),
+            values,
             paths,
             loader,
+            depth: 0,
         };
-        let mut pending = Vec::from_iter(files.iter().cloned());
-        let mut seen = files;
-        while let Some(file) = pending.pop() {
-            pending.extend(
-                project
-                    .resolve(&file, changes)
-                    .into_iter()
-                    .filter(|file| seen.insert(file.clone())),
-            );
-        }
+        project.resolve_all(files, &mut BTreeSet::new(), changes);
     }
 }
 
+fn read_variables(file: &TreePath, loader: &Loader) -> Variables {
+    loader
+        .document(file)
+        .map(|document| env::read(&document.text))
+        .unwrap_or_default()
+}
+
+/// The files that `node`, a path or a list of them, names from `folder`.
+fn files_in(node: Node, folder: &TreePath) -> Vec<TreePath> {
+    let names = node.items().chain([node]).filter_map(Node::str);
+    names.map(|name| folder.join(name)).collect()
+}
+
 struct Project<'a> {
-    values: HashMap<String, Traced>,
+    values: Variables,
     paths: &'a [TreePath],
     loader: &'a Loader<'a>,
+    depth: usize,
 }
 
 impl Project<'_> {
-    /// Returns the files whose services it extends, which see the same variables.
-    fn resolve(&self, file: &TreePath, changes: &mut Changes) -> Vec<TreePath> {
+    /// With the files whose services they extend, which see the same variables.
+    fn resolve_all(
+        &self,
+        files: BTreeSet<TreePath>,
+        seen: &mut BTreeSet<TreePath>,
+        changes: &mut Changes,
+    ) {
+        let mut pending = Vec::from_iter(files);
+        while let Some(file) = pending.pop() {
+            if seen.insert(file.clone()) {
+                pending.extend(self.resolve(&file, seen, changes));
+            }
+        }
+    }
+
+    /// Returns the files whose services it extends.
+    fn resolve(
+        &self,
+        file: &TreePath,
+        seen: &mut BTreeSet<TreePath>,
+        changes: &mut Changes,
+    ) -> Vec<TreePath> {
         let Some(document) = self.loader.document(file) else {
             return Vec::new();
         };
+        if self.values.is_empty() && !document.text.as_str().contains("include:") {
+            return Vec::new();
+        }
         let tree = Tree::parse_first(&document.text);
-        let Some(services) = tree
-            .as_ref()
-            .and_then(Tree::root)
-            .and_then(compose::services)
-        else {
+        let Some(root) = tree.as_ref().and_then(Tree::root) else {
             return Vec::new();
         };
+        if compose::has_its_keys(root) && self.depth < MAX_DEPTH {
+            for entry in root.list("include") {
+                self.include(entry, &file.folder(), seen, changes);
+            }
+        }
         let mut extended = Vec::new();
-        for (_, service) in services.merged_pairs() {
+        for (_, service) in compose::services(root)
+            .map(Node::merged_pairs)
+            .unwrap_or_default()
+        {
             self.resolve_image(service, changes);
             extended.extend(
                 service
@@ -94,6 +129,35 @@ impl Project<'_> {
             );
         }
         extended
+    }
+
+    /// An included project has variables of its own, over which ours win.
+    fn include(
+        &self,
+        entry: Node,
+        folder: &TreePath,
+        seen: &mut BTreeSet<TreePath>,
+        changes: &mut Changes,
+    ) {
+        let files = files_in(entry.get("path").unwrap_or(entry), folder);
+        let Some(first) = files.first() else { return };
+        let home = entry
+            .text("project_directory")
+            .map_or(first.folder(), |named| folder.join(named));
+        let env_files = entry
+            .get("env_file")
+            .map_or(vec![home.join(ENV_FILE)], |named| files_in(named, folder));
+        let mut values = Variables::new();
+        for file in &env_files {
+            values.extend(read_variables(file, self.loader));
+        }
+        values.extend(self.values.clone());
+        let included = Project {
+            values,
+            depth: self.depth + 1,
+            ..*self
+        };
+        included.resolve_all(BTreeSet::from_iter(files), seen, changes);
     }
 
     fn resolve_image(&self, service: Node, changes: &mut Changes) {

@@ -16,7 +16,7 @@ pub use files::Files;
 pub(super) use files::Loader;
 
 use super::occurrence::sort_and_merge;
-use super::{Kind, Scan, Syntax, helm};
+use super::{Kind, Occurrence, Scan, Syntax, helm};
 use crate::image::Repository;
 use crate::source::TreePath;
 use kustomize::Kustomization;
@@ -28,6 +28,8 @@ pub struct Linked {
     pub charts: BTreeSet<TreePath>,
     pub kustomizations: Vec<Kustomization>,
     pub unread_dependencies: Vec<Dependency>,
+    /// What the scanned files deploy, but is written in others: an overlay's base, a template's values.
+    pub inherited: Vec<Occurrence>,
 }
 
 /// A chart that another depends on.
@@ -59,7 +61,7 @@ pub fn link(scan: &mut Scan, paths: &[TreePath], files: &dyn Files, own: &[Repos
         .max(1);
     let runs: Vec<_> = folders
         .par_chunks(run_length)
-        .map(|run| kustomize::resolve_all(run, &Loader::new(files, own)))
+        .map(|run| kustomize::resolve_all(run, paths, &Loader::new(files, own)))
         .collect();
     let mut kustomizations = Vec::new();
     for (found, more) in runs {
@@ -68,7 +70,8 @@ pub fn link(scan: &mut Scan, paths: &[TreePath], files: &dyn Files, own: &[Repos
     }
     compose::resolve(paths, &Loader::new(files, own), &mut changes);
     let unread_dependencies = std::mem::take(&mut changes.unread_dependencies);
-    changes.apply(scan, paths);
+    let inherited = changes.apply(scan, paths);
+    kustomize::mark_env_files(&mut scan.occurrences, &kustomizations);
     local::drop_skaffold_artifacts(scan, paths, files);
     local::drop_compose_builds(scan, paths, files);
     local::mark_built(scan);
@@ -80,6 +83,7 @@ pub fn link(scan: &mut Scan, paths: &[TreePath], files: &dyn Files, own: &[Repos
         charts,
         kustomizations,
         unread_dependencies,
+        inherited,
     }
 }
 

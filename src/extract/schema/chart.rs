@@ -39,9 +39,14 @@ pub fn in_mapping(node: Node, key: &str, kind: &str) -> Option<Candidate> {
     match key {
         "spec" if kind == "OCIRepository" => of_flux(node),
         "source" | "sources" => of_argo(node),
-        "dependencies" | "helmCharts" => {
-            let name = without_scheme(&filled(node, &["repository", "repo"])?)?
-                .joined("/", &filled(node, &["name"])?);
+        "dependencies" | "helmCharts" => in_repository(
+            &filled(node, &["repository", "repo"])?,
+            &filled(node, &["name"])?,
+            &filled(node, &["version"])?,
+        ),
+        // helmfile.
+        "releases" => {
+            let name = without_scheme(&filled(node, &["chart"])?)?;
             Some(versioned(
                 &name,
                 &filled(node, &["version"])?,
@@ -50,6 +55,15 @@ pub fn in_mapping(node: Node, key: &str, kind: &str) -> Option<Candidate> {
         }
         _ => None,
     }
+}
+
+/// The chart `name` in the repository at `url`, if that is a registry.
+pub fn in_repository(url: &Traced, name: &Traced, version: &Traced) -> Option<Candidate> {
+    Some(versioned(
+        &without_scheme(url)?.joined("/", name),
+        version,
+        Artifact::Chart,
+    ))
 }
 
 /// A digest beats a range, which beats a tag.
@@ -90,6 +104,11 @@ fn versioned(name: &Traced, version: &Traced, artifact: Artifact) -> Candidate {
         is_partial || text.contains(['~', '^', '*', '>', '=', ' ']) || text.ends_with(".x");
     let mut candidate = if text.starts_with("sha256:") {
         split::joined(name, None, Some(version))
+    } else if text.starts_with(['$', '{', '<']) {
+        Candidate {
+            unresolved: Some("a variable or template decides its version"),
+            ..Candidate::possible(name)
+        }
     } else if is_range {
         Candidate {
             unresolved: Some(RANGE),

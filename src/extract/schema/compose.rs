@@ -18,9 +18,7 @@ const TOP_LEVEL: [&str; 9] = [
 pub fn services(root: Node<'_>) -> Option<Node<'_>> {
     let services = root.get("services")?;
     let is_compose = services.is_mapping()
-        && root
-            .pairs()
-            .all(|(key, _)| key.str().is_some_and(is_top_level_key))
+        && has_its_keys(root)
         && !services
             .pairs()
             .any(|(_, service)| has_split_image(service));
@@ -36,6 +34,11 @@ pub fn scan(services: Node, sink: &mut Sink) {
             }
         }
     }
+}
+
+pub fn has_its_keys(root: Node) -> bool {
+    root.pairs()
+        .all(|(key, _)| key.str().is_some_and(is_top_level_key))
 }
 
 fn is_top_level_key(key: &str) -> bool {

@@ -15,7 +15,7 @@ use crate::yaml::Node;
 const DIGEST_KEYS: [&str; 4] = ["digest", "imageDigest", "sha", "sha256"];
 const SHA256_HEX_DIGITS: usize = 64;
 
-pub const EMPTY_TAG: &str = "the tag is empty, and no template says what that means";
+pub const EMPTY_TAG: &str = "the tag is empty, and what a template makes of that is not known";
 pub const TAG_FROM_ELSEWHERE: &str = "a template or an operator supplies the tag";
 const PARTIAL_NAME: &str = "only a template says how the name is put together";
 
@@ -154,13 +154,14 @@ fn has_host(name: &str) -> bool {
     Repository::written_host(name).is_some()
 }
 
-/// `proxy` for `proxyImage`.
+/// `proxy` for `proxyImage` and `proxy_image`.
 fn image_prefix(key: &str) -> Option<&str> {
     key.strip_suffix("Image")
+        .or(key.strip_suffix("_image"))
         .filter(|prefix| !prefix.is_empty())
 }
 
-/// `proxyImage` beside `proxyImageTag` or `proxyTag`.
+/// `proxyImage` beside `proxyImageTag` or `proxyTag`, in either spelling.
 fn scan_prefixed_keys(node: Node, sink: &mut Sink) {
     // A mapping may have any number of these, and a search of its keys for each would be quadratic.
     let mut values: HashMap<&str, Node> = HashMap::new();
@@ -173,8 +174,13 @@ fn scan_prefixed_keys(node: Node, sink: &mut Sink) {
             && let Some(name) = filled(key)
             && is_bare(name.as_str())
             && shape::is_plausible(name.as_str())
+            && let tag = if key.ends_with("_image") {
+                "_tag"
+            } else {
+                "Tag"
+            }
             && let Some(tag) =
-                filled(&format!("{key}Tag")).or_else(|| filled(&format!("{prefix}Tag")))
+                filled(&format!("{key}{tag}")).or_else(|| filled(&format!("{prefix}{tag}")))
         {
             sink.add(joined(&name, Some(&tag), None));
         }

@@ -1,6 +1,6 @@
 //! Terraform, Nomad and Bake files, read line by line.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -8,6 +8,7 @@ use regex::Regex;
 use crate::extract::Role;
 use crate::extract::candidate::Candidate;
 use crate::extract::heuristics::shape;
+use crate::extract::schema::chart;
 use crate::extract::sink::Sink;
 use crate::pattern;
 use crate::source::{Traced, lines};
@@ -40,20 +41,46 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
         }
     }
     let is_bake = sink.role == Role::Script;
-    let builds = attributes
-        .iter()
-        .any(|attribute| matches!(attribute.name, "context" | "dockerfile"));
+    let mut built = HashSet::new();
+    for block in attributes.chunk_by(|a, b| a.block == b.block) {
+        let value = |name: &str| {
+            block
+                .iter()
+                .find(|attribute| attribute.name == name)?
+                .evaluate(text, &known)
+        };
+        let builds = block
+            .iter()
+            .any(|attribute| matches!(attribute.name, "context" | "dockerfile"));
+        match block[0].block[..] {
+            ["resource", "docker_image", name] if builds => {
+                built.insert(name);
+                if let Some(image) = value("name") {
+                    sink.note_built(image);
+                }
+            }
+            ["resource", "helm_release", _] => {
+                if let (Some(url), Some(name), Some(version)) =
+                    (value("repository"), value("chart"), value("version"))
+                {
+                    sink.extend(chart::in_repository(&url, &name, &version));
+                }
+            }
+            _ => {}
+        }
+    }
     for attribute in &attributes {
         let Some(value) = attribute.evaluate(text, &known) else {
             continue;
         };
         let context = value.as_str().strip_prefix("docker-image://");
-        let reference = context.map_or(value.clone(), |reference| value.part(reference));
+        let bare = context.or(value.as_str().strip_prefix("docker://"));
+        let reference = bare.map_or(value.clone(), |reference| value.part(reference));
         let is_pulled = context.is_some()
             || if is_bake {
                 attribute.names_a_base()
             } else {
-                attribute.names_an_image(builds)
+                attribute.names_an_image(&built)
             };
         // A machine's image has no tag, and is no Official Image.
         let spelling = reference.as_str();
@@ -82,10 +109,10 @@ impl Attribute<'_> {
         }
     }
 
-    /// `builds` says whether the file builds an image too.
-    fn names_an_image(&self, builds: bool) -> bool {
+    /// `built` are the names of the `docker_image` resources that build theirs.
+    fn names_an_image(&self, built: &HashSet<&str>) -> bool {
         match self.block[..] {
-            ["resource", "docker_image", _] => self.name == "name" && !builds,
+            ["resource", "docker_image", name] => self.name == "name" && !built.contains(name),
             ["resource", "docker_registry_image" | "docker_tag", _]
             | ["output" | "post-processor" | "build", ..] => false,
             _ => shape::names_an_image(self.label()),

@@ -1,5 +1,6 @@
 //! A list with a reference on each line, as projects publish for mirroring.
 
+use super::variables;
 use crate::extract::candidate::Candidate;
 use crate::extract::heuristics::shape;
 use crate::extract::sink::Sink;
@@ -7,7 +8,17 @@ use crate::source::Traced;
 
 /// Every line must be one, or else it is a list of hosts, packages or paths.
 pub fn is_list(text: &str) -> bool {
-    entries(text).all(shape::is_plausible_with_tag) && entries(text).any(shape::is_unmistakable)
+    let (mut tagged, mut bare) = (0, 0);
+    for entry in entries(text) {
+        if shape::is_plausible_with_tag(entry) {
+            tagged += 1;
+        } else if !variables::is_present(entry) && shape::is_plausible(entry) {
+            bare += 1;
+        } else {
+            return false;
+        }
+    }
+    tagged > bare && entries(text).any(shape::is_unmistakable)
 }
 
 pub fn scan(text: &Traced, sink: &mut Sink) {

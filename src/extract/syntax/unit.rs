@@ -15,7 +15,7 @@ use crate::source::Traced;
 pub fn scan(text: &Traced, sink: &mut Sink) {
     static SETTING: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?m)^[ \t]*(Image|Environment|ExecStart|ExecStartPre)[ \t]*=[ \t]*[-@+!]*((?:\\\r?\n|[^\r\n])*)",
+            r"(?m)^[ \t]*(Image|Environment|ExecStart|ExecStartPre)[ \t]*=[ \t]*[-@+!]*((?:\\\r?\n(?:[ \t]*[#;][^\n]*\n)*|[^\r\n])*)",
         )
     });
     let settings = SETTING
@@ -39,7 +39,24 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
             sink.add(Candidate::certain(&text.part(reference)));
         } else if key.starts_with("Exec") {
             let lookup = |name: &str| Some(text.part(environment.get(name)?));
-            command::scan_pulls(&variables::expand(text.part(value), &lookup), sink);
+            let line = variables::expand(without_comments(&text.part(value)), &lookup);
+            command::scan_pulls(&line, sink);
+            for words in shell::commands(line.as_str()) {
+                if let [_, "-c" | "-ec" | "-lc", script, ..] = words[..] {
+                    command::scan_pulls(&line.part(shell::unquoted(script)), sink);
+                }
+            }
         }
     }
+}
+
+/// Unlike a shell, systemd goes on with a continued line after a comment.
+fn without_comments(value: &Traced) -> Traced {
+    let mut kept = Traced::default();
+    for line in value.as_str().split_inclusive('\n') {
+        if !line.trim_start().starts_with(['#', ';']) {
+            kept.push(&value.part(line));
+        }
+    }
+    kept
 }

@@ -34,7 +34,9 @@ impl Excuse {
     pub fn text(self) -> &'static str {
         match self {
             Self::Listed => "`lenient` names this file",
-            Self::Script => "it is in a script or CI file, where it may be built first",
+            Self::Script => {
+                "it is in a script, its settings or a CI file, where it may be built first"
+            }
             Self::TestTree => "it is in a test or fixture",
             Self::History => "it is in a record of the past, such as notes or a design",
             Self::Built => "the project builds it locally",

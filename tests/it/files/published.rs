@@ -100,6 +100,17 @@ fn a_packed_subchart_is_checked_and_never_rewritten() {
 }
 
 #[test]
+fn a_finding_in_a_packed_subchart_can_be_old() {
+    let scene = Scene::new(&[("web/Chart.yaml", "name: web\n")]);
+    scene
+        .project
+        .write("web/charts/sub-1.0.0.tgz", packed(&chart("sub", "v1.30.1")))
+        .commit("Add");
+    scene.run("check").exits(1);
+    scene.run("check --since HEAD").exits(0);
+}
+
+#[test]
 fn an_archive_that_cannot_be_read_is_no_pass() {
     let project = Project::without_git();
     let whole = packed(&chart("web", "v1"));

@@ -255,3 +255,26 @@ fn preflight_judges_by_evidence_too() {
         assert_eq!(severities, expected, "{text}");
     }
 }
+
+#[test]
+fn the_settings_that_a_kustomization_deploys_are_strict() {
+    let settings = format!("app={DEAD}\n");
+    assert_eq!(verdict(&[("params.env", &settings)]), "warning");
+    let kustomization = "configMapGenerator: [{name: a, envs: [params.env]}]\n";
+    assert_eq!(
+        verdict(&[
+            ("params.env", &settings),
+            ("kustomization.yaml", kustomization)
+        ]),
+        "error"
+    );
+}
+
+#[test]
+fn what_a_quadlet_unit_builds_is_not_looked_up() {
+    let files = [
+        ("web.build", "[Build]\nImageTag=localhost/web:v1\n"),
+        ("web.container", "[Container]\nImage=localhost/web:v1\n"),
+    ];
+    assert_eq!(verdict(&files), "unchecked");
+}

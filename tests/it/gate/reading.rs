@@ -105,3 +105,62 @@ fn a_link_to_what_a_sparse_checkout_lacks_counts_as_absent() {
         .exits(0)
         .says("lacks 1 file, such as deploy/a.yaml");
 }
+
+#[test]
+fn an_overlay_is_checked_with_what_it_takes_from_its_base() {
+    let project = Project::with(&[
+        ("base/a.yaml", &pod(DEAD)),
+        ("base/b.yaml", &pod("ghcr.io/other/old:v1")),
+        ("base/kustomization.yaml", "resources: [a.yaml, b.yaml]\n"),
+        (
+            "prod/kustomization.yaml",
+            "resources: [../base]\nimages: [{name: ghcr.io/other/old, newTag: v2}]\n",
+        ),
+    ]);
+    assert_eq!(
+        check(&project, "prod").exits(1).rows("references", "image"),
+        [DEAD, "ghcr.io/other/old:v2"]
+    );
+    project.commit("Start");
+    check(&project, "prod --since HEAD").exits(0);
+    project.write("tagbuoy.toml", "exclude = ['base/']");
+    assert_eq!(
+        check(&project, "prod").rows("references", "path"),
+        ["prod/kustomization.yaml"]
+    );
+}
+
+#[test]
+fn a_charts_templates_are_checked_with_its_values() {
+    let project = Project::with(&[
+        ("chart/Chart.yaml", "name: a\n"),
+        (
+            "chart/values.yaml",
+            "image: {repository: ghcr.io/other/dead, tag: v1.0.0}\n",
+        ),
+        (
+            "chart/templates/a.yaml",
+            "image: {{ .Values.image.repository }}:{{ .Values.image.tag }}\n",
+        ),
+    ]);
+    assert_eq!(
+        check(&project, "chart/templates")
+            .exits(1)
+            .rows("findings", "image"),
+        [DEAD]
+    );
+}
+
+#[test]
+fn an_archive_that_is_not_opened_is_told_of() {
+    let project = Project::with(&[("a.zip", "PK\0"), ("dist/a.tgz", ""), ("logo.png", "\0")]);
+    project.write("chart", [0x1f, 0x8b, 0]);
+    for name in ["a.zip", "chart"] {
+        check(&project, name).exits(3).says("only those named .tgz");
+    }
+    check(&project, "dist")
+        .exits(0)
+        .says("did not open 1 archive");
+    check(&project, "logo.png").exits(0);
+    check(&project, "").exits(0);
+}

@@ -261,6 +261,7 @@ helm install a theirs/app --version 1.2.1
 helm install a app --repo https://charts.other.org --version 1.2.1
 helm install a oci://ghcr.io/acme/charts/app --version OLD
 helm install a oci://ghcr.io/other/charts/app --version 1.2.1
+helm install a oci://gcr.io/staging-images/charts/app --version OLD
 ";
     let sources = "\
 - {chart: app, repoURL: 'https://charts.acme.dev', targetRevision: OLD}

@@ -4,15 +4,17 @@ mod build;
 mod container;
 mod patch;
 
+use std::collections::HashSet;
+use std::rc::Rc;
+
 use super::{Changes, Loader};
 use crate::extract::candidate::Candidate;
-use crate::extract::partly_read;
 use crate::extract::schema::kustomize::Override;
+use crate::extract::{Occurrence, Role, partly_read};
 use crate::finding::{Finding, Rule};
 use crate::image::Layout;
 use crate::source::{Document, Spot, TreePath};
-use crate::yaml::Tree;
-use std::rc::Rc;
+use crate::yaml::{Node, Tree};
 
 use build::{Bases, Build};
 use container::{Container, Containers};
@@ -25,19 +27,42 @@ pub struct Kustomization {
     /// Manifests, and the kustomization files of bases and components.
     pub resources: Vec<TreePath>,
     pub patches: Vec<TreePath>,
+    /// Those of its own `configMapGenerator`.
+    pub env_files: Vec<TreePath>,
 }
 
-/// Resolves the kustomizations that any of `folders` has.
-pub(super) fn resolve_all(folders: &[TreePath], loader: &Loader) -> (Vec<Kustomization>, Changes) {
+/// What a kustomization makes a ConfigMap of is deployed, although other `.env` files serve scripts.
+pub(super) fn mark_env_files(occurrences: &mut [Occurrence], kustomizations: &[Kustomization]) {
+    let files: HashSet<&TreePath> = kustomizations
+        .iter()
+        .flat_map(|one| &one.env_files)
+        .collect();
+    if files.is_empty() {
+        return;
+    }
+    for found in occurrences {
+        if files.contains(&found.place.path) {
+            found.role = Role::Deploy;
+        }
+    }
+}
+
+/// Resolves the kustomizations that any of `folders` has. `scanned` is sorted.
+pub(super) fn resolve_all(
+    folders: &[TreePath],
+    scanned: &[TreePath],
+    loader: &Loader,
+) -> (Vec<Kustomization>, Changes) {
     let (bases, mut changes) = (Bases::default(), Changes::default());
     let resolved = folders
         .iter()
-        .filter_map(|folder| resolve(folder, loader, &bases, &mut changes));
+        .filter_map(|folder| resolve(folder, scanned, loader, &bases, &mut changes));
     (resolved.collect(), changes)
 }
 
 fn resolve(
     folder: &TreePath,
+    scanned: &[TreePath],
     loader: &Loader,
     bases: &Bases,
     changes: &mut Changes,
@@ -75,6 +100,16 @@ fn resolve(
         }
     }
     let is_replaced_later = build::replaces_images(root, folder, loader);
+    if !is_replaced_later && scanned.binary_search(&document.path).is_ok() {
+        resolver.inherit(&containers, scanned);
+    }
+    for generator in root.list("configMapGenerator") {
+        let files = generator.list("envs").chain(generator.get("env"));
+        build
+            .inputs
+            .env_files
+            .extend(files.filter_map(Node::str).map(|file| folder.join(file)));
+    }
     for container in containers
         .into_iter()
         .filter(|container| container.overridden.is_some() || container.is_symbolic)
@@ -122,6 +157,26 @@ impl Resolver<'_> {
         }
         if (entry.sets_version() && !entry.is_pattern()) || !is_unused {
             self.add(alone);
+        }
+    }
+
+    /// Adds the images that come as they are from a base that is not scanned.
+    fn inherit(&mut self, containers: &Containers, scanned: &[TreePath]) {
+        for container in containers {
+            let is_elsewhere = |spot: &Spot| scanned.binary_search(&spot.path).is_err();
+            let is_stand_in =
+                container.is_symbolic && Layout::of(container.image.as_str()).is_bare();
+            if container.overridden.is_none()
+                && !container.is_uncertain
+                && !is_stand_in
+                && container.image.spots().any(is_elsewhere)
+            {
+                let candidate = Candidate {
+                    pull_policy: container.pull_policy,
+                    ..Candidate::certain(&container.image)
+                };
+                self.changes.inherited.extend(self.loader.finish(candidate));
+            }
         }
     }
 
