@@ -86,7 +86,7 @@ impl Transport {
             Box::pin(self.send_hedged(request)),
         );
         let outcome = turn.run(sending).await?;
-        let is_unreachable = matches!(outcome, Ok(Err(_)));
+        let is_unreachable = matches!(outcome, Ok(Err(WireError::Unreachable(_))));
         let (problem, response) = match outcome {
             Ok(Ok(response)) if response.is_rate_limit() => {
                 turn.end(Ending::Refused {
@@ -109,7 +109,9 @@ impl Transport {
             Ok(Err(WireError::Permanent(problem))) => {
                 return Err(LookupError::Unavailable(problem));
             }
-            Ok(Err(WireError::Transient(problem))) => (problem, None),
+            Ok(Err(WireError::Unreachable(problem) | WireError::Transient(problem))) => {
+                (problem, None)
+            }
             Err(_) => {
                 let limit = humantime::format_duration(self.timeout);
                 (
@@ -185,7 +187,11 @@ impl Transport {
         let outcome = self.wire.exchange(request, url).await;
         let result = match &outcome {
             Ok(response) => response.status.as_str(),
-            Err(WireError::Transient(problem) | WireError::Permanent(problem)) => problem,
+            Err(
+                WireError::Unreachable(problem)
+                | WireError::Transient(problem)
+                | WireError::Permanent(problem),
+            ) => problem,
         };
         let millis = started.elapsed().as_millis();
         (self.log)(&format!(

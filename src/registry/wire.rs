@@ -19,6 +19,8 @@ const PING_INTERVAL: Duration = Duration::from_secs(10);
 
 /// Why an attempt brought no response.
 pub enum WireError {
+    /// The host took no connection.
+    Unreachable(String),
     Transient(String),
     /// Another attempt would end alike.
     Permanent(String),
@@ -104,8 +106,7 @@ impl Http {
 
     async fn send(&self, request: &Request, url: Url) -> Result<Response, WireError> {
         let sent = Instant::now();
-        let fail =
-            |error: reqwest::Error| connection_error(&url, &root_cause(&error.without_url()));
+        let fail = |error: reqwest::Error| connection_error(&url, error);
         let mut response = self.build(request, &url)?.send().await.map_err(fail)?;
         let status = response.status();
         let mut body = Vec::new();
@@ -149,11 +150,15 @@ impl Wire for Http {
     }
 }
 
-fn connection_error(url: &Url, cause: &str) -> WireError {
+fn connection_error(url: &Url, error: reqwest::Error) -> WireError {
+    let is_connect = error.is_connect();
+    let cause = root_cause(&error.without_url());
     let problem = format!("{} could not be reached: {cause}", url.authority());
     // reqwest has no error kind for a certificate that the TLS library rejects.
     if cause.contains("certificate") {
         WireError::Permanent(problem + "; for a private CA, set `ca-file`")
+    } else if is_connect {
+        WireError::Unreachable(problem)
     } else {
         WireError::Transient(problem)
     }

@@ -235,26 +235,10 @@ impl ChartReader<'_> {
                 }
                 ChartFile::SubchartMetadata => subchart_folders.push(file.folder()),
                 ChartFile::Overlay => chart.overlays.push(file),
-                ChartFile::Neighbour if self.sets_only_known_keys(&file, chart) => {
-                    chart.overlays.push(file)
-                }
-                ChartFile::Neighbour | ChartFile::Other => {}
+                ChartFile::Other => {}
             }
         }
         subchart_folders
-    }
-
-    fn sets_only_known_keys(&self, file: &TreePath, chart: &Chart) -> bool {
-        let pairs = self
-            .loader
-            .document(file)
-            .map(|document| values_of(&document).pairs());
-        pairs.is_some_and(|pairs| {
-            !pairs.is_empty()
-                && pairs
-                    .iter()
-                    .all(|(key, _)| chart.values.lookup(key).is_some())
-        })
     }
 
     fn helmignore(&self, folder: &TreePath) -> Gitignore {
@@ -274,8 +258,6 @@ enum ChartFile {
     Template,
     SubchartMetadata,
     Overlay,
-    /// Other YAML beside `values.yaml`, such as `prod.yaml`.
-    Neighbour,
     Other,
 }
 
@@ -290,7 +272,6 @@ impl ChartFile {
             ["charts", archive, _, METADATA_FILE] if is_archive(archive) => Self::SubchartMetadata,
             ["ci" | "values", _] if is_yaml => Self::Overlay,
             [name] if is_yaml && name.contains("values") => Self::Overlay,
-            [name] if is_yaml && name != METADATA_FILE => Self::Neighbour,
             _ => Self::Other,
         }
     }

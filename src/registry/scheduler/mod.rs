@@ -79,7 +79,7 @@ pub enum Ending<'a> {
 }
 
 pub struct Failure<'a> {
-    /// The connection failed, which a timeout does not show.
+    /// The host took no connection, which a timeout does not show.
     pub is_unreachable: bool,
     /// The request has no retry left.
     pub is_lost: bool,

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::*;
 use crate::support::http2::{Conditions, Http2};
 
-fn check_over_http2(conditions: Conditions, args: &str) -> usize {
+fn check_over_http2(conditions: Conditions) -> usize {
     let registry = Registry::with(with_tokens());
     let project = pod_with(seed_many(&registry, 10, 30));
     let front = Http2::in_front_of(registry.url(), conditions);
@@ -15,7 +15,7 @@ fn check_over_http2(conditions: Conditions, args: &str) -> usize {
         .write("ca.pem", &front.authority)
         .write("tagbuoy.toml", "registries.'*'.ca-file = 'ca.pem'");
     let outcome = project
-        .tagbuoy(args)
+        .tagbuoy("check")
         .endpoint(&format!("https://{}", front.host))
         .json();
     assert_eq!(outcome.exits(0).statuses(), ["found"; 300]);
@@ -24,7 +24,7 @@ fn check_over_http2(conditions: Conditions, args: &str) -> usize {
 
 #[test]
 fn http2_takes_one_connection() {
-    assert_eq!(check_over_http2(Conditions::default(), "check"), 1);
+    assert_eq!(check_over_http2(Conditions::default()), 1);
 }
 
 #[test]
@@ -33,7 +33,7 @@ fn a_stalled_http2_connection_is_replaced() {
         stalls_after: Some(20),
         ..Conditions::default()
     };
-    assert!(check_over_http2(conditions, "check --timeout 12s") > 1);
+    assert!(check_over_http2(conditions) > 1);
 }
 
 #[test]

@@ -203,7 +203,7 @@ fn one_failing_repository_does_not_condemn_its_host() {
         let project = pod_with(seed_many(&registry, 3, 40));
         registry.fail("HEAD", "/app0/", usize::MAX, answer);
         let statuses = project
-            .tagbuoy("check --deep --timeout 2s")
+            .tagbuoy("check --deep --timeout 10s")
             .against(&registry)
             .json()
             .exits(3)
@@ -213,6 +213,25 @@ fn one_failing_repository_does_not_condemn_its_host() {
             [["unknown"; 40], ["found"; 40], ["found"; 40]].concat()
         );
     }
+}
+
+#[test]
+fn a_repository_that_hangs_up_does_not_condemn_a_slow_host() {
+    let registry = Registry::start();
+    let project = pod_with(seed_many(&registry, 2, 1));
+    registry.intercept(|request, _| {
+        if request.path.contains("/app0/") {
+            return Some(Response::hang_up());
+        }
+        // Past the time that a host gets to take its first connection.
+        std::thread::sleep(Duration::from_secs(3));
+        None
+    });
+    let outcome = project
+        .tagbuoy("check --timeout 9s")
+        .against(&registry)
+        .json();
+    assert_eq!(outcome.exits(3).statuses(), ["unknown", "found"]);
 }
 
 #[test]
