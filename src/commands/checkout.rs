@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::ci::{self, CiRef};
 use super::{Cause, usage};
 use crate::config::{PathPatterns, Policy};
-use crate::extract::Files;
+use crate::extract::{Files, Kind, Syntax};
 use crate::forge::hosted_path;
 use crate::git::{Git, Head, KnownRefs, Refs};
 use crate::plan::{NoLine, Revision};
@@ -94,23 +94,11 @@ impl Checkout {
             .unwrap_or_default()
     }
 
-    /// The `.env` files beside the `scanned` Compose files that are this machine's own, so that no user gets them.
-    pub(super) fn private_env_files(&self, scanned: &[TreePath]) -> Vec<TreePath> {
-        let Some(git) = &self.git else {
-            return Vec::new();
-        };
-        let compose_files = scanned
-            .iter()
-            .filter(|file| file.name().contains("compose"));
-        let mut files: Vec<TreePath> = compose_files
-            .map(|file| file.folder().join(".env"))
-            .collect();
-        files.sort();
-        files.dedup();
-        files.retain(|file| {
-            scanned.binary_search(file).is_err() && self.worktree.exists(file) && git.ignores(file)
-        });
-        files
+    /// Whether `file` holds settings that are this machine's own, so that no user gets them.
+    pub(super) fn is_private(&self, file: &TreePath) -> bool {
+        Kind::of(file).syntax == Syntax::Env
+            && self.worktree.exists(file)
+            && self.git.as_ref().is_some_and(|git| git.ignores(file))
     }
 
     /// Says what a sparse checkout lacks of the files that would be read. That accounts for the

@@ -126,7 +126,10 @@ impl Scanner {
         // A test may well need a link to nowhere. Anywhere else, reading it fails and says so.
         walk.dangling.retain(|link| !treatment::is_test_tree(link));
         walk.files.append(&mut walk.dangling);
-        self.add_targets(&mut walk.files, walk.targets, exclude);
+        walk.files.sort();
+        let linked = self.linked_files(walk.targets, &walk.files, exclude);
+        walk.files.extend(linked.iter().cloned());
+        walk.files.sort();
         if let Some(first) = walk.outside.first() {
             let links = counted(walk.outside.len(), "link");
             diagnostics.note(format!(
@@ -140,10 +143,10 @@ impl Scanner {
             .map(|path| self.scan_file(path, read_limited(std::io::stdin(), 0)));
         let published = Without {
             worktree,
-            hidden: checkout.private_env_files(&walk.files),
+            is_hidden: &|file| walk.files.binary_search(file).is_err() && checkout.is_private(file),
         };
         let mut scanned = self.scan(&published, &walk.files, &starts, piped);
-        self.add_inherited(&mut scanned, exclude);
+        self.add_inherited(&mut scanned, &linked, exclude);
         scanned.findings.extend(unread_archives);
         for unentered in &walk.unentered {
             scanned
@@ -163,35 +166,51 @@ impl Scanner {
         paths.retain(|file| !exclude.matches(file));
         let links = tree.links(starts).filter(|link| !exclude.matches(link));
         let targets = links.filter_map(|link| tree.target_of(link)).collect();
-        self.add_targets(&mut paths, targets, exclude);
+        let linked = self.linked_files(targets, &paths, exclude);
+        paths.extend(linked.iter().cloned());
+        paths.sort();
         let mut scanned = self.files(tree, &paths);
-        self.add_inherited(&mut scanned, exclude);
+        self.add_inherited(&mut scanned, &linked, exclude);
         scanned
     }
 
-    /// Users deploy an overlay's base and a template's values, wherever those lie.
-    fn add_inherited(&self, scanned: &mut Scanned, exclude: &PathPatterns) {
-        let mut inherited = std::mem::take(&mut scanned.linked.inherited);
-        inherited.retain(|found| !exclude.matches(&found.place.path));
-        if self.purpose != Purpose::Editing && !inherited.is_empty() {
-            scanned.occurrences.extend(inherited);
-            extract::sort_and_merge(&mut scanned.occurrences);
+    /// Those of `targets` that `files`, which are sorted, lack. Users deploy what a link leads to,
+    /// even in `vendor/` or beside the folder that was named.
+    fn linked_files(
+        &self,
+        mut targets: Vec<TreePath>,
+        files: &[TreePath],
+        exclude: &PathPatterns,
+    ) -> Vec<TreePath> {
+        if self.purpose == Purpose::Editing {
+            return Vec::new();
         }
+        targets.retain(|file| files.binary_search(file).is_err() && !exclude.matches(file));
+        targets.sort();
+        targets.dedup();
+        targets
     }
 
-    /// Users deploy what a link leads to, even in `vendor/` or beside the folder that was named.
-    /// It is not theirs to edit there. This leaves `files` sorted.
-    fn add_targets(
+    /// Adds what overlays and templates take from files that were not read, and marks what the
+    /// `linked` files hold as such too. None of it is edited.
+    pub fn add_inherited(
         &self,
-        files: &mut Vec<TreePath>,
-        targets: Vec<TreePath>,
+        scanned: &mut Scanned,
+        linked: &[TreePath],
         exclude: &PathPatterns,
     ) {
-        if self.purpose != Purpose::Editing {
-            files.extend(targets.into_iter().filter(|file| !exclude.matches(file)));
+        let mut inherited = std::mem::take(&mut scanned.linked.inherited);
+        inherited.retain(|found| !exclude.matches(&found.place.path));
+        if self.purpose == Purpose::Editing || (inherited.is_empty() && linked.is_empty()) {
+            return;
         }
-        files.sort();
-        files.dedup();
+        let is_linked = |found: &mut Occurrence| linked.binary_search(&found.place.path).is_ok();
+        inherited.extend(scanned.occurrences.extract_if(.., is_linked));
+        for found in &mut inherited {
+            found.details.get_or_insert_default().is_inherited = true;
+        }
+        scanned.occurrences.extend(inherited);
+        extract::sort_and_merge(&mut scanned.occurrences);
     }
 
     /// These files, which are sorted, whether the config excludes them or not.

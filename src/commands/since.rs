@@ -111,12 +111,19 @@ impl<'a> MergeBase<'a> {
         });
         paths.sort();
         paths.dedup();
+        let scanner = Scanner::new(&policy, purpose)?;
+        let mut scanned = scanner.files(&tree, &paths);
+        scanned
+            .linked
+            .inherited
+            .retain(|found| flagged.contains(&found.place.path));
+        scanner.add_inherited(&mut scanned, &[], &policy.exclude);
         let base = ScannedTree {
             branch: None,
             revision: head.revision.clone(),
             starts: head.starts.clone(),
             origin: Origin::Repository,
-            scanned: Scanner::new(&policy, purpose)?.files(&tree, &paths),
+            scanned,
         };
         let mut earlier = Diagnostics::default();
         judge(base, &mut earlier);

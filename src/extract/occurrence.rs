@@ -117,6 +117,8 @@ pub struct Details {
     pub other_use: Option<OtherUse>,
     /// It is one of several releases that its file offers, each under its version.
     pub is_in_catalogue: bool,
+    /// It lies outside the files that are read, and one of those deploys it.
+    pub is_inherited: bool,
 }
 
 impl Occurrence {
@@ -155,6 +157,12 @@ impl Occurrence {
         self.details
             .as_ref()
             .is_some_and(|details| details.is_in_catalogue)
+    }
+
+    pub fn is_inherited(&self) -> bool {
+        self.details
+            .as_ref()
+            .is_some_and(|details| details.is_inherited)
     }
 
     /// A reference that only a renderer's output shows, reported at `place` in its source.

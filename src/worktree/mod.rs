@@ -48,7 +48,7 @@ impl Worktree {
 /// The working tree as if some files were not there.
 pub struct Without<'a> {
     pub worktree: &'a Worktree,
-    pub hidden: Vec<TreePath>,
+    pub is_hidden: &'a (dyn Fn(&TreePath) -> bool + Sync),
 }
 
 impl Store for Without<'_> {
@@ -59,19 +59,19 @@ impl Store for Without<'_> {
 
 impl Files for Without<'_> {
     fn read(&self, path: &TreePath) -> Option<Vec<u8>> {
-        if self.hidden.contains(path) {
+        if (self.is_hidden)(path) {
             return None;
         }
         self.worktree.read(path)
     }
 
     fn exists(&self, path: &TreePath) -> bool {
-        !self.hidden.contains(path) && self.worktree.exists(path)
+        !(self.is_hidden)(path) && self.worktree.exists(path)
     }
 
     fn list(&self, folder: &TreePath) -> Vec<TreePath> {
         let mut files = self.worktree.list(folder);
-        files.retain(|file| !self.hidden.contains(file));
+        files.retain(|file| !(self.is_hidden)(file));
         files
     }
 }

@@ -99,8 +99,8 @@ pub fn defaults(
             }
         }
     }
-    let comparison = Comparison::new(values, installed, &all, loader);
-    comparison.run(chart, outputs, changes);
+    let comparison = Comparison::new(chart, values, installed, &all, loader);
+    comparison.run(outputs, changes);
     let templates: HashSet<_> = chart
         .own_templates()
         .map(|template| &template.path)
@@ -132,12 +132,13 @@ pub fn overlay(
     changes: &mut Changes,
 ) {
     Comparison::new(
+        chart,
         ValuesFile::Overlay(overlay),
         &Installed::default(),
         defaults,
         loader,
     )
-    .run(chart, outputs, changes);
+    .run(outputs, changes);
 }
 
 /// The blocks by their subjects.
@@ -153,6 +154,7 @@ fn blocks_in(values: ValuesFile, own: &[Repository]) -> HashMap<Position, Occurr
 }
 
 struct Comparison<'a> {
+    chart: &'a Chart,
     values: ValuesFile<'a>,
     loader: &'a Loader<'a>,
     blocks: HashMap<Position, Occurrence>,
@@ -162,12 +164,14 @@ struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     fn new(
+        chart: &'a Chart,
         values: ValuesFile<'a>,
         installed: &'a Installed,
         defaults: &'a HashSet<String>,
         loader: &'a Loader<'a>,
     ) -> Self {
         Self {
+            chart,
             values,
             loader,
             blocks: blocks_in(values, loader.own),
@@ -176,7 +180,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn run(&self, chart: &Chart, mut outputs: Vec<Rendered>, changes: &mut Changes) {
+    fn run(&self, mut outputs: Vec<Rendered>, changes: &mut Changes) {
         // What is surely rendered speaks for a block before any optional branch does.
         outputs.sort_by_key(|output| output.is_optional);
         let mut settled_blocks = Positions::default();
@@ -185,7 +189,7 @@ impl<'a> Comparison<'a> {
         }
         changes
             .added
-            .extend(unreached::image_lines(chart, &outputs, self.loader));
+            .extend(unreached::image_lines(self.chart, &outputs, self.loader));
     }
 
     fn read(&self, output: &Rendered, settled_blocks: &mut Positions, changes: &mut Changes) {
@@ -266,7 +270,8 @@ impl<'a> Comparison<'a> {
             return Some(block.clone());
         }
         let tag = TagOrigin::of(&candidate.spelling, self.values);
-        if block.is_some_and(|block| is_botched(text, block)) {
+        if block.is_some_and(|block| is_botched(text, block)) && !self.may_be_filled_in(&candidate)
+        {
             candidate.unresolved = None;
         } else if let Some(reason) = why_incomplete(text, &tag) {
             candidate.unresolved = Some(reason);
@@ -297,6 +302,13 @@ impl<'a> Comparison<'a> {
             details.number = unquoted_number(&metadata, spot).or(details.number.take());
         }
         Some(found)
+    }
+
+    /// Whether a parent chart may supply what `candidate` lacks.
+    fn may_be_filled_in(&self, candidate: &Candidate) -> bool {
+        let mut templates = self.chart.own_templates();
+        self.installed.replaces(candidate)
+            || templates.any(|template| template.text.as_str().contains(".global"))
     }
 
     /// Where to report a reference of several pieces: in the values if it can be, and never at

@@ -48,8 +48,6 @@ impl Positions {
 #[derive(Default)]
 pub struct Changes {
     pub added: Vec<Occurrence>,
-    /// What a scanned kustomization takes unchanged from files that are not scanned.
-    pub inherited: Vec<Occurrence>,
     /// The subjects of the first pass's occurrences that are replaced, or turn out to be none.
     pub removed: Positions,
     /// The subjects of the occurrences that a kustomization selects by name.
@@ -67,7 +65,7 @@ pub struct Changes {
 impl Changes {
     pub fn merge(mut self, other: Self) -> Self {
         self.added.extend(other.added);
-        self.inherited.extend(other.inherited);
+
         self.removed.0.extend(other.removed.0);
         self.selected.0.extend(other.selected.0);
         self.replaced.0.extend(other.replaced.0);
@@ -78,12 +76,11 @@ impl Changes {
         self
     }
 
-    /// Adds nothing that lies outside the `scanned` files, which are sorted. Returns what those
-    /// deploy from there.
+    /// Adds nothing that lies outside the `scanned` files, which are sorted. Returns what their
+    /// templates take from there.
     pub fn apply(self, scan: &mut Scan, scanned: &[TreePath]) -> Vec<Occurrence> {
         let is_scanned = |file: &TreePath| scanned.binary_search(file).is_ok();
-        let mut inherited = self.inherited;
-        inherited.retain(|found| !is_scanned(&found.place.path));
+        let mut inherited = Vec::new();
         scan.occurrences.retain(|found| {
             !self.removed.has_subject_of(found) && !self.unused_files.contains(&found.place.path)
         });

@@ -22,6 +22,8 @@ const USUAL_NAMES: [&str; 4] = [
 const MAX_DEPTH: usize = 16;
 
 type Variables = HashMap<String, Traced>;
+/// The files that have been resolved, each with the `env_files` that it was resolved with.
+type Seen = BTreeSet<(TreePath, Vec<TreePath>)>;
 
 /// `paths` are the scanned files, sorted.
 pub fn resolve(paths: &[TreePath], loader: &Loader, changes: &mut Changes) {
@@ -49,6 +51,7 @@ pub fn resolve(paths: &[TreePath], loader: &Loader, changes: &mut Changes) {
         }
         let project = Project {
             values,
+            env_files: Vec::new(),
             paths,
             loader,
             depth: 0,
@@ -72,6 +75,8 @@ fn files_in(node: Node, folder: &TreePath) -> Vec<TreePath> {
 
 struct Project<'a> {
     values: Variables,
+    /// Those that an `include` adds.
+    env_files: Vec<TreePath>,
     paths: &'a [TreePath],
     loader: &'a Loader<'a>,
     depth: usize,
@@ -79,27 +84,17 @@ struct Project<'a> {
 
 impl Project<'_> {
     /// With the files whose services they extend, which see the same variables.
-    fn resolve_all(
-        &self,
-        files: BTreeSet<TreePath>,
-        seen: &mut BTreeSet<TreePath>,
-        changes: &mut Changes,
-    ) {
+    fn resolve_all(&self, files: BTreeSet<TreePath>, seen: &mut Seen, changes: &mut Changes) {
         let mut pending = Vec::from_iter(files);
         while let Some(file) = pending.pop() {
-            if seen.insert(file.clone()) {
+            if seen.insert((file.clone(), self.env_files.clone())) {
                 pending.extend(self.resolve(&file, seen, changes));
             }
         }
     }
 
     /// Returns the files whose services it extends.
-    fn resolve(
-        &self,
-        file: &TreePath,
-        seen: &mut BTreeSet<TreePath>,
-        changes: &mut Changes,
-    ) -> Vec<TreePath> {
+    fn resolve(&self, file: &TreePath, seen: &mut Seen, changes: &mut Changes) -> Vec<TreePath> {
         let Some(document) = self.loader.document(file) else {
             return Vec::new();
         };
@@ -132,13 +127,7 @@ impl Project<'_> {
     }
 
     /// An included project has variables of its own, over which ours win.
-    fn include(
-        &self,
-        entry: Node,
-        folder: &TreePath,
-        seen: &mut BTreeSet<TreePath>,
-        changes: &mut Changes,
-    ) {
+    fn include(&self, entry: Node, folder: &TreePath, seen: &mut Seen, changes: &mut Changes) {
         let files = files_in(entry.get("path").unwrap_or(entry), folder);
         let Some(first) = files.first() else { return };
         let home = entry
@@ -154,6 +143,7 @@ impl Project<'_> {
         values.extend(self.values.clone());
         let included = Project {
             values,
+            env_files,
             depth: self.depth + 1,
             ..*self
         };
@@ -170,7 +160,17 @@ impl Project<'_> {
             return;
         }
         // The first pass read each of the two files by itself.
-        for spot in alone.first_spot().into_iter().chain(filled.first_spot()) {
+        if let Some(spot) = filled
+            .first_spot()
+            .filter(|spot| Some(*spot) != alone.first_spot())
+        {
+            changes.removed.insert(spot);
+        }
+        // A file that is included may be used alone too, with its defaults.
+        let has_defaults = !variables::is_present(alone.as_str());
+        if let Some(spot) = alone.first_spot()
+            && (self.depth == 0 || !has_defaults)
+        {
             changes.removed.insert(spot);
         }
         let Some(mut candidate) = compose::candidate(service, &filled, self.loader.own) else {

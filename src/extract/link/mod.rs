@@ -70,7 +70,8 @@ pub fn link(scan: &mut Scan, paths: &[TreePath], files: &dyn Files, own: &[Repos
     }
     compose::resolve(paths, &Loader::new(files, own), &mut changes);
     let unread_dependencies = std::mem::take(&mut changes.unread_dependencies);
-    let inherited = changes.apply(scan, paths);
+    let mut inherited = changes.apply(scan, paths);
+    inherited.extend(kustomize::take_inherited(&mut kustomizations));
     kustomize::mark_env_files(&mut scan.occurrences, &kustomizations);
     local::drop_skaffold_artifacts(scan, paths, files);
     local::drop_compose_builds(scan, paths, files);

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Loader;
+use crate::extract::heuristics::shape;
 use crate::extract::occurrence::OtherUse;
 use crate::extract::{Kind, Occurrence, Role, Syntax};
 use crate::image::{Layout, Repository};
@@ -172,7 +173,7 @@ impl Variable {
                     continue;
                 }
                 for found in self.uses.find_iter(line).take(MAX_USES_IN_LINE) {
-                    weightiest = weightiest.max(weigh(&line[..found.start()], &is_known));
+                    weightiest = weightiest.max(weigh(line, found.start(), &is_known));
                 }
             }
         }
@@ -180,32 +181,29 @@ impl Variable {
     }
 }
 
-/// `before` is the line up to a use. `None` for a use that any tag suits.
-fn weigh(before: &str, is_known: &dyn Fn(&Repository) -> bool) -> Option<OtherUse> {
-    static NAMING_KEY: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"^[ -]*["']?[A-Za-z0-9./_-]*(?:version|name)["']?[ \t]*[:=] "#));
-    let before_action = before
-        .rsplit_once("{{")
-        .map_or(before, |(outside, inside)| {
-            if inside.contains("}}") {
-                before
-            } else {
-                outside
-            }
-        });
-    let lead = before_action.trim_end_matches(['$', '{']);
-    let word = lead
-        .rsplit([' ', '\t', '"', '\'', '='])
-        .next()
-        .unwrap_or_default();
+/// What the use at `offset` of `line` makes. `None` if any tag suits that.
+fn weigh(line: &str, offset: usize, is_known: &dyn Fn(&Repository) -> bool) -> Option<OtherUse> {
+    static ACTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{\{.*?\}\}"));
+    static NAMING: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#"^[ -]*["']?[A-Za-z0-9./_-]*(?:version|name)["']?[ \t]*[:=] +[^ ]*$"#)
+    });
+    static PUSHED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u)target|dest|push|tags\b"));
+    // What stands before the use, with each earlier action as one character.
+    let before = ACTION.replace_all(&line[..offset], "%");
+    let lead = before.split("{{").next()?.trim_end_matches(['$', '{']);
+    let (key, word) = lead
+        .rsplit_once([' ', '\t', '"', '\'', '='])
+        .unwrap_or(("", lead));
     if let Some(name) = word.strip_suffix('v').unwrap_or(word).strip_suffix(':') {
-        let name: Repository = name.trim_start_matches("docker://").parse().ok()?;
-        return (!is_known(&name)).then_some(OtherUse::Image);
+        let name = name.trim_start_matches("docker://");
+        let is_pulled = shape::is_plausible(name) && !PUSHED.is_match(key);
+        return (is_pulled && !is_known(&name.parse().ok()?)).then_some(OtherUse::Image);
     }
-    if lead.contains("://") {
+    if word.contains("://") || word.ends_with('/') || word.ends_with("/v") {
         return Some(OtherUse::Url);
     }
-    NAMING_KEY.is_match(before).then_some(OtherUse::Name)
+    let strips_digest = line.contains('@');
+    (NAMING.is_match(lead) && !strips_digest).then_some(OtherUse::Name)
 }
 
 /// The key of the mapping that holds the last line of `yaml`.

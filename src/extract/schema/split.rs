@@ -69,7 +69,7 @@ pub fn joined(name: &Traced, tag: Option<&Traced>, digest: Option<&Traced>) -> C
 pub fn lone_tag(tag: &Traced) -> Candidate {
     Candidate {
         is_split: true,
-        unresolved: Some("a chart elsewhere supplies the repository"),
+        unresolved: Some("other values supply the repository"),
         ..Candidate::possible(tag)
     }
 }

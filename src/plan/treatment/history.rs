@@ -27,7 +27,10 @@ pub fn by_path(path: &TreePath, role: Role) -> Option<Reason> {
     }
 
     let folders = &segments[1..];
-    let is_named_as_notes = role == Role::Doc && DOC_NAME.is_match(&name);
+    let tells_of_faults =
+        |segment: &String| matches!(&**segment, "known-issues" | "known_issues" | "advisories");
+    let is_named_as_notes =
+        role == Role::Doc && (DOC_NAME.is_match(&name) || segments.iter().any(tells_of_faults));
     if is_named_as_notes
         || segments
             .iter()
@@ -90,9 +93,7 @@ fn is_docs_folder(name: &str) -> bool {
 
 fn is_release_notes(segment: &str, role: Role) -> bool {
     static NOTES: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(^|[-_.])(change-?logs?|release[-_ ]?notes?|changesets?|chloggen|known[-_ ]issues|advisories)([-_.]|$)",
-        )
+        pattern(r"(^|[-_.])(change-?logs?|release[-_ ]?notes?|changesets?|chloggen)([-_.]|$)")
     });
     // A deploy file may belong to a service called `release-notes-api`, so there the whole name must fit.
     NOTES
@@ -120,7 +121,7 @@ pub fn is_dated(
 ) -> bool {
     let before = excerpt.get(..underline.0).unwrap_or_default();
     let after = excerpt.get(underline.1..).unwrap_or_default();
-    past::dates(before, after) || past::warns(excerpt) || past::is_headed_by_version(excerpt)
+    past::dates(before, after) || past::warns(before, after) || past::is_headed_by_version(excerpt)
 }
 
 /// What a doc has shown of one image so far.

@@ -32,6 +32,7 @@ pub enum Reason {
     NeverPulled,
     Script,
     Packed,
+    Inherited,
     ListedAsHistory,
     ReleaseNotes,
     VersionedPath,
@@ -52,6 +53,7 @@ impl Reason {
             Self::NeverPulled => "its pull policy is Never",
             Self::Script => "scripts and CI files are only checked, unless `live` names them",
             Self::Packed => "it is in an archive",
+            Self::Inherited => "it lies in `vendor/`, or outside the paths given",
             Self::ListedAsHistory => "history: `history` names this file",
             Self::ReleaseNotes => "history: a changelog, release notes or a news post",
             Self::VersionedPath => "history: its path names a version",
@@ -72,7 +74,11 @@ impl Reason {
     }
 
     fn is_history(self) -> bool {
-        !self.is_ignored() && !matches!(self, Self::Script | Self::TestTree | Self::Packed)
+        !self.is_ignored()
+            && !matches!(
+                self,
+                Self::Script | Self::TestTree | Self::Packed | Self::Inherited
+            )
     }
 }
 
@@ -239,6 +245,9 @@ impl<'a> FileFacts<'a> {
         }
         if found.pull_policy == PullPolicy::Never {
             return Some(Reason::NeverPulled);
+        }
+        if found.is_inherited() {
+            return self.by_path.or(Some(Reason::Inherited));
         }
         if found.mark == Some(Mark::Live) {
             return None;

@@ -17,11 +17,17 @@ pub fn unconfirmed(request: &Request, changes: &[Change], snapshot: &Snapshot) -
     for found in &request.inventory.occurrences {
         let text = found.spelling.after(&edits);
         let is_confirmed = |image: ImageRef| snapshot.digest(&image).is_ok();
-        if text == found.text() || found.image().is_none() || text.parse().is_ok_and(is_confirmed) {
+        let Some(image) = found.image() else { continue };
+        if text == found.text() || text.parse().is_ok_and(is_confirmed) {
             continue;
         }
+        // `helm pull` saves it under this name, which later commands use.
+        let is_its_archive = |change: &Change| {
+            let name = format!("{}-{}.tgz", image.repository.last_segment(), change.from);
+            change.place.path == found.place.path && change.place.excerpt.contains(&name)
+        };
         for change in versions.clone() {
-            if found.spelling.after(&change.edits) != found.text() {
+            if found.spelling.after(&change.edits) != found.text() || is_its_archive(change) {
                 left.push(Left {
                     place: change.place.clone(),
                     text: change.from.clone(),

@@ -36,17 +36,15 @@ pub fn is_dependency(
         return false;
     }
     let key = mention.key().unwrap_or_default();
-    if is_in_maven_or_nuget(mention) || is_installed_by(key, mention.text, &is_own_name) {
+    if is_in_maven_or_nuget(mention, &is_own_name)
+        || is_installed_by(key, mention.text, &is_own_name)
+    {
         return true;
     }
     if PACKAGE_FILES.contains(&path.name()) {
-        let is_in_other_table = path.name().ends_with(".toml")
-            && (before.contains('{')
-                || toml_table(mention).is_some_and(|table| {
-                    table.contains("dependencies")
-                        && !table.split(['[', '.', ']']).any(&is_own_name)
-                }));
-        return key != "version" || is_in_other_table;
+        let is_toml = path.name().ends_with(".toml");
+        return key != "version"
+            || (is_toml && (before.contains('{') || is_in_dependency_table(mention)));
     }
     let tool = TOOL.captures(key).and_then(|parts| parts.get(1));
     REQUIREMENT.is_match(before)
@@ -54,27 +52,48 @@ pub fn is_dependency(
             .is_some_and(|tool| !is_own_name(&tool.as_str().to_ascii_lowercase().replace('_', "-")))
 }
 
-/// The header of the table that `mention` is in.
-fn toml_table<'a>(mention: &Mention<'a>) -> Option<&'a str> {
-    mention.lines_above().find(|line| line.starts_with('['))
+/// `[dependencies.NAME]`, unless it has a `path` and so is a part of the project.
+fn is_in_dependency_table(mention: &Mention) -> bool {
+    let is_header = |line: &&str| line.starts_with('[');
+    let above = mention.lines_above().take_while(|line| !is_header(line));
+    let mut keys = above.chain(mention.lines_below().take_while(|line| !is_header(line)));
+    mention
+        .lines_above()
+        .find(is_header)
+        .is_some_and(|header| header.contains("dependencies"))
+        && !keys.any(|line| line.starts_with("path"))
 }
 
-fn is_in_maven_or_nuget(mention: &Mention) -> bool {
+fn is_in_maven_or_nuget(mention: &Mention, is_own_name: impl Fn(&str) -> bool) -> bool {
     static PROPERTY: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"<([A-Za-z0-9_.-]+)[.-]version>$|<Package(?:Reference|Version) ")
     });
-    static ELEMENT: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"<(/?)(?:dependency|plugin|extension)>"));
     if let Some(parts) = PROPERTY.captures(mention.before()) {
-        let name = parts.get(1).map(|name| name.as_str());
-        return !matches!(name, Some("project" | "app" | "image" | "release"));
+        let mut words = parts
+            .get(1)
+            .map_or("", |name| name.as_str())
+            .split(['.', '-']);
+        return !words
+            .any(|word| matches!(word, "project" | "app" | "image" | "chart" | "release"));
     }
     if !mention.before().ends_with("<version>") {
         return false;
     }
-    let mut lines = [mention.before()].into_iter().chain(mention.lines_above());
-    let nearest = lines.find_map(|line| ELEMENT.captures_iter(line).last());
-    nearest.is_some_and(|parts| parts[1].is_empty())
+    for line in [mention.before()].into_iter().chain(mention.lines_above()) {
+        let holds = |start: &str| {
+            ["dependency>", "plugin>"]
+                .iter()
+                .any(|name| line.contains(&format!("{start}{name}")))
+        };
+        let is_own = line.contains("<artifactId>") && line.split(['<', '>', '-']).any(&is_own_name);
+        if is_own || holds("</") {
+            return false;
+        }
+        if holds("<") {
+            return true;
+        }
+    }
+    false
 }
 
 /// Whether `text` fetches another project's module at the version in `variable`, as `tool@$(V)` does.

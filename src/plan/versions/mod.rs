@@ -112,9 +112,14 @@ impl Identity {
     /// Whether the chart repository at `url` may be the project's. Such a one has a name of
     /// the project, its owner or its images in it, as `acme.github.io/charts` does.
     fn is_own_source(&self, url: &str, policy: &Policy) -> bool {
-        // Nobody installs from a stranger's staging repository.
-        let mut words = vec!["staging"];
-        words.extend(self.homes.names().chain(self.homes.owners()));
+        // Nobody installs from a stranger's staging repository or private host.
+        if ["staging", ".svc", ".internal", ".local"]
+            .iter()
+            .any(|word| url.contains(word))
+        {
+            return true;
+        }
+        let mut words: Vec<&str> = self.homes.names().chain(self.homes.owners()).collect();
         for image in policy.images() {
             words.extend(image.repository.path().split('/'));
         }

@@ -21,9 +21,10 @@ static VERSION: LazyLock<Regex> = LazyLock::new(|| {
 /// Whether its line warns, or says when something happened: "since v1.2.1", "fixed in v1.2.1", "v1.2.1 or later".
 pub fn is_dated(mention: &Mention) -> bool {
     let line = mention.line();
-    warns(line)
-        || mention::whole(line, &mention.bump.old)
-            .any(|span| dates(&line[..span.start], &line[span.end..]))
+    mention::whole(line, &mention.bump.old).any(|span| {
+        let (before, after) = (&line[..span.start], &line[span.end..]);
+        dates(before, after) || warns(before, after)
+    })
 }
 
 /// Whether what stands between `before` and `after` is given as a point in time.
@@ -44,15 +45,18 @@ pub fn dates(before: &str, after: &str) -> bool {
     BEFORE.is_match(before) || AFTER.is_match(after)
 }
 
-/// Whether `line` speaks against a release, or of going back to one. Of a newer one it would be false.
-pub fn warns(line: &str) -> bool {
-    static WARNING: LazyLock<Regex> = LazyLock::new(|| {
+/// Whether what stands between `before` and `after` is warned of, or is what to go back to. Of a
+/// newer release that would be false.
+pub fn warns(before: &str, after: &str) -> bool {
+    static BEFORE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
-            r"(?i-u)\b(?:(?:do not|don't|never) (?:use|run|deploy|install)|CVE-[0-9]|GHSA-|vulnerable|affected (?:image|version|release)s?",
-            r"|(?:is|are) affected|(?:roll|go|going|rolling|fall|switch) ?back to|revert to|downgrade to)",
+            r"(?i-u)\b(?:(?:do not|don't|never) (?:use|run|deploy|install)|affects)(?: the)?(?: image| version| release)? +[!-~]*$",
+            r"|\b(?:(?:roll|go|going|rolling) ?back to|revert to|downgrade to|affected (?:image|version|release)s?)\b",
         ))
     });
-    WARNING.is_match(line)
+    static AFTER: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i-u)^[*_`]* +(?:is|are) (?:affected|vulnerable)\b"));
+    BEFORE.is_match(before) || AFTER.is_match(after)
 }
 
 /// Whether it is in a table whose first column has a version on each row, one of them its own.

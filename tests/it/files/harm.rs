@@ -266,7 +266,7 @@ fn releases_that_a_file_offers_under_their_versions_stay() {
 fn a_release_that_is_warned_of_or_removed_stays() {
     let scene = Scene::new(&[
         ("a.md", "Do not use `API:v1.29.4`: it loses data.\n"),
-        ("SECURITY.md", "CVE-2026-1 is in `API:v1.29.4`.\n"),
+        ("SECURITY.md", "CVE-2026-1 affects `API:v1.29.4`.\n"),
         ("b.md", "To go back to it, run `docker pull API:v1.29.4`.\n"),
         ("known-issues.md", "`API:v1.29.4` is slow.\n"),
         (
@@ -276,6 +276,46 @@ fn a_release_that_is_warned_of_or_removed_stays() {
     ]);
     scene.rewrite("");
     scene.assert_untouched();
+}
+
+#[test]
+fn words_that_warn_of_something_else_hold_nothing_back() {
+    let files = [
+        (
+            "a.md",
+            "Run `docker run API:v1.29.4` (do not use `latest`).\n",
+        ),
+        (
+            "b.md",
+            "If you don't use Helm: `docker run API:v1.29.4 scan CVE-2026-1`\n",
+        ),
+        ("deploy/advisories/a.yaml", "image: API:v1.29.4\n"),
+    ];
+    let scene = Scene::new(&files);
+    scene.rewrite("");
+    for (path, text) in files {
+        assert_eq!(scene.read(path), text.replace("v1.29.4", "v1.30"));
+    }
+}
+
+#[test]
+fn uses_of_a_variable_that_any_tag_suits_change_nothing() {
+    let terraform = "variable \"v\" {\n  default = \"OLD\"\n}\nlocals {\n  image = \"API:${var.v}\"\n  \
+                     tags = [\"version:${var.v}\"]\n}\nresource \"docker_tag\" \"a\" {\n  target_image = \"quay.io/acme/copy:${var.v}\"\n}\n";
+    let playbook =
+        "- vars: {v: OLD}\n  tasks:\n  - name: Start {{ v }}\n    image: \"API:{{ v }}\"\n";
+    let dockerfile =
+        "ARG V=OLD\nFROM API:${V}\nARG V\nLABEL source=\"https://acme.dev\" v=\"${V}\"\n";
+    for (path, text) in [
+        ("a.tf", terraform),
+        ("a.yml", playbook),
+        ("Dockerfile", dockerfile),
+    ] {
+        let scene = Scene::new(&[(path, &text.replace("OLD", "v1.29.4"))]);
+        scene.rewrite("--style digest");
+        let pinned = format!("v1.30.2@{}", scene.digest("v1.30.2"));
+        assert_eq!(scene.read(path), text.replace("OLD", &pinned));
+    }
 }
 
 #[test]
@@ -289,4 +329,13 @@ fn an_env_file_that_git_ignores_decides_nothing() {
     scene.rewrite("");
     assert_eq!(scene.read("compose.yaml"), compose("v1.30"));
     assert_eq!(scene.read(".env"), "TAG=v1.30.0\n");
+
+    scene
+        .project
+        .write("compose.yaml", "include: [part/app.yaml]\n");
+    scene
+        .project
+        .write("part/app.yaml", compose("v1.30").replace("API", API));
+    scene.project.write("part/.env", "TAG=mine\n");
+    scene.run("check").exits(0);
 }

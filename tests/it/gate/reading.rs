@@ -164,3 +164,34 @@ fn an_archive_that_is_not_opened_is_told_of() {
     check(&project, "logo.png").exits(0);
     check(&project, "").exits(0);
 }
+
+#[test]
+fn a_vendored_base_counts_as_the_outermost_overlay_deploys_it() {
+    let project = Project::with(&[
+        ("vendor/base/a.yaml", &pod(DEAD)),
+        ("vendor/base/kustomization.yaml", "resources: [a.yaml]\n"),
+        ("common/kustomization.yaml", "resources: [../vendor/base]\n"),
+    ]);
+    project.commit("Start");
+    assert_eq!(
+        check(&project, "").exits(1).rows("findings", "image"),
+        [DEAD]
+    );
+    check(&project, "--since HEAD").exits(0);
+
+    let overlay = "resources: [../common]\nimages: [{name: ghcr.io/other/dead, newTag: v2}]\n";
+    project.write("prod/kustomization.yaml", overlay);
+    assert_eq!(
+        check(&project, "").rows("references", "image"),
+        ["ghcr.io/other/dead:v2"]
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn no_rewrite_is_asked_for_where_none_is_made() {
+    let (project, registry) = (with_a_link_into_vendor(), Registry::start());
+    registry.seed("ghcr.io/other/dead", ["v1.0.0", "v1.1.0", "v1.1"]);
+    let run = project.tagbuoy("check --image ghcr.io/other/dead --branch release-1.1");
+    assert_eq!(run.against(&registry).json().exits(0).rules(), NONE);
+}

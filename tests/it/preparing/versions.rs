@@ -267,6 +267,7 @@ helm install a oci://gcr.io/staging-images/charts/app --version OLD
 - {chart: app, repoURL: 'https://charts.acme.dev', targetRevision: OLD}
 - {chart: app, repoURL: 'https://charts.other.org', targetRevision: 1.2.1}
 - {name: app, repository: 'file://../app', version: OLD}
+- {name: app, repository: 'http://charts.tools.svc:8080', version: OLD}
 - {name: app, repository: 'https://charts.other.org', version: 1.2.1}
 ";
     assert_moves(
@@ -294,7 +295,8 @@ spec:
 #[test]
 fn dependencies_stay_in_the_build_files_of_any_language() {
     let pom = "<project>\n<version>OLD</version>\n<json.version>1.2.1</json.version>\n\
-               <dependency>\n<artifactId>x</artifactId>\n<version>1.2.1</version>\n</dependency>\n</project>\n";
+               <dependency>\n<artifactId>x</artifactId>\n<version>1.2.1</version>\n</dependency>\n\
+<docker.image.version>OLD</docker.image.version>\n<dependency>\n<artifactId>app</artifactId>\n<version>OLD</version>\n</dependency>\n</project>\n";
     let files = [
         ("pom.xml", pom),
         (
@@ -307,7 +309,7 @@ fn dependencies_stay_in_the_build_files_of_any_language() {
         ),
         (
             "Cargo.toml",
-            "[package]\nversion = \"OLD\"\n[dependencies.bar]\nversion = \"1.2.1\"\n",
+            "[package]\nversion = \"OLD\"\n[dependencies.bar]\nversion = \"1.2.1\"\n[dependencies.core]\nversion = \"OLD\"\npath = \"core\"\n",
         ),
         (
             "Makefile",
@@ -361,7 +363,9 @@ artifact {
 #[test]
 fn without_to_a_chart_in_a_registry_is_pinned_only_to_a_version_that_is_pushed() {
     let command = |version: &str| {
-        format!("```sh\nhelm install a oci://ghcr.io/acme/charts/app --version {version}\n```\n")
+        format!(
+            "```sh\nhelm install a oci://ghcr.io/acme/charts/app --version {version}\ntar xf app-{version}.tgz\n```\n"
+        )
     };
     for newest in ["1.2.0", "1.2.1"] {
         let scene = Scene::new(&[

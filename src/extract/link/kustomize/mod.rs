@@ -29,6 +29,25 @@ pub struct Kustomization {
     pub patches: Vec<TreePath>,
     /// Those of its own `configMapGenerator`.
     pub env_files: Vec<TreePath>,
+    /// What it takes unchanged from files that are not scanned.
+    inherited: Vec<Occurrence>,
+}
+
+/// What the outermost of `kustomizations` inherit. One that another builds on may not be deployed as it is.
+pub(super) fn take_inherited(kustomizations: &mut [Kustomization]) -> Vec<Occurrence> {
+    if kustomizations.iter().all(|one| one.inherited.is_empty()) {
+        return Vec::new();
+    }
+    let bases: HashSet<TreePath> = kustomizations
+        .iter()
+        .flat_map(|one| one.resources.clone())
+        .collect();
+    let outermost = kustomizations
+        .iter_mut()
+        .filter(|one| !bases.contains(&one.file));
+    outermost
+        .flat_map(|one| std::mem::take(&mut one.inherited))
+        .collect()
 }
 
 /// What a kustomization makes a ConfigMap of is deployed, although other `.env` files serve scripts.
@@ -101,7 +120,7 @@ fn resolve(
     }
     let is_replaced_later = build::replaces_images(root, folder, loader);
     if !is_replaced_later && scanned.binary_search(&document.path).is_ok() {
-        resolver.inherit(&containers, scanned);
+        build.inputs.inherited = inherited(&containers, scanned, loader);
     }
     for generator in root.list("configMapGenerator") {
         let files = generator.list("envs").chain(generator.get("env"));
@@ -121,6 +140,31 @@ fn resolve(
         resolver.report(container);
     }
     Some(build.inputs)
+}
+
+/// The images that come as they are from a base that is not scanned.
+fn inherited(containers: &Containers, scanned: &[TreePath], loader: &Loader) -> Vec<Occurrence> {
+    let is_elsewhere = |file: &TreePath| scanned.binary_search(file).is_err();
+    let mut images = Vec::new();
+    for container in containers {
+        let is_stand_in = container.is_symbolic && Layout::of(container.image.as_str()).is_bare();
+        if container.overridden.is_none()
+            && !container.is_uncertain
+            && !is_stand_in
+            && container.image.spots().any(|spot| is_elsewhere(&spot.path))
+        {
+            let candidate = Candidate {
+                pull_policy: container.pull_policy,
+                ..Candidate::certain(&container.image)
+            };
+            images.extend(
+                loader
+                    .finish(candidate)
+                    .filter(|found| is_elsewhere(&found.place.path)),
+            );
+        }
+    }
+    images
 }
 
 /// Works out what one kustomization changes in the first pass.
@@ -157,26 +201,6 @@ impl Resolver<'_> {
         }
         if (entry.sets_version() && !entry.is_pattern()) || !is_unused {
             self.add(alone);
-        }
-    }
-
-    /// Adds the images that come as they are from a base that is not scanned.
-    fn inherit(&mut self, containers: &Containers, scanned: &[TreePath]) {
-        for container in containers {
-            let is_elsewhere = |spot: &Spot| scanned.binary_search(&spot.path).is_err();
-            let is_stand_in =
-                container.is_symbolic && Layout::of(container.image.as_str()).is_bare();
-            if container.overridden.is_none()
-                && !container.is_uncertain
-                && !is_stand_in
-                && container.image.spots().any(is_elsewhere)
-            {
-                let candidate = Candidate {
-                    pull_policy: container.pull_policy,
-                    ..Candidate::certain(&container.image)
-                };
-                self.changes.inherited.extend(self.loader.finish(candidate));
-            }
         }
     }
 
