@@ -223,12 +223,12 @@ fn a_repository_that_hangs_up_does_not_condemn_a_slow_host() {
         if request.path.contains("/app0/") {
             return Some(Response::hang_up());
         }
-        // Past the time that a host gets to take its first connection.
-        std::thread::sleep(Duration::from_secs(3));
+        // Past the other's last retry, and the time that a host gets to take its first connection.
+        std::thread::sleep(Duration::from_millis(4500));
         None
     });
     let outcome = project
-        .tagbuoy("check --timeout 9s")
+        .tagbuoy("check --timeout 10s")
         .against(&registry)
         .json();
     assert_eq!(outcome.exits(3).statuses(), ["unknown", "found"]);
