@@ -68,8 +68,10 @@ fn heads(line: &str, tag: &str) -> bool {
             r#"|(?:version|name|release)["']?[ \t]*[:=][ \t]*["']?(?:[A-Za-z._-]*[._-])?v?([0-9]+\.[0-9.]*[0-9]))"#,
         ))
     });
-    HEADING.captures(line).is_some_and(|parts| {
-        let (_, [version]) = parts.extract();
-        format!("{}.", without_variant(tag)).starts_with(&format!("{version}."))
-    })
+    // Captures are slow, and most lines have no version at all.
+    HEADING.is_match(line)
+        && HEADING.captures(line).is_some_and(|parts| {
+            let (_, [version]) = parts.extract();
+            format!("{}.", without_variant(tag)).starts_with(&format!("{version}."))
+        })
 }

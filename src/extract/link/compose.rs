@@ -6,7 +6,7 @@ use super::{Changes, Loader};
 use crate::extract::candidate::Candidate;
 use crate::extract::schema::compose;
 use crate::extract::syntax::{env, variables};
-use crate::extract::{Kind, Syntax};
+use crate::extract::{Kind, Syntax, partly_read};
 use crate::source::{Traced, TreePath};
 use crate::yaml::{Node, Tree};
 
@@ -105,8 +105,14 @@ impl Project<'_> {
         let Some(root) = tree.as_ref().and_then(Tree::root) else {
             return Vec::new();
         };
-        if compose::has_its_keys(root) && self.depth < MAX_DEPTH {
+        if compose::has_its_keys(root) {
             for entry in root.list("include") {
+                if self.depth == MAX_DEPTH {
+                    let cause =
+                        format!("its includes nest deeper than the limit of {MAX_DEPTH} levels");
+                    changes.findings.push(partly_read(file, cause));
+                    break;
+                }
                 self.include(entry, &file.folder(), seen, changes);
             }
         }

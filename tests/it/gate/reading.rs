@@ -195,3 +195,16 @@ fn no_rewrite_is_asked_for_where_none_is_made() {
     let run = project.tagbuoy("check --image ghcr.io/other/dead --branch release-1.1");
     assert_eq!(run.against(&registry).json().exits(0).rules(), NONE);
 }
+
+#[test]
+fn compose_includes_past_the_limit_are_told_of_and_a_loop_ends() {
+    let project = Project::with(&[("compose.yaml", "include: [compose.yaml, parts/0.yaml]\n")]);
+    check(&project, "").exits(0);
+    for level in 0..20 {
+        project.write(
+            format!("parts/{level}.yaml"),
+            format!("include: [{}.yaml]\n", level + 1),
+        );
+    }
+    check(&project, "").exits(3).says("limit of 16 levels");
+}
