@@ -12,7 +12,7 @@ use crate::finding::{Finding, Rule};
 use crate::image::Exact;
 use crate::plan::rewrite::{self, Change, Preparation, Request};
 use crate::plan::versions::{Bump, Doubt, Named, Reach};
-use crate::plan::{Goal, Inventory};
+use crate::plan::{Goal, Inventory, Snapshot};
 use crate::report::{Diagnostics, Outcome, Rewritten};
 use crate::source::TreePath;
 use crate::worktree::Worktree;
@@ -114,12 +114,15 @@ pub async fn run(
         unconfirmed: &[],
         preparation: preparation.as_ref(),
     };
+    let mut snapshot = Snapshot::default();
     let mut plan = context
         .fetcher
-        .run(|snapshot| rewrite::plan(&request, policy, snapshot))
+        .settle(&mut snapshot, |snapshot| {
+            rewrite::plan(&request, policy, snapshot)
+        })
         .await;
     versions.follow(&request, &mut plan);
-    leave_unpushed(&request, &mut plan, context.fetcher).await;
+    leave_unpushed(&request, &mut plan, context.fetcher, &mut snapshot).await;
     if let Some(preparation) = &preparation {
         plan.notes
             .extend(pending_note(&preparation.goal, &plan.changes, policy));

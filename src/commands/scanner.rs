@@ -127,9 +127,7 @@ impl Scanner {
         walk.dangling.retain(|link| !treatment::is_test_tree(link));
         walk.files.append(&mut walk.dangling);
         walk.files.sort();
-        let linked = self.linked_files(walk.targets, &walk.files, exclude);
-        walk.files.extend(linked.iter().cloned());
-        walk.files.sort();
+        let linked = self.add_linked(&mut walk.files, walk.targets, exclude);
         if let Some(first) = walk.outside.first() {
             let links = counted(walk.outside.len(), "link");
             diagnostics.note(format!(
@@ -166,20 +164,18 @@ impl Scanner {
         paths.retain(|file| !exclude.matches(file));
         let links = tree.links(starts).filter(|link| !exclude.matches(link));
         let targets = links.filter_map(|link| tree.target_of(link)).collect();
-        let linked = self.linked_files(targets, &paths, exclude);
-        paths.extend(linked.iter().cloned());
-        paths.sort();
+        let linked = self.add_linked(&mut paths, targets, exclude);
         let mut scanned = self.files(tree, &paths);
         self.add_inherited(&mut scanned, &linked, exclude);
         scanned
     }
 
-    /// Those of `targets` that `files`, which are sorted, lack. Users deploy what a link leads to,
-    /// even in `vendor/` or beside the folder that was named.
-    fn linked_files(
+    /// Adds to the sorted `files` those of `targets` that they lack, and returns those. Users deploy
+    /// what a link leads to, even in `vendor/` or beside the folder that was named.
+    fn add_linked(
         &self,
+        files: &mut Vec<TreePath>,
         mut targets: Vec<TreePath>,
-        files: &[TreePath],
         exclude: &PathPatterns,
     ) -> Vec<TreePath> {
         if self.purpose == Purpose::Editing {
@@ -188,6 +184,8 @@ impl Scanner {
         targets.retain(|file| files.binary_search(file).is_err() && !exclude.matches(file));
         targets.sort();
         targets.dedup();
+        files.extend(targets.iter().cloned());
+        files.sort();
         targets
     }
 

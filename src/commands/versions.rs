@@ -8,6 +8,7 @@ use super::scanner::{Scanned, Scanner};
 use crate::config::Policy;
 use crate::extract::{Files, Occurrence};
 
+use crate::plan::Snapshot;
 use crate::plan::rewrite::{self, Request};
 use crate::plan::versions::{self, Chart, Homes, Identity, charts};
 use crate::source::{Document, Store, TreePath};
@@ -88,9 +89,16 @@ impl<T: Store + Files> Versions<'_, T> {
 }
 
 /// Takes out of `plan` the pins of own charts that would come to name a version that is not pushed.
-pub async fn leave_unpushed(request: &Request<'_>, plan: &mut rewrite::Plan, fetcher: &Fetcher) {
+pub async fn leave_unpushed(
+    request: &Request<'_>,
+    plan: &mut rewrite::Plan,
+    fetcher: &Fetcher,
+    snapshot: &mut Snapshot,
+) {
     let held = fetcher
-        .run(|snapshot| versions::unconfirmed(request, &plan.changes, snapshot))
+        .settle(snapshot, |snapshot| {
+            versions::unconfirmed(request, &plan.changes, snapshot)
+        })
         .await;
     plan.changes
         .retain(|change| held.iter().all(|left| left.place != change.place));

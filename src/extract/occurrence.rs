@@ -153,6 +153,11 @@ impl Occurrence {
         self.details.as_ref()?.other_use
     }
 
+    /// Whether its tag must name an exact release, as `appVersion` and a part of a URL must.
+    pub fn needs_release(&self) -> bool {
+        self.app_version().is_some() || self.other_use() >= Some(OtherUse::Url)
+    }
+
     pub fn is_in_catalogue(&self) -> bool {
         self.details
             .as_ref()

@@ -86,6 +86,15 @@ impl TreePath {
         Self(self.0.join_normalized(relative).into())
     }
 
+    /// Those of the `sorted` paths that lie in this folder, at any depth.
+    pub fn files_among<'a>(&self, sorted: &'a [Self]) -> impl Iterator<Item = &'a Self> {
+        let first = sorted.partition_point(|file| file <= self);
+        sorted[first..]
+            .iter()
+            .take_while(|file| file.as_str().starts_with(self.as_str()))
+            .filter(|file| file.is_within(self))
+    }
+
     /// Whether this is `folder` or lies under it.
     pub fn is_within(&self, folder: &Self) -> bool {
         if folder.is_root() {

@@ -104,7 +104,7 @@ impl Releaser<'_> {
             tree,
         };
         versions.follow(&request, &mut plan);
-        leave_unpushed(&request, &mut plan, fetcher).await;
+        leave_unpushed(&request, &mut plan, fetcher, snapshot).await;
         for note in plan.notes {
             diagnostics.note(format!("on {}: {note}", branch.name));
         }

@@ -364,9 +364,7 @@ fn pulls(block: &Occurrence, rendered: &str) -> bool {
 /// Whether the values have a whole reference, and the template leaves a part of it empty, as one
 /// with a wrong key does.
 fn is_botched(rendered: &str, block: &Occurrence) -> bool {
-    block
-        .image()
-        .is_some_and(|image| image.tag.is_some() && !image.implies_latest())
+    block.image().is_some_and(|image| image.tag.is_some())
         && !rendered.contains(UNKNOWN)
         && (rendered.starts_with(':') || rendered.ends_with([':', '@']))
 }

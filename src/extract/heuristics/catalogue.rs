@@ -16,20 +16,18 @@ const BELOW: usize = 2;
 
 /// `occurrences` are those of the one file that holds `text`.
 pub fn mark(occurrences: &mut [Occurrence], text: &str, syntax: Syntax, own: &[Repository]) {
-    let versioned: Vec<usize> = (0..occurrences.len())
-        .filter(|index| own_release(&occurrences[*index], own).is_some())
+    let versioned: Vec<_> = occurrences
+        .iter()
+        .enumerate()
+        .filter_map(|(index, found)| Some((index, own_release(found, own)?)))
         .collect();
     if versioned.len() < 2 {
         return;
     }
     let lines: Vec<&str> = lines(text).map(|(_, line)| line).collect();
     let mut offered: HashMap<&Repository, (HashSet<&str>, Vec<usize>)> = HashMap::new();
-    for index in versioned {
-        let found = &occurrences[index];
-        let Some((repository, tag)) = own_release(found, own) else {
-            continue;
-        };
-        let at = found.place.line.saturating_sub(1);
+    for (index, (repository, tag)) in versioned {
+        let at = occurrences[index].place.line.saturating_sub(1);
         let near = lines.get(at.saturating_sub(ABOVE)..lines.len().min(at + BELOW + 1));
         // A list would come to hold one line several times.
         if syntax == Syntax::List || near.unwrap_or_default().iter().any(|line| heads(line, tag)) {

@@ -65,7 +65,6 @@ pub struct Changes {
 impl Changes {
     pub fn merge(mut self, other: Self) -> Self {
         self.added.extend(other.added);
-
         self.removed.0.extend(other.removed.0);
         self.selected.0.extend(other.selected.0);
         self.replaced.0.extend(other.replaced.0);
@@ -122,10 +121,11 @@ impl Changes {
 
 /// Whether `file` holds the defaults of a chart of whose templates some are `scanned`.
 fn is_shown_by_templates(file: &TreePath, scanned: &[TreePath]) -> bool {
-    let templates = format!("{}/", file.folder().join("templates"));
-    let first = scanned.partition_point(|path| path.as_str() < templates.as_str());
     file.name() == "values.yaml"
-        && scanned
-            .get(first)
-            .is_some_and(|path| path.as_str().starts_with(&templates))
+        && file
+            .folder()
+            .join("templates")
+            .files_among(scanned)
+            .next()
+            .is_some()
 }

@@ -30,8 +30,9 @@ pub fn resolve(paths: &[TreePath], loader: &Loader, changes: &mut Changes) {
     let is_relevant = |file: &&TreePath| file.name() == ENV_FILE || file.name().contains("compose");
     let mut projects: BTreeMap<TreePath, BTreeSet<TreePath>> = BTreeMap::new();
     for folder in paths.iter().filter(is_relevant).map(TreePath::folder) {
-        let usual = USUAL_NAMES.iter().map(|name| folder.join(name)).collect();
-        projects.insert(folder, usual);
+        projects.entry(folder).or_insert_with_key(|folder| {
+            USUAL_NAMES.iter().map(|name| folder.join(name)).collect()
+        });
     }
     if projects.is_empty() {
         return;

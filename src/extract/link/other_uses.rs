@@ -44,17 +44,9 @@ impl Scope {
         let is_reached = |file: &&TreePath| {
             let kind = Kind::of(file);
             let is_near = file.folder() == *folder || matches!(self, Self::Tree(_));
-            file.is_within(folder)
-                && is_near
-                && kind.role == Role::Deploy
-                && kind.syntax != Syntax::Dockerfile
+            is_near && kind.role == Role::Deploy && kind.syntax != Syntax::Dockerfile
         };
-        let first = paths.partition_point(|file| file < folder);
-        paths[first..]
-            .iter()
-            .take_while(|file| file.as_str().starts_with(folder.as_str()))
-            .filter(is_reached)
-            .collect()
+        folder.files_among(paths).filter(is_reached).collect()
     }
 }
 

@@ -170,17 +170,17 @@ fn scan_prefixed_keys(node: Node, sink: &mut Sink) {
     }
     let filled = |key: &str| non_empty(*values.get(key)?);
     for key in node.pairs().filter_map(|(key, _)| key.str()) {
+        let ending = if key.ends_with("_image") {
+            "_tag"
+        } else {
+            "Tag"
+        };
         if let Some(prefix) = image_prefix(key)
             && let Some(name) = filled(key)
             && is_bare(name.as_str())
             && shape::is_plausible(name.as_str())
-            && let tag = if key.ends_with("_image") {
-                "_tag"
-            } else {
-                "Tag"
-            }
             && let Some(tag) =
-                filled(&format!("{key}{tag}")).or_else(|| filled(&format!("{prefix}{tag}")))
+                filled(&format!("{key}{ending}")).or_else(|| filled(&format!("{prefix}{ending}")))
         {
             sink.add(joined(&name, Some(&tag), None));
         }

@@ -17,7 +17,7 @@ use super::rewrite;
 use super::treatment::Treatment;
 use super::{Inventory, Requirements, Snapshot};
 use crate::config::{OwnImage, Policy};
-use crate::extract::{Artifact, Occurrence, OtherUse};
+use crate::extract::{Artifact, Occurrence};
 use crate::finding::{Finding, Related, Rule};
 use crate::image::{Channel, ImageRef, Line};
 use crate::plan::tags::expect::Expected;
@@ -215,7 +215,7 @@ fn next_step(
     if found.app_version().is_some() {
         return Some(format!("`tagbuoy rewrite` moves `appVersion` to {release}"));
     }
-    let tag = if own.is_named_by_line() && found.other_use() < Some(OtherUse::Url) {
+    let tag = if own.is_named_by_line() && !found.needs_release() {
         catalog.tag(own, &channel, Some(&release))?
     } else {
         release.tag

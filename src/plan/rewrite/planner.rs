@@ -184,9 +184,8 @@ impl Planner<'_> {
         aim: Aim,
         is_staged: bool,
     ) -> Result<Target, Skip> {
-        // `appVersion` names an exact release, and has no room for a digest. So does a part of a URL.
-        let is_app_version = found.app_version().is_some();
-        let needs_release = is_app_version || found.other_use() >= Some(OtherUse::Url);
+        // What must name an exact release has no room for a digest either.
+        let needs_release = found.needs_release();
         let is_exact =
             matches!(aim, Aim::Exactly(_)) || (needs_release && found.spare_digest().is_none());
         let style = match own.style {

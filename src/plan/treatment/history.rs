@@ -121,7 +121,7 @@ pub fn is_dated(
 ) -> bool {
     let before = excerpt.get(..underline.0).unwrap_or_default();
     let after = excerpt.get(underline.1..).unwrap_or_default();
-    past::dates(before, after) || past::warns(before, after) || past::is_headed_by_version(excerpt)
+    past::singles_out(before, after) || past::is_headed_by_version(excerpt)
 }
 
 /// What a doc has shown of one image so far.

@@ -66,7 +66,7 @@ impl Reason {
         }
     }
 
-    pub fn is_ignored(self) -> bool {
+    fn is_ignored(self) -> bool {
         matches!(
             self,
             Self::IgnoreComment | Self::IgnoredImage | Self::NeverPulled
@@ -237,14 +237,8 @@ impl<'a> FileFacts<'a> {
     }
 
     fn reason_for(&self, found: &Occurrence, policy: &Policy) -> Option<Reason> {
-        if found.mark == Some(Mark::Ignore) {
-            return Some(Reason::IgnoreComment);
-        }
-        if policy.ignores(found.text(), found.image()) {
-            return Some(Reason::IgnoredImage);
-        }
-        if found.pull_policy == PullPolicy::Never {
-            return Some(Reason::NeverPulled);
+        if let Some(reason) = why_ignored(found, policy) {
+            return Some(reason);
         }
         if found.is_inherited() {
             return self.by_path.or(Some(Reason::Inherited));
@@ -277,6 +271,18 @@ impl<'a> FileFacts<'a> {
         if self.lists_own_releases || is_one_of_several {
             return Some(Reason::SeveralReleases);
         }
+        None
+    }
+}
+
+pub fn why_ignored(found: &Occurrence, policy: &Policy) -> Option<Reason> {
+    if found.mark == Some(Mark::Ignore) {
+        Some(Reason::IgnoreComment)
+    } else if policy.ignores(found.text(), found.image()) {
+        Some(Reason::IgnoredImage)
+    } else if found.pull_policy == PullPolicy::Never {
+        Some(Reason::NeverPulled)
+    } else {
         None
     }
 }

@@ -249,12 +249,15 @@ impl<'a> File<'a> {
             return true;
         }
         if labels::is_version_label(mention) {
+            let objects = self
+                .objects
+                .get_or_init(|| Objects::read(self.text(), self.pulled));
             let is_part = |name: &str| {
                 homes
                     .names()
                     .any(|home| name.starts_with(&format!("{home}-")))
             };
-            return self.objects().is_own(mention.start, is_own_name, is_part);
+            return objects.is_own(mention.start, is_own_name, is_part);
         }
         if charts::is_in_badge(mention) {
             return self
@@ -269,11 +272,6 @@ impl<'a> File<'a> {
             return is_own_name(pin.name);
         }
         charts::revision_of(mention).is_some_and(|url| homes.is_own(url))
-    }
-
-    fn objects(&self) -> &Objects<'a> {
-        self.objects
-            .get_or_init(|| Objects::read(self.text(), self.pulled))
     }
 
     fn moves_image_from(&self, version: &str) -> bool {

@@ -44,13 +44,6 @@ impl<'a> Objects<'a> {
         }
     }
 
-    fn at(&self, offset: usize) -> Option<&Object<'a>> {
-        self.objects.get(
-            self.objects
-                .partition_point(|object| object.span.end <= offset),
-        )
-    }
-
     /// Whether the object at `offset` is the project's. `is_own_name` knows its charts and images,
     /// and `is_part` the names that start with its own, which count where nothing is pulled.
     pub fn is_own(
@@ -59,7 +52,10 @@ impl<'a> Objects<'a> {
         is_own_name: impl Fn(&str) -> bool,
         is_part: impl Fn(&str) -> bool,
     ) -> bool {
-        let Some(object) = self.at(offset) else {
+        let at = self
+            .objects
+            .partition_point(|object| object.span.end <= offset);
+        let Some(object) = self.objects.get(at) else {
             return false;
         };
         let is_named_as_own = |name: &str| self.own_names.contains(name) || is_own_name(name);
@@ -119,19 +115,15 @@ pub fn is_version_label(mention: &Mention) -> bool {
     if mention.key() == Some(VERSION_LABEL) {
         return true;
     }
-    let near = [mention.before()]
-        .into_iter()
-        .chain(mention.lines_above().take(3));
-    let near: Vec<&str> = near.collect();
-    let is_item = mention
-        .before()
+    let before = mention.before();
+    let is_item = before
         .trim_end_matches([' ', '"', '\''])
         .ends_with(['[', '-']);
-    is_item
-        && near.iter().any(|line| line.contains("values:"))
-        && near
-            .iter()
-            .any(|line| line.contains(&format!("key: {VERSION_LABEL}")))
+    let is_near = |text: &str| {
+        let mut near = [before].into_iter().chain(mention.lines_above().take(3));
+        near.any(|line| line.contains(text))
+    };
+    is_item && is_near("values:") && is_near(&format!("key: {VERSION_LABEL}"))
 }
 
 /// The chart that `mention` is the version of, in a `helm.sh/chart` label.

@@ -23,7 +23,7 @@ pub use old::{Doubt, Named};
 
 use super::Goal;
 use super::rewrite::{Change, Left, Request, SkipReason};
-use super::treatment::{Reason, Treatment};
+use super::treatment::why_ignored;
 use crate::config::{Component, Policy};
 use crate::extract::Artifact;
 use crate::image::{is_development, without_v};
@@ -207,14 +207,10 @@ fn pulled_by_file<'a>(
     policy: &Policy,
 ) -> HashMap<&'a TreePath, Vec<Pulled>> {
     let mut by_file: HashMap<&TreePath, Vec<Pulled>> = HashMap::new();
-    let occurrences = &request.inventory.occurrences;
-    for (found, treatment) in occurrences
-        .iter()
-        .zip(Treatment::of_all(occurrences, policy))
-    {
+    for found in &request.inventory.occurrences {
         let Some(image) = found.image() else { continue };
         let is_ours = policy.is_ours(&image.repository);
-        let whose = if is_ours && treatment.reason.is_some_and(Reason::is_ignored) {
+        let whose = if is_ours && why_ignored(found, policy).is_some() {
             Whose::OwnIgnored
         } else if is_ours {
             Whose::Own

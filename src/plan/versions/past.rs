@@ -21,14 +21,17 @@ static VERSION: LazyLock<Regex> = LazyLock::new(|| {
 /// Whether its line warns, or says when something happened: "since v1.2.1", "fixed in v1.2.1", "v1.2.1 or later".
 pub fn is_dated(mention: &Mention) -> bool {
     let line = mention.line();
-    mention::whole(line, &mention.bump.old).any(|span| {
-        let (before, after) = (&line[..span.start], &line[span.end..]);
-        dates(before, after) || warns(before, after)
-    })
+    mention::whole(line, &mention.bump.old)
+        .any(|span| singles_out(&line[..span.start], &line[span.end..]))
+}
+
+/// Whether the words around a version are true of that one alone.
+pub fn singles_out(before: &str, after: &str) -> bool {
+    dates(before, after) || warns(before, after)
 }
 
 /// Whether what stands between `before` and `after` is given as a point in time.
-pub fn dates(before: &str, after: &str) -> bool {
+fn dates(before: &str, after: &str) -> bool {
     static BEFORE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"(?i-u)\b(?:since|as of|prior to|before|until|up to(?: and including)?|at least|(?:start|beginn)ing (?:with|from|in)",
@@ -47,7 +50,7 @@ pub fn dates(before: &str, after: &str) -> bool {
 
 /// Whether what stands between `before` and `after` is warned of, or is what to go back to. Of a
 /// newer release that would be false.
-pub fn warns(before: &str, after: &str) -> bool {
+fn warns(before: &str, after: &str) -> bool {
     static BEFORE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"(?i-u)\b(?:(?:do not|don't|never) (?:use|run|deploy|install)|affects)(?: the)?(?: image| version| release)? +[!-~]*$",
