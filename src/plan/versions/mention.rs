@@ -12,6 +12,8 @@ use crate::pattern;
 /// How far on each side of a mention its line is read, which keeps a minified file linear.
 const MAX_CONTEXT: usize = 1000;
 const NEAR_LINES: usize = 60;
+/// The lines on each side are read no further than this, for the same reason.
+const NEAR_BYTES: usize = NEAR_LINES * MAX_CONTEXT;
 
 /// One whole mention of an old version.
 #[derive(Clone)]
@@ -127,12 +129,18 @@ impl<'a> Mention<'a> {
 
     /// The nearest first.
     pub fn lines_above(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.text[..self.line.start].lines().rev().take(NEAR_LINES)
+        let above = &self.text[..self.line.start];
+        let near = (above.len().saturating_sub(NEAR_BYTES)..).find_map(|start| above.get(start..));
+        near.unwrap_or_default().lines().rev().take(NEAR_LINES)
     }
 
     /// The nearest first.
     pub fn lines_below(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.text[self.line.end..].lines().skip(1).take(NEAR_LINES)
+        let below = &self.text[self.line.end..];
+        let near = (0..=below.len().min(NEAR_BYTES))
+            .rev()
+            .find_map(|end| below.get(..end));
+        near.unwrap_or_default().lines().skip(1).take(NEAR_LINES)
     }
 
     /// The part of its word, such as a URL, that stands before it.
