@@ -96,8 +96,15 @@ impl<'a> Sink<'a> {
     }
 
     pub fn claim_node(&mut self, node: Node) {
-        if let Some(spot) = node.spot() {
-            self.claim_spot(&spot);
+        let Some(spot) = node.spot() else { return };
+        self.claim_spot(&spot);
+        // In a fence or a block scalar each line is a piece of its own, and `spot` is only the first.
+        if spot.range().len() < node.span().len() && !node.is_alias() {
+            self.claim(&node.traced().unwrap_or_default());
+            let values = node.pairs().flat_map(|(key, value)| [key, value]);
+            for child in node.items().chain(values) {
+                self.claim_node(child);
+            }
         }
     }
 

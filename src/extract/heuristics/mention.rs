@@ -25,12 +25,16 @@ pub enum Hint {
     None,
     /// It is called an image, so a less telling shape will do.
     Image,
+    /// It is called a password or the like, so it is no reference whatever its shape.
+    Credential,
 }
 
 impl Hint {
     pub fn of_name(name: &str) -> Self {
         if shape::names_an_image(name) {
             Self::Image
+        } else if shape::names_a_credential(name) {
+            Self::Credential
         } else {
             Self::None
         }
@@ -84,10 +88,12 @@ fn is_assignment(name: &str, gap: &str) -> bool {
 }
 
 fn has_shape(spelling: &str, hint: Hint) -> bool {
-    if shape::is_unmistakable(spelling) {
-        return true;
+    match hint {
+        Hint::Credential => false,
+        _ if shape::is_unmistakable(spelling) => true,
+        Hint::Image => shape::is_plausible_with_tag(spelling) && shape::stands_alone(spelling),
+        Hint::None => false,
     }
-    hint == Hint::Image && shape::is_plausible_with_tag(spelling) && shape::stands_alone(spelling)
 }
 
 /// Finds each own image's name that a tag or digest follows.

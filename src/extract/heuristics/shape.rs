@@ -29,7 +29,14 @@ pub fn is_official(name: &str) -> bool {
 /// Whether a key, a flag or a variable is called an image. `imagePullSecret` is not.
 pub fn names_an_image(name: &str) -> bool {
     (contains_ignoring_case(name, "image") || contains_ignoring_case(name, "img"))
-        && !contains_ignoring_case(name, "secret")
+        && !names_a_credential(name)
+}
+
+/// Whether a key, a flag or a variable is called a password or the like.
+pub fn names_a_credential(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let endings = ["password", "login", "token", "credentials", "auth"];
+    name.contains("secret") || endings.iter().any(|word| name.ends_with(word))
 }
 
 pub fn contains_ignoring_case(text: &str, word: &str) -> bool {

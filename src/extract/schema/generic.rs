@@ -244,6 +244,8 @@ impl Walker<'_, '_> {
         let has_image_key = shape::names_an_image(context.key) || context.is_under_images();
         let hint = if has_image_key && !context.is_machine {
             Hint::Image
+        } else if shape::names_a_credential(context.key) {
+            Hint::Credential
         } else {
             hint
         };

@@ -12,7 +12,7 @@ pub mod helm_settings;
 mod image_key;
 mod jinja;
 pub mod kustomize;
-mod not_pulled;
+pub mod not_pulled;
 pub mod split;
 
 use super::kind::Dialect;

@@ -13,9 +13,16 @@ pub fn is_descriptive_kind(kind: &str) -> bool {
     matches!(kind, "CustomResourceDefinition" | "ImageRepository")
 }
 
+/// Whether the values under `key`, in an object of `kind`, are secrets. One that has the shape of a
+/// reference would be printed, and sent to a registry as a tag.
+pub fn holds_secrets(kind: &str, key: &str) -> bool {
+    key == "stringData" || key == "secretGenerator" || (kind == "Secret" && key == "data")
+}
+
 /// Whether nothing in the mapping `node` is pulled.
 pub fn is_look_alike(node: Node, context: &Context) -> bool {
     match context.key {
+        key if holds_secrets(context.kind, key) => true,
         // A schema's examples. One with a kind is a whole object, which may well be applied.
         "examples" => node.text("kind").is_none(),
         "example" => !context.is_values && node.text("kind").is_none(),

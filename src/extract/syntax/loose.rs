@@ -4,20 +4,17 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{shell, variables};
+use super::entries::{self, Cursor};
 use crate::extract::PullPolicy;
 use crate::extract::candidate::{Candidate, Confidence};
 use crate::extract::heuristics::mention::{self, Hint};
 use crate::extract::heuristics::shape;
-use crate::extract::schema::split;
+use crate::extract::schema::{not_pulled, split};
 use crate::extract::sink::Sink;
 use crate::image::Layout;
 use crate::pattern;
-use crate::source::{Form, Traced, lines};
+use crate::source::Traced;
 
-/// How many lines away a sibling key is looked for. Indentation is weak evidence in text that
-/// does not parse, so keys that lie far apart are not taken to belong together.
-const SIBLING_REACH: usize = 12;
 const TAG_OUT_OF_REACH: &str = "a `tag` that may be its own lies past the limit of 12 lines";
 
 pub fn scan(text: &Traced, sink: &mut Sink) {
@@ -26,9 +23,7 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
     for comment in TEMPLATE_COMMENT.find_iter(text.as_str()) {
         sink.claim(&text.slice(comment.range()));
     }
-    let entries: Vec<Entry> = lines(text.as_str())
-        .filter_map(|(_, line)| Entry::parse(line))
-        .collect();
+    let entries = entries::read(text.as_str());
     for at in 0..entries.len() {
         let cursor = Cursor {
             text,
@@ -47,6 +42,10 @@ pub fn candidates(text: &Traced, mut sink: Sink) -> Vec<Candidate> {
 
 fn scan_entry(cursor: Cursor, sink: &mut Sink) {
     let entry = cursor.entry();
+    if not_pulled::holds_secrets(entry.kind, entry.top_key) {
+        sink.claim(&cursor.text.part(entry.value));
+        return;
+    }
     if matches!(entry.key, "image" | "repository") {
         let Some(candidate) = reference_at(cursor) else {
             return;
@@ -55,7 +54,7 @@ fn scan_entry(cursor: Cursor, sink: &mut Sink) {
             sink.add_unclaimed(candidate);
         }
     } else if let Some(hint) = setting_hint(cursor) {
-        mention::scan_shapes(cursor.text, without_comment(entry.value), hint, sink);
+        mention::scan_shapes(cursor.text, entry.without_comment(), hint, sink);
     }
     scan_flow_mappings(cursor.text, entry.value, sink);
 }
@@ -64,7 +63,11 @@ fn scan_entry(cursor: Cursor, sink: &mut Sink) {
 fn setting_hint(cursor: Cursor) -> Option<Hint> {
     let entry = cursor.entry();
     match entry.key {
-        "value" => Some(cursor.sibling("name").map_or(Hint::None, Hint::of_name)),
+        "value" => Some(
+            cursor
+                .sibling("name")
+                .map_or(Hint::None, |name| Hint::of_name(name.scalar())),
+        ),
         "args" | "command" => Some(Hint::None),
         "" if entry.opens_item || is_image_setting(entry.value) => Some(Hint::None),
         key if shape::names_an_image(key) => Some(Hint::Image),
@@ -138,7 +141,12 @@ fn reference_at(cursor: Cursor) -> Option<Candidate> {
     } else {
         return None;
     };
-    if is_bare && !candidate.is_split && cursor.has_sibling(&["version", "tag", "imageTag"]) {
+    let has_version_key = || {
+        ["version", "tag", "imageTag"]
+            .iter()
+            .any(|key| cursor.sibling(key).is_some())
+    };
+    if is_bare && !candidate.is_split && has_version_key() {
         candidate.unresolved = Some(split::TAG_FROM_ELSEWHERE);
     }
     if let Some(policy) = cursor.filled_sibling("imagePullPolicy") {
@@ -160,156 +168,4 @@ fn with_prefixes(mut name: Traced, cursor: Cursor) -> Traced {
         name = registry.joined("/", &name);
     }
     name
-}
-
-/// One line, read as `key: value`.
-struct Entry<'a> {
-    /// The column of the key, after any `- `.
-    indent: usize,
-    opens_item: bool,
-    /// Empty if the line has none; the value is then all of it.
-    key: &'a str,
-    value: &'a str,
-}
-
-impl<'a> Entry<'a> {
-    /// `None` for a blank line or a comment.
-    fn parse(line: &'a str) -> Option<Self> {
-        let content = line.trim_start();
-        if content.is_empty() || content.starts_with('#') {
-            return None;
-        }
-        let item = content.strip_prefix("- ").map(str::trim_start);
-        let content = item.unwrap_or(content);
-        let (key, value) = key_and_value(content).unwrap_or(("", content));
-        Some(Self {
-            indent: line.len() - content.len(),
-            opens_item: item.is_some(),
-            key,
-            value: value.trim(),
-        })
-    }
-
-    /// Whether this goes on with the mapping above it, whose keys stand at `indent`.
-    fn continues_mapping(&self, indent: usize) -> bool {
-        self.indent > indent || (self.indent == indent && !self.opens_item)
-    }
-}
-
-fn key_and_value(content: &str) -> Option<(&str, &str)> {
-    let (key, value) = content.split_once(':')?;
-    if !value.is_empty() && !value.starts_with([' ', '\t', '\u{a0}', '"']) {
-        return None;
-    }
-    let key = shell::unquoted(key.trim_end());
-    if key.is_empty() || !key.bytes().all(is_key_byte) {
-        return None;
-    }
-    Some((key, value))
-}
-
-fn is_key_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"_-.".contains(&byte)
-}
-
-/// One entry among those around it.
-#[derive(Clone, Copy)]
-struct Cursor<'a> {
-    text: &'a Traced,
-    entries: &'a [Entry<'a>],
-    at: usize,
-}
-
-impl<'a> Cursor<'a> {
-    fn entry(self) -> &'a Entry<'a> {
-        &self.entries[self.at]
-    }
-
-    /// The entry's scalar, which may stand on the next line.
-    fn value(self) -> Option<Traced> {
-        let entry = self.entry();
-        if !entry.value.is_empty() && !entry.value.starts_with(['>', '|']) {
-            return Some(scalar(self.text, entry.value));
-        }
-        let below = self.entries.get(self.at + 1)?;
-        if !below.key.is_empty() || below.opens_item || below.indent <= entry.indent {
-            return None;
-        }
-        Some(scalar(self.text, below.value))
-    }
-
-    /// The later lines of this entry's mapping.
-    fn following(self) -> impl Iterator<Item = &'a Entry<'a>> {
-        let indent = self.entry().indent;
-        self.entries[self.at + 1..]
-            .iter()
-            .take_while(move |entry| entry.continues_mapping(indent))
-    }
-
-    /// The earlier lines of this entry's mapping, nearest first.
-    fn preceding(self) -> impl Iterator<Item = &'a Entry<'a>> {
-        let indent = self.entry().indent;
-        self.entries[..=self.at]
-            .windows(2)
-            .rev()
-            .take_while(move |pair| pair[1].continues_mapping(indent) && pair[0].indent >= indent)
-            .map(|pair| &pair[0])
-    }
-
-    /// The value of `key` in the same mapping, as it is written.
-    fn sibling(self, key: &str) -> Option<&'a str> {
-        let following = self.following().take(SIBLING_REACH);
-        let preceding = self.preceding().take(SIBLING_REACH);
-        following
-            .chain(preceding)
-            .find(|entry| entry.indent == self.entry().indent && entry.key == key)
-            .map(|entry| entry.value)
-    }
-
-    fn has_tag_out_of_reach(self) -> bool {
-        self.sibling("tag").is_none()
-            && (self.has_tag_among(self.following()) || self.has_tag_among(self.preceding()))
-    }
-
-    fn has_tag_among(self, lines: impl Iterator<Item = &'a Entry<'a>>) -> bool {
-        let own = self.entry();
-        lines
-            .filter(|entry| entry.indent == own.indent)
-            // A repeated key belongs to another mapping. Stopping there also keeps this linear.
-            .take_while(|entry| entry.key != own.key && entry.value != "---")
-            .any(|entry| entry.key == "tag" && !scalar(self.text, entry.value).is_empty())
-    }
-
-    fn has_sibling(self, keys: &[&str]) -> bool {
-        keys.iter().any(|key| self.sibling(key).is_some())
-    }
-
-    /// The scalar under `key` in the same mapping, unless it is empty.
-    fn filled_sibling(self, key: &str) -> Option<Traced> {
-        let value = scalar(self.text, self.sibling(key)?);
-        if value.is_empty() { None } else { Some(value) }
-    }
-}
-
-fn without_comment(value: &str) -> &str {
-    value.split(" #").next().unwrap_or(value).trim_end()
-}
-
-fn without_anchor(value: &str) -> &str {
-    match value.split_once(' ') {
-        Some((first, rest)) if first.starts_with('&') => rest.trim_start(),
-        _ => value,
-    }
-}
-
-/// The value without its anchor, quotes, comment and JSON comma.
-fn scalar(text: &Traced, value: &str) -> Traced {
-    let written = without_anchor(without_comment(value).trim_end_matches(','));
-    let inside = shell::unquoted(written);
-    let traced = text.part(inside);
-    let is_quoted = inside.len() < written.len();
-    if is_quoted || variables::is_present(written) || !traced.is_one_piece() {
-        return traced;
-    }
-    traced.with_form(Form::Plain)
 }

@@ -2,6 +2,7 @@
 
 pub mod dockerfile;
 pub mod embedded;
+pub mod entries;
 pub mod env;
 pub mod hcl;
 pub mod list;

@@ -80,6 +80,7 @@ pub fn is_image_variable(name: &str, value: &str) -> bool {
     let has_shape = (shape::names_an_image(&name) && shape::is_unmistakable(value))
         || (shape::has_registry(value) && shape::is_fully_qualified(value));
     has_shape
+        && !shape::names_a_credential(&name)
         && !is_target
         && !is_usual_target
         && !local::has_scratch_tag(value)

@@ -2,6 +2,7 @@
 
 mod evidence;
 mod reading;
+mod secrets;
 mod short;
 mod since;
 
