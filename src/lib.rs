@@ -16,6 +16,7 @@ mod finding;
 mod forge;
 mod git;
 mod image;
+mod judge;
 mod net;
 mod output;
 mod plan;
@@ -25,11 +26,13 @@ mod registry;
 mod report;
 mod source;
 mod text;
+mod words;
 mod worktree;
 mod yaml;
 
 pub use commands::Error;
 pub use config::{Endpoint, EndpointError, Style};
+pub use extract::ReferenceKind;
 pub use finding::{Finding, Severity};
 pub use forge::ForgeKind;
 pub use image::{

@@ -96,6 +96,7 @@ pub async fn run(
     Ok(Outcome::Checked {
         inventories,
         verdicts: plan.verdicts,
+        answers: plan.answers,
         placements,
     })
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::ci::{self, CiRef};
 use super::{Cause, usage};
 use crate::config::{PathPatterns, Policy};
-use crate::extract::{Files, Kind, Syntax};
+use crate::extract::{Files, Syntax};
 use crate::forge::hosted_path;
 use crate::git::{Git, Head, KnownRefs, Refs};
 use crate::plan::{NoLine, Revision};
@@ -96,7 +96,7 @@ impl Checkout {
 
     /// Whether `file` holds settings that are this machine's own, so that no user gets them.
     pub(super) fn is_private(&self, file: &TreePath) -> bool {
-        Kind::of(file).syntax == Syntax::Env
+        Syntax::of(file) == Syntax::Env
             && self.worktree.exists(file)
             && self.git.as_ref().is_some_and(|git| git.ignores(file))
     }

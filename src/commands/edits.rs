@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::scanner::Fingerprint;
-use crate::extract::{Kind, Syntax};
+use crate::extract::Syntax;
 use crate::finding::{Finding, Rule};
 use crate::plan::rewrite::{Change, merged_edits};
 use crate::report::NewFile;
@@ -67,7 +67,7 @@ fn is_spoiled(file: &NewFile) -> bool {
             yaml::documents(text.as_str()).all(|range| Tree::parse(&text, range).is_ok())
         })
     };
-    matches!(Kind::of(&file.path).syntax, Syntax::Yaml | Syntax::Json)
+    matches!(Syntax::of(&file.path), Syntax::Yaml | Syntax::Json)
         && !parses(&file.after)
         && parses(&file.before)
 }

@@ -9,9 +9,20 @@ pub fn run(
     options: &TreeOptions,
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Cause> {
-    let trees = options.scan(context, Purpose::References, diagnostics)?;
-    let inventories = trees
+    let mut trees = options.scan(context, Purpose::References, diagnostics)?;
+    if context.policy.depends_on_line() {
+        options.find_revision(context, &mut trees)?;
+    }
+    let inventories: Vec<_> = trees
         .into_iter()
-        .map(|tree| tree.into_inventory(diagnostics));
-    Ok(Outcome::Listed(inventories.collect()))
+        .map(|tree| tree.into_inventory(diagnostics))
+        .collect();
+    let verdicts = inventories
+        .iter()
+        .flat_map(|inventory| inventory.verdicts(context.policy, None))
+        .collect();
+    Ok(Outcome::Listed {
+        inventories,
+        verdicts,
+    })
 }

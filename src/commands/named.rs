@@ -2,7 +2,7 @@
 
 use super::Checkout;
 use super::unpacked::is_packed_chart;
-use crate::extract::{self, Files, Kind, Syntax};
+use crate::extract::{self, FileKind, Files, Syntax};
 use crate::finding::Finding;
 use crate::report::Diagnostics;
 use crate::source::archive::{is_archive, is_other_archive};
@@ -19,7 +19,7 @@ pub fn inspect(
 ) -> Vec<Finding> {
     let mut findings = Vec::new();
     for start in starts {
-        if Kind::of(start).syntax != Syntax::Text || is_archive(start.name()) {
+        if Syntax::of(start) != Syntax::Text || is_archive(start.name()) {
             continue;
         }
         let Some(bytes) = checkout.worktree.read(start) else {
@@ -29,7 +29,7 @@ pub fn inspect(
             let cause = "of archives, only those named .tgz or .tar.gz are opened";
             findings.push(extract::unreadable(start, &cause));
         } else if decode(&bytes)
-            .is_some_and(|text| Kind::of_content(start, &text).syntax == Syntax::Text)
+            .is_some_and(|text| FileKind::of(start, &text).syntax == Syntax::Text)
         {
             diagnostics.note(format!(
                 "{} is no manifest, script or doc by its name or its content, \

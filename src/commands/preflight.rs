@@ -5,10 +5,9 @@ use super::since::{Head, MergeBase};
 use super::trees::{Origin, ScannedTree};
 use super::{Cause, Context, TreeOptions};
 use crate::config::Policy;
-use crate::extract::Role;
 use crate::finding::{Finding, Severity};
 use crate::image::Line;
-use crate::plan::treatment::Treatment;
+use crate::judge;
 use crate::plan::{BranchLine, Revision};
 use crate::preflight::{self, JudgeSettings, Placement, Profile};
 use crate::report::{Diagnostics, Outcome};
@@ -99,7 +98,7 @@ impl<'a> Judge<'a> {
         let live = preflight::judge(objects, &settings);
         let old = preflight::judge(&history, &settings);
         let lower = |finding: Finding| match &finding.place {
-            Some(place) => Treatment::of_file(&place.path, Role::Deploy, policy).lower(finding),
+            Some(place) => judge::deploy_file(&place.path, policy).lower(finding),
             None => finding,
         };
         diagnostics.extend_on(tree.branch.as_ref(), live.findings.into_iter().map(lower));
@@ -141,7 +140,7 @@ impl<'a> Judge<'a> {
 
 /// An old release's files were written for the clusters of their day, and can no longer be mended.
 fn is_unnamed_history(file: &TreePath, starts: &[TreePath], policy: &Policy) -> bool {
-    let is_history = |file: &TreePath| Treatment::of_file(file, Role::Deploy, policy).is_history();
+    let is_history = |file: &TreePath| judge::deploy_file(file, policy).is_past();
     let names_it = |start: &TreePath| {
         start == file || (file.is_within(start) && is_history(&start.join("file")))
     };

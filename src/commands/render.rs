@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Context;
 use super::scanner::{Purpose, Scanned};
-use crate::extract::{self, Files, Linked, Occurrence, Resolution};
+use crate::extract::{self, Files, Linked, Pin, Resolution};
 use crate::finding::{Finding, Rule};
 use crate::image::Layout;
 use crate::preflight::{self, Objects};
@@ -52,11 +52,7 @@ pub fn render(scanned: &mut Scanned, starts: &[TreePath], context: Context, purp
                 .push(extract::unreadable(&file, &"it renders to binary data"));
             continue;
         };
-        merge(
-            extract::scan(&output, &own).occurrences,
-            &file,
-            &mut scanned.occurrences,
-        );
+        merge(extract::scan(&output, &own).pins, &file, &mut scanned.pins);
         if purpose == Purpose::Preflight {
             objects.extend(preflight::read_rendered(
                 &output,
@@ -68,7 +64,7 @@ pub fn render(scanned: &mut Scanned, starts: &[TreePath], context: Context, purp
         }
     }
     scanned.objects.extend(objects);
-    scanned.occurrences.sort_by(|a, b| a.place.cmp(&b.place));
+    scanned.pins.sort_by(|a, b| a.place.cmp(&b.place));
 }
 
 /// What can be rendered by itself.
@@ -103,7 +99,7 @@ fn chart_type(file: &TreePath, worktree: &Worktree) -> Option<String> {
 }
 
 /// Adds the rendered references that the sources did not show, at the nearest line that can be named.
-fn merge(rendered: Vec<Occurrence>, file: &TreePath, known: &mut Vec<Occurrence>) {
+fn merge(rendered: Vec<Pin>, file: &TreePath, known: &mut Vec<Pin>) {
     let folder = file.folder();
     let mut seen: HashSet<String> = known
         .iter()
@@ -117,7 +113,7 @@ fn merge(rendered: Vec<Occurrence>, file: &TreePath, known: &mut Vec<Occurrence>
         let name = &found.text()[Layout::of(found.text()).name];
         let name = name.rsplit('/').next().unwrap_or(name);
         let names_it =
-            |other: &Occurrence| other.place.path.is_within(&folder) && other.text().contains(name);
+            |other: &Pin| other.place.path.is_within(&folder) && other.text().contains(name);
         let source = match known
             .iter()
             .position(|other| !is_settled(other) && names_it(other))
@@ -134,11 +130,11 @@ fn merge(rendered: Vec<Occurrence>, file: &TreePath, known: &mut Vec<Occurrence>
     }
 }
 
-fn is_settled(found: &Occurrence) -> bool {
+fn is_settled(found: &Pin) -> bool {
     !matches!(found.resolution, Resolution::Unresolved(_))
 }
 
-fn identity(found: &Occurrence) -> String {
+fn identity(found: &Pin) -> String {
     match found.image() {
         Some(image) => image.pulled().to_string(),
         None => found.text().to_owned(),

@@ -27,6 +27,6 @@ pub async fn run(
     Ok(Outcome::Resolved {
         texts: texts.to_vec(),
         images,
-        verdicts: plan.verdicts,
+        answers: plan.answers,
     })
 }

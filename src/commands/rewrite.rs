@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use super::edits::{NewFiles, locate_sites, new_files, not_written};
 use super::scanner::{Purpose, Scanner};
-use super::versions::{Versions, leave_unpushed};
+use super::versions::Versions;
 use super::{Cause, Context, usage};
 use crate::config::{Policy, Style};
 use crate::finding::{Finding, Rule};
 use crate::image::Exact;
-use crate::plan::rewrite::{self, Change, Preparation, Request};
-use crate::plan::versions::{Bump, Doubt, Named, Reach};
+use crate::plan::rewrite::{
+    AmbiguousVersion, Bump, Change, Confidence, CurrentVersions, Preparation, Request,
+};
 use crate::plan::{Goal, Inventory, Snapshot};
 use crate::report::{Diagnostics, Outcome, Rewritten};
 use crate::source::TreePath;
@@ -90,7 +91,7 @@ pub async fn run(
     let inventory = Inventory {
         branch: None,
         revision,
-        occurrences: std::mem::take(&mut scanned.occurrences),
+        pins: std::mem::take(&mut scanned.pins),
     };
     let versions = Versions {
         checkout,
@@ -114,15 +115,9 @@ pub async fn run(
         unconfirmed: &[],
         preparation: preparation.as_ref(),
     };
-    let mut snapshot = Snapshot::default();
-    let mut plan = context
-        .fetcher
-        .settle(&mut snapshot, |snapshot| {
-            rewrite::plan(&request, policy, snapshot)
-        })
+    let mut plan = versions
+        .plan(&request, context.fetcher, &mut Snapshot::default())
         .await;
-    versions.follow(&request, &mut plan);
-    leave_unpushed(&request, &mut plan, context.fetcher, &mut snapshot).await;
     if let Some(preparation) = &preparation {
         plan.notes
             .extend(pending_note(&preparation.goal, &plan.changes, policy));
@@ -181,25 +176,24 @@ fn preparation(
     if !policy.has_own_images() && policy.version_files.is_empty() {
         return Err(Cause::NoOwnImage);
     }
-    let charts = versions.identity(&inventory.occurrences).charts;
-    let named = Named::of(&inventory.occurrences, &charts, policy);
+    let charts = versions.identity(&inventory.pins).charts;
+    let named = CurrentVersions::of(&inventory.pins, &charts, policy);
     let tagged: BTreeSet<Exact> = policy
         .components()
         .iter()
         .flat_map(|component| component.tagged.clone())
         .collect();
     let bumps = match from {
-    Some(from) if from.version == goal.version => return Err(usage("--from and --to name the same version")),
-    Some(from) => {
-       let mut bumps = vec![Bump::new(from.version.as_str(), &goal, Reach::Certain)];
-       bumps.extend(named.development_bumps(&goal));
-       bumps
-    }
-    None => named.bumps(&goal, &tagged).map_err(|Doubt(versions)| {
-       let versions: Vec<&str> = versions.iter().map(Exact::as_str).collect();
-       usage(format!("the files name {}, and no git tag says which is the last release; name it with --from VERSION", versions.join(", ")))
-    })?,
-  };
+        Some(from) if from.version == goal.version => {
+            return Err(usage("--from and --to name the same version"));
+        }
+        Some(from) => {
+            let mut bumps = vec![Bump::new(from.version.as_str(), &goal, Confidence::Certain)];
+            bumps.extend(named.development_bumps(&goal));
+            bumps
+        }
+        None => named.bumps(&goal, &tagged).map_err(needs_from)?,
+    };
     if bumps.is_empty() && !named.exact.contains(&goal.version) {
         let unknown = format!("neither the files nor the git tags name a version before {goal}");
         let is_marked = || {
@@ -216,6 +210,14 @@ fn preparation(
         ));
     }
     Ok(Preparation { goal, bumps })
+}
+
+fn needs_from(AmbiguousVersion(versions): AmbiguousVersion) -> Cause {
+    let versions: Vec<&str> = versions.iter().map(Exact::as_str).collect();
+    usage(format!(
+        "the files name {}, and no git tag says which is the last release; name it with --from VERSION",
+        versions.join(", ")
+    ))
 }
 
 fn pending_note(goal: &Goal, changes: &[Change], policy: &Policy) -> Option<String> {
@@ -248,10 +250,7 @@ fn require_work(inventory: &Inventory, policy: &Policy) -> Result<(), Cause> {
             ))),
         };
     }
-    let mut images = inventory
-        .occurrences
-        .iter()
-        .filter_map(|found| found.image());
+    let mut images = inventory.pins.iter().filter_map(|found| found.image());
     if policy.moves.is_configured
         || images.any(|image| policy.moves.destination(&image.repository).is_some())
     {

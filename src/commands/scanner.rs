@@ -12,12 +12,11 @@ use super::named;
 use super::unpacked::Unpacked;
 use super::{Cause, Checkout};
 use crate::config::{self, PathPatterns, Policy};
-use crate::extract::{self, Files, InMemory, Kind, Linked, Occurrence, Role, Scan, Syntax};
+use crate::extract::{self, Category, FileKind, Files, InMemory, Linked, Pin, Scan, Syntax};
 use crate::finding::{Finding, Rule};
 use crate::git::CommitTree;
 use crate::image::Repository;
 use crate::locked;
-use crate::plan::treatment;
 use crate::preflight::{self, Objects};
 use crate::report::Diagnostics;
 use crate::source::{Document, ReadError, Store, TreePath};
@@ -37,7 +36,7 @@ pub enum Purpose {
     Editing,
 }
 
-/// Turns files into occurrences. What several branches share is scanned once.
+/// Turns files into pins. What several branches share is scanned once.
 pub struct Scanner {
     own: Vec<Repository>,
     purpose: Purpose,
@@ -54,7 +53,7 @@ struct Blob {
 /// One tree, read and linked.
 pub struct Scanned {
     /// Sorted by place.
-    pub occurrences: Vec<Occurrence>,
+    pub pins: Vec<Pin>,
     pub findings: Vec<Finding>,
     pub linked: Linked,
     pub objects: Objects,
@@ -92,9 +91,9 @@ struct FileScan {
 
 impl FileScan {
     fn is_empty(&self) -> bool {
-        self.scan.occurrences.is_empty()
+        self.scan.pins.is_empty()
             && self.scan.findings.is_empty()
-            && self.scan.built.is_empty()
+            && self.scan.builds.is_empty()
             && self.objects.is_empty()
             && self.fingerprint.is_none()
     }
@@ -124,7 +123,7 @@ impl Scanner {
         let mut walk = worktree.walk(&starts, &tracked, exclude);
         checkout.note_sparse(&starts, &mut walk.dangling, exclude, diagnostics);
         // A test may well need a link to nowhere. Anywhere else, reading it fails and says so.
-        walk.dangling.retain(|link| !treatment::is_test_tree(link));
+        walk.dangling.retain(|link| !extract::is_in_test_tree(link));
         walk.files.append(&mut walk.dangling);
         walk.files.sort();
         let linked = self.add_linked(&mut walk.files, walk.targets, exclude);
@@ -202,13 +201,13 @@ impl Scanner {
         if self.purpose == Purpose::Editing || (inherited.is_empty() && linked.is_empty()) {
             return;
         }
-        let is_linked = |found: &mut Occurrence| linked.binary_search(&found.place.path).is_ok();
-        inherited.extend(scanned.occurrences.extract_if(.., is_linked));
+        let is_linked = |found: &mut Pin| linked.binary_search(&found.place.path).is_ok();
+        inherited.extend(scanned.pins.extract_if(.., is_linked));
         for found in &mut inherited {
-            found.details.get_or_insert_default().is_inherited = true;
+            found.details_mut().is_inherited = true;
         }
-        scanned.occurrences.extend(inherited);
-        extract::sort_and_merge(&mut scanned.occurrences);
+        scanned.pins.extend(inherited);
+        extract::sort_and_merge(&mut scanned.pins);
     }
 
     /// These files, which are sorted, whether the config excludes them or not.
@@ -277,7 +276,9 @@ impl Scanner {
         if path.name() == config::FILE_NAME {
             return false;
         }
-        self.purpose == Purpose::Editing || !self.own.is_empty() || Kind::may_hold_references(path)
+        self.purpose == Purpose::Editing
+            || !self.own.is_empty()
+            || extract::may_hold_references(path)
     }
 
     fn scan_once(&self, store: &dyn Store, path: &TreePath) -> FileScan {
@@ -308,14 +309,14 @@ impl Scanner {
                     file.scan
                         .findings
                         .push(extract::unreadable(path, &"its name is not UTF-8"));
-                } else if is_owed_a_verdict(path) || is_forbidden(&error) {
+                } else if must_be_read(path) || is_forbidden(&error) {
                     file.scan.findings.push(extract::unreadable(path, &error));
                 }
                 return file;
             }
         };
         let Some(document) = Document::new(path, &bytes) else {
-            if is_owed_a_verdict(path) {
+            if must_be_read(path) {
                 let cause =
                     "it holds NUL bytes, so it is neither UTF-8 nor UTF-16 with a byte order mark";
                 file.scan.findings.push(extract::unreadable(path, &cause));
@@ -327,8 +328,14 @@ impl Scanner {
         }
         drop(bytes);
 
-        file.scan = extract::scan(&document, &self.own);
-        if self.purpose == Purpose::Preflight && is_manifest(path) {
+        let kind = FileKind::of(path, document.text.as_str());
+        file.scan = extract::scan_as(&document, kind, &self.own);
+        let is_manifest = kind.category == Category::Deploy
+            && matches!(
+                kind.syntax,
+                Syntax::Yaml | Syntax::Json | Syntax::ChartTemplate
+            );
+        if self.purpose == Purpose::Preflight && is_manifest {
             file.objects = preflight::read(&document);
         }
         file
@@ -336,14 +343,14 @@ impl Scanner {
 
     fn link(&self, scans: Vec<FileScan>, paths: &[TreePath], files: &dyn Files) -> Scanned {
         let mut all = Scan::default();
-        all.occurrences
-            .reserve(scans.iter().map(|file| file.scan.occurrences.len()).sum());
+        all.pins
+            .reserve(scans.iter().map(|file| file.scan.pins.len()).sum());
         let mut objects = Objects::default();
         let mut fingerprints = HashMap::new();
         for file in scans {
-            all.occurrences.extend(file.scan.occurrences);
+            all.pins.extend(file.scan.pins);
             all.findings.extend(file.scan.findings);
-            all.built.extend(file.scan.built);
+            all.builds.extend(file.scan.builds);
             objects.extend(file.objects);
             if let Some(fingerprint) = file.fingerprint {
                 fingerprints.insert(file.path, fingerprint);
@@ -354,7 +361,7 @@ impl Scanner {
             .install(|| extract::link(&mut all, paths, files, &self.own));
         preflight::apply_kustomizations(&mut objects, &linked.kustomizations, files);
         Scanned {
-            occurrences: all.occurrences,
+            pins: all.pins,
             findings: all.findings,
             linked,
             objects,
@@ -364,15 +371,10 @@ impl Scanner {
 }
 
 /// A file of no known syntax may well be data. So is the `._NAME` that macOS keeps beside a file.
-fn is_owed_a_verdict(path: &TreePath) -> bool {
-    Kind::of(path).syntax.is_owed_a_verdict() && !path.name().starts_with("._")
+fn must_be_read(path: &TreePath) -> bool {
+    Syntax::of(path).must_be_read() && !path.name().starts_with("._")
 }
 
 fn is_forbidden(error: &ReadError) -> bool {
     matches!(error, ReadError::Io(error) if error.kind() == ErrorKind::PermissionDenied)
-}
-
-fn is_manifest(path: &TreePath) -> bool {
-    let kind = Kind::of(path);
-    kind.role == Role::Deploy && matches!(kind.syntax, Syntax::Yaml | Syntax::Json)
 }

@@ -9,9 +9,8 @@ use super::downloads::{self, Downloads, Source};
 use super::render::render;
 use super::scanner::{Purpose, Scanned, Scanner};
 use super::{Cause, Context, usage};
-use crate::extract::Dependency;
+use crate::extract::{self, Dependency};
 use crate::git::ObjectReader;
-use crate::plan::treatment;
 use crate::plan::{Inventory, Revision};
 use crate::report::Diagnostics;
 use crate::source::{Mark, TreePath};
@@ -53,7 +52,7 @@ impl ScannedTree {
         Inventory {
             branch: self.branch,
             revision: self.revision,
-            occurrences: self.scanned.occurrences,
+            pins: self.scanned.pins,
         }
     }
 }
@@ -227,7 +226,7 @@ fn scan_downloads(downloads: Downloads, scanner: &Scanner) -> ScannedTree {
 /// Users install these files as they are, so nothing in their paths excuses them.
 fn take_as_published(scanned: &mut Scanned, is_published: impl Fn(&TreePath) -> bool) {
     for found in scanned
-        .occurrences
+        .pins
         .iter_mut()
         .filter(|found| is_published(&found.place.path))
     {
@@ -242,7 +241,7 @@ fn note_unread_dependencies(
 ) {
     let mut shipped = dependencies
         .iter()
-        .filter(|dependency| !treatment::is_test_tree(&dependency.of));
+        .filter(|dependency| !extract::is_in_test_tree(&dependency.of));
     if let Some(Dependency { name, of }) = shipped.next() {
         let others = match shipped.count() {
             0 => String::new(),

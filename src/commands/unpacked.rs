@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use crate::extract::{self, Files, InMemory, Kind, Syntax};
+use crate::extract::{self, Files, InMemory, Syntax};
 use crate::finding::Finding;
 use crate::locked;
-use crate::plan::treatment;
 use crate::source::archive::{self, is_archive};
 use crate::source::{ReadError, Store, TreePath};
 
@@ -47,7 +46,7 @@ impl<'a, T: Store + Files> Unpacked<'a, T> {
                             .extend(members.0.keys().filter(|file| is_installed(file)).cloned());
                     }
                 }
-                Err(cause) if is_named || !treatment::is_test_tree(path) => {
+                Err(cause) if is_named || !extract::is_in_test_tree(path) => {
                     findings.push(extract::unreadable(path, &cause))
                 }
                 Err(_) => {}
@@ -131,7 +130,7 @@ pub fn is_packed_chart(path: &TreePath) -> bool {
 /// A packed chart's docs, and the values of its own tests, reach no cluster.
 fn is_installed(file: &TreePath) -> bool {
     let is_data = matches!(
-        Kind::of(file).syntax,
+        Syntax::of(file),
         Syntax::Yaml | Syntax::Json | Syntax::Template
     );
     is_data && file.folder().name() != "ci"

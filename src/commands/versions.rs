@@ -6,11 +6,10 @@ use super::Checkout;
 use super::fetcher::Fetcher;
 use super::scanner::{Scanned, Scanner};
 use crate::config::Policy;
-use crate::extract::{Files, Occurrence};
-
+use crate::extract::versions::{Chart, Identity, ProjectUrls};
+use crate::extract::{Files, Pin};
 use crate::plan::Snapshot;
-use crate::plan::rewrite::{self, Request};
-use crate::plan::versions::{self, Chart, Homes, Identity, charts};
+use crate::plan::rewrite::{self, Followers, Request};
 use crate::source::{Document, Store, TreePath};
 
 /// One tree that has been scanned.
@@ -23,7 +22,7 @@ pub struct Versions<'a, T> {
 }
 
 impl<T: Store + Files> Versions<'_, T> {
-    pub fn identity(&self, occurrences: &[Occurrence]) -> Identity {
+    pub fn identity(&self, pins: &[Pin]) -> Identity {
         let mut paths = self.checkout.hosted_paths();
         if paths.is_empty() {
             // Most projects name their images after their repository.
@@ -33,17 +32,8 @@ impl<T: Store + Files> Versions<'_, T> {
                     .map(|image| image.repository.path().to_owned()),
             );
         }
-        let homes = Homes::new(paths, self.policy);
-
-        let all = charts_in(self.scanned, self.tree);
-        let mut other_charts: Vec<String> = all.iter().map(|chart| chart.name.clone()).collect();
-        let own = charts::own(all, occurrences, &homes, self.policy);
-        other_charts.retain(|name| own.iter().all(|chart| chart.name != *name));
-        Identity {
-            homes,
-            charts: own,
-            other_charts,
-        }
+        let urls = ProjectUrls::new(paths, self.policy);
+        Identity::new(urls, charts_in(self.scanned, self.tree), pins, self.policy)
     }
 
     /// The scanned files that hold any of `words`.
@@ -53,57 +43,50 @@ impl<T: Store + Files> Versions<'_, T> {
         self.scanner.search(self.tree, &paths, words)
     }
 
-    /// Adds to `plan` whatever has to move with its images.
-    pub fn follow(&self, request: &Request, plan: &mut rewrite::Plan) {
+    /// For each component, the pins that may have to move with the images of `plan`.
+    pub fn followers<'r>(&self, request: &Request<'r>, plan: &rewrite::Plan) -> Vec<Followers<'r>> {
         if plan.bumps.is_empty() && plan.changes.is_empty() {
-            return;
+            return Vec::new();
         }
         let documents = self.holding(&plan.bumps.iter().map(|bump| bump.old.as_str()).collect());
-        let mut followed = versions::Plan::default();
+        let mut followers = Vec::new();
         // To each component, the others are strangers that may happen to have its numbers.
         for component in self.policy.components() {
             let mut policy = self.policy.clone();
             policy.keep_components(|other| other.name == component.name);
-            let mut bumps = plan.bumps.clone();
-            bumps.retain(|bump| bump.concerns(component));
             let identity = Versions {
                 policy: &policy,
                 ..*self
             }
-            .identity(&request.inventory.occurrences);
-            followed.merge(versions::plan(
-                request,
-                &bumps,
-                &plan.changes,
-                &documents,
-                &identity,
-                &policy,
+            .identity(&request.inventory.pins);
+            followers.push(Followers::read(
+                &documents, request, plan, component, identity, &policy,
             ));
         }
-        plan.changes.extend(followed.changes);
-        plan.changes.sort_by(|a, b| a.place.cmp(&b.place));
-        plan.left.extend(followed.left);
-        plan.left.sort_by(|a, b| a.place.cmp(&b.place));
-        plan.notes.extend(followed.notes);
+        followers
     }
-}
 
-/// Takes out of `plan` the pins of own charts that would come to name a version that is not pushed.
-pub async fn leave_unpushed(
-    request: &Request<'_>,
-    plan: &mut rewrite::Plan,
-    fetcher: &Fetcher,
-    snapshot: &mut Snapshot,
-) {
-    let held = fetcher
-        .settle(snapshot, |snapshot| {
-            versions::unconfirmed(request, &plan.changes, snapshot)
-        })
-        .await;
-    plan.changes
-        .retain(|change| held.iter().all(|left| left.place != change.place));
-    plan.left.extend(held);
-    plan.left.sort_by(|a, b| a.place.cmp(&b.place));
+    /// Every edit that `request` comes to: those of the references, and all that follows them.
+    pub async fn plan(
+        &self,
+        request: &Request<'_>,
+        fetcher: &Fetcher,
+        snapshot: &mut Snapshot,
+    ) -> rewrite::Plan {
+        let mut plan = fetcher
+            .settle(snapshot, |snapshot| {
+                rewrite::plan(request, self.policy, snapshot)
+            })
+            .await;
+        let followers = self.followers(request, &plan);
+        let followed = fetcher
+            .settle(snapshot, |snapshot| {
+                rewrite::follow(&followers, request, &plan, snapshot)
+            })
+            .await;
+        plan.extend(followed);
+        plan
+    }
 }
 
 pub fn charts_in(scanned: &Scanned, tree: &dyn Files) -> Vec<Chart> {

@@ -1,13 +1,15 @@
-//! What extractors hand in, and how it is judged and placed.
+//! What readers hand in, and how it becomes a pin.
 
-use super::helm;
-use super::heuristics::placeholder;
-use super::occurrence::Details;
-use super::syntax::variables;
-use super::{Artifact, Local, Number, Occurrence, PullPolicy, Resolution, Role};
-use crate::image::{ImageRef, Layout, Repository};
+use super::classify::FileKind;
+use super::lex::variables;
+use super::pin::{Details, Number, Pin, PullPolicy, ReferenceKind, Resolution, Supply};
+use crate::image::{ImageRef, Layout};
 use crate::source::{Document, Form, Mark, Spot, Traced, TreePath};
 use crate::yaml::number_read_back;
+
+pub const RANGE: &str = "a range of versions picks the newest that fits";
+pub const EMPTY_TAG: &str = "the tag is empty, and what a template makes of that is not known";
+pub const TAG_FROM_ELSEWHERE: &str = "a template or an operator supplies the tag";
 
 /// Gives the document of each file that a candidate has a piece in.
 pub type DocumentLookup<'a, 'd> = &'a dyn Fn(&TreePath) -> Option<&'d Document>;
@@ -20,16 +22,14 @@ pub enum Confidence {
     Possible,
     /// If it is malformed, that is a fault to report.
     Certain,
-    /// It is a workload's container, so it cannot even be a pattern.
-    Container,
-    /// Helm has printed it, so nothing will be filled in later.
-    Rendered,
+    /// Helm has printed a mistake into it, so nothing will be filled in later.
+    Misprinted,
 }
 
-/// Text that an extractor takes for a reference, with what the context says about it.
+/// Text that a reader takes for a reference, with what the context says about it.
 ///
-/// An extractor need not validate it. [`finish`](Self::finish) parses it, drops placeholders and
-/// look-alikes, and finds its place and its marker comments, in one way for every syntax.
+/// A reader need not validate it. [`finish`](Self::finish) parses it, and finds its place and its
+/// marker comments, in one way for every syntax.
 #[derive(Clone, Debug, Default)]
 pub struct Candidate {
     pub spelling: Traced,
@@ -40,17 +40,17 @@ pub struct Candidate {
     pub site: Option<Spot>,
     /// The line that uses it, if that is elsewhere: a comment there covers it too.
     pub used_at: Option<Spot>,
-    /// See [`Occurrence::subject`]. The first piece of the spelling, unless it is set.
+    /// See [`Pin::subject`]. The first piece of the spelling, unless it is set.
     pub subject: Option<Spot>,
     /// See [`Details::spare_digest`].
     pub spare_digest: Option<Spot>,
     pub pull_policy: PullPolicy,
-    /// See [`Occurrence::is_split`].
+    /// See [`Pin::is_split`].
     pub is_split: bool,
     /// The tool that reads it fails on a tag that YAML takes for a number.
     pub refuses_numbers: bool,
-    pub local: Option<Local>,
-    pub artifact: Artifact,
+    pub supply: Option<Supply>,
+    pub kind: ReferenceKind,
 }
 
 impl Candidate {
@@ -70,64 +70,111 @@ impl Candidate {
         }
     }
 
+    /// The reference that the parts spell together.
+    pub fn joined(name: &Traced, tag: Option<&Traced>, digest: Option<&Traced>) -> Self {
+        let mut spelling = name.clone();
+        if let Some(tag) = tag {
+            let is_digest = tag.as_str().starts_with('@');
+            spelling = spelling.joined(if is_digest { "" } else { ":" }, tag);
+        }
+        if let Some(digest) = digest {
+            let has_algorithm = digest.as_str().contains(':');
+            spelling = spelling.joined(if has_algorithm { "@" } else { "@sha256:" }, digest);
+        }
+        Self {
+            is_split: true,
+            subject: name.spots().last().cloned(),
+            ..Self::certain(&spelling)
+        }
+    }
+
+    /// A tag that is set for an image whose name is not.
+    pub fn lone_tag(tag: &Traced) -> Self {
+        Self {
+            is_split: true,
+            unresolved: Some("other values supply the repository"),
+            ..Self::possible(tag)
+        }
+    }
+
+    /// A chart or an artifact at `version`, which may be a range.
+    pub fn versioned(name: &Traced, version: &Traced, artifact: ReferenceKind) -> Self {
+        let text = version.as_str();
+        // To Helm, `1.2` is every 1.2.x.
+        let is_partial = artifact == ReferenceKind::Chart && text.matches('.').count() < 2;
+        let is_range =
+            is_partial || text.contains(['~', '^', '*', '>', '=', ' ']) || text.ends_with(".x");
+        let mut candidate = if text.starts_with("sha256:") {
+            Self::joined(name, None, Some(version))
+        } else if text.starts_with(['$', '{', '<']) {
+            Self {
+                unresolved: Some("a variable or template decides its version"),
+                ..Self::possible(name)
+            }
+        } else if is_range {
+            Self {
+                unresolved: Some(RANGE),
+                ..Self::possible(name)
+            }
+        } else if let Some((release, build)) = text.split_once('+') {
+            // No tag may hold a `+`, so Helm stores it as `_`.
+            let tag = version.part(release).joined("_", &version.part(build));
+            Self::joined(name, Some(&tag.with_form(Form::Fixed)), None)
+        } else {
+            Self::joined(name, Some(version), None)
+        };
+        candidate.kind = artifact;
+        candidate.confidence = Confidence::Possible;
+        candidate
+    }
+
     /// `None` for a look-alike, and for text that no file has a part in.
     pub fn finish(
         self,
-        role: Role,
-        own: &[Repository],
+        kind_of: &dyn Fn(&TreePath) -> FileKind,
         documents: DocumentLookup,
-    ) -> Option<Occurrence> {
-        let resolution = self.resolution(role, own)?;
+    ) -> Option<Pin> {
+        let resolution = self.resolution()?;
         let site = self.reported_site(documents)?;
-        let place = documents(&site.path)?.place(site.range());
-        let mark = self.mark(&site, documents);
-        let details = self.details();
-        let subject = self.subject.or_else(|| self.spelling.first_spot().cloned());
-        Some(Occurrence {
-            spelling: self.spelling.compact(),
-            resolution,
-            place,
-            role,
-            mark,
+        let document = documents(&site.path)?;
+        let file = kind_of(&site.path);
+        Some(Pin {
+            mark: self.mark(&site, documents),
+            details: self.details(is_key(document, &site, file)),
             pull_policy: self.pull_policy,
             is_split: self.is_split,
-            is_selected: false,
-            local: self.local,
-            artifact: self.artifact,
-            subject,
-            details,
+            supply: self.supply,
+            kind: self.kind,
+            subject: self.subject.or_else(|| self.spelling.first_spot().cloned()),
+            ..Pin::new(
+                self.spelling.compact(),
+                resolution,
+                document.place(site.range()),
+                file,
+            )
         })
     }
 
-    fn resolution(&self, role: Role, own: &[Repository]) -> Option<Resolution> {
+    fn resolution(&self) -> Option<Resolution> {
         let text = self.spelling.as_str();
-        // A digest alone would parse as the tag of an image called `sha256`.
-        if text.is_empty() || text.starts_with("sha256:") {
+        let is_pulled = self.confidence != Confidence::Possible;
+        if text.is_empty() {
             return None;
         }
-        if self.confidence == Confidence::Rendered && helm::is_misprint(text) {
-            return text.parse::<ImageRef>().err().map(Resolution::Invalid);
+        // It would parse as the tag of an image called `sha256`.
+        if text.starts_with("sha256:") {
+            return is_pulled
+                .then_some(Resolution::Unresolved("a digest alone names no repository"));
         }
-        if self.confidence == Confidence::Container
-            && role != Role::Doc
-            && placeholder::is_slip(text)
-        {
-            return text.parse::<ImageRef>().err().map(Resolution::Invalid);
-        }
-        if variables::is_present(text) {
+        if variables::is_present(text) && self.confidence != Confidence::Misprinted {
             return Some(Resolution::Unresolved("a variable or template decides it"));
-        }
-        if placeholder::is_anywhere(text) {
-            return None;
         }
         if let Some(reason) = self.unresolved {
             return Some(Resolution::Unresolved(reason));
         }
         match text.parse::<ImageRef>() {
-            Ok(image) if role == Role::Doc && placeholder::is_in_docs(&image, own) => None,
             Ok(image) => Some(Resolution::Image(image)),
-            Err(_) if role == Role::Doc || self.confidence == Confidence::Possible => None,
-            Err(error) => Some(Resolution::Invalid(error)),
+            Err(error) => is_pulled.then_some(Resolution::Invalid(error)),
         }
     }
 
@@ -175,13 +222,14 @@ impl Candidate {
             .max()
     }
 
-    fn details(&self) -> Option<Box<Details>> {
+    fn details(&self, is_key: bool) -> Option<Box<Details>> {
         let number = self.number();
-        if number.is_none() && self.spare_digest.is_none() {
+        if number.is_none() && self.spare_digest.is_none() && !is_key {
             return None;
         }
         Some(Box::new(Details {
             number,
+            is_key,
             spare_digest: self.spare_digest.clone(),
             ..Details::default()
         }))
@@ -200,4 +248,20 @@ impl Candidate {
             read_back: (!self.refuses_numbers).then_some(read_back),
         })
     }
+}
+
+/// Whether a `:` or `=` follows `site` as it follows a map's key. In a doc, a sentence may end with a colon.
+fn is_key(document: &Document, site: &Spot, file: FileKind) -> bool {
+    let Some((before, after)) = document.text.as_str().split_at_checked(site.end) else {
+        return false;
+    };
+    let is_quoted = after.starts_with(['"', '\'']);
+    let after = after.trim_start_matches(['"', '\'', ' ']);
+    let opens_line = || {
+        before
+            .get(..site.start)
+            .is_some_and(|above| above.trim_end_matches(' ').ends_with('\n'))
+    };
+    (after.starts_with(':') || (is_quoted && after.starts_with('=')))
+        && (!file.is_doc() || is_quoted || opens_line())
 }

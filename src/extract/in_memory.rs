@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 
-use super::Files;
+use super::files::Files;
 use crate::source::archive::Members;
 use crate::source::{ReadError, Store, TreePath};
 

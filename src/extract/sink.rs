@@ -1,43 +1,42 @@
 //! Collecting the candidates of one file.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use super::candidate::Candidate;
-use super::occurrence::sort_and_merge;
-use super::syntax::variables;
-use super::{Occurrence, Role};
-use crate::image::{ImageRef, Layout, Repository, VersionTag};
-use crate::source::{Document, Spot, Traced};
+use super::classify::Category;
+use super::lex::{shape, variables};
+use crate::image::{ImageRef, Layout, Repository};
+use crate::source::{Spot, Traced};
 use crate::yaml::Node;
 
-/// Where the extractors of one file put what they find.
+/// Where the readers of one file put what they find.
 ///
-/// Several extractors may read the same text, so order matters: the closest reading goes first
+/// Several readers may read the same text, so order matters: the closest reading goes first
 /// and *claims* the text that it has dealt with, whether as a reference or as a look-alike.
 /// Broad searches follow, and use [`add_unclaimed`](Self::add_unclaimed).
 pub struct Sink<'a> {
     /// The project's own images, which count wherever they are named.
     pub own: &'a [Repository],
-    pub role: Role,
+    pub category: Category,
     candidates: Vec<Candidate>,
     /// From start to end; no stretch overlaps another.
     claimed: BTreeMap<usize, usize>,
-    /// Images that this file builds, and so does not pull.
-    built: HashSet<ImageRef>,
+    /// The images that this file builds.
+    pub built: Vec<ImageRef>,
     /// In a rendered chart, one values key rightly feeds many lines.
     allows_repeats: bool,
     limit_reached: Option<String>,
 }
 
 impl<'a> Sink<'a> {
-    pub fn new(own: &'a [Repository], role: Role) -> Self {
+    pub fn new(own: &'a [Repository], category: Category) -> Self {
         Self {
             own,
-            role,
+            category,
             candidates: Vec::new(),
             claimed: BTreeMap::new(),
-            built: HashSet::new(),
+            built: Vec::new(),
             allows_repeats: false,
             limit_reached: None,
         }
@@ -47,7 +46,7 @@ impl<'a> Sink<'a> {
     pub fn for_rendered(own: &'a [Repository]) -> Self {
         Self {
             allows_repeats: true,
-            ..Self::new(own, Role::Deploy)
+            ..Self::new(own, Category::Deploy)
         }
     }
 
@@ -119,12 +118,17 @@ impl<'a> Sink<'a> {
         self.claimed.insert(new.start, new.end);
     }
 
-    /// Records that this file builds `name`, which takes out its every mention here.
+    /// Records that this file builds `name`. That text is then no pull.
     pub fn note_built(&mut self, name: Traced) {
         self.claim(&name);
-        if let Ok(image) = variables::with_defaults(name).as_str().parse::<ImageRef>() {
-            self.built.insert(image.pulled());
-        }
+        let name = variables::with_defaults(name);
+        let text = name.as_str();
+        // A variable may decide the tag, and then only the name is known.
+        let known = text.parse::<ImageRef>().ok().or_else(|| {
+            let bare = &text[Layout::of(text).name];
+            bare.parse().ok().filter(|_| shape::is_private_build(bare))
+        });
+        self.built.extend(known.map(|image| image.pulled()));
     }
 
     /// Records that some of the file was not read. `cause` names the limit; the first one stays.
@@ -148,33 +152,4 @@ impl<'a> Sink<'a> {
     pub fn into_candidates(self) -> Vec<Candidate> {
         self.candidates
     }
-
-    /// The references among the candidates, all of which come from `document`.
-    pub fn finish(mut self, document: &Document) -> Vec<Occurrence> {
-        let candidates = std::mem::take(&mut self.candidates);
-        let mut occurrences: Vec<Occurrence> = candidates
-            .into_iter()
-            .filter_map(|candidate| candidate.finish(self.role, self.own, &|_| Some(document)))
-            .filter(|found| !found.image().is_some_and(|image| self.is_built_here(image)))
-            .collect();
-        sort_and_merge(&mut occurrences);
-        occurrences.shrink_to_fit();
-        occurrences
-    }
-
-    fn is_built_here(&self, image: &ImageRef) -> bool {
-        if self.built.is_empty() || !self.built.contains(&image.pulled()) {
-            return false;
-        }
-        // A doc may show how the very release that it deploys is built.
-        let is_own_release = self.own.contains(&image.repository) && has_version_tag(image);
-        !(self.role == Role::Doc && is_own_release)
-    }
-}
-
-fn has_version_tag(image: &ImageRef) -> bool {
-    image
-        .tag
-        .as_ref()
-        .is_some_and(|tag| VersionTag::parse(tag.as_str()).is_some())
 }

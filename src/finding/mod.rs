@@ -170,6 +170,6 @@ impl Finding {
 
     /// Whether it stands for something that was not read or not answered.
     pub(crate) fn is_incomplete(&self) -> bool {
-        matches!(self.rule, Rule::Unverified | Rule::Unreadable)
+        self.rule == Rule::Unreadable || (self.rule == Rule::Unverified && self.excuse.is_none())
     }
 }

@@ -37,9 +37,11 @@ mod version;
 pub use channel::{Channel, TagKind, Track};
 pub use exact::{Exact, is_development, without_v};
 pub use manifest::{Child, Content, MANIFEST_TYPES, Manifest};
-pub use name::{Digest, NameError, Repository, Tag, canonical_host, is_loopback};
+pub use name::{
+    Digest, NameError, Repository, Tag, canonical_host, is_example_host, is_local_host, is_loopback,
+};
 pub use platform::{Platform, PlatformError};
 pub use reference::{ImageRef, Layout};
 pub use release::{Release, Variant, Version};
 pub use scheme::Scheme;
-pub use version::{Line, LineError, VersionTag, is_one_off_build};
+pub use version::{Line, LineError, VersionTag, is_one_off_build, is_throwaway_build};

@@ -133,6 +133,25 @@ pub fn is_loopback(host: &str) -> bool {
     name == "localhost" || address.is_ok_and(|ip| ip.is_loopback())
 }
 
+/// Whether `host[:port]` is on the reader's own machine or cluster.
+pub fn is_local_host(host: &str) -> bool {
+    let (name, _) = split_port(host);
+    is_loopback(host)
+        || matches!(
+            name.rsplit_once('.'),
+            Some((_, "local" | "localhost" | "svc"))
+        )
+}
+
+/// Whether RFC 2606 reserves `host[:port]` for examples and tests.
+pub fn is_example_host(host: &str) -> bool {
+    let mut labels = split_port(host).0.rsplit('.');
+    matches!(
+        (labels.next(), labels.next()),
+        (Some("example" | "invalid" | "test"), _) | (Some("com" | "net" | "org"), Some("example"))
+    )
+}
+
 fn split_port(host: &str) -> (&str, Option<&str>) {
     match host.rsplit_once(':') {
         Some((name, port)) if !port.ends_with(']') => (name, Some(port)),

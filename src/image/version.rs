@@ -189,14 +189,23 @@ fn digits(text: &str) -> Option<&str> {
     is_number.then_some(text)
 }
 
-/// Whether a tag names a single build: `git describe` output, a pull request, a commit, a timestamp.
-pub fn is_one_off_build(tag: &str) -> bool {
-    static BUILD: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"-[0-9]+-g[0-9a-f]{6,}|^(pr|mr|pull|build)[-_]?[0-9]+|(^|-)[0-9a-f]{7,40}$|(^v?|[-.])[0-9]{8,}|-dirty$",
-        )
-    });
+/// Whether a tag names a build that nobody keeps: `git describe` output, a pull request, a dirty tree.
+pub fn is_throwaway_build(tag: &str) -> bool {
+    static BUILD: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"-[0-9]+-g[0-9a-f]{6,}|^(pr|mr|pull|build)[-_]?[0-9]+|-dirty$"));
     BUILD.is_match(tag)
+}
+
+/// Whether a tag names a single build: a throwaway one, a commit or a timestamp.
+pub fn is_one_off_build(tag: &str) -> bool {
+    let last = tag.rsplit('-').next().unwrap_or(tag);
+    let is_commit = (7..=40).contains(&last.len())
+        && last
+            .bytes()
+            .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+    let mut parts = tag.strip_prefix('v').unwrap_or(tag).split(['-', '.']);
+    let has_timestamp = parts.any(|part| part.bytes().take_while(u8::is_ascii_digit).count() >= 8);
+    is_commit || has_timestamp || is_throwaway_build(tag)
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::inert_json::write_json;
+use crate::extract::ReferenceKind;
 use crate::finding::Finding;
 use crate::image::{Digest, ImageRef, Line, Platform, Repository, Tag, TagKind};
 use crate::plan::check::Status;
@@ -68,6 +69,8 @@ struct Reference<'a> {
     digest: &'a Option<Digest>,
     platforms: &'a Option<Vec<Platform>>,
     release: &'a Option<Tag>,
+    kind: ReferenceKind,
+    reason: Option<&'a str>,
 }
 
 /// Streamed, since this is the one array that grows with the repository.
@@ -83,6 +86,8 @@ fn references<S: Serializer>(report: &&Report, to: S) -> Result<S::Ok, S::Error>
         digest: &row.digest,
         platforms: &row.platforms,
         release: &row.release,
+        kind: row.kind,
+        reason: row.reason,
     }))
 }
 

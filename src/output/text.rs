@@ -32,7 +32,7 @@ pub fn write(report: &Report, screen: Screen, out: &mut dyn Write) -> io::Result
 /// Everything but the findings and the summary.
 pub fn write_rows(report: &Report, screen: Screen, out: &mut dyn Write) -> io::Result<()> {
     match report.command {
-        CommandName::List => write_list(report, out)?,
+        CommandName::List => write_list(report, screen, out)?,
         CommandName::Resolve => write_resolved(report, out)?,
         _ => {}
     }
@@ -57,13 +57,19 @@ pub fn write_rows(report: &Report, screen: Screen, out: &mut dyn Write) -> io::R
     Ok(())
 }
 
-fn write_list(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+fn write_list(report: &Report, screen: Screen, out: &mut dyn Write) -> io::Result<()> {
     for row in report.references() {
-        let (Some(place), Some(column)) = (table::place_of(report, row), row.column) else {
+        let (Some(place), Some(column), Some(verdict)) =
+            (table::place_of(report, row), row.column, row.verdict)
+        else {
             continue;
         };
-        let reason = row
-            .reason
+        // Only an image has a verdict to explain; the reason says why another text is none.
+        let is_explained =
+            screen.is_verbose() && (row.image.is_some() || verdict.spared_by().is_some());
+        let is_looked_up = row.image.is_some() && verdict.spared_by().is_none();
+        let reason = row.reason.filter(|_| !is_looked_up && !is_explained);
+        let reason = reason
             .map(|reason| format!("  ({reason})"))
             .unwrap_or_default();
         writeln!(
@@ -71,6 +77,11 @@ fn write_list(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             "{}",
             printable(&format!("{place}:{column}  {}{reason}", row.text))
         )?;
+        if is_explained {
+            for line in verdict.explain() {
+                writeln!(out, "  {}", screen.hang(&line, 4))?;
+            }
+        }
     }
     Ok(())
 }

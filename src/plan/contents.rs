@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Failure, Snapshot};
-use crate::extract::Artifact;
+use crate::extract::ReferenceKind;
 use crate::image::{Child, Content, Digest, ImageRef, Platform, Repository};
 
 const MAX_INDEX_DEPTH: usize = 3;
@@ -99,17 +99,17 @@ pub fn wrong_type(
     snapshot: &Snapshot,
     repository: &Repository,
     digest: &Digest,
-    wanted: Artifact,
+    wanted: ReferenceKind,
 ) -> Result<Option<String>, Failure> {
     let what = match wanted {
-        Artifact::Any => None,
-        Artifact::Image => match snapshot.manifest(repository, digest)?.content {
+        ReferenceKind::Artifact => None,
+        ReferenceKind::Image => match snapshot.manifest(repository, digest)?.content {
             Content::Unstated if holds_only_artifacts(snapshot, repository, digest)? => {
                 Some("an index that holds no image")
             }
             content => content.if_no_image(),
         },
-        Artifact::Chart => match snapshot.manifest(repository, digest)?.content {
+        ReferenceKind::Chart => match snapshot.manifest(repository, digest)?.content {
             Content::Chart | Content::Unstated => None,
             _ => Some("not a Helm chart"),
         },
@@ -144,7 +144,7 @@ pub fn defect(
     snapshot: &Snapshot,
     repository: &Repository,
     digest: &Digest,
-    wanted: Artifact,
+    wanted: ReferenceKind,
     requirements: &Requirements,
 ) -> Result<Option<String>, Failure> {
     if snapshot.is_schema_1(digest) {
@@ -152,7 +152,7 @@ pub fn defect(
             .if_no_image()
             .map(|what| format!("it is {what}")));
     }
-    if (wanted == Artifact::Chart || requirements.deep)
+    if (wanted == ReferenceKind::Chart || requirements.deep)
         && let Some(defect) = wrong_type(snapshot, repository, digest, wanted)?
     {
         return Ok(Some(defect));
@@ -160,7 +160,7 @@ pub fn defect(
     if requirements.is_empty() {
         return Ok(None);
     }
-    if wanted == Artifact::Image && !requirements.platforms.is_empty() {
+    if wanted == ReferenceKind::Image && !requirements.platforms.is_empty() {
         let present = platforms_with_builds(snapshot, repository, digest)?;
         let absent: Vec<&str> = requirements
             .platforms
@@ -212,7 +212,7 @@ impl Parts<'_> {
     fn defect_of(
         &self,
         child: &Child,
-        wanted: Artifact,
+        wanted: ReferenceKind,
         is_deep: bool,
     ) -> Result<Option<String>, Failure> {
         let name = child
@@ -237,7 +237,7 @@ impl Parts<'_> {
         let claimed = child
             .platform
             .as_ref()
-            .filter(|_| wanted == Artifact::Image);
+            .filter(|_| wanted == ReferenceKind::Image);
         if claimed.is_some()
             && let Some(what) = manifest.content.if_no_image()
         {

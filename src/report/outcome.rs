@@ -10,8 +10,9 @@ use super::{
 };
 use crate::finding::Finding;
 use crate::image::ImageRef;
+use crate::judge::Verdict;
 use crate::plan::Inventory;
-use crate::plan::check::Verdict;
+use crate::plan::check::Answer;
 use crate::plan::rewrite::{Change, Left};
 use crate::plan::tags::FloatingTag;
 use crate::preflight::Placement;
@@ -60,17 +61,22 @@ impl Diagnostics {
 }
 
 pub enum Outcome {
-    Listed(Vec<Inventory>),
+    Listed {
+        inventories: Vec<Inventory>,
+        /// One for each pin.
+        verdicts: Vec<Verdict>,
+    },
     Checked {
         inventories: Vec<Inventory>,
-        /// One for each occurrence.
+        /// One for each pin.
         verdicts: Vec<Verdict>,
+        answers: Vec<Answer>,
         placements: Vec<Placement>,
     },
     Resolved {
         texts: Vec<String>,
         images: Vec<ImageRef>,
-        verdicts: Vec<Verdict>,
+        answers: Vec<Answer>,
     },
     Audited(Vec<FloatingTag>),
     Published {
@@ -120,7 +126,7 @@ pub struct Delivered {
 impl Outcome {
     pub(super) fn command(&self) -> CommandName {
         match self {
-            Self::Listed(_) => CommandName::List,
+            Self::Listed { .. } => CommandName::List,
             Self::Checked { .. } => CommandName::Check,
             Self::Resolved { .. } => CommandName::Resolve,
             Self::Audited(_) => CommandName::Audit,
@@ -145,23 +151,27 @@ impl Outcome {
     pub(super) fn into_rows(self) -> Rows {
         let mut rows = Rows::default();
         match self {
-            Self::Listed(inventories) => rows.add_references(inventories, Vec::new()),
+            Self::Listed {
+                inventories,
+                verdicts,
+            } => rows.add_references(inventories, verdicts, Vec::new()),
             Self::Checked {
                 inventories,
                 verdicts,
+                answers,
                 placements,
             } => {
-                rows.add_references(inventories, verdicts);
+                rows.add_references(inventories, verdicts, answers);
                 rows.placements = placements;
             }
             Self::Resolved {
                 texts,
                 images,
-                verdicts,
+                answers,
             } => {
-                for ((text, image), verdict) in texts.into_iter().zip(images).zip(verdicts) {
+                for ((text, image), answer) in texts.into_iter().zip(images).zip(answers) {
                     rows.references
-                        .push(ReferenceRow::new(text, Some(image), verdict));
+                        .push(ReferenceRow::new(text, Some(image), answer));
                 }
             }
             Self::Audited(tags) | Self::Published { tags, .. } => rows.add_tags(tags),
@@ -185,20 +195,19 @@ impl Outcome {
 
 impl Rows {
     /// It takes the inventories apart, so that a large scan is not held twice.
-    fn add_references(&mut self, inventories: Vec<Inventory>, verdicts: Vec<Verdict>) {
-        let mut verdicts = verdicts.into_iter();
+    fn add_references(
+        &mut self,
+        inventories: Vec<Inventory>,
+        verdicts: Vec<Verdict>,
+        answers: Vec<Answer>,
+    ) {
+        let (mut verdicts, mut answers) = (verdicts.into_iter(), answers.into_iter());
         for inventory in inventories {
-            self.references.reserve_exact(inventory.occurrences.len());
-            for found in inventory.occurrences {
-                let verdict = verdicts
-                    .next()
-                    .unwrap_or_else(|| Verdict::unchecked(&found));
+            self.references.reserve_exact(inventory.pins.len());
+            for (pin, verdict) in inventory.pins.into_iter().zip(&mut verdicts) {
                 self.references.push(ReferenceRow {
-                    path: Some(found.place.path.to_string()),
-                    line: Some(found.place.line),
-                    column: Some(found.place.column),
                     branch: inventory.branch.as_deref().map(str::to_owned),
-                    ..ReferenceRow::new(found.text().to_owned(), found.image().cloned(), verdict)
+                    ..ReferenceRow::of_pin(&pin, verdict, answers.next().unwrap_or_default())
                 });
             }
         }

@@ -2,8 +2,10 @@
 
 use serde::Serialize;
 
+use crate::extract::{Pin, ReferenceKind, Resolution};
 use crate::image::{Digest, ImageRef, Line, Platform, Repository, Tag, TagKind};
-use crate::plan::check::{Status, Verdict};
+use crate::judge::{Evidence, Verdict};
+use crate::plan::check::{Answer, Status};
 use crate::plan::tags::{FloatingTag, Progress, TagState};
 
 /// One image reference, and what is known of it.
@@ -30,19 +32,22 @@ pub struct ReferenceRow {
     pub platforms: Option<Vec<Platform>>,
     /// From `resolve`: the release that a floating tag equals.
     pub release: Option<Tag>,
-    /// Why it is unresolved or was not checked.
-    pub(crate) reason: Option<&'static str>,
+    /// Whether it must be an image, a chart or any artifact.
+    pub kind: ReferenceKind,
+    /// Why it is not looked up, or why a miss is no error. The words may change between releases.
+    pub reason: Option<&'static str>,
+    /// An argument of `resolve` has none.
+    pub(crate) verdict: Option<Verdict>,
 }
 
 impl ReferenceRow {
-    pub(super) fn new(text: String, image: Option<ImageRef>, verdict: Verdict) -> Self {
-        let Verdict {
+    pub(super) fn new(text: String, image: Option<ImageRef>, answer: Answer) -> Self {
+        let Answer {
             status,
-            reason,
             digest,
             platforms,
             release,
-        } = verdict;
+        } = answer;
         Self {
             image,
             text,
@@ -54,7 +59,30 @@ impl ReferenceRow {
             digest,
             platforms,
             release,
+            kind: ReferenceKind::Image,
+            reason: None,
+            verdict: None,
+        }
+    }
+
+    pub(super) fn of_pin(pin: &Pin, verdict: Verdict, answer: Answer) -> Self {
+        let (status, reason) = match (verdict.spared_by(), &pin.resolution) {
+            (Some(evidence), _) => (Status::Unchecked, Some(evidence.text())),
+            (None, Resolution::Unresolved(reason)) => (Status::Unresolved, Some(*reason)),
+            (None, Resolution::Invalid(_)) => {
+                (Status::Unchecked, Some("it is not a valid reference"))
+            }
+            (None, _) => (answer.status, verdict.lowered_by().map(Evidence::text)),
+        };
+        Self {
+            path: Some(pin.place.path.to_string()),
+            line: Some(pin.place.line),
+            column: Some(pin.place.column),
+            status,
+            kind: pin.kind,
             reason,
+            verdict: Some(verdict),
+            ..Self::new(pin.text().to_owned(), pin.image().cloned(), answer)
         }
     }
 }

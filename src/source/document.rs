@@ -87,6 +87,16 @@ impl Document {
         self.line_starts().partition_point(|start| *start <= offset)
     }
 
+    /// The line of that number, from 1, without its ending. Empty if there is none.
+    pub fn line(&self, number: usize) -> &str {
+        let (text, starts) = (self.text.as_str(), self.line_starts());
+        let Some(start) = number.checked_sub(1).and_then(|index| starts.get(index)) else {
+            return "";
+        };
+        let end = starts.get(number).copied().unwrap_or(text.len());
+        text[*start..end].trim_end_matches(['\n', '\r'])
+    }
+
     /// The place of `span`, which is cut to its first line and need not fit the text.
     pub fn place(&self, span: Range<usize>) -> Place {
         let text = self.text.as_str();

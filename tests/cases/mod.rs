@@ -2,6 +2,7 @@
 //!
 //! `=== title` opens a project and `>>> path` a file in it. Each ` <== note` ending a line is
 //! expected on that line: a reference's text, `unresolved`, `invalid`, or a finding's `[rule]`.
+//! A reference that needs no registry has the reason after it, as in `web:dev (Built)`.
 
 /// The own images of every case.
 pub const OWN: [&str; 2] = ["ghcr.io/acme/api", "acme/hub"];

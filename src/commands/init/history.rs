@@ -61,7 +61,7 @@ impl<'a> History<'a> {
                 .filter(|path| tree.exists(path))
                 .cloned()
                 .collect();
-            release.live = Live::among(&scanner.files(tree, &present).occurrences, policy);
+            release.live = Live::among(&scanner.files(tree, &present).pins, policy);
         }
     }
 

@@ -7,7 +7,8 @@ use crate::commands::scanner::{Purpose, Scanner};
 use crate::commands::versions::{self, Versions};
 use crate::commands::{Cause, Checkout, Context};
 use crate::config::{self, Policy};
-use crate::extract::{Files, Occurrence};
+use crate::extract::versions::ProjectUrls;
+use crate::extract::{Files, Pin};
 use crate::git::ObjectReader;
 use crate::image::{Exact, Scheme};
 use crate::plan::init::components::{self, Family};
@@ -15,7 +16,7 @@ use crate::plan::init::images::{Evidence, Image, is_build_file};
 use crate::plan::init::version_files::{self, Unmoved};
 use crate::plan::init::{self, Draft, Guess, Live};
 use crate::plan::rewrite::{self, Preparation, Request};
-use crate::plan::versions::{Bump, Homes, Named, Reach};
+use crate::plan::rewrite::{Bump, Confidence, CurrentVersions};
 use crate::plan::{Goal, Inventory, Revision, Snapshot};
 use crate::report::Diagnostics;
 use crate::source::{Document, TreePath, decode};
@@ -28,7 +29,7 @@ pub fn draft(context: Context, diagnostics: &mut Diagnostics) -> Result<Draft, C
     let worktree = &checkout.worktree;
     let scanner = Scanner::new(policy, Purpose::Editing)?;
     let scanned = scanner.worktree(checkout, &[TreePath::root()], &policy.exclude, diagnostics);
-    let live = Live::among(&scanned.occurrences, policy);
+    let live = Live::among(&scanned.pins, policy);
 
     let known = checkout.known_refs()?;
     let branches: BTreeSet<String> = known
@@ -88,9 +89,9 @@ pub fn draft(context: Context, diagnostics: &mut Diagnostics) -> Result<Draft, C
             homes: &homes(checkout),
             live: &live,
             past: &scanned
-                .occurrences
+                .pins
                 .iter()
-                .filter_map(Occurrence::image)
+                .filter_map(Pin::image)
                 .collect::<Vec<_>>(),
             charts: &versions::charts_in(&scanned, worktree),
             tagged,
@@ -160,7 +161,7 @@ fn learn_from_releases(
         &policy.exclude,
         &mut Diagnostics::default(),
     );
-    let mut live = Live::among(&scanned.occurrences, &policy);
+    let mut live = Live::among(&scanned.pins, &policy);
     live.retain(|live| policy.is_ours(&live.image.repository));
     history.scan(&live, &scanner, &policy);
     draft.kept_tags = init::kept_tags(&live, &history.releases, &policy);
@@ -169,7 +170,7 @@ fn learn_from_releases(
     let inventory = Inventory {
         branch: None,
         revision: Revision::Unknown,
-        occurrences: std::mem::take(&mut scanned.occurrences),
+        pins: std::mem::take(&mut scanned.pins),
     };
     let versions = Versions {
         checkout,
@@ -178,8 +179,8 @@ fn learn_from_releases(
         scanned: &scanned,
         tree: worktree,
     };
-    let charts = versions.identity(&inventory.occurrences).charts;
-    let named = Named::of(&inventory.occurrences, &charts, &policy);
+    let charts = versions.identity(&inventory.pins).charts;
+    let named = CurrentVersions::of(&inventory.pins, &charts, &policy);
     if let Some(current) = named.exact.last() {
         let read = |path: &TreePath| decode(&worktree.read(path)?);
         draft.left_behind = init::left_behind(&live, current, tagged, &policy, read);
@@ -193,7 +194,7 @@ fn learn_from_releases(
 }
 
 /// With no remote, the folder's name is all there is.
-fn homes(checkout: &Checkout) -> Homes {
+fn homes(checkout: &Checkout) -> ProjectUrls {
     let mut paths = checkout.hosted_paths();
     if paths.is_empty() {
         paths.extend(
@@ -204,7 +205,7 @@ fn homes(checkout: &Checkout) -> Homes {
                 .map(|name| name.to_string_lossy().into_owned()),
         );
     }
-    Homes::new(paths, &Policy::default())
+    ProjectUrls::new(paths, &Policy::default())
 }
 
 fn gap(checkout: &Checkout, history: &History, has_components: bool) -> Option<String> {
@@ -237,7 +238,7 @@ fn gap(checkout: &Checkout, history: &History, has_components: bool) -> Option<S
 fn unmoved(
     versions: &Versions<Worktree>,
     inventory: &Inventory,
-    named: &Named,
+    named: &CurrentVersions,
     history: &History,
 ) -> Vec<Unmoved> {
     // Later than any release, so that all of them give way to it.
@@ -257,7 +258,7 @@ fn unmoved(
         .collect();
     let mut bumps: Vec<Bump> = current
         .iter()
-        .map(|version| Bump::new(version.as_str(), &goal, Reach::Certain))
+        .map(|version| Bump::new(version.as_str(), &goal, Confidence::Certain))
         .collect();
     bumps.extend(named.development_bumps(&goal));
     let preparation = Preparation { goal, bumps };
@@ -269,8 +270,10 @@ fn unmoved(
         preparation: Some(&preparation),
     };
     // No registry is asked: what it would say decides only whether an edit is pending.
-    let mut plan = rewrite::plan(&request, versions.policy, &Snapshot::default());
-    versions.follow(&request, &mut plan);
+    let snapshot = Snapshot::default();
+    let mut plan = rewrite::plan(&request, versions.policy, &snapshot);
+    let followers = versions.followers(&request, &plan);
+    plan.extend(rewrite::follow(&followers, &request, &plan, &snapshot));
 
     let mut files: BTreeMap<TreePath, BTreeMap<String, Vec<usize>>> = BTreeMap::new();
     for left in plan

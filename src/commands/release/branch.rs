@@ -9,12 +9,12 @@ use crate::commands::Context;
 use crate::commands::branches::{Branch, Branches};
 use crate::commands::edits::{NewFiles, locate_sites, new_files};
 use crate::commands::scanner::{Scanned, Scanner};
-use crate::commands::versions::{Versions, leave_unpushed};
+use crate::commands::versions::Versions;
 use crate::finding::{Finding, Rule};
 use crate::forge::{Forge, ForgeError, PullRequest};
 use crate::git::{CommitTree, Git, GitError, ObjectReader};
 use crate::image::{ImageRef, Line};
-use crate::plan::rewrite::{self, Request, merged_edits};
+use crate::plan::rewrite::{Request, merged_edits};
 use crate::plan::tags::lines_on;
 use crate::plan::{Inventory, Snapshot};
 use crate::report::{Action, BranchRow, Delivered, Diagnostics, PullRequestRow, Rewritten};
@@ -82,7 +82,7 @@ impl Releaser<'_> {
         let inventory = Inventory {
             branch: Some(branch.name.clone()),
             revision: branch.revision.clone(),
-            occurrences: std::mem::take(&mut scanned.occurrences),
+            pins: std::mem::take(&mut scanned.pins),
         };
         let request = Request {
             inventory: &inventory,
@@ -91,11 +91,6 @@ impl Releaser<'_> {
             unconfirmed: &self.unconfirmed,
             preparation: None,
         };
-        let mut plan = fetcher
-            .settle(snapshot, |snapshot| {
-                rewrite::plan(&request, policy, snapshot)
-            })
-            .await;
         let versions = Versions {
             checkout: self.context.checkout,
             policy,
@@ -103,8 +98,7 @@ impl Releaser<'_> {
             scanned: &scanned,
             tree,
         };
-        versions.follow(&request, &mut plan);
-        leave_unpushed(&request, &mut plan, fetcher, snapshot).await;
+        let mut plan = versions.plan(&request, fetcher, snapshot).await;
         for note in plan.notes {
             diagnostics.note(format!("on {}: {note}", branch.name));
         }

@@ -6,7 +6,7 @@ use super::branch::{Base, DeliveryError, Releaser};
 use super::proposal::{head_of, is_ours};
 use crate::commands::branches::Branch;
 use crate::commands::scanner::Fingerprint;
-use crate::extract::{Files, Occurrence};
+use crate::extract::{Files, Pin};
 use crate::forge::{PullRequest, PullState};
 use crate::git::{Commit, CommitTree};
 use crate::plan::Snapshot;
@@ -117,15 +117,9 @@ pub async fn carried(
 
     // This run's config may exclude those files.
     let rescanned = releaser.scanner.files(base.tree, &files);
-    let occurrences: Vec<&Occurrence> = base
-        .inventory
-        .occurrences
-        .iter()
-        .chain(&rescanned.occurrences)
-        .collect();
-    let of_others = |snapshot: &Snapshot| {
-        carry::of_other_images(&proposed, &occurrences, context.policy, snapshot)
-    };
+    let pins: Vec<&Pin> = base.inventory.pins.iter().chain(&rescanned.pins).collect();
+    let of_others =
+        |snapshot: &Snapshot| carry::of_other_images(&proposed, &pins, context.policy, snapshot);
     let changes = context.fetcher.settle(snapshot, of_others).await;
     let is_all =
         !changes.is_empty() && merged_edits(changes.iter()) == merged_edits(proposed.iter());

@@ -7,8 +7,9 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::parser::{self, Definitions, Statement};
 use super::value::{Map, OnConflict, Value};
-use crate::extract::link::{Dependency, Loader};
-use crate::extract::{Kind, Syntax};
+use crate::extract::changes::Dependency;
+use crate::extract::classify::Syntax;
+use crate::extract::files::Loader;
 use crate::source::archive::is_archive;
 use crate::source::{Document, TreePath};
 use crate::yaml::{self, Tree};
@@ -264,7 +265,7 @@ enum ChartFile {
 impl ChartFile {
     fn of(file: &TreePath, chart: &TreePath) -> Self {
         let segments: Vec<&str> = file.segments().skip(chart.segments().count()).collect();
-        let is_yaml = Kind::of(file).syntax == Syntax::Yaml;
+        let is_yaml = Syntax::of(file) == Syntax::Yaml;
         match segments[..] {
             ["templates", .., "NOTES.txt"] | ["values.yaml"] => Self::Other,
             ["templates", ..] => Self::Template,

@@ -8,15 +8,16 @@ use std::collections::{HashMap, HashSet};
 use super::chart::{Chart, METADATA_FILE};
 use super::render::Rendered;
 use super::unreached;
-use super::value::UNKNOWN;
-use crate::extract::candidate::{Candidate, Confidence};
-use crate::extract::link::{Changes, Loader, Position, Positions};
-use crate::extract::schema::split;
+use super::value::{NIL, UNKNOWN};
+use crate::extract::candidate::{Candidate, Confidence, EMPTY_TAG};
+use crate::extract::changes::{Changes, Position, Positions};
+use crate::extract::files::Loader;
+use crate::extract::pin::{Number, Pin, PullPolicy, Resolution, Supply};
+use crate::extract::read;
 use crate::extract::sink::Sink;
 use crate::extract::syntax::loose;
-use crate::extract::{self, Local, Number, Occurrence, PullPolicy, Resolution};
 use crate::image::{Layout, Repository};
-use crate::source::{Document, Spot, Traced};
+use crate::source::{Document, Form, Spot, Traced};
 use crate::yaml::number_read_back;
 
 /// The values file that one render is about.
@@ -142,12 +143,12 @@ pub fn overlay(
 }
 
 /// The blocks by their subjects.
-fn blocks_in(values: ValuesFile, own: &[Repository]) -> HashMap<Position, Occurrence> {
+fn blocks_in(values: ValuesFile, own: &[Repository]) -> HashMap<Position, Pin> {
     let Some(document) = values.document() else {
         return HashMap::new();
     };
-    extract::scan(document, own)
-        .occurrences
+    read::scan(document, own)
+        .pins
         .into_iter()
         .filter_map(|block| Some((Position::of(block.subject.as_ref()?), block)))
         .collect()
@@ -157,7 +158,7 @@ struct Comparison<'a> {
     chart: &'a Chart,
     values: ValuesFile<'a>,
     loader: &'a Loader<'a>,
-    blocks: HashMap<Position, Occurrence>,
+    blocks: HashMap<Position, Pin>,
     installed: &'a Installed,
     defaults: &'a HashSet<String>,
 }
@@ -205,7 +206,7 @@ impl<'a> Comparison<'a> {
                 continue;
             };
             if is_replaced {
-                found.local = Some(Local::Replaced);
+                found.supply = Some(Supply::Replaced);
             }
             if found.image().is_none() && !is_worth_reporting(&found, block, output) {
                 continue;
@@ -244,11 +245,11 @@ impl<'a> Comparison<'a> {
         candidates
     }
 
-    fn block_of(&self, spelling: &Traced) -> Option<&Occurrence> {
+    fn block_of(&self, spelling: &Traced) -> Option<&Pin> {
         // With no name, only the tag shows which block was meant.
         if spelling.as_str().starts_with(':') {
             let tag = spelling.spots().last()?;
-            let has_tag = |block: &&Occurrence| block.spelling.spots().any(|spot| spot == tag);
+            let has_tag = |block: &&Pin| block.spelling.spots().any(|spot| spot == tag);
             return self
                 .blocks
                 .values()
@@ -261,7 +262,7 @@ impl<'a> Comparison<'a> {
             .last()
     }
 
-    fn finish(&self, mut candidate: Candidate, block: Option<&Occurrence>) -> Option<Occurrence> {
+    fn finish(&self, mut candidate: Candidate, block: Option<&Pin>) -> Option<Pin> {
         let text = candidate.spelling.as_str();
         // A template that prefers the digest drops the tag, which must still move with it.
         if let Some(block) = block
@@ -281,10 +282,10 @@ impl<'a> Comparison<'a> {
             candidate.site = self.site(&candidate, &tag);
         }
         candidate.is_split = !is_one_piece || block.is_some_and(|block| block.is_split);
-        candidate.confidence = if candidate.unresolved.is_some() {
-            Confidence::Certain
+        candidate.confidence = if candidate.unresolved.is_none() && is_misprint(text) {
+            Confidence::Misprinted
         } else {
-            Confidence::Rendered
+            Confidence::Certain
         };
 
         let mut found = self.loader.finish(candidate)?;
@@ -297,7 +298,9 @@ impl<'a> Comparison<'a> {
         if let Some(spot) = &tag.in_metadata
             && let Some(metadata) = self.loader.document(&spot.path)
         {
-            let details = found.details.get_or_insert_default();
+            let details = found.details_mut();
+            details.app_version_form =
+                form_of(&metadata, spot).filter(|_| tag.pieces_in_metadata == 1);
             details.app_version = Some(metadata.place(spot.range()));
             details.number = unquoted_number(&metadata, spot).or(details.number.take());
         }
@@ -336,6 +339,7 @@ impl<'a> Comparison<'a> {
 struct TagOrigin {
     in_values: Option<Spot>,
     in_metadata: Option<Spot>,
+    pieces_in_metadata: usize,
 }
 
 impl TagOrigin {
@@ -344,18 +348,22 @@ impl TagOrigin {
             return Self::default();
         };
         let spots: Vec<Spot> = spelling.origins(tag).map(|(spot, _)| spot).collect();
+        let is_in_metadata = |spot: &&Spot| spot.path.name().ends_with(METADATA_FILE);
         Self {
             in_values: spots.iter().find(|spot| values.holds(spot)).cloned(),
-            in_metadata: spots
-                .iter()
-                .find(|spot| spot.path.name().ends_with(METADATA_FILE))
-                .cloned(),
+            in_metadata: spots.iter().find(is_in_metadata).cloned(),
+            pieces_in_metadata: spots.iter().filter(is_in_metadata).count(),
         }
     }
 }
 
+/// Whether rendered `text` holds what Go prints for a mistake, or an action that no `tpl` ran.
+fn is_misprint(text: &str) -> bool {
+    !text.contains(UNKNOWN) && [NIL, "%!", "{{"].iter().any(|sign| text.contains(sign))
+}
+
 /// Whether `rendered` is what a runtime asks the registry for when it is given `block`.
-fn pulls(block: &Occurrence, rendered: &str) -> bool {
+fn pulls(block: &Pin, rendered: &str) -> bool {
     block
         .image()
         .is_some_and(|image| Ok(image.pulled()) == rendered.parse())
@@ -363,7 +371,7 @@ fn pulls(block: &Occurrence, rendered: &str) -> bool {
 
 /// Whether the values have a whole reference, and the template leaves a part of it empty, as one
 /// with a wrong key does.
-fn is_botched(rendered: &str, block: &Occurrence) -> bool {
+fn is_botched(rendered: &str, block: &Pin) -> bool {
     block.image().is_some_and(|image| image.tag.is_some())
         && !rendered.contains(UNKNOWN)
         && (rendered.starts_with(':') || rendered.ends_with([':', '@']))
@@ -378,14 +386,14 @@ fn why_incomplete(rendered: &str, origin: &TagOrigin) -> Option<&'static str> {
     {
         Some("a part of the name is left for the installation to set")
     } else if rendered.ends_with([':', '@']) {
-        Some(split::EMPTY_TAG)
+        Some(EMPTY_TAG)
     } else {
         None
     }
 }
 
 /// For a rendered reference that is unresolved or invalid.
-fn is_worth_reporting(found: &Occurrence, block: Option<&Occurrence>, output: &Rendered) -> bool {
+fn is_worth_reporting(found: &Pin, block: Option<&Pin>, output: &Rendered) -> bool {
     let is_invalid = matches!(found.resolution, Resolution::Invalid(_));
     let (Some(block), false) = (block, is_invalid) else {
         return !output.is_optional;
@@ -409,24 +417,34 @@ fn extends_name(rendered: &str, block: &str) -> bool {
 }
 
 /// Carries over what only the values file shows.
-fn inherit(found: &mut Occurrence, block: &Occurrence) {
+fn inherit(found: &mut Pin, block: &Pin) {
     if found.pull_policy == PullPolicy::Other {
         found.pull_policy = block.pull_policy;
     }
     found.mark = found.mark.max(block.mark);
     let idle_digest = idle_digest(block, found.text());
-    let details = found.details.get_or_insert_default();
+    let details = found.details_mut();
     details.spare_digest = block.spare_digest().cloned();
     details.idle_digest = idle_digest;
 }
 
 /// The digest of `block`, if that is all that `rendered` leaves out.
-fn idle_digest(block: &Occurrence, rendered: &str) -> Option<Traced> {
+fn idle_digest(block: &Pin, rendered: &str) -> Option<Traced> {
     let left_out = block.text().strip_prefix(rendered)?;
     if !left_out.starts_with('@') {
         return None;
     }
     Some(block.spelling.slice(Layout::of(block.text()).digest?))
+}
+
+/// How the version at `spot` of a `Chart.yaml` may be replaced. `None` if it goes on past `spot`.
+fn form_of(metadata: &Document, spot: &Spot) -> Option<Form> {
+    let text = metadata.text.as_str();
+    let goes_on = text
+        .get(spot.end..)?
+        .starts_with(|c: char| c.is_ascii_alphanumeric() || ".-+".contains(c));
+    let is_unquoted = text.get(..spot.start)?.ends_with(char::is_whitespace);
+    (!goes_on).then_some(if is_unquoted { Form::Plain } else { Form::Text })
 }
 
 /// The version at `spot` of a `Chart.yaml`, if it has no quotes and Helm prints it differently.

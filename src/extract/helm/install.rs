@@ -1,7 +1,8 @@
 //! A chart as `helm template` puts it together: the values of each subchart, and the built-in objects.
 
 use super::chart::{Chart, Subchart, holds_only_definitions, text_of};
-use super::memory::{self, Reads};
+use super::held::Reads;
+use super::memory;
 use super::parser::Definitions;
 use super::render::{self, Rendered};
 use super::value::{Map, OnConflict, Truth, Value};

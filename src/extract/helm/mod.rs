@@ -6,6 +6,7 @@
 mod chart;
 mod compare;
 mod functions;
+mod held;
 mod install;
 mod limit;
 mod memory;
@@ -18,25 +19,14 @@ mod value;
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::link::{Changes, Files, Loader};
-use super::{Resolution, partly_read};
+use super::changes::Changes;
+use super::files::{Files, Loader};
+use super::pin::Resolution;
+use super::read::{partly_read, scan};
 use crate::source::TreePath;
 use chart::{Chart, METADATA_FILE};
 use compare::Installed;
 use install::Installer;
-
-/// Whether `file`, which holds `text`, is for Helm to fill in and so is not YAML yet.
-pub fn is_chart_template(file: &TreePath, text: &str) -> bool {
-    file.folder_names().any(|folder| folder == "templates") && text.contains("{{")
-}
-
-/// Whether rendered `text` holds what Go prints for a mistake, or an action that no `tpl` ran.
-pub fn is_misprint(text: &str) -> bool {
-    !text.contains(value::UNKNOWN)
-        && [value::NIL, "%!", "{{"]
-            .iter()
-            .any(|sign| text.contains(sign))
-}
 
 /// The folders of the charts that any of `paths` belongs to.
 pub fn charts_of(paths: &[TreePath], files: &dyn Files) -> BTreeSet<TreePath> {
@@ -91,7 +81,7 @@ fn resolve_one(
     changes.unused_files.extend(chart.ignored.iter().cloned());
     // The render speaks for a template's own lines; only what they spell out in full stays.
     for template in chart.own_templates() {
-        for found in super::scan(template, loader.own).occurrences {
+        for found in scan(template, loader.own).pins {
             if let Resolution::Unresolved(_) = found.resolution
                 && let Some(subject) = &found.subject
             {

@@ -1,12 +1,13 @@
 //! Runs a template, and also the branches that its values switch off.
 
 use super::functions;
+use super::held::Held;
 use super::limit::{BYTES_PER_STEP, MAX_DEPTH, MAX_STEPS, MAX_TEXT, RenderLimit, STEPS_PER_REGEX};
 use super::memory;
 use super::parser::{self, Block, Definitions, Keyword, Pipeline, Statement, Term};
 use super::state::State;
 use super::value::{Map, OnConflict, Truth, UNKNOWN, Value};
-use crate::extract::heuristics::shape;
+use crate::extract::lex::shape;
 use crate::extract::syntax::structured;
 use crate::source::{Form, Traced, TreePath};
 

@@ -3,14 +3,16 @@
 use super::chart::{Chart, holds_only_definitions};
 use super::limit::RenderLimit;
 use super::render::Rendered;
-use crate::extract::link::{Loader, Positions};
+use crate::extract::changes::Positions;
+use crate::extract::classify::Category;
+use crate::extract::files::Loader;
+use crate::extract::pin::{Pin, Resolution};
 use crate::extract::sink::Sink;
 use crate::extract::syntax::loose;
-use crate::extract::{Occurrence, Resolution, Role};
 use crate::source::TreePath;
 
 /// Each such line of the chart's own templates, unresolved and with the limit as its reason.
-pub fn image_lines(chart: &Chart, outputs: &[Rendered], loader: &Loader) -> Vec<Occurrence> {
+pub fn image_lines(chart: &Chart, outputs: &[Rendered], loader: &Loader) -> Vec<Pin> {
     let cut_short: Vec<&Rendered> = outputs
         .iter()
         .filter(|output| output.limit_reached.is_some() && !output.is_of_subchart)
@@ -32,7 +34,8 @@ pub fn image_lines(chart: &Chart, outputs: &[Rendered], loader: &Loader) -> Vec<
         let Some(limit) = limit_for(&template.path, &cut_short) else {
             continue;
         };
-        for candidate in loose::candidates(&template.text, Sink::new(loader.own, Role::Deploy)) {
+        for candidate in loose::candidates(&template.text, Sink::new(loader.own, Category::Deploy))
+        {
             if candidate
                 .used_at
                 .as_ref()

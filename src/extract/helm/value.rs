@@ -3,7 +3,8 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::memory::{self, Entries, Items, Reads};
+use super::held::{Entries, Held, Items, Reads};
+use super::memory;
 use crate::source::{Form, Traced};
 use crate::yaml::{Node, number_read_back};
 
@@ -36,7 +37,7 @@ pub enum Value {
     /// A literal or a count. What YAML gives is always a float.
     Integer(Traced),
     Text(Traced),
-    List(Rc<Items>),
+    List(Rc<Items<Self>>),
     Map(Map),
 }
 
@@ -113,15 +114,6 @@ impl Value {
         }
     }
 
-    /// About how many bytes a copy of this takes.
-    pub fn weight(&self) -> usize {
-        let text = match self {
-            Self::Number(text) | Self::Integer(text) | Self::Text(text) => text.weight(),
-            _ => 0,
-        };
-        ENTRY_BYTES + text
-    }
-
     /// What printing it gives, if all of that is known.
     pub fn known_text(&self) -> Option<Traced> {
         let text = self.text();
@@ -149,6 +141,25 @@ impl Value {
     }
 }
 
+impl Held for Value {
+    fn weight(&self) -> usize {
+        let text = match self {
+            Self::Number(text) | Self::Integer(text) | Self::Text(text) => text.weight(),
+            _ => 0,
+        };
+        ENTRY_BYTES + text
+    }
+
+    fn into_children(self) -> Vec<Self> {
+        let children = match self {
+            Self::Map(map) => Rc::into_inner(map.0).map(|entries| entries.into_inner().take()),
+            Self::List(items) => Rc::into_inner(items).map(|mut items| items.take()),
+            _ => None,
+        };
+        children.unwrap_or_default()
+    }
+}
+
 /// Such a number is kept as written, so nothing may be computed from its text.
 fn has_misread_number(text: &Traced) -> bool {
     text.pieces().any(|(written, _, form)| {
@@ -162,7 +173,7 @@ fn is_all_unknown(text: &str) -> bool {
 
 /// Shared and mutable, as Go's maps are: a clone is the same map.
 #[derive(Clone, Debug, Default)]
-pub struct Map(Rc<RefCell<Entries>>);
+pub struct Map(Rc<RefCell<Entries<Value>>>);
 
 /// What a merge does where both maps have a key, and not both have a map under it.
 #[derive(Clone, Copy)]
@@ -225,13 +236,6 @@ impl Map {
             .borrow_mut()
             .reads
             .replace(Reads::default())
-            .unwrap_or_default()
-    }
-
-    /// The entries, for a caller that has no other use for the map.
-    pub(super) fn take_if_last(self) -> Vec<Value> {
-        Rc::into_inner(self.0)
-            .map(|entries| entries.into_inner().take())
             .unwrap_or_default()
     }
 

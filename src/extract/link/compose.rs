@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::{Changes, Loader};
 use crate::extract::candidate::Candidate;
+use crate::extract::changes::Changes;
+use crate::extract::classify::Syntax;
+use crate::extract::files::Loader;
+use crate::extract::lex::{env, variables};
+use crate::extract::read::partly_read;
 use crate::extract::schema::compose;
-use crate::extract::syntax::{env, variables};
-use crate::extract::{Kind, Syntax, partly_read};
 use crate::source::{Traced, TreePath};
 use crate::yaml::{Node, Tree};
 
@@ -37,10 +39,7 @@ pub fn resolve(paths: &[TreePath], loader: &Loader, changes: &mut Changes) {
     if projects.is_empty() {
         return;
     }
-    for file in paths
-        .iter()
-        .filter(|file| Kind::of(file).syntax == Syntax::Yaml)
-    {
+    for file in paths.iter().filter(|file| Syntax::of(file) == Syntax::Yaml) {
         if let Some(files) = projects.get_mut(&file.folder()) {
             files.insert(file.clone());
         }
@@ -180,9 +179,7 @@ impl Project<'_> {
         {
             changes.removed.insert(spot);
         }
-        let Some(mut candidate) = compose::candidate(service, &filled, self.loader.own) else {
-            return;
-        };
+        let mut candidate = compose::candidate(service, &filled, self.loader.own);
         candidate.used_at = written.first_spot().cloned();
         if filled
             .spots()

@@ -1,22 +1,19 @@
 //! The second pass, which settles references that depend on other files.
 
-mod changes;
+mod builds;
 mod compose;
-mod files;
 pub mod kustomize;
-mod local;
 mod other_uses;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
-pub(super) use changes::{Changes, Position, Positions};
-pub use files::Files;
-pub(super) use files::Loader;
-
-use super::occurrence::sort_and_merge;
-use super::{Kind, Occurrence, Scan, Syntax, helm};
+use super::changes::{Changes, Dependency};
+use super::classify::Syntax;
+use super::files::{Files, Loader};
+use super::helm;
+use super::pin::{Pin, Scan, sort_and_merge};
 use crate::image::Repository;
 use crate::source::TreePath;
 use kustomize::Kustomization;
@@ -29,15 +26,7 @@ pub struct Linked {
     pub kustomizations: Vec<Kustomization>,
     pub unread_dependencies: Vec<Dependency>,
     /// What the scanned files deploy, but is written in others: an overlay's base, a template's values.
-    pub inherited: Vec<Occurrence>,
-}
-
-/// A chart that another depends on.
-#[derive(Clone, Debug)]
-pub struct Dependency {
-    pub name: String,
-    /// The `Chart.yaml` that names it.
-    pub of: TreePath,
+    pub inherited: Vec<Pin>,
 }
 
 /// Completes `scan`, the first pass over `paths`, which are sorted.
@@ -72,14 +61,12 @@ pub fn link(scan: &mut Scan, paths: &[TreePath], files: &dyn Files, own: &[Repos
     let unread_dependencies = std::mem::take(&mut changes.unread_dependencies);
     let mut inherited = changes.apply(scan, paths);
     inherited.extend(kustomize::take_inherited(&mut kustomizations));
-    kustomize::mark_env_files(&mut scan.occurrences, &kustomizations);
-    local::drop_skaffold_artifacts(scan, paths, files);
-    local::drop_compose_builds(scan, paths, files);
-    local::mark_built(scan);
+    kustomize::mark_env_files(&mut scan.pins, &kustomizations);
+    builds::mark(scan, paths, files, own);
     if !own.is_empty() {
-        other_uses::mark(&mut scan.occurrences, paths, &Loader::new(files, own));
+        other_uses::mark(&mut scan.pins, paths, &Loader::new(files, own));
     }
-    sort_and_merge(&mut scan.occurrences);
+    sort_and_merge(&mut scan.pins);
     Linked {
         charts,
         kustomizations,
@@ -108,7 +95,7 @@ fn folders_with_yaml(paths: &[TreePath]) -> BTreeSet<TreePath> {
     for neighbours in paths.chunk_by(is_in_same_folder) {
         if let Some(file) = neighbours
             .iter()
-            .find(|file| Kind::of(file).syntax == Syntax::Yaml)
+            .find(|file| Syntax::of(file) == Syntax::Yaml)
         {
             folders.insert(file.folder());
         }

@@ -5,13 +5,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Loader;
-use crate::extract::heuristics::shape;
-use crate::extract::occurrence::OtherUse;
-use crate::extract::{Kind, Occurrence, Role, Syntax};
+use crate::extract::classify::{Category, FileKind, Syntax};
+use crate::extract::files::Loader;
+use crate::extract::lex::shape;
+use crate::extract::pin::{OtherUse, Pin};
 use crate::image::{Layout, Repository};
 use crate::pattern;
 use crate::source::{Spot, TreePath, lines};
+use crate::words::WORDS;
 
 /// This keeps a minified file linear.
 const MAX_USES_IN_LINE: usize = 64;
@@ -42,18 +43,18 @@ impl Scope {
             Self::Folder(folder) | Self::Tree(folder) => folder,
         };
         let is_reached = |file: &&TreePath| {
-            let kind = Kind::of(file);
+            let kind = FileKind::by_path(file);
             let is_near = file.folder() == *folder || matches!(self, Self::Tree(_));
-            is_near && kind.role == Role::Deploy && kind.syntax != Syntax::Dockerfile
+            is_near && kind.category == Category::Deploy && kind.syntax != Syntax::Dockerfile
         };
         folder.files_among(paths).filter(is_reached).collect()
     }
 }
 
 /// `paths` are the scanned files, sorted.
-pub fn mark(occurrences: &mut [Occurrence], paths: &[TreePath], loader: &Loader) {
+pub fn mark(pins: &mut [Pin], paths: &[TreePath], loader: &Loader) {
     let mut tags: BTreeMap<Spot, Vec<usize>> = BTreeMap::new();
-    for (index, found) in occurrences.iter().enumerate() {
+    for (index, found) in pins.iter().enumerate() {
         if found
             .image()
             .is_some_and(|image| loader.own.contains(&image.repository))
@@ -67,7 +68,7 @@ pub fn mark(occurrences: &mut [Occurrence], paths: &[TreePath], loader: &Loader)
     }
     // An edit is verified for the references that are known to hold it.
     let mut known: HashSet<(Spot, Repository)> = HashSet::new();
-    for found in occurrences.iter() {
+    for found in pins.iter() {
         if let (Some(spot), Some(image)) = (separate_tag(found), found.image()) {
             known.insert((spot, image.repository.clone()));
         }
@@ -80,14 +81,14 @@ pub fn mark(occurrences: &mut [Occurrence], paths: &[TreePath], loader: &Loader)
             .and_then(|variable| variable.weightiest_use(paths, loader, &is_known));
         if other_use.is_some() {
             for index in users {
-                occurrences[index].details.get_or_insert_default().other_use = other_use;
+                pins[index].details_mut().other_use = other_use;
             }
         }
     }
 }
 
 /// Where the tag is written, if that is apart from the name.
-fn separate_tag(found: &Occurrence) -> Option<Spot> {
+fn separate_tag(found: &Pin) -> Option<Spot> {
     if found.spelling.is_one_piece() || found.app_version().is_some() {
         return None;
     }
@@ -112,7 +113,7 @@ impl Variable {
         let folder = file.folder();
         let is_in_chart = loader.files.exists(&folder.join("Chart.yaml"));
         let in_shell = format!(r"\$\{{?{name}\b");
-        let syntax = Kind::of_content(file, text).syntax;
+        let syntax = FileKind::of(file, text).syntax;
         let (uses, scope) = match syntax {
             Syntax::Dockerfile | Syntax::Unit => (in_shell, Scope::File(file.clone())),
             Syntax::Env => (in_shell, Scope::Folder(folder)),
@@ -179,7 +180,6 @@ fn weigh(line: &str, offset: usize, is_known: &dyn Fn(&Repository) -> bool) -> O
     static NAMING: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r#"^[ -]*["']?[A-Za-z0-9./_-]*(?:version|name)["']?[ \t]*[:=] +[^ ]*$"#)
     });
-    static PUSHED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u)target|dest|push|tags\b"));
     // What stands before the use, with each earlier action as one character.
     let before = ACTION.replace_all(&line[..offset], "%");
     let lead = before.split("{{").next()?.trim_end_matches(['$', '{']);
@@ -188,7 +188,7 @@ fn weigh(line: &str, offset: usize, is_known: &dyn Fn(&Repository) -> bool) -> O
         .unwrap_or(("", lead));
     if let Some(name) = word.strip_suffix('v').unwrap_or(word).strip_suffix(':') {
         let name = name.trim_start_matches("docker://");
-        let is_pulled = shape::is_plausible(name) && !PUSHED.is_match(key);
+        let is_pulled = shape::is_plausible(name) && !WORDS.target_name.has(key);
         return (is_pulled && !is_known(&name.parse().ok()?)).then_some(OtherUse::Image);
     }
     if word.contains("://") || word.ends_with('/') || word.ends_with("/v") {

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::split::filled;
-use crate::extract::Artifact;
 use crate::extract::candidate::Candidate;
+use crate::extract::lex::variables;
+use crate::extract::pin::ReferenceKind;
 use crate::extract::sink::Sink;
-use crate::extract::syntax::variables;
 use crate::pattern;
 use crate::source::Traced;
 use crate::yaml::Node;
@@ -58,8 +58,19 @@ pub fn scan_features(text: &Traced, sink: &mut Sink) {
     for parts in FEATURE.captures_iter(text.as_str()) {
         let (_, [name]) = parts.extract();
         sink.add(Candidate {
-            artifact: Artifact::Any,
+            kind: ReferenceKind::Artifact,
             ..Candidate::possible(&text.part(name))
         });
+    }
+}
+
+/// Tilt builds the first argument of `docker_build` and `custom_build`.
+pub fn scan_tilt(text: &Traced, sink: &mut Sink) {
+    for call in text.as_str().split("_build").skip(1) {
+        let arguments = call.lines().next().and_then(|line| line.split_once('('));
+        if let Some(name) = arguments.and_then(|(_, arguments)| arguments.split(['"', '\'']).nth(1))
+        {
+            sink.note_built(text.part(name));
+        }
     }
 }

@@ -1,38 +1,15 @@
 //! Charts and other artifacts in an OCI registry, as Helm, Flux and Argo CD name them.
 
-use super::split::{self, filled};
-use crate::extract::Artifact;
-use crate::extract::candidate::{Candidate, Confidence};
-use crate::extract::heuristics::command::flag_values;
-use crate::extract::syntax::shell::unquoted;
-use crate::image::{Layout, Repository};
-use crate::source::{Form, Traced};
+use super::split::filled;
+use crate::extract::candidate::{Candidate, RANGE};
+use crate::extract::pin::ReferenceKind;
+use crate::extract::sink::Sink;
+use crate::extract::text::helm;
+use crate::image::Repository;
+use crate::source::Traced;
 use crate::yaml::Node;
 
 const SCHEME: &str = "oci://";
-const RANGE: &str = "a range of versions picks the newest that fits";
-
-/// The chart that `helm ARGUMENTS` pulls. With no version it takes the newest, whatever that is.
-pub fn in_command(text: &Traced, arguments: &[&str]) -> Option<Candidate> {
-    if arguments.contains(&"push") {
-        return None;
-    }
-    let name = arguments
-        .iter()
-        .find_map(|word| unquoted(word).strip_prefix(SCHEME))?;
-    if !Layout::of(name).is_bare() {
-        return Some(Candidate {
-            artifact: Artifact::Chart,
-            ..Candidate::possible(&text.part(name))
-        });
-    }
-    let version = flag_values(arguments, &["--version"]).last()?;
-    Some(versioned(
-        &text.part(name),
-        &text.part(version),
-        Artifact::Chart,
-    ))
-}
 
 /// What the mapping `node` names, which lies under `key` in an object of `kind`.
 pub fn in_mapping(node: Node, key: &str, kind: &str) -> Option<Candidate> {
@@ -47,10 +24,10 @@ pub fn in_mapping(node: Node, key: &str, kind: &str) -> Option<Candidate> {
         // helmfile.
         "releases" => {
             let name = without_scheme(&filled(node, &["chart"])?)?;
-            Some(versioned(
+            Some(Candidate::versioned(
                 &name,
                 &filled(node, &["version"])?,
-                Artifact::Chart,
+                ReferenceKind::Chart,
             ))
         }
         _ => None,
@@ -59,10 +36,10 @@ pub fn in_mapping(node: Node, key: &str, kind: &str) -> Option<Candidate> {
 
 /// The chart `name` in the repository at `url`, if that is a registry.
 pub fn in_repository(url: &Traced, name: &Traced, version: &Traced) -> Option<Candidate> {
-    Some(versioned(
+    Some(Candidate::versioned(
         &without_scheme(url)?.joined("/", name),
         version,
-        Artifact::Chart,
+        ReferenceKind::Chart,
     ))
 }
 
@@ -71,14 +48,14 @@ fn of_flux(spec: Node) -> Option<Candidate> {
     let name = without_scheme(&filled(spec, &["url"])?)?;
     let given = |key: &str| filled(spec.get("ref")?, &[key]);
     let mut candidate = match (given("digest"), given("semver")) {
-        (Some(digest), _) => split::joined(&name, None, Some(&digest)),
+        (Some(digest), _) => Candidate::joined(&name, None, Some(&digest)),
         (None, Some(_)) => Candidate {
             unresolved: Some(RANGE),
             ..Candidate::possible(&name)
         },
-        (None, None) => split::joined(&name, given("tag").as_ref(), None),
+        (None, None) => Candidate::joined(&name, given("tag").as_ref(), None),
     };
-    candidate.artifact = Artifact::Any;
+    candidate.kind = ReferenceKind::Artifact;
     Some(candidate)
 }
 
@@ -88,42 +65,16 @@ fn of_argo(source: Node) -> Option<Candidate> {
         filled(source, &["targetRevision"])?,
     );
     if let Some(name) = without_scheme(&url) {
-        return Some(versioned(&name, &revision, Artifact::Any));
+        return Some(Candidate::versioned(
+            &name,
+            &revision,
+            ReferenceKind::Artifact,
+        ));
     }
     let name = trimmed(&url).joined("/", &filled(source, &["chart"])?);
     let is_registry =
         !url.as_str().contains("://") && Repository::written_host(name.as_str()).is_some();
-    is_registry.then(|| versioned(&name, &revision, Artifact::Chart))
-}
-
-fn versioned(name: &Traced, version: &Traced, artifact: Artifact) -> Candidate {
-    let text = version.as_str();
-    // To Helm, `1.2` is every 1.2.x.
-    let is_partial = artifact == Artifact::Chart && text.matches('.').count() < 2;
-    let is_range =
-        is_partial || text.contains(['~', '^', '*', '>', '=', ' ']) || text.ends_with(".x");
-    let mut candidate = if text.starts_with("sha256:") {
-        split::joined(name, None, Some(version))
-    } else if text.starts_with(['$', '{', '<']) {
-        Candidate {
-            unresolved: Some("a variable or template decides its version"),
-            ..Candidate::possible(name)
-        }
-    } else if is_range {
-        Candidate {
-            unresolved: Some(RANGE),
-            ..Candidate::possible(name)
-        }
-    } else if let Some((release, build)) = text.split_once('+') {
-        // No tag may hold a `+`, so Helm stores it as `_`.
-        let tag = version.part(release).joined("_", &version.part(build));
-        split::joined(name, Some(&tag.with_form(Form::Fixed)), None)
-    } else {
-        split::joined(name, Some(version), None)
-    };
-    candidate.artifact = artifact;
-    candidate.confidence = Confidence::Possible;
-    candidate
+    is_registry.then(|| Candidate::versioned(&name, &revision, ReferenceKind::Chart))
 }
 
 fn without_scheme(url: &Traced) -> Option<Traced> {
@@ -132,4 +83,21 @@ fn without_scheme(url: &Traced) -> Option<Traced> {
 
 fn trimmed(url: &Traced) -> Traced {
     url.part(url.as_str().trim_end_matches('/'))
+}
+
+/// The `helm` mapping of an Argo CD source.
+pub fn scan_parameters(source: Node, sink: &mut Sink) {
+    let setting = |parameter| {
+        Some((
+            Node::text(parameter, "name")?,
+            filled(parameter, &["value"])?,
+        ))
+    };
+    helm::scan_settings(
+        &source
+            .list("parameters")
+            .filter_map(setting)
+            .collect::<Vec<_>>(),
+        sink,
+    );
 }

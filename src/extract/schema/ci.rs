@@ -1,9 +1,9 @@
 //! The images that GitHub workflows and GitLab pipelines run in.
 
 use crate::extract::candidate::Candidate;
-use crate::extract::heuristics::shape;
+use crate::extract::lex::shape;
 use crate::extract::sink::Sink;
-use crate::extract::syntax::script;
+use crate::extract::text::script;
 use crate::yaml::Node;
 
 const TRANSPORT: &str = "docker://";

@@ -2,11 +2,10 @@
 
 use super::ci;
 use crate::extract::candidate::Candidate;
-use crate::extract::heuristics::local;
-use crate::extract::heuristics::mention::{self, Hint};
+use crate::extract::pin::{PullPolicy, Supply};
 use crate::extract::sink::Sink;
-use crate::extract::{Local, PullPolicy};
-use crate::image::{ImageRef, Repository};
+use crate::extract::text::mention::{self, Hint};
+use crate::image::{ImageRef, Repository, is_local_host};
 use crate::source::Traced;
 use crate::yaml::Node;
 
@@ -52,10 +51,11 @@ fn has_split_image(service: Node) -> bool {
 
 fn scan_image(service: Node, sink: &mut Sink) {
     if let Some(written) = service.get("image").and_then(Node::traced) {
-        match candidate(service, &written, sink.own) {
-            Some(candidate) => sink.add(candidate),
-            None => sink.note_built(written),
+        let candidate = candidate(service, &written, sink.own);
+        if candidate.supply == Some(Supply::Built) {
+            sink.note_built(written);
         }
+        sink.add(candidate);
     }
     if let Some(build) = service.get("build") {
         for (name, value) in build.pairs_under("args") {
@@ -65,33 +65,32 @@ fn scan_image(service: Node, sink: &mut Sink) {
     }
 }
 
-/// What `service` pulls, where its `image` reads `written`. `None` if it only builds that.
-pub fn candidate(service: Node, written: &Traced, own: &[Repository]) -> Option<Candidate> {
+/// What `service` runs, where its `image` reads `written`.
+pub fn candidate(service: Node, written: &Traced, own: &[Repository]) -> Candidate {
     let mut candidate = Candidate::certain(written);
     let policy = service.text("pull_policy");
-    if service.has("build") {
-        // Compose pulls first, and builds if that fails.
+    if service.has("build") || policy == Some("build") {
         let text = candidate.spelling.as_str();
         let is_own = text
             .parse::<ImageRef>()
             .is_ok_and(|image| own.contains(&image.repository));
-        let is_published = is_own
-            || Repository::written_host(text).is_some_and(|host| !local::is_local_host(host));
-        if !is_published || policy == Some("never") {
-            return None;
-        }
-        candidate.local = Some(Local::Buildable);
+        let is_published =
+            is_own || Repository::written_host(text).is_some_and(|host| !is_local_host(host));
+        let pulls_first = is_published && !matches!(policy, Some("build" | "never"));
+        candidate.supply = Some(if pulls_first {
+            Supply::BuiltIfMissing
+        } else {
+            Supply::Built
+        });
     }
-    match policy {
-        Some("build") => return None,
-        Some("never") => candidate.pull_policy = PullPolicy::Never,
-        _ => {}
+    if matches!(policy, Some("build" | "never")) {
+        candidate.pull_policy = PullPolicy::Never;
     }
     candidate.site = service
         .get("image")
         .filter(|node| node.is_alias())
         .and_then(Node::spot);
-    Some(candidate)
+    candidate
 }
 
 /// Variables or arguments, as a scalar, a sequence or a mapping.

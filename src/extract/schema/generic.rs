@@ -1,97 +1,35 @@
 //! YAML and JSON of no fixed schema: Kubernetes objects, custom resources, values files.
 
+use super::context::Context;
 use super::kustomize::Override;
 use super::split::{self, ImageKey};
-use super::{chart, ci, helm_settings, image_key, not_pulled};
-use crate::extract::Artifact;
+use super::{chart, ci, image_key, not_pulled};
 use crate::extract::candidate::Candidate;
-use crate::extract::heuristics::mention::{self, Hint};
-use crate::extract::heuristics::{command, shape};
-use crate::extract::kind::Dialect;
+use crate::extract::classify::Dialect;
+use crate::extract::lex::shape;
+use crate::extract::pin::ReferenceKind;
 use crate::extract::sink::Sink;
-use crate::extract::syntax::{embedded, structured};
+use crate::extract::text::mention::{self, Hint};
+use crate::extract::text::writes;
 use crate::source::{Traced, lines};
+use crate::words::WORDS;
 use crate::yaml::Node;
 
-pub fn scan(root: Node, dialect: Dialect, depth: usize, sink: &mut Sink) {
-    let context = Context {
-        key: "",
-        outer_key: "",
-        kind: "",
-        dialect,
-        is_values: dialect == Dialect::Values,
-        is_item: false,
-        is_machine: false,
-    };
+/// Reads a file that a scalar holds, which may be YAML again.
+pub type ReadEmbedded<'r> = &'r dyn Fn(&Traced, Dialect, &mut Sink);
+
+pub fn scan(root: Node, dialect: Dialect, embedded: ReadEmbedded, sink: &mut Sink) {
     let mut walker = Walker {
         globals: split::Globals::of(root),
-        depth,
+        embedded,
         sink,
     };
-    walker.node(root, context);
-}
-
-/// What lies above a node. With no schema to go by, that decides what its keys mean.
-///
-/// A sequence adds no level: its items have the `key` and `outer_key` of the sequence. Each of the
-/// three names is empty where there is none.
-#[derive(Clone, Copy)]
-pub struct Context<'a> {
-    /// The key that holds this node, or the sequence that it is in.
-    pub key: &'a str,
-    /// The key that holds the mapping which `key` is in.
-    pub outer_key: &'a str,
-    /// The kind of the nearest Kubernetes object around this.
-    pub kind: &'a str,
-    pub dialect: Dialect,
-    /// In Helm values, whether a file of them or those in a release object.
-    pub is_values: bool,
-    /// An item of a sequence.
-    pub is_item: bool,
-    /// In an object that describes machines, whose images are disks.
-    pub is_machine: bool,
-}
-
-impl<'a> Context<'a> {
-    pub fn is_in_object(&self) -> bool {
-        !self.kind.is_empty()
-    }
-
-    /// Whether this is an entry of an `images:` mapping.
-    pub fn is_under_images(&self) -> bool {
-        self.outer_key.eq_ignore_ascii_case("images")
-    }
-
-    fn is_ci(&self) -> bool {
-        self.dialect == Dialect::OtherCi
-    }
-
-    /// The context of the value under `key`.
-    fn under(self, key: &'a str) -> Self {
-        Self {
-            key,
-            outer_key: self.key,
-            is_item: false,
-            is_values: self.is_values || matches!(key, "values" | "valuesObject" | "valuesInline"),
-            ..self
-        }
-    }
-
-    /// Whether this is an argument, a variable or a setting, which may name an image.
-    fn is_setting(&self) -> bool {
-        holds_settings(self.key) || holds_settings(self.outer_key) || self.key.starts_with("--")
-    }
-
-    fn may_be_push_target(&self) -> bool {
-        !self.is_values
-            && (not_pulled::is_push_key(self.key) || not_pulled::is_push_key(self.outer_key))
-    }
+    walker.node(root, Context::top(dialect));
 }
 
 struct Walker<'s, 'o> {
     globals: split::Globals,
-    /// How many layers of text the document is embedded in.
-    depth: usize,
+    embedded: ReadEmbedded<'s>,
     sink: &'s mut Sink<'o>,
 }
 
@@ -134,12 +72,12 @@ impl Walker<'_, '_> {
                 return;
             }
             context.kind = kind;
-            context.is_machine = describes_machines(kind);
+            context.is_machine = WORDS.machine_kind.has(kind);
         }
         self.sink
             .extend(chart::in_mapping(node, context.key, context.kind));
         if context.key == "helm" {
-            helm_settings::scan_parameters(node, self.sink);
+            chart::scan_parameters(node, self.sink);
         }
         if not_pulled::is_look_alike(node, &context) || not_pulled::is_push_target(node, &context) {
             self.sink.claim_node(node);
@@ -208,7 +146,7 @@ impl Walker<'_, '_> {
             ci::scan_setting(context.key, node, self.sink);
             return;
         }
-        if is_documentation(context.key) {
+        if WORDS.documentation_key.has(context.key) {
             if let Some(traced) = node.traced() {
                 self.sink.claim(&traced);
             }
@@ -221,21 +159,18 @@ impl Walker<'_, '_> {
         {
             // A Tekton bundle is no image.
             self.sink.add_unclaimed(Candidate {
-                artifact: Artifact::Any,
+                kind: ReferenceKind::Artifact,
                 ..Candidate::possible(&traced)
             });
         }
         let is_file = looks_like_a_file(text);
-        if is_file
-            && structured::is_worth_parsing(text)
-            && let Some(file) = node.traced()
-        {
+        if is_file && let Some(file) = node.traced() {
             let dialect = if context.key == "values" {
                 Dialect::Values
             } else {
                 Dialect::Generic
             };
-            embedded::scan_as(&file, dialect, self.depth, self.sink);
+            (self.embedded)(&file, dialect, self.sink);
         }
         if is_file && !matches!(context.key, "args" | "command" | "value") {
             return;
@@ -244,7 +179,7 @@ impl Walker<'_, '_> {
         let has_image_key = shape::names_an_image(context.key) || context.is_under_images();
         let hint = if has_image_key && !context.is_machine {
             Hint::Image
-        } else if shape::names_a_credential(context.key) {
+        } else if WORDS.credential_name.has(context.key) {
             Hint::Credential
         } else {
             hint
@@ -263,7 +198,7 @@ impl Walker<'_, '_> {
 
 fn scan_lines(text: &Traced, hint: Hint, sink: &mut Sink) {
     for (_, line) in lines(text.as_str()) {
-        if !line.trim_start().starts_with('#') && !command::is_writing_at(line, 0) {
+        if !line.trim_start().starts_with('#') && !writes::is_writing_at(line, 0) {
             mention::scan_shapes(text, line, hint, sink);
         }
     }
@@ -286,36 +221,9 @@ fn hint_from_label(mapping: Node, key: &str) -> Hint {
     label.map_or(Hint::None, Hint::of_name)
 }
 
-fn describes_machines(kind: &str) -> bool {
-    [
-        "Machine",
-        "NodeClass",
-        "InstanceGroup",
-        "Shoot",
-        "CloudProfile",
-    ]
-    .iter()
-    .any(|word| kind.contains(word))
-}
-
 /// GoReleaser's and Cloud Build's keys for what they push.
 fn lists_built_images(key: &str) -> bool {
     matches!(key, "image_templates" | "name_template" | "images")
-}
-
-fn is_documentation(key: &str) -> bool {
-    matches!(
-        key,
-        "description" | "example" | "kubectl.kubernetes.io/last-applied-configuration"
-    )
-}
-
-fn holds_settings(key: &str) -> bool {
-    matches!(
-        key,
-        "args" | "command" | "value" | "env" | "environment" | "data" | "literals"
-    ) || key.ends_with("Args")
-        || key.ends_with("Commands")
 }
 
 fn looks_like_a_file(text: &str) -> bool {

@@ -1,33 +1,15 @@
 //! The scalar under an `image:` key, judged by what stands around it.
 
-use super::generic::Context;
+use super::context::Context;
 use super::split;
-use crate::extract::candidate::{Candidate, Confidence};
-use crate::extract::heuristics::shape;
-use crate::extract::kind::Dialect;
+use crate::extract::candidate::{Candidate, Confidence, TAG_FROM_ELSEWHERE};
+use crate::extract::classify::{Category, Dialect};
+use crate::extract::lex::{kubernetes, shape, variables};
+use crate::extract::pin::PullPolicy;
 use crate::extract::sink::Sink;
-use crate::extract::syntax::variables;
-use crate::extract::{PullPolicy, Role};
 use crate::image::Layout;
+use crate::words::{List, WORDS};
 use crate::yaml::Node;
-
-/// Keys that show their mapping to be a container.
-#[rustfmt::skip]
-const CONTAINER_KEYS: [&str; 16] = [
-    "imagePullPolicy", "ports", "env", "args", "command", "commands", "volumeMounts", "resources", "script",
-    "securityContext", "environment", "entrypoint", "container_name", "restart", "restart_policy", "depends_on",
-];
-/// Keys that show their mapping to be a virtual machine.
-#[rustfmt::skip]
-const MACHINE_KEYS: [&str; 12] = [
-    "flavor", "flavorName", "instanceType", "instance_type", "machineType", "machine_type", "server_type", "vmSize",
-    "sshKeyName", "ssh_keys", "key_name", "availabilityZone",
-];
-
-#[rustfmt::skip]
-const WORKLOAD_KINDS: [&str; 8] = [
-    "Pod", "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "ReplicationController", "Job", "CronJob",
-];
 
 /// `value` is the `image` of the mapping `holder`, and `context` that of the mapping.
 pub fn scan(holder: Node, value: Node, context: &Context, sink: &mut Sink) {
@@ -41,17 +23,17 @@ pub fn scan(holder: Node, value: Node, context: &Context, sink: &mut Sink) {
     if written.as_str().contains("{{") && written.spots().any(|spot| sink.is_claimed(spot)) {
         return;
     }
-    let is_container = context.is_item && lists_containers(context.key);
+    let is_container = context.is_item && kubernetes::lists_containers(context.key);
     if !is_container && !context.is_in_object() && !context.is_values && holder.has("build") {
-        sink.note_built(written);
-        return;
+        // Compose's first format had its services at the top.
+        sink.note_built(written.clone());
     }
 
     let mut candidate = Candidate::certain(&split::with_sibling_digest(written, holder));
     let text = candidate.spelling.as_str();
     if !is_container {
         if !sink.is_own(text) {
-            let Some(confidence) = confidence(text, holder, context, sink.role) else {
+            let Some(confidence) = confidence(text, holder, context, sink.category) else {
                 return;
             };
             candidate.confidence = confidence;
@@ -62,13 +44,18 @@ pub fn scan(holder: Node, value: Node, context: &Context, sink: &mut Sink) {
             && !context.is_in_object()
             && !context.is_item
             && !mentions_containers(context.key);
-        if Layout::of(text).is_bare() && (context.is_values || is_setting || holder.has("version"))
+        if Layout::of(text).is_bare()
+            && (context.is_values
+                || is_setting
+                || holder.has("version")
+                || kubernetes::supplies_tags(context.kind))
         {
-            candidate.unresolved = Some(split::TAG_FROM_ELSEWHERE);
+            candidate.unresolved = Some(TAG_FROM_ELSEWHERE);
         }
-    } else if WORKLOAD_KINDS.contains(&context.kind) {
-        candidate.confidence = Confidence::Container;
-    } else if context.kind.ends_with("Policy") {
+    }
+    let is_pattern =
+        candidate.spelling.as_str().contains('*') && !kubernetes::is_workload(context.kind);
+    if is_pattern || (is_container && kubernetes::is_policy(context.kind)) {
         candidate.confidence = Confidence::Possible;
     }
     if value.is_alias() {
@@ -85,10 +72,11 @@ pub fn scan(holder: Node, value: Node, context: &Context, sink: &mut Sink) {
     sink.add(candidate);
 }
 
-/// `containers`, `initContainers`, `extraContainers` and so on.
-fn lists_containers(key: &str) -> bool {
-    // Without its first letter, the word matches in either case.
-    key.ends_with("ontainers") || key == "sidecars"
+fn has_key_in(holder: Node, keys: &List) -> bool {
+    let pairs = holder.merged_pairs();
+    pairs
+        .iter()
+        .any(|(key, _)| key.str().is_some_and(|key| keys.has(key)))
 }
 
 /// `container` is searched for without its first letter, to match `initContainer` too.
@@ -99,7 +87,12 @@ fn mentions_containers(key: &str) -> bool {
 }
 
 /// For an `image` outside a list of containers. `None` for a look-alike.
-fn confidence(text: &str, holder: Node, context: &Context, role: Role) -> Option<Confidence> {
+fn confidence(
+    text: &str,
+    holder: Node,
+    context: &Context,
+    category: Category,
+) -> Option<Confidence> {
     if is_machine(holder, context) {
         let is_reference = text.contains('/') && shape::is_unmistakable(text);
         return if is_reference {
@@ -108,17 +101,19 @@ fn confidence(text: &str, holder: Node, context: &Context, role: Role) -> Option
             None
         };
     }
-    let has_container_keys = holder.has_any(&CONTAINER_KEYS);
+    let has_container_keys = has_key_in(holder, &WORDS.container_key);
     let is_object_spec = context.is_in_object() && context.key == "spec";
     if !has_container_keys && !is_object_spec {
         // An allow-list, or a table of what to scan or mirror.
-        let is_listed_name =
-            context.is_item && role == Role::Deploy && !context.is_values && context.key != "steps";
+        let is_listed_name = context.is_item
+            && category == Category::Deploy
+            && !context.is_values
+            && context.key != "steps";
         if is_listed_name && Layout::of(text).is_bare() && !variables::is_present(text) {
             return None;
         }
         let is_reference = shape::is_plausible(text)
-            && (is_about_containers(context, role) || shape::stands_alone(text));
+            && (is_about_containers(context, category) || shape::stands_alone(text));
         return if is_reference {
             Some(Confidence::Possible)
         } else {
@@ -141,13 +136,13 @@ fn confidence(text: &str, holder: Node, context: &Context, role: Role) -> Option
 
 fn is_machine(holder: Node, context: &Context) -> bool {
     context.is_machine
-        || matches!(context.key, "machine" | "vm" | "instance")
-        || holder.has_any(&MACHINE_KEYS)
+        || WORDS.machine_key.has(context.key)
+        || has_key_in(holder, &WORDS.machine_key)
 }
 
 /// False for data of unknown purpose, where an `image` is as likely a picture.
-fn is_about_containers(context: &Context, role: Role) -> bool {
-    role != Role::Deploy
+fn is_about_containers(context: &Context, category: Category) -> bool {
+    category != Category::Deploy
         || context.is_values
         || context.dialect == Dialect::Compose
         || context.is_in_object()

@@ -1,4 +1,4 @@
-//! `{{ name }}` in a file that sets `name` itself, as an Ansible role's defaults and a playbook do.
+//! `{{ name }}` in a file that sets `name` itself, as an Ansible content's defaults and a playbook do.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::extract::candidate::Candidate;
-use crate::extract::heuristics::shape;
+use crate::extract::lex::shape;
+use crate::extract::lex::variables;
 use crate::extract::sink::Sink;
-use crate::extract::syntax::variables;
 use crate::pattern;
 use crate::source::Traced;
 use crate::yaml::Node;

@@ -118,7 +118,7 @@ impl Override {
     }
 
     fn candidate(&self, name: &Traced) -> Candidate {
-        let mut candidate = split::joined(name, self.new_tag.as_ref(), self.digest.as_ref());
+        let mut candidate = Candidate::joined(name, self.new_tag.as_ref(), self.digest.as_ref());
         candidate.refuses_numbers = true;
         if !self.sets_version() {
             candidate.site = name.first_spot().cloned();

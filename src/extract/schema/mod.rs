@@ -7,20 +7,21 @@ pub mod builders;
 pub mod chart;
 mod ci;
 pub mod compose;
+mod context;
 mod generic;
-pub mod helm_settings;
 mod image_key;
 mod jinja;
 pub mod kustomize;
-pub mod not_pulled;
-pub mod split;
+mod not_pulled;
+mod split;
 
-use super::kind::Dialect;
+use super::classify::Dialect;
 use super::sink::Sink;
 use crate::yaml::Node;
+use generic::ReadEmbedded;
 
-/// Reads one document by its schema. `depth` counts the layers of text that it is embedded in.
-pub fn scan(root: Node, dialect: Dialect, depth: usize, sink: &mut Sink) {
+/// Reads one document by its schema. `embedded` takes any file that a scalar of it holds.
+pub fn scan(root: Node, dialect: Dialect, embedded: ReadEmbedded, sink: &mut Sink) {
     if dialect == Dialect::Workflow {
         ci::scan_workflow(root, sink);
     } else if dialect == Dialect::GitLab {
@@ -37,6 +38,6 @@ pub fn scan(root: Node, dialect: Dialect, depth: usize, sink: &mut Sink) {
         compose::scan(services, sink);
     } else {
         jinja::scan(root, sink);
-        generic::scan(root, dialect, depth, sink);
+        generic::scan(root, dialect, embedded, sink);
     }
 }

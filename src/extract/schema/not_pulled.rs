@@ -1,6 +1,8 @@
 //! YAML that names images without pulling them.
 
-use super::generic::Context;
+use super::context::Context;
+use crate::extract::lex::kubernetes::holds_secrets;
+use crate::words::{self, WORDS};
 use crate::yaml::Node;
 
 /// The tests of helm-unittest set made-up images and assert on them.
@@ -11,12 +13,6 @@ pub fn is_helm_unittest_suite(root: Node) -> bool {
 /// Whether objects of `kind` describe or watch images.
 pub fn is_descriptive_kind(kind: &str) -> bool {
     matches!(kind, "CustomResourceDefinition" | "ImageRepository")
-}
-
-/// Whether the values under `key`, in an object of `kind`, are secrets. One that has the shape of a
-/// reference would be printed, and sent to a registry as a tag.
-pub fn holds_secrets(kind: &str, key: &str) -> bool {
-    key == "stringData" || key == "secretGenerator" || (kind == "Secret" && key == "data")
 }
 
 /// Whether nothing in the mapping `node` is pulled.
@@ -62,14 +58,6 @@ pub fn is_push_target(node: Node, context: &Context) -> bool {
     }
 }
 
-/// Whether a scalar under `key` may say where a build pushes.
-pub fn is_push_key(key: &str) -> bool {
-    matches!(
-        key,
-        "tag" | "tags" | "dest" | "destination" | "target" | "to" | "output"
-    )
-}
-
 /// A Tekton run is most often given the image to build, so there a name must say otherwise.
 fn is_target_parameter(parameter: Node, context: &Context) -> bool {
     let name = parameter.text("name").unwrap_or_default();
@@ -79,37 +67,6 @@ fn is_target_parameter(parameter: Node, context: &Context) -> bool {
     {
         return false;
     }
-    let lower_case = name.to_ascii_lowercase();
-    let plain_words = [
-        "image",
-        "img",
-        "app",
-        "url",
-        "uri",
-        "name",
-        "reference",
-        "ref",
-        "tag",
-        "repository",
-        "repo",
-        "docker",
-        "container",
-        "target",
-        "full",
-        "-",
-        "_",
-    ];
-    let says_no_more = plain_words
-        .iter()
-        .fold(lower_case, |rest, word| rest.replace(word, ""))
-        .is_empty();
-    names_a_target(name) || (context.kind.ends_with("Run") && says_no_more)
-}
-
-fn names_a_target(parameter: &str) -> bool {
-    parameter.split(['-', '_']).any(|word| {
-        ["output", "destination", "push"]
-            .iter()
-            .any(|target| word.eq_ignore_ascii_case(target))
-    })
+    let says_no_more = || words::split(name).all(|word| WORDS.tekton_plain_word.has(word));
+    WORDS.target_name.has(name) || (context.kind.ends_with("Run") && says_no_more())
 }

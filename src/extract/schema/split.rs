@@ -2,21 +2,19 @@
 
 use std::collections::HashMap;
 
-use super::generic::Context;
-use crate::extract::PullPolicy;
-use crate::extract::candidate::{Candidate, Confidence};
-use crate::extract::heuristics::shape;
+use super::context::Context;
+use crate::extract::candidate::{Candidate, Confidence, EMPTY_TAG};
+use crate::extract::lex::{shape, variables};
+use crate::extract::pin::PullPolicy;
 use crate::extract::sink::Sink;
-use crate::extract::syntax::variables;
 use crate::image::{Layout, Repository};
 use crate::source::{Spot, Traced};
+use crate::words::WORDS;
 use crate::yaml::Node;
 
 const DIGEST_KEYS: [&str; 4] = ["digest", "imageDigest", "sha", "sha256"];
 const SHA256_HEX_DIGITS: usize = 64;
 
-pub const EMPTY_TAG: &str = "the tag is empty, and what a template makes of that is not known";
-pub const TAG_FROM_ELSEWHERE: &str = "a template or an operator supplies the tag";
 const PARTIAL_NAME: &str = "only a template says how the name is put together";
 
 /// What the top of a values file says about all of its images.
@@ -47,33 +45,6 @@ fn has_registry(node: Node) -> bool {
     filled(node, &["registry", "hub"]).is_some()
 }
 
-/// The reference that the parts spell together.
-pub fn joined(name: &Traced, tag: Option<&Traced>, digest: Option<&Traced>) -> Candidate {
-    let mut spelling = name.clone();
-    if let Some(tag) = tag {
-        let is_digest = tag.as_str().starts_with('@');
-        spelling = spelling.joined(if is_digest { "" } else { ":" }, tag);
-    }
-    if let Some(digest) = digest {
-        let has_algorithm = digest.as_str().contains(':');
-        spelling = spelling.joined(if has_algorithm { "@" } else { "@sha256:" }, digest);
-    }
-    Candidate {
-        is_split: true,
-        subject: name.spots().last().cloned(),
-        ..Candidate::certain(&spelling)
-    }
-}
-
-/// A tag that is set for an image whose name is not.
-pub fn lone_tag(tag: &Traced) -> Candidate {
-    Candidate {
-        is_split: true,
-        unresolved: Some("other values supply the repository"),
-        ..Candidate::possible(tag)
-    }
-}
-
 /// The first non-empty scalar under one of `keys`.
 pub fn filled(node: Node, keys: &[&str]) -> Option<Traced> {
     keys.iter().find_map(|key| non_empty(node.get(key)?))
@@ -92,7 +63,7 @@ pub fn with_sibling_digest(whole: Traced, holder: Node) -> Traced {
         && let Some(digest) = filled(holder, &DIGEST_KEYS)
         && digest.as_str().trim_start_matches("sha256:").len() == SHA256_HEX_DIGITS
     {
-        return joined(&whole, None, Some(&digest)).spelling;
+        return Candidate::joined(&whole, None, Some(&digest)).spelling;
     }
     whole
 }
@@ -131,7 +102,7 @@ pub fn scan(node: Node, globals: &Globals, context: &Context, sink: &mut Sink) -
             && !node.has("image")
             && let Some(tag) = filled(node, &["tag"])
         {
-            sink.add(lone_tag(&tag));
+            sink.add(Candidate::lone_tag(&tag));
         }
         return ImageKey::Unread;
     };
@@ -182,7 +153,7 @@ fn scan_prefixed_keys(node: Node, sink: &mut Sink) {
             && let Some(tag) =
                 filled(&format!("{key}{ending}")).or_else(|| filled(&format!("{prefix}{ending}")))
         {
-            sink.add(joined(&name, Some(&tag), None));
+            sink.add(Candidate::joined(&name, Some(&tag), None));
         }
     }
 }
@@ -281,7 +252,7 @@ impl<'a> Block<'a> {
         self.node
             .has_any(&["pullPolicy", "imagePullPolicy", "registry", "image"])
             || has_host(name)
-            || (self.context.is_values && !names_another_source(self.context.key))
+            || (self.context.is_values && !WORDS.other_source_key.has(self.context.key))
     }
 
     fn is_name_and_version(&self) -> bool {
@@ -299,7 +270,7 @@ impl<'a> Block<'a> {
         if unresolved.is_none() && !self.has_version() {
             unresolved = Some(EMPTY_TAG);
         }
-        let mut candidate = joined(&name, self.tag.as_ref(), self.digest.as_ref());
+        let mut candidate = Candidate::joined(&name, self.tag.as_ref(), self.digest.as_ref());
         if !self.is_called_image {
             candidate.confidence = Confidence::Possible;
         }
@@ -386,12 +357,6 @@ fn is_chart_source(repository: &str) -> bool {
         || repository.starts_with(['@', '.'])
         || repository.starts_with("alias:")
         || repository.ends_with(".git")
-}
-
-fn names_another_source(key: &str) -> bool {
-    ["git", "chart", "source", "dependencies"]
-        .iter()
-        .any(|word| shape::contains_ignoring_case(key, word))
 }
 
 /// An owner and a name after any host, or an official image.

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{shell, variables};
 use crate::extract::candidate::Candidate;
-use crate::extract::heuristics::shape;
+use crate::extract::lex::{shape, shell, variables};
 use crate::extract::sink::Sink;
 use crate::image::ImageRef;
 use crate::source::{Traced, lines};

@@ -5,13 +5,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::extract::Role;
 use crate::extract::candidate::Candidate;
-use crate::extract::heuristics::shape;
+use crate::extract::classify::Category;
+use crate::extract::lex::{shape, variables};
 use crate::extract::schema::chart;
 use crate::extract::sink::Sink;
 use crate::pattern;
 use crate::source::{Traced, lines};
+use crate::words::WORDS;
 
 /// `name = "text"` or `name = var.other`.
 struct Attribute<'a> {
@@ -40,7 +41,7 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
             }
         }
     }
-    let is_bake = sink.role == Role::Script;
+    let is_bake = sink.category == Category::Script;
     let mut built = HashSet::new();
     for block in attributes.chunk_by(|a, b| a.block == b.block) {
         let value = |name: &str| {
@@ -84,7 +85,10 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
             };
         // A machine's image has no tag, and is no Official Image.
         let spelling = reference.as_str();
-        let is_image = shape::is_plausible_with_tag(spelling)
+        let is_image = matches!(
+            attribute.block[..],
+            ["resource", "docker_container" | "docker_image", _]
+        ) || shape::is_plausible_with_tag(spelling)
             || shape::has_registry(spelling)
             || (attribute.name == "image"
                 && attribute.block.first() == Some(&"job")
@@ -122,10 +126,7 @@ impl Attribute<'_> {
     /// In a Bake file, most names are those of what it builds.
     fn names_a_base(&self) -> bool {
         let label = self.label().to_ascii_lowercase();
-        let is_input = ["base", "from", "builder", "runtime"]
-            .iter()
-            .any(|word| label.contains(word));
-        (is_input
+        (WORDS.bake_input.has(&label)
             || (self.name != "default" && shape::names_an_image(&label))
             || self.value.contains("@sha256:"))
             && !label.contains("cache")
@@ -143,7 +144,7 @@ impl Attribute<'_> {
         if !self.is_text {
             return lookup(self.value).cloned();
         }
-        Some(super::variables::substitute(
+        Some(variables::substitute(
             &text.part(self.value),
             &INTERPOLATION,
             &|name| lookup(name).cloned(),

@@ -4,13 +4,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::entries::{self, Cursor};
-use crate::extract::PullPolicy;
-use crate::extract::candidate::{Candidate, Confidence};
-use crate::extract::heuristics::mention::{self, Hint};
-use crate::extract::heuristics::shape;
-use crate::extract::schema::{not_pulled, split};
+use crate::extract::candidate::{Candidate, Confidence, TAG_FROM_ELSEWHERE};
+use crate::extract::lex::entries::{self, Cursor};
+use crate::extract::lex::{kubernetes, shape};
+use crate::extract::pin::PullPolicy;
 use crate::extract::sink::Sink;
+use crate::extract::text::mention::{self, Hint};
 use crate::image::Layout;
 use crate::pattern;
 use crate::source::Traced;
@@ -42,15 +41,20 @@ pub fn candidates(text: &Traced, mut sink: Sink) -> Vec<Candidate> {
 
 fn scan_entry(cursor: Cursor, sink: &mut Sink) {
     let entry = cursor.entry();
-    if not_pulled::holds_secrets(entry.kind, entry.top_key) {
+    if kubernetes::holds_secrets(entry.kind, entry.top_key) {
         sink.claim(&cursor.text.part(entry.value));
         return;
     }
     if matches!(entry.key, "image" | "repository") {
-        let Some(candidate) = reference_at(cursor) else {
+        let Some(mut candidate) = reference_at(cursor) else {
             return;
         };
-        if is_reference(candidate.spelling.as_str(), sink) {
+        let is_container =
+            kubernetes::lists_containers(entry.parent_key) && !kubernetes::is_policy(entry.kind);
+        if is_container {
+            candidate.confidence = Confidence::Certain;
+        }
+        if is_container || is_reference(candidate.spelling.as_str(), sink) {
             sink.add_unclaimed(candidate);
         }
     } else if let Some(hint) = setting_hint(cursor) {
@@ -130,7 +134,7 @@ fn reference_at(cursor: Cursor) -> Option<Candidate> {
     let is_bare = Layout::of(value.as_str()).is_bare();
     let mut candidate = if is_bare && let Some(tag) = cursor.filled_sibling("tag") {
         let digest = cursor.filled_sibling("digest");
-        split::joined(&with_prefixes(value, cursor), Some(&tag), digest.as_ref())
+        Candidate::joined(&with_prefixes(value, cursor), Some(&tag), digest.as_ref())
     } else if is_bare && cursor.has_tag_out_of_reach() {
         Candidate {
             unresolved: Some(TAG_OUT_OF_REACH),
@@ -146,8 +150,11 @@ fn reference_at(cursor: Cursor) -> Option<Candidate> {
             .iter()
             .any(|key| cursor.sibling(key).is_some())
     };
-    if is_bare && !candidate.is_split && has_version_key() {
-        candidate.unresolved = Some(split::TAG_FROM_ELSEWHERE);
+    if is_bare
+        && !candidate.is_split
+        && (has_version_key() || kubernetes::supplies_tags(cursor.entry().kind))
+    {
+        candidate.unresolved = Some(TAG_FROM_ELSEWHERE);
     }
     if let Some(policy) = cursor.filled_sibling("imagePullPolicy") {
         candidate.pull_policy = PullPolicy::written(policy.as_str());

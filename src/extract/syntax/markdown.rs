@@ -6,8 +6,8 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::snippet;
-use crate::extract::heuristics::mention::{self, Hint};
 use crate::extract::sink::Sink;
+use crate::extract::text::mention::{self, Hint};
 use crate::source::{Traced, lines};
 
 struct CodeBlock {

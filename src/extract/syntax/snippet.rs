@@ -1,21 +1,19 @@
 //! Code that a doc shows, inline or as a block. Its language is often a guess.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-use super::{dockerfile, embedded, loose};
-use crate::extract::heuristics::mention::{self, Hint};
-use crate::extract::heuristics::{command, console};
+use super::{dockerfile, loose, structured};
+use crate::extract::classify::Dialect;
+use crate::extract::lex::shell;
 use crate::extract::sink::Sink;
-use crate::pattern;
+use crate::extract::text::mention::{self, Hint};
+use crate::extract::text::{command, console};
 use crate::source::Traced;
 
 pub fn scan_inline(code: &Traced, sink: &mut Sink) {
-    let text = code.as_str();
-    if !text.contains([':', '@']) {
+    if !code.as_str().contains([':', '@']) {
         return;
     }
+    let code = &on_one_line(code);
+    let text = code.as_str();
     // Unlike a block, inline code often shows a name just to talk about it.
     sink.without_bare_names(|sink| {
         if text.starts_with("FROM ") {
@@ -29,6 +27,15 @@ pub fn scan_inline(code: &Traced, sink: &mut Sink) {
     }
 }
 
+/// A line break in inline code is a space.
+fn on_one_line(code: &Traced) -> Traced {
+    let mut lines = code.as_str().lines();
+    let first = code.part(lines.next().unwrap_or_default());
+    lines.fold(first, |joined, line| {
+        joined.joined(" ", &code.part(line.trim_start_matches([' ', '\t', '>'])))
+    })
+}
+
 /// `language` is in lower case, and empty if the block names none.
 pub fn scan_block(block: &Traced, language: &str, sink: &mut Sink) {
     let code = console::without_output(block, language, sink);
@@ -38,7 +45,7 @@ pub fn scan_block(block: &Traced, language: &str, sink: &mut Sink) {
     if says_dockerfile || (!says_data && starts_with_from(text)) {
         dockerfile::scan(&code, sink);
     } else {
-        embedded::scan(&code, 0, sink);
+        structured::scan_embedded(&code, Dialect::Generic, 0, sink);
     }
     // Commands get fenced as YAML too.
     if !says_data || text.contains("docker ") || text.contains("kubectl ") {
@@ -48,6 +55,6 @@ pub fn scan_block(block: &Traced, language: &str, sink: &mut Sink) {
 
 /// Whether only comments and `ARG`s come before a `FROM`.
 fn starts_with_from(text: &str) -> bool {
-    static FROM: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)\A(\s*(#|ARG ).*\n)*\s*FROM "));
-    FROM.is_match(text)
+    let first = shell::uncommented_lines(text).find(|line| !line.starts_with("ARG "));
+    first.is_some_and(|line| line.starts_with("FROM "))
 }

@@ -1,4 +1,4 @@
-//! YAML and JSON: parses each document and hands it to its schema.
+//! YAML and JSON, as a file or embedded in something else: parses each document and hands it to its schema.
 
 use std::sync::LazyLock;
 
@@ -6,12 +6,15 @@ use memchr::memmem::Finder;
 use regex::Regex;
 
 use super::loose;
-use crate::extract::kind::Dialect;
+use crate::extract::classify::Dialect;
 use crate::extract::schema;
 use crate::extract::sink::Sink;
 use crate::pattern;
-use crate::source::Traced;
+use crate::source::{Traced, lines};
 use crate::yaml::{self, MAX_NESTING, Node, Tree, YamlError};
+
+/// YAML in a heredoc in a block scalar in a fence is about as deep as real files go.
+const MAX_LAYERS: usize = 5;
 
 /// Scans every document. One that does not parse is read line by line, and gives the error: that
 /// of the nesting limit if any has it, or else the first.
@@ -39,8 +42,51 @@ pub fn scan(text: &Traced, dialect: Dialect, sink: &mut Sink) -> Result<(), Yaml
     result
 }
 
+/// Reads a block scalar, a heredoc or an untagged fence as YAML if it is that, and else line by line.
+/// `depth` counts the layers around it.
+pub fn scan_embedded(text: &Traced, dialect: Dialect, depth: usize, sink: &mut Sink) {
+    if depth >= MAX_LAYERS {
+        sink.note_limit(format!(
+            "text is embedded in text deeper than the limit of {MAX_LAYERS} layers"
+        ));
+        return;
+    }
+    let Some(trees) = parse_data(text) else {
+        scan_script(text, depth, sink);
+        return;
+    };
+    for tree in &trees {
+        scan_tree(tree, dialect, depth + 1, sink);
+    }
+}
+
+/// Reads each heredoc's body on its own, and the lines between them with the line scanner.
+fn scan_script(text: &Traced, depth: usize, sink: &mut Sink) {
+    let mut rest = lines(text.as_str());
+    let mut unread = 0;
+    while let Some((start, line)) = rest.next() {
+        let Some(delimiter) = heredoc_delimiter(line) else {
+            continue;
+        };
+        let Some((end, _)) = rest.find(|(_, line)| line.trim() == delimiter) else {
+            break;
+        };
+        loose::scan(&text.slice(unread..start), sink);
+        let body = text.slice(start + line.len()..end);
+        scan_embedded(&body, Dialect::Generic, depth + 1, sink);
+        unread = end;
+    }
+    loose::scan(&text.slice(unread..text.as_str().len()), sink);
+}
+
+fn heredoc_delimiter(line: &str) -> Option<&str> {
+    static OPENER: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"<<-?[ \t]*["'\\]?([A-Za-z_][A-Za-z0-9_]*)"#));
+    Some(OPENER.captures(line)?.get(1)?.as_str())
+}
+
 /// The documents of `text`, if every one is a mapping, a sequence or empty.
-pub fn parse_data(text: &Traced) -> Option<Vec<Tree<'_>>> {
+fn parse_data(text: &Traced) -> Option<Vec<Tree<'_>>> {
     let mut trees = Vec::new();
     for range in yaml::documents(text.as_str()) {
         let tree = Tree::parse(text, range).ok()?;
@@ -59,9 +105,14 @@ pub fn parse_data(text: &Traced) -> Option<Vec<Tree<'_>>> {
 }
 
 /// `depth` counts the layers of text that the document is embedded in.
-pub fn scan_tree(tree: &Tree, dialect: Dialect, depth: usize, sink: &mut Sink) {
+fn scan_tree(tree: &Tree, dialect: Dialect, depth: usize, sink: &mut Sink) {
     if let Some(root) = tree.root() {
-        schema::scan(root, dialect, depth, sink);
+        let embedded = |text: &Traced, dialect: Dialect, sink: &mut Sink| {
+            if is_worth_parsing(text.as_str()) {
+                scan_embedded(text, dialect, depth, sink);
+            }
+        };
+        schema::scan(root, dialect, &embedded, sink);
     }
     if let Some(limit) = tree.limit_reached() {
         sink.note_limit(limit);

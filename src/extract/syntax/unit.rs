@@ -5,17 +5,17 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{shell, variables};
 use crate::extract::candidate::Candidate;
-use crate::extract::heuristics::command;
+use crate::extract::lex::{shell, variables};
 use crate::extract::sink::Sink;
+use crate::extract::text::command;
 use crate::pattern;
 use crate::source::Traced;
 
 pub fn scan(text: &Traced, sink: &mut Sink) {
     static SETTING: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?m)^[ \t]*(Image|Environment|ExecStart|ExecStartPre)[ \t]*=[ \t]*[-@+!]*((?:\\\r?\n(?:[ \t]*[#;][^\n]*\n)*|[^\r\n])*)",
+            r"(?m)^[ \t]*(Image|ImageTag|Environment|ExecStart|ExecStartPre)[ \t]*=[ \t]*[-@+!]*((?:\\\r?\n(?:[ \t]*[#;][^\n]*\n)*|[^\r\n])*)",
         )
     });
     let settings = SETTING
@@ -37,13 +37,17 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
         if key == "Image" && !value.ends_with(".image") && !value.ends_with(".build") {
             let reference = value.strip_prefix("docker://").unwrap_or(value);
             sink.add(Candidate::certain(&text.part(reference)));
+        } else if key == "ImageTag" {
+            sink.note_built(text.part(value));
         } else if key.starts_with("Exec") {
             let lookup = |name: &str| Some(text.part(environment.get(name)?));
             let line = variables::expand(without_comments(&text.part(value)), &lookup);
-            command::scan_pulls(&line, sink);
             for words in shell::commands(line.as_str()) {
+                command::scan_pulls(&line, &words, sink);
                 if let [_, "-c" | "-ec" | "-lc", script, ..] = words[..] {
-                    command::scan_pulls(&line.part(shell::unquoted(script)), sink);
+                    for words in shell::commands(shell::unquoted(script)) {
+                        command::scan_pulls(&line, &words, sink);
+                    }
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! What an occurrence carries besides its text, and the bounds on hostile input.
+//! What a pin carries besides its text, and the bounds on hostile input.
 
 use super::{notes, scan_all};
 use crate::extract::{Number, PullPolicy};
@@ -10,7 +10,7 @@ fn columns_count_characters() {
         "a.yaml",
         "\u{feff}a: 1\r\nb: {é😀: 1, image: \"quay.io/a/web:v1\"}",
     )]);
-    let place = &scan.occurrences[0].place;
+    let place = &scan.pins[0].place;
     assert_eq!((place.line, place.column), (2, 20));
 }
 
@@ -36,7 +36,7 @@ fn unquoted_numbers_are_noticed() {
         ("Dockerfile", "ARG V=1.30\nFROM a/b:$V", None),
     ] {
         assert_eq!(
-            scan_all(&[(path, text)]).occurrences[0].number(),
+            scan_all(&[(path, text)]).pins[0].number(),
             expected.as_ref(),
             "{text}"
         );
@@ -48,11 +48,7 @@ fn pull_policies_are_written_or_defaulted() {
     let pod = "apiVersion: v1\nkind: Pod\ncontainers:\n- image: a/b:1\n- {image: a/b:2, imagePullPolicy: Always}\n";
     let values = "image: {repository: a/b, tag: v3, pullPolicy: IfNotPresent}";
     let scan = scan_all(&[("pod.yaml", pod), ("values.yaml", values)]);
-    let policies: Vec<_> = scan
-        .occurrences
-        .iter()
-        .map(|found| found.pull_policy)
-        .collect();
+    let policies: Vec<_> = scan.pins.iter().map(|found| found.pull_policy).collect();
     assert_eq!(
         policies,
         [PullPolicy::Defaulted, PullPolicy::Other, PullPolicy::Cached]
@@ -90,7 +86,7 @@ fn comments_cover_their_line_or_what_follows() {
         ),
     ] {
         let marks: Vec<_> = scan_all(&[(path, text)])
-            .occurrences
+            .pins
             .iter()
             .map(|found| found.mark)
             .collect();

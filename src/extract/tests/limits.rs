@@ -26,10 +26,10 @@ fn assert_unreadable(scan: &Scan, path: &str, limit: &str) {
 
 #[track_caller]
 fn assert_reason(scan: &Scan, limit: &str) {
-    let names_it = scan.occurrences.iter().any(
+    let names_it = scan.pins.iter().any(
         |found| matches!(found.resolution, Resolution::Unresolved(reason) if reason.contains(limit)),
     );
-    assert!(names_it, "{:?}", scan.occurrences);
+    assert!(names_it, "{:?}", scan.pins);
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn a_comment_covers_its_fence_past_any_number_of_other_comments() {
     let inner = "a: b # tagbuoy: live\n".repeat(300);
     let text = format!("<!-- tagbuoy: ignore -->\n```\n{inner}---\nimage: a/b:1\n```\n");
     let scan = scan_all(&[("a.md", text)]);
-    assert_eq!(scan.occurrences[0].mark, Some(Mark::Ignore));
+    assert_eq!(scan.pins[0].mark, Some(Mark::Ignore));
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn a_comment_reaches_over_any_gap() {
         "# and\n\n".repeat(300)
     );
     let scan = scan_all(&[("a.yaml", text)]);
-    assert_eq!(scan.occurrences[0].mark, Some(Mark::Ignore));
+    assert_eq!(scan.pins[0].mark, Some(Mark::Ignore));
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn a_command_is_read_at_any_length() {
         (format!("crane digest {longest}"), &longest),
     ] {
         let scan = scan_all(&[("a.md", format!("```sh\n{command}\n```\n"))]);
-        let found: Vec<_> = scan.occurrences.iter().map(|found| found.text()).collect();
+        let found: Vec<_> = scan.pins.iter().map(|found| found.text()).collect();
         assert_eq!(found, [expected]);
     }
 }

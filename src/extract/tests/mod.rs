@@ -28,12 +28,13 @@ fn scan_all(files: &[(&str, impl AsRef<[u8]>)]) -> Scan {
         .filter_map(|(path, bytes)| Document::new(path, bytes))
     {
         let Scan {
-            occurrences,
+            pins,
             findings,
-            ..
+            builds,
         } = scan(&document, &own);
-        all.occurrences.extend(occurrences);
+        all.pins.extend(pins);
         all.findings.extend(findings);
+        all.builds.extend(builds);
     }
     link(&mut all, &memory.list(&TreePath::root()), &memory, &own);
     all
@@ -41,8 +42,14 @@ fn scan_all(files: &[(&str, impl AsRef<[u8]>)]) -> Scan {
 
 /// What was found, in the notation of the tables.
 fn notes(scan: &Scan) -> Vec<String> {
-    let references = scan.occurrences.iter().map(|found| match found.resolution {
-        Resolution::Image(_) => (&found.place, found.text().to_owned()),
+    let references = scan.pins.iter().map(|found| match found.resolution {
+        Resolution::Image(_) | Resolution::Version(_) => {
+            let supply = found.supply.map(|supply| format!(" ({supply:?})"));
+            (
+                &found.place,
+                format!("{}{}", found.text(), supply.unwrap_or_default()),
+            )
+        }
         Resolution::Unresolved(_) => (&found.place, "unresolved".to_owned()),
         Resolution::Invalid(_) => (&found.place, "invalid".to_owned()),
     });

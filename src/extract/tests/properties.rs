@@ -21,7 +21,7 @@ const SPLINTERS: &[&str] = &[
 fn assert_spans(files: &[(&str, Vec<u8>)]) {
     let text_of =
         |path: &str| decode(&files.iter().find(|(name, _)| *name == path).unwrap().1).unwrap();
-    for found in scan_all(files).occurrences {
+    for found in scan_all(files).pins {
         for (piece, spot, _) in found.spelling.pieces() {
             assert_eq!(
                 text_of(spot.path.as_str()).get(spot.start..spot.end),

@@ -1,6 +1,6 @@
 //! Whether an own image is on its branch's line.
 
-use super::Verdict;
+use super::Answer;
 use crate::config::{OwnImage, SplitTag};
 use crate::finding::{Finding, Rule, Severity};
 use crate::image::{Channel, ImageRef, Version};
@@ -16,15 +16,15 @@ pub enum LineFinding {
 
 pub fn judge(
     image: &ImageRef,
-    verdict: &Verdict,
+    answer: &Answer,
     own: OwnImage,
     branch: BranchLine,
     catalog: &Catalog,
 ) -> Option<LineFinding> {
-    let failure = match compare(image, verdict, own, branch, catalog) {
+    let failure = match compare(image, answer, own, branch, catalog) {
         Ok(finding) => return finding,
         // The lookup has its own finding.
-        Err(_) if !verdict.exists() => return None,
+        Err(_) if !answer.exists() => return None,
         Err(failure) => failure,
     };
     let why = match &failure {
@@ -37,7 +37,7 @@ pub fn judge(
 
 fn compare(
     image: &ImageRef,
-    verdict: &Verdict,
+    answer: &Answer,
     own: OwnImage,
     branch: BranchLine,
     catalog: &Catalog,
@@ -75,7 +75,7 @@ fn compare(
             Version::first_of(line),
             own.component,
         );
-    if !verdict.exists() || named == line || is_ahead_on_default || is_leap {
+    if !answer.exists() || named == line || is_ahead_on_default || is_leap {
         return Ok(None);
     }
     let message = format!("`{tag}` names line {named}, but this branch has {line}");

@@ -1,17 +1,17 @@
 //! The rules that need no registry.
 
 use crate::config::Policy;
-use crate::extract::{Number, Occurrence, PullPolicy, Resolution, Role};
+use crate::extract::{Category, Number, Pin, PullPolicy, Resolution};
 use crate::finding::{Finding, Rule, Severity};
 use crate::image::{ImageRef, Repository, TagKind};
+use crate::judge::Verdict;
 use crate::plan::Inventory;
-use crate::plan::treatment::Treatment;
 use crate::text::nearest;
 
-pub fn findings(found: &Occurrence, treatment: Treatment, policy: &Policy) -> Vec<Finding> {
+pub fn findings(found: &Pin, verdict: Verdict, policy: &Policy) -> Vec<Finding> {
     let image = match &found.resolution {
         Resolution::Image(image) => image,
-        Resolution::Unresolved(_) => return Vec::new(),
+        Resolution::Unresolved(_) | Resolution::Version(_) => return Vec::new(),
         Resolution::Invalid(error) => {
             let message = format!("`{}` is not an image reference", found.text());
             return vec![
@@ -21,7 +21,7 @@ pub fn findings(found: &Occurrence, treatment: Treatment, policy: &Policy) -> Ve
     };
     let mut findings = Vec::new();
     findings.extend(found.number().map(numeric));
-    if !treatment.is_history() {
+    if !verdict.is_past() {
         findings.extend(moved(image, policy));
         findings.extend(stale_pull_policy(found, image, policy));
     }
@@ -53,13 +53,13 @@ fn moved(image: &ImageRef, policy: &Policy) -> Option<Finding> {
     Some(Finding::new(Rule::MovedRegistry, format!("`{old}` has moved")).with_help(help))
 }
 
-fn stale_pull_policy(found: &Occurrence, image: &ImageRef, policy: &Policy) -> Option<Finding> {
+fn stale_pull_policy(found: &Pin, image: &ImageRef, policy: &Policy) -> Option<Finding> {
     let how = match found.pull_policy {
         PullPolicy::Cached => "is",
         PullPolicy::Defaulted => "defaults to",
         _ => return None,
     };
-    if found.role != Role::Deploy || image.digest.is_some() {
+    if found.file.category != Category::Deploy || image.digest.is_some() {
         return None;
     }
     let own = policy.own(&image.repository)?;
@@ -80,19 +80,15 @@ fn stale_pull_policy(found: &Occurrence, image: &ImageRef, policy: &Policy) -> O
 
 /// A warning for each own image that no file names.
 pub fn unreferenced(inventories: &[Inventory], policy: &Policy) -> Vec<Finding> {
-    let occurrences = || {
-        inventories
-            .iter()
-            .flat_map(|inventory| &inventory.occurrences)
-    };
+    let pins = || inventories.iter().flat_map(|inventory| &inventory.pins);
     let mut findings = Vec::new();
     let sources = policy.images().filter(|image| image.mirror_of.is_none());
     for own in sources.map(|image| image.repository) {
-        if occurrences().any(|found| may_name(found, own)) {
+        if pins().any(|found| may_name(found, own)) {
             continue;
         }
-        let named = occurrences()
-            .filter_map(Occurrence::image)
+        let named = pins()
+            .filter_map(Pin::image)
             .map(|image| image.repository.as_str());
         let help = match nearest(own.as_str(), named) {
             Some(other) if is_alike(own, other) => format!("the files name `{other}`"),
@@ -108,7 +104,7 @@ pub fn unreferenced(inventories: &[Inventory], policy: &Policy) -> Vec<Finding> 
     findings
 }
 
-fn may_name(found: &Occurrence, own: &Repository) -> bool {
+fn may_name(found: &Pin, own: &Repository) -> bool {
     match found.image() {
         Some(image) => image.repository == *own,
         None => found.text().contains(own.last_segment()),

@@ -4,11 +4,10 @@ use serde::Serialize;
 
 use super::explain::Explainer;
 use crate::config::Policy;
-use crate::extract::{Artifact, Occurrence, Resolution};
+use crate::extract::ReferenceKind;
 use crate::finding::{Finding, Rule};
 use crate::image::{Digest, ImageRef, Line, Platform, Tag};
 use crate::plan::catalog::Catalog;
-use crate::plan::treatment::Treatment;
 use crate::plan::{Failure, Requirements, Snapshot, contents};
 
 /// Whether a reference can be pulled.
@@ -48,42 +47,17 @@ impl Status {
     }
 }
 
-/// All that was learned of one reference.
+/// What the registry said of one reference.
 #[derive(Clone, Debug, Default)]
-pub struct Verdict {
+pub struct Answer {
     pub status: Status,
-    /// Why it is unresolved or was not checked.
-    pub reason: Option<&'static str>,
     pub digest: Option<Digest>,
     pub platforms: Option<Vec<Platform>>,
     /// The release that a floating tag equals.
     pub release: Option<Tag>,
 }
 
-impl Verdict {
-    /// What is known without asking a registry.
-    pub fn unchecked(found: &Occurrence) -> Self {
-        match found.resolution {
-            Resolution::Image(_) => Self::default(),
-            Resolution::Unresolved(reason) => Self {
-                status: Status::Unresolved,
-                reason: Some(reason),
-                ..Self::default()
-            },
-            Resolution::Invalid(_) => Self {
-                reason: Some("not a valid reference"),
-                ..Self::default()
-            },
-        }
-    }
-
-    pub(super) fn ignored(treatment: Treatment) -> Self {
-        Self {
-            reason: treatment.why_unchecked(),
-            ..Self::default()
-        }
-    }
-
+impl Answer {
     pub(super) fn exists(&self) -> bool {
         self.digest.is_some()
     }
@@ -109,13 +83,13 @@ impl<'a> Lookup<'a> {
     }
 
     /// Adds what is wrong with the image to `findings`. `aim` is the line that a rewrite would give it.
-    pub fn verdict(
+    pub fn answer(
         &mut self,
         image: &ImageRef,
-        artifact: Artifact,
+        artifact: ReferenceKind,
         aim: Option<Line>,
         findings: &mut Vec<Finding>,
-    ) -> Verdict {
+    ) -> Answer {
         let drift = self.drift(image);
         let digest = match self.snapshot.digest(image) {
             Ok(digest) => digest,
@@ -130,9 +104,9 @@ impl<'a> Lookup<'a> {
                     Failure::Unknown(_) => Status::Unknown,
                 };
                 findings.push(finding);
-                return Verdict {
+                return Answer {
                     status,
-                    ..Verdict::default()
+                    ..Answer::default()
                 };
             }
         };
@@ -166,11 +140,11 @@ impl<'a> Lookup<'a> {
         } else {
             contents::platforms(self.snapshot, &image.repository, &digest).ok()
         };
-        Verdict {
+        Answer {
             status,
             digest: Some(digest),
             platforms,
-            ..Verdict::default()
+            ..Answer::default()
         }
     }
 

@@ -8,18 +8,18 @@ mod release;
 mod resolve;
 
 pub use lint::unreferenced;
-pub use lookup::{Status, Verdict};
+pub use lookup::{Answer, Status};
 pub use release::Pending;
 pub use resolve::resolve;
 
 use super::catalog::Catalog;
 use super::rewrite;
-use super::treatment::Treatment;
 use super::{Inventory, Requirements, Snapshot};
 use crate::config::{OwnImage, Policy};
-use crate::extract::{Artifact, Occurrence};
+use crate::extract::{Pin, ReferenceKind};
 use crate::finding::{Finding, Related, Rule};
 use crate::image::{Channel, ImageRef, Line};
+use crate::judge::Verdict;
 use crate::plan::tags::expect::Expected;
 use crate::plan::{BranchLine, Failure};
 use line::LineFinding;
@@ -37,6 +37,8 @@ pub struct Request {
 pub struct Plan {
     /// One for each reference, in their order.
     pub verdicts: Vec<Verdict>,
+    /// Likewise.
+    pub answers: Vec<Answer>,
     pub findings: Vec<Finding>,
 }
 
@@ -54,19 +56,21 @@ pub fn plan(
         catalog: &catalog,
         findings: Vec::new(),
     };
-    let mut verdicts = Vec::new();
+    let (mut answers, mut verdicts) = (Vec::new(), Vec::new());
     for inventory in inventories {
-        let line = match &request.expected {
-            Some(release) => Some(release.goal.version.line()),
-            None => inventory.revision.release_line(policy),
-        };
-        let treatments = Treatment::of_all(&inventory.occurrences, &policy.on_line(line));
-        for (found, treatment) in inventory.occurrences.iter().zip(treatments) {
-            verdicts.push(checker.check(found, treatment, inventory));
+        let expected = request
+            .expected
+            .as_ref()
+            .map(|release| release.goal.version.line());
+        let judged = inventory.verdicts(policy, expected);
+        for (found, verdict) in inventory.pins.iter().zip(&judged) {
+            answers.push(checker.check(found, *verdict, inventory));
         }
+        verdicts.extend(judged);
     }
     Plan {
         verdicts,
+        answers,
         findings: checker.findings,
     }
 }
@@ -80,32 +84,25 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn check(
-        &mut self,
-        found: &Occurrence,
-        treatment: Treatment,
-        inventory: &Inventory,
-    ) -> Verdict {
-        if !treatment.is_looked_up() {
-            return Verdict::ignored(treatment);
+    fn check(&mut self, found: &Pin, verdict: Verdict, inventory: &Inventory) -> Answer {
+        if verdict.spared_by().is_some() {
+            return Answer::default();
         }
         let own = found
             .image()
             .and_then(|image| self.policy.own(&image.repository));
-        let mut problems = lint::findings(found, treatment, self.policy);
-        let mut verdict = Verdict::unchecked(found);
+        let mut problems = lint::findings(found, verdict, self.policy);
+        let mut answer = Answer::default();
         let branch = match own {
-            Some(own) if treatment.is_live() => inventory.revision.line(own.component).ok(),
+            Some(own) if verdict.is_live() => inventory.revision.line(own.component).ok(),
             _ => None,
         };
         if let Some(image) = found.image() {
             let aim = own
                 .zip(branch)
                 .and_then(|(own, branch)| aim(image, own, branch, self.catalog));
-            verdict = self
-                .lookup
-                .verdict(image, found.artifact, aim, &mut problems);
-            let is_pending = verdict.status == Status::Missing
+            answer = self.lookup.answer(image, found.kind, aim, &mut problems);
+            let is_pending = answer.status == Status::Missing
                 && own
                     .or_else(|| self.released_with(found))
                     .is_some_and(|own| self.is_pending(image, own, inventory));
@@ -120,7 +117,7 @@ impl Checker<'_> {
             if let Some(release) = &self.request.expected
                 && component.is_some_and(|component| release.covers(component))
             {
-                if treatment.is_live() {
+                if verdict.is_live() {
                     problems.extend(release::wrong_version(
                         image,
                         release,
@@ -132,7 +129,7 @@ impl Checker<'_> {
                 && !is_pending
                 && let Some(branch) = branch
             {
-                match line::judge(image, &verdict, own, branch, self.catalog) {
+                match line::judge(image, &answer, own, branch, self.catalog) {
                     Some(LineFinding::AtReference(finding)) => problems.push(finding),
                     Some(LineFinding::OfBranch(finding)) => {
                         self.findings.push(finding.on(inventory.branch.as_ref()))
@@ -154,18 +151,18 @@ impl Checker<'_> {
                 finding = finding.and_help(&step);
             }
             self.findings.push(
-                treatment
+                verdict
                     .lower(finding)
                     .at(&found.place)
                     .on(inventory.branch.as_ref()),
             );
         }
-        verdict
+        answer
     }
 
     /// The own image that a chart or another artifact is published beside.
-    fn released_with(&self, found: &Occurrence) -> Option<OwnImage<'_>> {
-        if found.artifact == Artifact::Image {
+    fn released_with(&self, found: &Pin) -> Option<OwnImage<'_>> {
+        if found.kind == ReferenceKind::Image {
             return None;
         }
         let name = &found.image()?.repository;
@@ -197,7 +194,7 @@ fn aim(image: &ImageRef, own: OwnImage, branch: BranchLine, catalog: &Catalog) -
 
 /// How to put a reference to an own image right. `branch` is absent unless it is live.
 fn next_step(
-    found: &Occurrence,
+    found: &Pin,
     own: OwnImage,
     branch: Option<BranchLine>,
     catalog: &Catalog,

@@ -1,36 +1,43 @@
 //! A reference's digest and platforms, and the release that it equals.
 
-use super::Plan;
-use super::lookup::Lookup;
+use super::lookup::{Answer, Lookup};
 use crate::config::{Component, OwnImage, Policy, Style};
-use crate::extract::Artifact;
+use crate::extract::ReferenceKind;
+use crate::finding::Finding;
 use crate::image::{Digest, ImageRef, Release, TagKind};
 use crate::plan::catalog::Catalog;
 use crate::plan::rewrite;
 use crate::plan::{Failure, Requirements, Snapshot, contents};
+
+#[derive(Default)]
+pub struct Resolved {
+    /// One for each image, in their order.
+    pub answers: Vec<Answer>,
+    pub findings: Vec<Finding>,
+}
 
 pub fn resolve(
     images: &[ImageRef],
     requirements: &Requirements,
     policy: &Policy,
     snapshot: &Snapshot,
-) -> Plan {
+) -> Resolved {
     let catalog = Catalog::new(snapshot);
     let mut lookup = Lookup::new(requirements, policy, &catalog);
-    let mut plan = Plan::default();
+    let mut plan = Resolved::default();
     for image in images {
-        let mut verdict = lookup.verdict(image, Artifact::Image, None, &mut plan.findings);
-        if let Some(digest) = &verdict.digest {
+        let mut answer = lookup.answer(image, ReferenceKind::Image, None, &mut plan.findings);
+        if let Some(digest) = &answer.digest {
             match contents::platforms(snapshot, &image.repository, digest) {
-                Ok(platforms) => verdict.platforms = Some(platforms),
+                Ok(platforms) => answer.platforms = Some(platforms),
                 Err(failure) => plan.findings.push(failure.of_follow_up().finding(image)),
             }
             match equal_release(image, digest, policy, &catalog) {
-                Ok(release) => verdict.release = release.map(|release| release.tag),
+                Ok(release) => answer.release = release.map(|release| release.tag),
                 Err(failure) => plan.findings.push(failure.of_follow_up().finding(image)),
             }
         }
-        plan.verdicts.push(verdict);
+        plan.answers.push(answer);
     }
     plan
 }

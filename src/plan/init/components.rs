@@ -8,9 +8,9 @@ use regex::Regex;
 use super::branches::{BranchScheme, branch_scheme};
 use super::images::Image;
 use super::{Guess, Live};
+use crate::extract::versions::is_named_after;
 use crate::image::{Exact, Repository};
 use crate::pattern;
-use crate::plan::versions::charts::is_named_after;
 
 /// The git tags that share what stands before their version.
 #[derive(Clone, Default)]

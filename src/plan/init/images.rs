@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Guess, Live, Released};
-use crate::extract::{Kind, Role};
+use crate::extract::versions::is_named_after;
+use crate::extract::versions::{Chart, ProjectUrls};
+use crate::extract::{Category, FileKind};
 use crate::image::{Exact, ImageRef, Repository, VersionTag};
-use crate::plan::versions::charts::is_named_after;
-use crate::plan::versions::{Chart, Homes};
 use crate::source::{Document, TreePath, lines};
 
 /// What is known of a project before it has a config.
 pub struct Evidence<'a> {
-    pub homes: &'a Homes,
+    pub homes: &'a ProjectUrls,
     pub live: &'a [Live],
     /// What the files that are not live name, such as the manifests of earlier releases.
     pub past: &'a [&'a ImageRef],
@@ -38,8 +38,8 @@ pub fn is_build_file(path: &TreePath) -> bool {
         && ["build", "release", "publish", "push"]
             .iter()
             .any(|word| name.contains(word));
-    let is_pipeline =
-        Kind::of(path).role == Role::Script && (name.ends_with(".yml") || name.ends_with(".yaml"));
+    let is_pipeline = FileKind::by_path(path).category == Category::Script
+        && (name.ends_with(".yml") || name.ends_with(".yaml"));
     is_tool || is_script || is_pipeline || name.ends_with(".mk")
 }
 
@@ -333,7 +333,7 @@ impl Evidence<'_> {
     fn staging(&self, name: &Repository, staged: &[&Repository]) -> Option<Guess<Repository>> {
         let deploys = |live: &[Live], staging: &Repository| {
             live.iter()
-                .any(|live| live.role == Role::Deploy && live.image.repository == *staging)
+                .any(|live| live.category == Category::Deploy && live.image.repository == *staging)
         };
         let staging = staged
             .iter()

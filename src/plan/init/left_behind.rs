@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Guess, Live, path_pattern};
 use crate::config::Policy;
+use crate::extract::versions::whole;
 use crate::image::Exact;
-use crate::plan::versions::mention;
 use crate::source::TreePath;
 
 /// One release may forget a file. After this many, the project does not keep it current.
@@ -47,7 +47,7 @@ pub fn left_behind(
             continue;
         }
         // Its links or labels may still follow.
-        let names_current = |text: String| mention::whole(&text, current.as_str()).next().is_some();
+        let names_current = |text: String| whole(&text, current.as_str()).next().is_some();
         if !read(path).is_some_and(names_current) {
             files.push(Guess::new(
                 path_pattern(path),

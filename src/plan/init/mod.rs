@@ -14,9 +14,9 @@ pub use style::{kept_tags, style};
 pub use text::Draft;
 
 use crate::config::Policy;
-use crate::extract::{Artifact, Occurrence, Role};
+use crate::extract::{Category, Pin, ReferenceKind};
 use crate::image::{Exact, ImageRef};
-use crate::plan::treatment::Treatment;
+use crate::judge::{self};
 use crate::source::TreePath;
 
 /// A value for the config, with the reason for it.
@@ -39,26 +39,23 @@ impl<T> Guess<T> {
 pub struct Live {
     pub image: ImageRef,
     pub path: TreePath,
-    pub role: Role,
+    pub category: Category,
     /// The folder of the chart whose `appVersion` supplies its tag.
     pub chart: Option<TreePath>,
 }
 
 impl Live {
-    pub fn among(occurrences: &[Occurrence], policy: &Policy) -> Vec<Self> {
+    pub fn among(pins: &[Pin], policy: &Policy) -> Vec<Self> {
         let mut live = Vec::new();
-        for (found, treatment) in occurrences
-            .iter()
-            .zip(Treatment::of_all(occurrences, policy))
-        {
+        for (found, verdict) in pins.iter().zip(judge::all(pins, policy)) {
             if let Some(image) = found.image()
-                && treatment.is_live()
-                && found.artifact == Artifact::Image
+                && verdict.is_live()
+                && found.kind == ReferenceKind::Image
             {
                 live.push(Self {
                     image: image.clone(),
                     path: found.place.path.clone(),
-                    role: found.role,
+                    category: found.file.category,
                     chart: found.app_version().map(|place| place.path.folder()),
                 });
             }

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::extract::versions::{shape, whole};
 use crate::image::Exact;
-use crate::plan::versions::{mention, past};
 use crate::source::{TreePath, lines};
 
 /// Of the lines that name the version, this many in four must have followed it before.
@@ -31,9 +31,7 @@ impl Unmoved {
             .keys()
             .filter_map(|version| Exact::parse(version))
         {
-            if let Some(span) =
-                mention::whole(self.path.as_str(), &current.line().to_string()).next()
-            {
+            if let Some(span) = whole(self.path.as_str(), &current.line().to_string()).next() {
                 path.replace_range(span, &release.line().to_string());
                 break;
             }
@@ -65,7 +63,7 @@ pub fn guess(file: &Unmoved, earlier: &[Earlier]) -> Option<Guess<String>> {
             // A line that is still there was added to, as in a list of releases.
             for (_, line) in lines(&then.text).filter(|(_, line)| !standing.contains(line.trim())) {
                 if let Some(reason) = then.change.shown_by(line, version) {
-                    followed.entry(past::shape(line)).or_insert(reason);
+                    followed.entry(shape(line)).or_insert(reason);
                 }
             }
         }
@@ -86,7 +84,7 @@ pub fn guess(file: &Unmoved, earlier: &[Earlier]) -> Option<Guess<String>> {
 
 impl Change {
     fn shown_by(&self, line: &str, current: &str) -> Option<String> {
-        let names = |version: &Exact| mention::whole(line, version.as_str()).next().is_some();
+        let names = |version: &Exact| whole(line, version.as_str()).next().is_some();
         match self {
             Self::Released(versions) => {
                 let version = versions
@@ -111,14 +109,14 @@ fn names_kubernetes(line: &str) -> bool {
 
 /// A development tag stands where a version did.
 fn shape_naming(line: &str, version: &str) -> String {
-    past::shape(&line.replace(version, "0.0.0"))
+    shape(&line.replace(version, "0.0.0"))
 }
 
 /// The path from the root, with the numbers of the current line left open.
 fn pattern(path: &TreePath, version: &str) -> String {
     let mut pattern = path_pattern(path);
     if let Some(line) = Exact::parse(version).map(|version| version.line().to_string())
-        && let Some(span) = mention::whole(&pattern.clone(), &line).next()
+        && let Some(span) = whole(&pattern.clone(), &line).next()
     {
         pattern.replace_range(span, "{major}.{minor}");
     }

@@ -11,7 +11,7 @@ use similar::{DiffOp, TextDiff};
 use super::conflicts::touching;
 use super::{Change, Subject, merged_edits};
 use crate::config::Policy;
-use crate::extract::Occurrence;
+use crate::extract::Pin;
 use crate::image::{ImageRef, Layout, without_v};
 use crate::plan::{Failure, Snapshot};
 use crate::source::{Document, Edit, Spot, lines};
@@ -106,17 +106,17 @@ fn reference_around(word: &str, part: Range<usize>) -> &str {
 }
 
 /// Those of the `earlier` changes that are about other images than this run's, and still lead to one
-/// that exists. `occurrences` are those of the files as they are now.
+/// that exists. `pins` are those of the files as they are now.
 pub fn of_other_images(
     earlier: &[Change],
-    occurrences: &[&Occurrence],
+    pins: &[&Pin],
     policy: &Policy,
     snapshot: &Snapshot,
 ) -> Vec<Change> {
     let all = merged_edits(earlier.iter());
     let mut ours = BTreeSet::new();
     let mut theirs = Vec::new();
-    for found in occurrences {
+    for found in pins {
         let mut edits = touching(found, &all);
         edits.extend(
             all.iter()
@@ -181,7 +181,7 @@ fn without_stray_versions(changes: Vec<Change>, placed: &BTreeSet<Edit>) -> Vec<
     kept
 }
 
-fn is_decided_by(found: &Occurrence, policy: &Policy) -> bool {
+fn is_decided_by(found: &Pin, policy: &Policy) -> bool {
     let Some(ImageRef { repository, .. }) = found.image() else {
         return false;
     };
@@ -189,7 +189,7 @@ fn is_decided_by(found: &Occurrence, policy: &Policy) -> bool {
 }
 
 /// Whether `edit` is to a digest that belongs to `found` without being a part of it.
-fn is_digest_beside(found: &Occurrence, edit: &Edit) -> bool {
+fn is_digest_beside(found: &Pin, edit: &Edit) -> bool {
     let is_idle = found
         .idle_digest()
         .is_some_and(|idle| idle.spots().any(|spot| spot.overlaps(&edit.spot)));

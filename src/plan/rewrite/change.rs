@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::SkipReason;
-use crate::extract::Occurrence;
+use crate::extract::Pin;
 use crate::image::Digest;
 use crate::source::{Edit, Place};
 
@@ -33,7 +33,7 @@ pub enum Subject {
 }
 
 impl Change {
-    pub(super) fn new(found: &Occurrence, edits: Vec<Edit>, digest: Option<Digest>) -> Self {
+    pub(super) fn new(found: &Pin, edits: Vec<Edit>, digest: Option<Digest>) -> Self {
         let mut to = found.spelling.after(&edits);
         if let Some(edit) = edits
             .iter()
@@ -63,7 +63,7 @@ pub struct Left {
 }
 
 impl Left {
-    pub(super) fn new(found: &Occurrence, reason: SkipReason) -> Self {
+    pub(super) fn new(found: &Pin, reason: SkipReason) -> Self {
         Self {
             place: found.place.clone(),
             text: found.text().into(),

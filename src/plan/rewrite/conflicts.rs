@@ -5,17 +5,17 @@ use std::collections::{BTreeSet, HashMap};
 use super::Change;
 use super::skip::edits_left_out;
 use crate::config::Policy;
-use crate::extract::{Occurrence, Role};
+use crate::extract::Pin;
 use crate::finding::{Finding, Rule};
 use crate::image::ImageRef;
+use crate::judge::{Evidence, Verdict};
 use crate::plan::Snapshot;
-use crate::plan::treatment::{Reason, Treatment};
 use crate::source::{Edit, Place};
 
 /// Every reference that an edit could reach, and what is known of them.
 pub struct Scope<'a> {
-    pub occurrences: &'a [Occurrence],
-    pub treatments: &'a [Treatment],
+    pub pins: &'a [Pin],
+    pub verdicts: &'a [Verdict],
     /// Own images may come to name a release that is not pushed yet.
     pub is_preparing: bool,
     pub policy: &'a Policy,
@@ -40,10 +40,10 @@ pub fn find(edits: &[Edit], scope: &Scope) -> Vec<Conflict> {
     if !conflicts.is_empty() {
         return conflicts;
     }
-    for (found, treatment) in scope.occurrences.iter().zip(scope.treatments) {
+    for (found, verdict) in scope.pins.iter().zip(scope.verdicts) {
         let text = found.spelling.after(edits);
         if text != found.text()
-            && let Some(finding) = harm(found, *treatment, &text, scope)
+            && let Some(finding) = harm(found, *verdict, &text, scope)
         {
             let edits = touching(found, edits);
             if !edits.is_empty() {
@@ -58,9 +58,9 @@ pub fn find(edits: &[Edit], scope: &Scope) -> Vec<Conflict> {
 }
 
 /// The places of the keys of one map that `edits` would make equal.
-pub fn duplicate_keys<'a>(edits: &[Edit], occurrences: &'a [Occurrence]) -> BTreeSet<&'a Place> {
-    let mut keys: HashMap<_, Vec<&Occurrence>> = HashMap::new();
-    for found in occurrences.iter().filter(|found| is_key(found)) {
+pub fn duplicate_keys<'a>(edits: &[Edit], pins: &'a [Pin]) -> BTreeSet<&'a Place> {
+    let mut keys: HashMap<_, Vec<&Pin>> = HashMap::new();
+    for found in pins.iter().filter(|found| found.details().is_key) {
         keys.entry((&found.place.path, found.spelling.after(edits)))
             .or_default()
             .push(found);
@@ -76,20 +76,8 @@ pub fn duplicate_keys<'a>(edits: &[Edit], occurrences: &'a [Occurrence]) -> BTre
         .collect()
 }
 
-fn is_key(found: &Occurrence) -> bool {
-    let Place {
-        excerpt, underline, ..
-    } = &found.place;
-    let after = excerpt.get(underline.1..).unwrap_or_default();
-    let is_quoted = after.starts_with(['"', '\'']);
-    let after = after.trim_start_matches(['"', '\'', ' ']);
-    let is_assigned = is_quoted && after.starts_with('=');
-    (found.role != Role::Doc || is_quoted || excerpt.trim_start().starts_with(found.text()))
-        && (after.starts_with(':') || is_assigned)
-}
-
 /// Those of `edits`, which are sorted, that change how `found` reads.
-pub fn touching(found: &Occurrence, edits: &[Edit]) -> Vec<Edit> {
+pub fn touching(found: &Pin, edits: &[Edit]) -> Vec<Edit> {
     if found.spelling.after(edits) == found.text() {
         return Vec::new();
     }
@@ -118,14 +106,14 @@ fn collisions(edits: &[Edit]) -> Vec<Conflict> {
 }
 
 /// What is wrong with `found` coming to read `text`, if anything is.
-fn harm(found: &Occurrence, treatment: Treatment, text: &str, scope: &Scope) -> Option<Finding> {
-    if treatment.reason == Some(Reason::IgnoreComment) {
+fn harm(found: &Pin, verdict: Verdict, text: &str, scope: &Scope) -> Option<Finding> {
+    if verdict.spared_by() == Some(Evidence::IgnoreMarker) {
         return Some(refusal(format!(
             "an edit would also change `{}`, which a comment protects",
             found.text()
         )));
     }
-    if !treatment.is_looked_up() {
+    if verdict.spared_by().is_some() {
         return None;
     }
     let (Some(old), Ok(new)) = (found.image(), text.parse::<ImageRef>()) else {
@@ -136,7 +124,7 @@ fn harm(found: &Occurrence, treatment: Treatment, text: &str, scope: &Scope) -> 
     };
     // A test gets its image from the project's own build, under whatever name.
     let will_be_built =
-        scope.policy.is_ours(&new.repository) || treatment.reason == Some(Reason::TestTree);
+        scope.policy.is_ours(&new.repository) || verdict.held_by() == Some(Evidence::Test);
     if scope.is_preparing && new.digest.is_none() && will_be_built {
         return None;
     }

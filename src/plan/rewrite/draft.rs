@@ -2,21 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::bump::{Bump, Confidence};
 use super::conflicts::{self, Scope};
 use super::skip::Skip;
 use super::{Change, Left, Plan, Request, SkipReason, merged_edits};
 use crate::config::{Level, Policy};
-use crate::extract::{Occurrence, PullPolicy, Role};
+use crate::extract::{Category, Pin, PullPolicy};
 use crate::finding::{Finding, Rule};
 use crate::image::{Exact, Repository};
-use crate::plan::treatment::Treatment;
-use crate::plan::versions::{Bump, Reach};
+use crate::judge::Verdict;
 use crate::plan::{Goal, Snapshot};
 use crate::text::counted;
 
 /// A change that stands or falls with all the others of its image.
 pub struct Tentative<'a> {
-    pub found: &'a Occurrence,
+    pub found: &'a Pin,
     pub repository: &'a Repository,
     pub change: Change,
     /// The version that it names now, if that is an exact one.
@@ -38,13 +38,13 @@ pub struct Draft<'a> {
 impl<'a> Draft<'a> {
     pub fn new(
         request: &'a Request<'a>,
-        treatments: &'a [Treatment],
+        verdicts: &'a [Verdict],
         policy: &'a Policy,
         snapshot: &'a Snapshot,
     ) -> Self {
         let scope = Scope {
-            occurrences: &request.inventory.occurrences,
-            treatments,
+            pins: &request.inventory.pins,
+            verdicts,
             is_preparing: request.preparation.is_some(),
             policy,
             snapshot,
@@ -58,7 +58,7 @@ impl<'a> Draft<'a> {
         }
     }
 
-    pub fn add(&mut self, found: &'a Occurrence, outcome: Result<Option<Tentative<'a>>, Skip>) {
+    pub fn add(&mut self, found: &'a Pin, outcome: Result<Option<Tentative<'a>>, Skip>) {
         match outcome {
             Ok(change) => self.tentative.extend(change),
             Err(Skip::Left(reason)) => self.plan.left.push(Left::new(found, reason)),
@@ -81,7 +81,7 @@ impl<'a> Draft<'a> {
             self.tentative
                 .retain(|one| !self.blocked.contains(one.repository));
             let edits = merged_edits(self.tentative.iter().map(|one| &one.change));
-            let clashing = conflicts::duplicate_keys(&edits, self.scope.occurrences);
+            let clashing = conflicts::duplicate_keys(&edits, self.scope.pins);
             let before = self.tentative.len();
             for one in self
                 .tentative
@@ -125,8 +125,12 @@ impl<'a> Draft<'a> {
                 continue;
             }
             for edit in &one.change.edits {
-                let bump = Bump::new(old.as_str(), new, Reach::Within(edit.spot.path.clone()))
-                    .of(self.component_of(one));
+                let bump = Bump::new(
+                    old.as_str(),
+                    new,
+                    Confidence::Within(edit.spot.path.clone()),
+                )
+                .of(self.component_of(one));
                 let is_known = |known: &Bump| {
                     *known == bump
                         || (known.old == bump.old
@@ -157,7 +161,7 @@ impl<'a> Draft<'a> {
         let mut bumps = Vec::new();
         for ((component, old), targets) in moves.into_iter().rev() {
             if let [new] = Vec::from_iter(targets.into_values())[..] {
-                bumps.push(Bump::new(old.as_str(), new, Reach::Likely).of(component));
+                bumps.push(Bump::new(old.as_str(), new, Confidence::Likely).of(component));
             }
         }
         bumps
@@ -188,7 +192,7 @@ impl<'a> Draft<'a> {
         let is_cached = |one: &&Tentative| {
             one.is_floating
                 && !one.change.to.contains('@')
-                && one.found.role == Role::Deploy
+                && one.found.file.category == Category::Deploy
                 && matches!(
                     one.found.pull_policy,
                     PullPolicy::Cached | PullPolicy::Defaulted

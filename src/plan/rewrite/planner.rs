@@ -5,11 +5,11 @@ use super::skip::{self, Skip};
 use super::target::{self, Target};
 use super::{Change, Request, SkipReason, conflicts, prepare, spell};
 use crate::config::{OwnImage, Policy, Style};
-use crate::extract::{Artifact, Occurrence, OtherUse};
+use crate::extract::{OtherUse, Pin, ReferenceKind};
 use crate::finding::{Finding, Rule};
 use crate::image::{Digest, ImageRef, Repository};
+use crate::judge::Verdict;
 use crate::plan::catalog::Catalog;
-use crate::plan::treatment::Treatment;
 use crate::plan::{BranchLine, Goal};
 use crate::plan::{Failure, contents};
 use crate::source::Edit;
@@ -34,7 +34,7 @@ enum Aim<'a> {
 }
 
 impl Planner<'_> {
-    pub fn change<'o>(&self, found: &'o Occurrence, treatment: Treatment) -> Outcome<'o> {
+    pub fn change<'o>(&self, found: &'o Pin, verdict: Verdict) -> Outcome<'o> {
         let Some(image) = found.image() else {
             let mut own = self.policy.images();
             if own.any(|own| found.text().contains(own.repository.familiar())) {
@@ -61,14 +61,14 @@ impl Planner<'_> {
         if aim.is_none() && !is_moving {
             return Ok(None);
         }
-        if let Some(reason) = treatment.reason {
-            return Err(SkipReason::Treatment(reason).into());
+        if let Some(evidence) = verdict.held_by() {
+            return Err(SkipReason::Held(evidence).into());
         }
         self.aim(found, image, aim)
     }
 
     /// Puts a reference that is not live on the release that the live ones move to.
-    pub fn follow<'o>(&self, found: &'o Occurrence, release: &Goal) -> Outcome<'o> {
+    pub fn follow<'o>(&self, found: &'o Pin, release: &Goal) -> Outcome<'o> {
         match found.image() {
             Some(image) => self.aim(found, image, Some(Aim::Exactly(release))),
             None => Ok(None),
@@ -96,7 +96,7 @@ impl Planner<'_> {
         })
     }
 
-    fn aim<'o>(&self, found: &'o Occurrence, image: &'o ImageRef, aim: Option<Aim>) -> Outcome<'o> {
+    fn aim<'o>(&self, found: &'o Pin, image: &'o ImageRef, aim: Option<Aim>) -> Outcome<'o> {
         let name = self.final_name(&image.repository);
         let own = self.own(&image.repository, &name);
         let is_staged = self.policy.promoted(&image.repository).is_some();
@@ -144,7 +144,7 @@ impl Planner<'_> {
         let mut digest = None;
         let mut warning = None;
         if !wanted.is_pending {
-            let confirmed = self.confirm(&wanted.image, found.artifact)?;
+            let confirmed = self.confirm(&wanted.image, found.kind)?;
             if let Some(own) = own
                 && self.request.preparation.is_none()
             {
@@ -178,7 +178,7 @@ impl Planner<'_> {
 
     fn target(
         &self,
-        found: &Occurrence,
+        found: &Pin,
         image: &ImageRef,
         own: OwnImage,
         aim: Aim,
@@ -225,7 +225,7 @@ impl Planner<'_> {
         }
     }
 
-    fn require_writable(&self, found: &Occurrence, edits: &[Edit]) -> Result<(), SkipReason> {
+    fn require_writable(&self, found: &Pin, edits: &[Edit]) -> Result<(), SkipReason> {
         let Self {
             request, policy, ..
         } = self;
@@ -245,7 +245,7 @@ impl Planner<'_> {
     }
 
     /// The digest of `wanted`, if it may be written.
-    fn confirm(&self, wanted: &ImageRef, artifact: Artifact) -> Result<Digest, Skip> {
+    fn confirm(&self, wanted: &ImageRef, artifact: ReferenceKind) -> Result<Digest, Skip> {
         let name = ImageRef {
             digest: None,
             ..wanted.clone()
@@ -279,7 +279,7 @@ impl Planner<'_> {
 }
 
 /// Whether a digest would have to follow the tag in a variable that has other uses.
-pub fn takes_no_digest(found: &Occurrence) -> bool {
+pub fn takes_no_digest(found: &Pin) -> bool {
     found.other_use().is_some()
         && found.spare_digest().is_none()
         && found.image().is_some_and(|image| image.digest.is_none())

@@ -1,12 +1,12 @@
 //! What a reference to an own image should be for a release that may not be pushed yet.
 
+use super::bump::Bump;
 use super::skip::{Skip, SkipReason};
 use super::target::{Target, written_tag};
 use crate::config::{OwnImage, SplitTag, Style};
 use crate::finding::{Finding, Rule};
 use crate::image::{ImageRef, Repository, Variant, VersionTag, without_v};
 use crate::plan::catalog::Catalog;
-use crate::plan::versions::Bump;
 use crate::plan::{Failure, Goal, Standing};
 
 /// `bumps` say which versions give way to `goal` although they are ahead of it.

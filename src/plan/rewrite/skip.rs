@@ -4,8 +4,8 @@ use std::fmt::Display;
 
 use crate::finding::Finding;
 use crate::image::ImageRef;
+use crate::judge::Evidence;
 use crate::plan::Failure;
-use crate::plan::treatment::Reason;
 
 pub enum Skip {
     Left(SkipReason),
@@ -36,7 +36,7 @@ impl From<SkipReason> for Skip {
 /// Why a reference or a version is passed over on purpose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SkipReason {
-    Treatment(Reason),
+    Held(Evidence),
     Unresolved,
     KeptTag,
     UnknownSuffix,
@@ -52,11 +52,7 @@ pub enum SkipReason {
     FixedName,
     TagElsewhere,
     Workflow,
-    Unlisted,
-    OtherProject,
     SharedNumber,
-    Past,
-    LockFile,
     Pinned,
     NotPushed,
 }
@@ -64,23 +60,29 @@ pub enum SkipReason {
 impl SkipReason {
     /// Whether listing its file would move it, and that could be right.
     pub fn yields_to_version_files(self) -> bool {
-        match self {
-            Self::Treatment(reason) => matches!(
-                reason,
-                Reason::Script
-                    | Reason::TestTree
-                    | Reason::UpgradeGuide
-                    | Reason::VersionedPath
-                    | Reason::SeveralReleases
-            ),
-            _ => self == Self::Unlisted,
-        }
+        use Evidence::{
+            Catalogue, Script, SeveralInDoc, Source, Test, UnknownNumber, UpgradeGuide,
+            VersionedPath,
+        };
+        matches!(
+            self,
+            Self::Held(
+                Script
+                    | Source
+                    | Test
+                    | UpgradeGuide
+                    | VersionedPath
+                    | Catalogue
+                    | SeveralInDoc
+                    | UnknownNumber
+            )
+        )
     }
 
     /// Completes "left alone:".
     pub fn text(self) -> &'static str {
         match self {
-            Self::Treatment(reason) => reason.text(),
+            Self::Held(evidence) => evidence.text(),
             Self::Unresolved => "it is unresolved or invalid",
             Self::KeptTag => "`keep-tags` names this tag",
             Self::UnknownSuffix => "its suffix is not in `variants`",
@@ -94,15 +96,9 @@ impl SkipReason {
             Self::Staging => "staging names stay on the default branch",
             Self::DuplicateKey => "it would become a second key of the same name",
             Self::AppVersion => "a template derives the tag from `appVersion`; change that by hand",
-            Self::Unlisted => {
-                "the old version; if it should move, list the file in `version-files` or mark the line `tagbuoy: version`"
-            }
-            Self::OtherProject => "another project's equal number",
             Self::SharedNumber => {
                 "two components had this version; list the file under one of them"
             }
-            Self::Past => "the old version, in a table of versions or in words about the past",
-            Self::LockFile => "the old version, in a lock or module file",
             Self::Pinned => "the old version, with a digest or checksum beside it",
             Self::NotPushed => {
                 "the registry has not confirmed the new version of this chart or artifact"

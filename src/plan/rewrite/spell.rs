@@ -1,12 +1,12 @@
 //! The edits that make a reference read as another.
 
 use super::skip::{Skip, SkipReason};
-use crate::extract::Occurrence;
+use crate::extract::Pin;
 use crate::image::{ImageRef, Layout, Repository};
-use crate::source::{Edit, Form, Traced};
+use crate::source::{Edit, Traced};
 
 /// The edits that make `found`, which names `current`, read as `target`; none if it does already.
-pub fn edits(found: &Occurrence, current: &ImageRef, target: &ImageRef) -> Result<Vec<Edit>, Skip> {
+pub fn edits(found: &Pin, current: &ImageRef, target: &ImageRef) -> Result<Vec<Edit>, Skip> {
     let with_app_version = editable_app_version(found);
     let spelling = with_app_version.as_ref().unwrap_or(&found.spelling);
     let layout = Layout::of(spelling.as_str());
@@ -74,28 +74,9 @@ pub fn edits(found: &Occurrence, current: &ImageRef, target: &ImageRef) -> Resul
 }
 
 /// The spelling with its `appVersion` open to edits, if all of that goes into the tag.
-fn editable_app_version(found: &Occurrence) -> Option<Traced> {
-    let place = found.app_version()?;
-    let rest = place.excerpt.get(place.underline.1..)?;
-
-    let tag = Layout::of(found.text()).tag?;
-    let in_tag = found
-        .spelling
-        .origins(tag)
-        .filter(|(spot, _)| spot.path == place.path);
-    let is_whole = in_tag.count() == 1
-        && !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || ".-+".contains(c));
-    if !is_whole {
-        return None;
-    }
-    let is_unquoted = place
-        .excerpt
-        .get(..place.underline.0)?
-        .ends_with(char::is_whitespace);
-    Some(found.spelling.editable_in(
-        &place.path,
-        if is_unquoted { Form::Plain } else { Form::Text },
-    ))
+fn editable_app_version(found: &Pin) -> Option<Traced> {
+    let form = found.details().app_version_form?;
+    Some(found.spelling.editable_in(&found.app_version()?.path, form))
 }
 
 /// Changes as few leading segments as will do, since a host may have a key of its own.

@@ -3,7 +3,7 @@
 use super::survey::{Purpose, survey};
 use super::{FloatingTag, Lines, Progress, TagState};
 use crate::config::OwnImage;
-use crate::extract::Artifact;
+use crate::extract::ReferenceKind;
 use crate::finding::{Finding, Rule};
 use crate::image::{Digest, ImageRef, Manifest, Platform, Release, TagKind, without_v};
 use crate::plan::catalog::{Catalog, is_unvouched_leap};
@@ -125,7 +125,13 @@ fn verified_manifest(
         deep: true,
         platforms: request.platforms.to_vec(),
     };
-    let defect = contents::defect(snapshot, repository, digest, Artifact::Image, &requirements);
+    let defect = contents::defect(
+        snapshot,
+        repository,
+        digest,
+        ReferenceKind::Image,
+        &requirements,
+    );
     let new_platforms = contents::platforms_with_builds(snapshot, repository, digest);
     let old_platforms = match &tag.digest {
         Some(old) if !is_forced => contents::platforms_with_builds(snapshot, repository, old),

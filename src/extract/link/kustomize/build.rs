@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::Kustomization;
 use super::container::{self, Container, Containers, Resource};
 use super::patch::{Patcher, Target};
-use crate::extract::link::Loader;
+use crate::extract::files::Loader;
+use crate::extract::pin::Pin;
 use crate::extract::schema::kustomize::Override;
 use crate::source::{Document, Traced, TreePath};
 use crate::yaml::{self, Node, Tree};
@@ -28,6 +28,20 @@ pub enum BuildLimit {
     Depth,
     #[error("it and its bases have more than the limit of {MAX_FILES} resources")]
     Files,
+}
+
+/// A kustomization and the files that it reads, through all of its bases.
+#[derive(Debug, Default)]
+pub struct Kustomization {
+    pub file: TreePath,
+    pub is_component: bool,
+    /// Manifests, and the kustomization files of bases and components.
+    pub resources: Vec<TreePath>,
+    pub patches: Vec<TreePath>,
+    /// Those of its own `configMapGenerator`.
+    pub env_files: Vec<TreePath>,
+    /// What it takes unchanged from files that are not scanned.
+    pub(super) inherited: Vec<Pin>,
 }
 
 /// The kustomization file in `folder`.

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use crate::extract::PullPolicy;
 use crate::extract::candidate::Candidate;
-use crate::extract::heuristics::shape;
+use crate::extract::lex::shape;
+use crate::extract::pin::PullPolicy;
 use crate::extract::schema::kustomize::Override;
 use crate::image::Layout;
 use crate::source::{Spot, Traced};
@@ -64,7 +64,7 @@ impl Container {
             list: list.to_owned(),
             name: String::new(),
             pull_policy: PullPolicy::Defaulted,
-            is_symbolic: !name.contains('/') && !shape::is_official(name),
+            is_symbolic: shape::is_unknown_word(name),
             first_name: name.to_owned(),
             origin: image.first_spot().cloned(),
             overridden: None,

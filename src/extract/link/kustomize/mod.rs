@@ -7,34 +7,24 @@ mod patch;
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::{Changes, Loader};
 use crate::extract::candidate::Candidate;
+use crate::extract::changes::Changes;
+use crate::extract::classify::FileKind;
+use crate::extract::files::Loader;
+use crate::extract::pin::Pin;
+use crate::extract::read::partly_read;
 use crate::extract::schema::kustomize::Override;
-use crate::extract::{Occurrence, Role, partly_read};
 use crate::finding::{Finding, Rule};
 use crate::image::Layout;
 use crate::source::{Document, Spot, TreePath};
 use crate::yaml::{Node, Tree};
 
+pub use build::Kustomization;
 use build::{Bases, Build};
 use container::{Container, Containers};
 
-/// A kustomization and the files that it reads, through all of its bases.
-#[derive(Debug, Default)]
-pub struct Kustomization {
-    pub file: TreePath,
-    pub is_component: bool,
-    /// Manifests, and the kustomization files of bases and components.
-    pub resources: Vec<TreePath>,
-    pub patches: Vec<TreePath>,
-    /// Those of its own `configMapGenerator`.
-    pub env_files: Vec<TreePath>,
-    /// What it takes unchanged from files that are not scanned.
-    inherited: Vec<Occurrence>,
-}
-
 /// What the outermost of `kustomizations` inherit. One that another builds on may not be deployed as it is.
-pub(super) fn take_inherited(kustomizations: &mut [Kustomization]) -> Vec<Occurrence> {
+pub(super) fn take_inherited(kustomizations: &mut [Kustomization]) -> Vec<Pin> {
     if kustomizations.iter().all(|one| one.inherited.is_empty()) {
         return Vec::new();
     }
@@ -51,7 +41,7 @@ pub(super) fn take_inherited(kustomizations: &mut [Kustomization]) -> Vec<Occurr
 }
 
 /// What a kustomization makes a ConfigMap of is deployed, although other `.env` files serve scripts.
-pub(super) fn mark_env_files(occurrences: &mut [Occurrence], kustomizations: &[Kustomization]) {
+pub(super) fn mark_env_files(pins: &mut [Pin], kustomizations: &[Kustomization]) {
     let files: HashSet<&TreePath> = kustomizations
         .iter()
         .flat_map(|one| &one.env_files)
@@ -59,9 +49,9 @@ pub(super) fn mark_env_files(occurrences: &mut [Occurrence], kustomizations: &[K
     if files.is_empty() {
         return;
     }
-    for found in occurrences {
+    for found in pins {
         if files.contains(&found.place.path) {
-            found.role = Role::Deploy;
+            found.file = FileKind::deployed(&found.place.path);
         }
     }
 }
@@ -143,7 +133,7 @@ fn resolve(
 }
 
 /// The images that come as they are from a base that is not scanned.
-fn inherited(containers: &Containers, scanned: &[TreePath], loader: &Loader) -> Vec<Occurrence> {
+fn inherited(containers: &Containers, scanned: &[TreePath], loader: &Loader) -> Vec<Pin> {
     let is_elsewhere = |file: &TreePath| scanned.binary_search(file).is_err();
     let mut images = Vec::new();
     for container in containers {
@@ -251,8 +241,13 @@ impl Resolver<'_> {
         } else {
             return;
         };
-        if let Some(origin) = replaced {
-            self.changes.removed.insert(&origin);
+        match replaced {
+            // The new pin stands where the first pass had one.
+            Some(origin) if candidate.spelling.first_spot() == Some(&origin) => {
+                self.changes.removed.insert(&origin)
+            }
+            Some(origin) => self.changes.overridden.insert(&origin),
+            None => {}
         }
         self.add(candidate);
     }

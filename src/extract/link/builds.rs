@@ -1,0 +1,194 @@
+//! The one meaning of "built here".
+//!
+//! An image is built here if a build of that name gets to the place with no registry between:
+//!
+//! - The same file builds it, or the doc beside a sample does.
+//! - Skaffold swaps it for one of its artifacts.
+//! - Any file builds it under a name that is never published. Under another name a build says
+//!   nothing, since projects build what they publish.
+//! - It is on a host that ko uses for the local daemon.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use crate::extract::classify::{FileKind, Role, Syntax};
+use crate::extract::files::{Files, read_document};
+use crate::extract::lex::{shape, variables};
+use crate::extract::pin::{Build, Pin, Scan, Supply};
+use crate::image::{ImageRef, Repository};
+use crate::source::{Document, TreePath};
+use crate::yaml::{self, Node, Tree};
+
+const KO_HOSTS: [&str; 2] = ["ko.local", "kind.local"];
+
+/// `paths` are the scanned files, sorted.
+pub fn mark(scan: &mut Scan, paths: &[TreePath], files: &dyn Files, own: &[Repository]) {
+    scan.builds.extend(compose_builds(paths, files));
+    let mut builds: HashMap<&Repository, Vec<&Build>> = HashMap::new();
+    for build in &scan.builds {
+        builds
+            .entry(&build.image.repository)
+            .or_default()
+            .push(build);
+    }
+    let configs = skaffold_configs(scan, paths);
+    let configs = configs
+        .iter()
+        .filter_map(|config| read_document(files, config));
+    let artifacts: HashSet<String> = configs
+        .flat_map(|config| built_by_skaffold(&config))
+        .collect();
+
+    for pin in scan.pins.iter_mut().filter(|pin| pin.supply.is_none()) {
+        let Some(image) = pin.image() else { continue };
+        let of_name = builds.get(&image.repository).map_or(&[][..], Vec::as_slice);
+        if of_name.iter().any(|build| reaches(build, pin, image, own))
+            || (is_bare(pin) && artifacts.contains(pin.text()))
+            || KO_HOSTS.contains(&image.repository.host())
+        {
+            pin.supply = Some(Supply::Built);
+        }
+    }
+}
+
+/// Whether `build`, which is of the same repository as `image`, is what `pin` gets.
+fn reaches(build: &Build, pin: &Pin, image: &ImageRef, own: &[Repository]) -> bool {
+    let is_private = !own.contains(&image.repository) && shape::is_private_build(pin.text());
+    if is_private && shape::is_unpublishable(&image.repository) {
+        return true;
+    }
+    let path = &pin.place.path;
+    let is_its_guide = || {
+        pin.file.role == Role::Sample
+            && build.file.folder() == path.folder()
+            && FileKind::by_path(&build.file).is_doc()
+    };
+    build.image == image.pulled() && (is_private || build.file == *path || is_its_guide())
+}
+
+/// Compose merges the files of a folder and follows `extends`, so a service's `build` and its
+/// `image` may lie in two files.
+fn compose_builds(paths: &[TreePath], files: &dyn Files) -> Vec<Build> {
+    let mut builds = Vec::new();
+    for (folder, compose_files) in compose_files_by_folder(paths) {
+        let read = |file| read_document(files, file);
+        let mut documents: Vec<Document> = compose_files.iter().filter_map(read).collect();
+        let extended: BTreeSet<TreePath> = documents.iter().flat_map(extended_files).collect();
+        documents.extend(extended.difference(&compose_files).filter_map(read));
+        builds.extend(built_by_compose(&documents).into_iter().map(|image| Build {
+            image,
+            file: folder.clone(),
+        }));
+    }
+    builds
+}
+
+/// Each with its override file, which Compose reads even if it is not scanned.
+fn compose_files_by_folder(paths: &[TreePath]) -> BTreeMap<TreePath, BTreeSet<TreePath>> {
+    let mut folders: BTreeMap<TreePath, BTreeSet<TreePath>> = BTreeMap::new();
+    for file in paths {
+        if !file.name().contains("compose") || Syntax::of(file) != Syntax::Yaml {
+            continue;
+        }
+        let folder = file.folder();
+        let in_folder = folders.entry(folder.clone()).or_default();
+        in_folder.insert(file.clone());
+        if let Some((stem, extension)) = file.name().rsplit_once('.') {
+            in_folder.insert(folder.join(&format!("{stem}.override.{extension}")));
+        }
+    }
+    folders
+}
+
+fn built_by_compose(documents: &[Document]) -> Vec<ImageRef> {
+    let trees: Vec<Tree> = documents
+        .iter()
+        .filter_map(|document| Tree::parse_first(&document.text))
+        .collect();
+    let services: Vec<(Node, Node)> = trees
+        .iter()
+        .filter_map(Tree::root)
+        .flat_map(|root| root.pairs_under("services"))
+        .collect();
+    let built_services: HashSet<&str> = services
+        .iter()
+        .filter(|(_, service)| service.has("build"))
+        .filter_map(|(name, _)| name.str())
+        .collect();
+
+    let mut images = Vec::new();
+    for (name, service) in services {
+        let names = [name.str(), extended_service(service)];
+        if !names
+            .iter()
+            .flatten()
+            .any(|name| built_services.contains(name))
+        {
+            continue;
+        }
+        let Some(image) = service.get("image").and_then(Node::traced) else {
+            continue;
+        };
+        let image = variables::with_defaults(image).as_str().parse::<ImageRef>();
+        images.extend(image.map(|image| image.pulled()));
+    }
+    images
+}
+
+fn extended_files(document: &Document) -> Vec<TreePath> {
+    let tree = Tree::parse_first(&document.text);
+    let services = tree
+        .iter()
+        .filter_map(Tree::root)
+        .flat_map(|root| root.pairs_under("services"));
+    let files = services.filter_map(|(_, service)| service.at(&["extends", "file"])?.str());
+    files
+        .map(|file| document.path.folder().join(file))
+        .collect()
+}
+
+fn extended_service(service: Node<'_>) -> Option<&str> {
+    let extends = service.get("extends")?;
+    extends.get("service").unwrap_or(extends).str()
+}
+
+fn is_bare(found: &Pin) -> bool {
+    found.image().is_some_and(ImageRef::implies_latest)
+}
+
+/// Those that are scanned, and any that may lie above a bare name.
+fn skaffold_configs(scan: &Scan, paths: &[TreePath]) -> BTreeSet<TreePath> {
+    let mut folders = BTreeSet::new();
+    for found in scan.pins.iter().filter(|found| is_bare(found)) {
+        for folder in found.place.path.ancestors() {
+            let is_new = folders.insert(folder);
+            if !is_new {
+                break;
+            }
+        }
+    }
+    let above = folders.iter().map(|folder| folder.join("skaffold.yaml"));
+    let scanned = paths
+        .iter()
+        .filter(|file| file.name().starts_with("skaffold"));
+    above.chain(scanned.cloned()).collect()
+}
+
+fn built_by_skaffold(config: &Document) -> Vec<String> {
+    let mut images = Vec::new();
+    for range in yaml::documents(config.text.as_str()) {
+        let Ok(tree) = Tree::parse(&config.text, range) else {
+            continue;
+        };
+        let Some(root) = tree.root() else {
+            continue;
+        };
+        let sections = root.list("profiles").chain([root]);
+        for build in sections.filter_map(|section| section.get("build")) {
+            let names = build
+                .list("artifacts")
+                .filter_map(|artifact| artifact.text("image"));
+            images.extend(names.map(str::to_owned));
+        }
+    }
+    images
+}

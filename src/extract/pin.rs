@@ -1,0 +1,304 @@
+//! A place that names a version of something, and the facts that the readers found about it.
+
+use std::cmp::Ordering;
+use std::sync::LazyLock;
+
+use serde::Serialize;
+
+use super::classify::FileKind;
+use crate::finding::Finding;
+use crate::image::{ImageRef, NameError};
+use crate::source::{Form, Mark, Place, Spot, Traced, TreePath};
+
+/// What the text of a pin amounts to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Resolution {
+    Image(ImageRef),
+    /// Something outside the text decides it, for this reason.
+    Unresolved(&'static str),
+    /// It is surely meant as a reference, and is malformed.
+    Invalid(NameError),
+    /// A version outside any reference: a chart's, a link's, a label's, or a bare one.
+    Version(Box<Mention>),
+}
+
+/// What is known of a version outside any reference.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mention {
+    /// Where it is written, without its `v`.
+    pub number: Spot,
+    pub setting: Setting,
+    pub owner: Owner,
+    /// It means the same release as this other pin, as the name of a download means its URL's.
+    pub goes_with: Option<Spot>,
+    /// A digest or a checksum beside it holds for this version alone.
+    pub has_checksum: bool,
+    /// The quote to put around it, if YAML would read its successor as a number.
+    pub quote: Option<char>,
+}
+
+/// What a version sets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    /// `version` in a `Chart.yaml`.
+    ChartVersion,
+    /// `appVersion` there.
+    AppVersion,
+    /// The version of a chart that is installed or depended on.
+    ChartPin,
+    /// What `git clone` or `git checkout` gets.
+    Checkout,
+    /// The name of a file that an earlier command fetched.
+    Download,
+    Link,
+    /// A Kubernetes label, or a badge.
+    Label,
+    /// Nothing that a reader knows.
+    Bare,
+}
+
+/// Whose version it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    Project,
+    Stranger,
+    Unknown,
+}
+
+/// Whether a node that already has the tag asks the registry again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PullPolicy {
+    /// `Always`, or not known.
+    #[default]
+    Other,
+    /// `IfNotPresent`, written.
+    Cached,
+    /// A Kubernetes container with no policy, which caches any tag but `latest`.
+    Defaulted,
+    Never,
+}
+
+impl PullPolicy {
+    pub(super) fn written(policy: &str) -> Self {
+        match policy {
+            "IfNotPresent" => Self::Cached,
+            "Never" => Self::Never,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// What a reference must lead to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ReferenceKind {
+    /// A container image.
+    #[default]
+    Image,
+    /// A Helm chart.
+    Chart,
+    /// Anything else that a registry holds, such as a Flux source or a Tekton bundle.
+    Artifact,
+}
+
+/// How an image gets to a place without a registry, or why it never has to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Supply {
+    /// The project builds it. `link::builds` alone decides that.
+    Built,
+    /// Compose pulls it, and builds it if that fails.
+    BuiltIfMissing,
+    /// An overlay or a parent chart elsewhere replaces it.
+    Replaced,
+    /// The kustomization in its own folder replaces it, so it is never deployed as it is written.
+    Overridden,
+}
+
+/// An image that the project builds.
+#[derive(Clone, Debug)]
+pub struct Build {
+    pub image: ImageRef,
+    /// The file that says so.
+    pub file: TreePath,
+}
+
+/// The references in some files, and what kept any of them from being read in full.
+#[derive(Clone, Debug, Default)]
+pub struct Scan {
+    pub pins: Vec<Pin>,
+    pub findings: Vec<Finding>,
+    pub builds: Vec<Build>,
+}
+
+/// What else is made from the variable that holds a tag. A later one allows fewer edits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum OtherUse {
+    /// A name or a label, which cannot hold a digest.
+    Name,
+    /// It needs an exact release too.
+    Url,
+    /// Another project's image, which was not resolved and so cannot be verified.
+    Image,
+}
+
+/// An unquoted tag that YAML reads as a number.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Number {
+    pub written: String,
+    /// `None` where the reader refuses a number, as kustomize does.
+    pub read_back: Option<String>,
+}
+
+/// One place that names a version of something: an image, a chart, an artifact, a link, a label.
+///
+/// `place` is only where it is reported. Its parts may be written on other lines and in other
+/// files, and be shared with other pins, so an edit goes through `spelling`, and can change
+/// more pins than this one.
+#[derive(Clone, Debug)]
+pub struct Pin {
+    /// The whole reference, put together from wherever its parts are written.
+    pub spelling: Traced,
+    pub resolution: Resolution,
+    pub place: Place,
+    /// What the file that holds it is.
+    pub file: FileKind,
+    /// What a marker comment on any of its lines says.
+    pub mark: Option<Mark>,
+    pub pull_policy: PullPolicy,
+    /// The parts lie under separate keys, so a tag cannot be appended to the name.
+    pub is_split: bool,
+    /// A kustomization selects this by name, so renaming it would undo that override.
+    pub is_selected: bool,
+    pub supply: Option<Supply>,
+    pub kind: ReferenceKind,
+    /// Where the name is written. A chart or an overlay that replaces this finds it by that.
+    pub subject: Option<Spot>,
+    pub details: Option<Box<Details>>,
+}
+
+/// What few pins have, kept apart so that large scans stay small.
+#[derive(Clone, Debug, Default)]
+pub struct Details {
+    pub number: Option<Number>,
+    /// The inside of an empty `digest: ""`.
+    pub spare_digest: Option<Spot>,
+    /// A digest beside the tag that the chart is not using now, and that must not be left behind.
+    pub idle_digest: Option<Traced>,
+    /// The `appVersion` that supplies the tag.
+    pub app_version: Option<Place>,
+    /// How that may be replaced. `None` unless all of it goes into the tag.
+    pub app_version_form: Option<Form>,
+    /// Known for own images alone.
+    pub other_use: Option<OtherUse>,
+    /// Its file shows it as one of several releases.
+    pub is_in_catalogue: bool,
+    /// Its sentence, or its row of a table, is true of that version alone.
+    pub is_dated: bool,
+    /// It is a key of a map.
+    pub is_key: bool,
+    /// It lies outside the files that are read, and one of those deploys it.
+    pub is_inherited: bool,
+}
+
+impl Pin {
+    /// A pin of which nothing more is known.
+    pub fn new(spelling: Traced, resolution: Resolution, place: Place, file: FileKind) -> Self {
+        Self {
+            spelling,
+            resolution,
+            place,
+            file,
+            mark: None,
+            pull_policy: PullPolicy::Other,
+            is_split: false,
+            is_selected: false,
+            supply: None,
+            kind: ReferenceKind::Image,
+            subject: None,
+            details: None,
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        self.spelling.as_str()
+    }
+
+    pub fn image(&self) -> Option<&ImageRef> {
+        match &self.resolution {
+            Resolution::Image(image) => Some(image),
+            _ => None,
+        }
+    }
+
+    pub fn mention(&self) -> Option<&Mention> {
+        match &self.resolution {
+            Resolution::Version(mention) => Some(mention),
+            _ => None,
+        }
+    }
+
+    /// Its tag, if it names an image and has one.
+    pub fn tag(&self) -> Option<&str> {
+        Some(self.image()?.tag.as_ref()?.as_str())
+    }
+
+    pub fn details(&self) -> &Details {
+        static NONE: LazyLock<Details> = LazyLock::new(Details::default);
+        self.details.as_deref().unwrap_or(&NONE)
+    }
+
+    pub fn details_mut(&mut self) -> &mut Details {
+        self.details.get_or_insert_default()
+    }
+
+    pub fn number(&self) -> Option<&Number> {
+        self.details.as_ref()?.number.as_ref()
+    }
+
+    pub fn spare_digest(&self) -> Option<&Spot> {
+        self.details.as_ref()?.spare_digest.as_ref()
+    }
+
+    pub fn idle_digest(&self) -> Option<&Traced> {
+        self.details.as_ref()?.idle_digest.as_ref()
+    }
+
+    pub fn app_version(&self) -> Option<&Place> {
+        self.details.as_ref()?.app_version.as_ref()
+    }
+
+    pub fn other_use(&self) -> Option<OtherUse> {
+        self.details.as_ref()?.other_use
+    }
+
+    /// Whether its tag must name an exact release, as `appVersion` and a part of a URL must.
+    pub fn needs_release(&self) -> bool {
+        self.app_version().is_some() || self.other_use() >= Some(OtherUse::Url)
+    }
+
+    /// A reference that only a renderer's output shows, reported at `place` in its source.
+    pub fn rendered_at(self, place: &Place) -> Self {
+        Self {
+            spelling: self.text().into(),
+            place: place.clone(),
+            file: FileKind::deployed(&place.path),
+            subject: None,
+            details: None,
+            ..self
+        }
+    }
+}
+
+/// Orders by place, and keeps one of those that say the same in the same place.
+pub fn sort_and_merge(pins: &mut Vec<Pin>) {
+    pins.sort_by(by_place_and_text);
+    pins.dedup_by(|later, kept| by_place_and_text(later, kept).is_eq());
+}
+
+fn by_place_and_text(a: &Pin, b: &Pin) -> Ordering {
+    Ord::cmp(&a.place.path, &b.place.path)
+        .then(a.place.line.cmp(&b.place.line))
+        .then(a.place.column.cmp(&b.place.column))
+        .then_with(|| a.text().cmp(b.text()))
+}

@@ -1,0 +1,121 @@
+//! What a script, a Makefile or a CI step pulls.
+//!
+//! A script is a program, so a variable counts only if it spells out an image that the script does
+//! not push.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{command, writes};
+use crate::extract::candidate::{Candidate, Confidence};
+use crate::extract::lex::{shape, shell, variables};
+use crate::extract::sink::Sink;
+use crate::image::Layout;
+use crate::pattern;
+use crate::source::Traced;
+use crate::words::WORDS;
+
+/// A line with none of these neither pulls nor builds, so it is not cut into words.
+const VERBS: [&str; 11] = [
+    "run ",
+    "pull ",
+    "create ",
+    "--image",
+    "oci://",
+    "build",
+    "bud ",
+    "push",
+    "tag ",
+    "--destination",
+    "image ",
+];
+
+pub fn scan(text: &Traced, sink: &mut Sink) {
+    static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?m)^[ \t]*(?:(?:export|readonly|local|override|declare(?: -[a-zA-Z]+)?)[ \t]+)*",
+            r"([A-Za-z_][A-Za-z0-9_.-]*)[ \t]*[:?]{0,2}=[ \t]*([^\s#;]*)",
+        ))
+    });
+    static COMMAND: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(?:\\\r?\n|[^\n])+"));
+    let mut values: HashMap<&str, Traced> = HashMap::new();
+    let mut assigned = Vec::new();
+    for parts in ASSIGNMENT.captures_iter(text.as_str()) {
+        let (_, [name, written]) = parts.extract();
+        let value = expand(text.part(shell::unquoted(written)), &values);
+        // Which of two settings holds depends on how the script runs.
+        let is_settled = values
+            .get(name)
+            .is_none_or(|known| known.as_str() == value.as_str());
+        values.insert(
+            name,
+            if is_settled {
+                value.clone()
+            } else {
+                "$".into()
+            },
+        );
+        assigned.push((name, value));
+    }
+    let mut pushed = HashSet::new();
+    let mut found = Sink::new(sink.own, sink.category);
+    let lines = COMMAND.find_iter(text.as_str()).map(|line| line.as_str());
+    for line in lines.filter(|line| VERBS.iter().any(|verb| line.contains(verb))) {
+        let line = expand(text.part(line), &values);
+        for words in shell::commands(line.as_str()) {
+            pushed.extend(writes::targets(&words).into_iter().map(name_of));
+            command::note_builds(&line, &words, &mut found);
+            command::scan_pulls(&line, &words, &mut found);
+        }
+    }
+    sink.built.append(&mut found.built);
+    // The words of a program are read less surely than a doc's, so one that is no name was misread.
+    sink.extend(
+        found
+            .into_candidates()
+            .into_iter()
+            .map(|candidate| Candidate {
+                confidence: Confidence::Possible,
+                ..candidate
+            }),
+    );
+    for (name, value) in &assigned {
+        if is_image_variable(name, value.as_str()) && !pushed.contains(&name_of(value.as_str())) {
+            sink.add_unclaimed(Candidate::possible(value));
+        }
+    }
+}
+
+fn name_of(reference: &str) -> String {
+    reference[Layout::of(reference).name].to_owned()
+}
+
+/// Whether a variable of a script or a pipeline holds an image that is pulled, going by its name and value.
+pub fn is_image_variable(name: &str, value: &str) -> bool {
+    let has_shape = (shape::names_an_image(name) && shape::is_unmistakable(value))
+        || (shape::has_registry(value) && shape::is_fully_qualified(value));
+    // Kubebuilder's Makefiles push to `IMG`.
+    let is_target = || {
+        WORDS.target_name.has(name)
+            || name.eq_ignore_ascii_case("img")
+            || shape::has_scratch_tag(value)
+    };
+    has_shape && !is_target() && !WORDS.credential_name.has(name)
+}
+
+/// Fills in the shell's `${NAME}` and make's `$(NAME)`.
+fn expand(text: Traced, values: &HashMap<&str, Traced>) -> Traced {
+    static OF_MAKE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\(([A-Za-z0-9_.-]+)\)"));
+    let lookup = |name: &str| {
+        // A value that is computed, or is several words, is no part of a reference.
+        values
+            .get(name)
+            .filter(|value| {
+                !value.as_str().contains(['$', ' ', '"', '\'', '`']) && !value.is_empty()
+            })
+            .cloned()
+    };
+    variables::expand(variables::substitute(&text, &OF_MAKE, &lookup), &lookup)
+}
