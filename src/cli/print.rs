@@ -8,7 +8,7 @@ use anstream::{AutoStream, ColorChoice};
 
 use crate::output::{Detail, Format, Screen, github};
 use crate::report::Report;
-use crate::text::{printable_lines, without_userinfo};
+use crate::text::{masked, printable_lines};
 use crate::variable;
 
 const WIDTH: usize = 80;
@@ -82,5 +82,5 @@ pub fn error(message: &str, format: Format) {
 
 /// `message` with no password and no escape code.
 pub fn inert(message: &str) -> String {
-    printable_lines(&without_userinfo(message))
+    printable_lines(&masked(message))
 }

@@ -8,10 +8,11 @@ use crate::git::GitError;
 use crate::image::NameError;
 use crate::preflight::ProfileError;
 use crate::registry::CaFileError;
+use crate::text::masked;
 
 /// A command could not run, and changed nothing. The message names the cause and the next step.
 #[derive(Debug, thiserror::Error)]
-#[error(transparent)]
+#[error("{}", masked(&.0.to_string()))]
 pub struct Error(Box<Cause>);
 
 impl Error {

@@ -13,6 +13,8 @@ mod rate;
 mod resolve;
 mod variants;
 
+use std::ops::Range;
+
 pub use branches::NamedLine;
 pub use component::{Component, OwnImage, SplitTag};
 pub use endpoint::{Endpoint, EndpointError};
@@ -22,7 +24,7 @@ pub use patterns::PathPatterns;
 pub use policy::Policy;
 
 use crate::source::Document;
-use crate::text::{nearest, without_userinfo};
+use crate::text::nearest;
 pub use rate::Rate;
 
 use branches::BranchPattern;
@@ -34,12 +36,12 @@ pub const FILE_NAME: &str = "tagbuoy.toml";
 pub enum ConfigError {
     #[error("{path} is not a text file; save it as UTF-8")]
     Binary { path: String },
-    #[error("{path}:{line}: {message}\n  {line} | {excerpt}")]
+    /// The line is not quoted: an unknown key may be a `password`, and the file may be no config.
+    #[error("{path}:{line}: {message}")]
     Invalid {
         path: String,
         line: usize,
         message: String,
-        excerpt: String,
     },
 }
 
@@ -48,14 +50,10 @@ pub fn parse(path: &str, bytes: &[u8]) -> Result<Policy, ConfigError> {
     let Some(document) = Document::new(&FILE_NAME.into(), bytes) else {
         return Err(ConfigError::Binary { path: path.into() });
     };
-    let invalid = |span, message| {
-        let place = document.place(span);
-        ConfigError::Invalid {
-            path: path.into(),
-            line: place.line,
-            message,
-            excerpt: without_userinfo(&place.excerpt),
-        }
+    let invalid = |span: Range<usize>, message| ConfigError::Invalid {
+        path: path.into(),
+        line: document.line_of(span.start),
+        message,
     };
     let file = toml::from_str(document.text.as_str()).map_err(|error| {
         invalid(

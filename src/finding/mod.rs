@@ -6,6 +6,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use crate::source::Place;
+use crate::text::masked;
 pub use rule::{Rule, Severity};
 
 /// A problem that a command found.
@@ -83,7 +84,7 @@ impl Finding {
         Self {
             rule,
             severity: rule.severity(),
-            message: message.into(),
+            message: masked(&message.into()),
             help: None,
             image: None,
             place: None,
@@ -97,7 +98,7 @@ impl Finding {
 
     pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
         Self {
-            help: Some(help.into()),
+            help: Some(masked(&help.into())),
             ..self
         }
     }
@@ -115,7 +116,7 @@ impl Finding {
 
     pub(crate) fn about(self, image: &impl Display) -> Self {
         Self {
-            image: Some(image.to_string()),
+            image: Some(masked(&image.to_string())),
             ..self
         }
     }

@@ -249,6 +249,7 @@ impl Client {
         if let Some(token) = &self.location.token {
             message = message.replace(token, "***");
         }
+        let message: String = message.chars().take(MAX_MESSAGE_CHARS).collect();
         let asked_wait = limit_wait(status, &headers, &message);
         if asked_wait.is_none() && !status.is_server_error() {
             return Err(AttemptError::Final(refusal(
@@ -288,7 +289,7 @@ fn message_of(error: &Value) -> String {
         .chain(items("message"))
         .chain(items("errors").map(|detail| &detail["message"]));
     let parts: Vec<&str> = parts.filter_map(Value::as_str).collect();
-    parts.join(": ").chars().take(MAX_MESSAGE_CHARS).collect()
+    parts.join(": ")
 }
 
 /// How long to wait, if the answer is a rate limit.

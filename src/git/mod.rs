@@ -14,7 +14,7 @@ pub use commit::Commit;
 pub use objects::{CommitTree, ObjectReader};
 pub use refs::{Head, KnownRefs, Refs};
 
-use crate::text::without_userinfo;
+use crate::text::masked;
 
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {
@@ -31,7 +31,7 @@ impl GitError {
         let one_line = said.split_whitespace().collect::<Vec<_>>().join(" ");
         Self::Failed {
             verb: verb.to_owned(),
-            said: without_userinfo(&one_line),
+            said: masked(&one_line),
         }
     }
 }

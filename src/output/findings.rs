@@ -6,10 +6,10 @@ use annotate_snippets::{Annotation, AnnotationKind, Level, Origin, Renderer, Sni
 
 use super::groups::{self, Group};
 use super::{Detail, Screen};
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Rule, Severity};
 use crate::report::Report;
 use crate::source::Place;
-use crate::text::{counted, printable};
+use crate::text::{counted, masked_with_span, printable};
 
 const UNLIMITED_WIDTH: usize = 1000;
 /// The width of `   = help: `, with room for a long line number.
@@ -116,6 +116,11 @@ fn block<'a>(report: &Report, group: &Group<'a>, screen: Screen) -> Block<'a> {
         (Some(place), _) if place.excerpt.is_empty() => {
             block = block.element(Origin::path(path(place)))
         }
+        // The line that breaks the syntax can be any line, such as a password with a stray quote.
+        (Some(place), _) if finding.rule == Rule::InvalidYaml => {
+            let origin = Origin::path(path(place)).line(place.line);
+            block = block.element(origin.char_column(place.column))
+        }
         (Some(place), _) => {
             block = block.element(snippet(place, path(place), AnnotationKind::Primary, None))
         }
@@ -151,10 +156,10 @@ fn snippet<'a>(
     kind: AnnotationKind,
     label: Option<&'a str>,
 ) -> Snippet<'a, Annotation<'a>> {
-    let printed_offset =
-        |offset: usize| printable(place.excerpt.get(..offset).unwrap_or_default()).len();
-    let span = printed_offset(place.underline.0)..printed_offset(place.underline.1);
-    Snippet::source(printable(&place.excerpt))
+    let (excerpt, span) = masked_with_span(&place.excerpt, place.underline.0..place.underline.1);
+    let printed_offset = |offset: usize| printable(excerpt.get(..offset).unwrap_or_default()).len();
+    let span = printed_offset(span.start)..printed_offset(span.end);
+    Snippet::source(printable(&excerpt))
         .line_start(place.line)
         .path(path)
         .annotation(kind.span(span).label(label))

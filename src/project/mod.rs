@@ -16,6 +16,7 @@ use crate::image::Repository;
 use crate::plan::tags::LineChoice;
 use crate::registry::{DEFAULT_CONCURRENCY, Endpoints, Http, Settings};
 use crate::report::{Diagnostics, Outcome, Report, Setting};
+use crate::text::masked;
 
 /// A folder with its config and registry connections, on which commands run.
 ///
@@ -280,12 +281,27 @@ impl Project {
             folder: &self.checkout.folder,
             strict: self.options.strict,
         };
-        Report::new(outcome, diagnostics, &setting)
+        let mut report = Report::new(outcome, diagnostics, &setting);
+        mask_rows(&mut report);
+        report
     }
 }
 
-/// The config at `path`, which must exist if the user has `named` it.
-/// An error quotes the config, so a contributor's link must not lead to some other file.
+/// Masks the logins and tokens in rows that quote a file. Findings and diffs mask their own.
+fn mask_rows(report: &mut Report) {
+    let rows = &mut report.rows;
+    let references = rows.references.iter_mut().map(|row| &mut row.text);
+    let left = rows.left.iter_mut().map(|row| &mut row.text);
+    let edits = rows
+        .edits
+        .iter_mut()
+        .flat_map(|row| [&mut row.from, &mut row.to]);
+    for text in references.chain(left).chain(edits).chain(&mut report.notes) {
+        *text = masked(text);
+    }
+}
+
+/// Refuses a config that links out of the project, since an error may quote one of its values.
 fn require_in_tree(config: &Path, root: &Path) -> Result<(), Cause> {
     let Ok(target) = config.canonicalize() else {
         return Ok(());
@@ -302,6 +318,7 @@ fn require_in_tree(config: &Path, root: &Path) -> Result<(), Cause> {
     )))
 }
 
+/// Reads the config at `path`, which must exist if the user has `named` it.
 fn read_config(path: &Path, named: Option<&Path>) -> Result<Policy, Cause> {
     let shown = named.unwrap_or(Path::new(config::FILE_NAME));
     match std::fs::read(path) {

@@ -8,6 +8,7 @@ use super::request::Request;
 use super::transport::Transport;
 use super::{Client, LookupError};
 use crate::image::{ImageRef, is_loopback};
+use crate::text::secrets;
 
 const MAX_DOWNLOAD_MIB: usize = 64;
 
@@ -37,25 +38,32 @@ impl Client {
 
     /// The file at `url`. `token` goes to that origin alone, and never to an endpoint in its place.
     pub async fn download(&self, url: &Url, token: Option<&str>) -> Result<Vec<u8>, LookupError> {
-        let route = self.settings.endpoints.route(url.authority())?;
+        let (endpoints, host) = (&self.settings.endpoints, url.authority());
+        let route = endpoints.route(host)?;
+        let transport = Transport::new(&route, &self.settings);
+        let in_query = secrets(url.as_str());
+        for range in &in_query {
+            transport.secrets.add(&url.as_str()[range.clone()]);
+        }
         let mut request = Request::new(Method::GET, url.clone(), "application/octet-stream");
         request.max_response_mib = MAX_DOWNLOAD_MIB;
-        match token {
-            Some(token) => {
-                request.authorization = HeaderValue::from_str(&format!("Bearer {token}")).ok()
+        if let Some(token) = token {
+            transport.secrets.add(token);
+            request.authorization = HeaderValue::from_str(&format!("Bearer {token}")).ok();
+        } else if !is_loopback(host) && endpoints.has_endpoint(host) {
+            // A contributor can change the config, and so must not get the token of a signed URL.
+            if !in_query.is_empty() && !endpoints.is_on_command_line(host) {
+                return Err(LookupError::Unavailable(
+                    "its query may hold a token, which is not sent to an endpoint of the config; \
+                     name the endpoint with --endpoint"
+                        .into(),
+                ));
             }
-            None if !is_loopback(url.authority())
-                && self.settings.endpoints.has_endpoint(url.authority()) =>
-            {
-                request.url = route.api.clone();
-                request.url.set_path(url.path());
-                request.url.set_query(url.query());
-            }
-            None => {}
+            request.url = route.api.clone();
+            request.url.set_path(url.path());
+            request.url.set_query(url.query());
         }
-        let response = Transport::new(&route, &self.settings)
-            .send(url.path(), &request)
-            .await?;
+        let response = transport.send(url.path(), &request).await?;
         if response.status != StatusCode::OK {
             return Err(LookupError::Unavailable(format!(
                 "{} answered {}",

@@ -104,6 +104,10 @@ impl Endpoints {
         self.endpoint_for(host).is_some()
     }
 
+    pub fn is_on_command_line(&self, host: &str) -> bool {
+        self.from_command_line.contains_key(host) || self.from_command_line.contains_key(EVERY_HOST)
+    }
+
     /// The command line wins over the config, its `*` included.
     fn endpoint_for(&self, host: &str) -> Option<&Url> {
         [&self.from_command_line, &self.from_config]

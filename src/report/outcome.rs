@@ -257,16 +257,17 @@ impl Rows {
     }
 }
 
+/// The diff has no context lines, since any file may hold a secret beside a version.
 fn diff(file: &NewFile, branch: Option<String>) -> Diff {
     let before = decode(&file.before).unwrap_or_default();
     let after = decode(&file.after).unwrap_or_default();
     let hunks = TextDiff::from_lines(&before, &after)
         .unified_diff()
-        .context_radius(2)
+        .context_radius(0)
         .to_string();
     Diff {
         path: file.path.to_string(),
         branch,
-        hunks,
+        hunks: crate::text::masked(&hunks),
     }
 }

@@ -4,6 +4,8 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use crate::text::masked;
+
 #[derive(Debug, thiserror::Error)]
 pub enum RenderError {
     #[error("{0} is not installed")]
@@ -56,9 +58,14 @@ fn run(program: &'static str, verb: &str, folder: &Path) -> Result<Vec<u8>, Rend
     let said = String::from_utf8_lossy(&output.stderr);
     let error_line = said.lines().find(|line| line.starts_with("Error"));
     let line = error_line.or(said.lines().next()).unwrap_or_default();
-    let message = crate::text::without_userinfo(line)
+    // Go prints lists and maps in brackets, and kustomize quotes a Secret's values that way.
+    let end = line.find(['[', '{']).unwrap_or(line.len());
+    let mut message: String = masked(&line[..end])
         .chars()
         .take(MAX_MESSAGE_CHARS)
         .collect();
+    if end < line.len() {
+        message += &format!("… (`{program} {verb}` shows the rest)");
+    }
     Err(RenderError::Failed(program, message))
 }

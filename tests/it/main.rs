@@ -9,6 +9,7 @@ mod files;
 mod formats;
 mod gate;
 mod layers;
+mod leaks;
 mod library;
 mod preflight;
 mod preparing;

@@ -7,7 +7,7 @@ use crate::forge::{PullRequest, PullState};
 use crate::git::Commit;
 use crate::image::{Digest, Line};
 use crate::plan::rewrite::{Change, Subject};
-use crate::text::{code_span, counted};
+use crate::text::{code_span, counted, masked};
 
 const TREE_TRAILER: &str = "Tagbuoy-Tree: ";
 const BASE_TRAILER: &str = "Tagbuoy-Base: ";
@@ -159,7 +159,7 @@ fn body(markers: String, changes: &[Change]) -> String {
     for (index, change) in changes.iter().enumerate() {
         let place = format!("{}:{}", change.site.path, change.site.line);
         let digest = change.digest.as_ref().map_or("", Digest::as_str);
-        let cells = [&place, &change.from, &change.to, digest].map(code_span);
+        let cells = [&place, &masked(&change.from), &masked(&change.to), digest].map(code_span);
         let row = format!("| {} |\n", cells.join(" | "));
         if body.len() + row.len() > MAX_BODY_BYTES {
             body += &format!("\nThe diff has {} more.\n", changes.len() - index);

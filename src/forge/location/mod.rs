@@ -25,7 +25,7 @@ pub enum LocationError {
         "the remote is on {0}; pass --forge gitlab or --forge gitea, or for a GitHub Enterprise Server set GITHUB_SERVER_URL"
     )]
     OtherHost(String),
-    #[error("{0} is not an https:// URL")]
+    #[error("{0} is not an https:// URL, or holds a login")]
     Url(&'static str),
 }
 
@@ -255,7 +255,7 @@ fn owner_and_name(path: &str) -> Option<String> {
 fn secure(address: &str, source: &'static str) -> Result<Url, LocationError> {
     let url = Url::parse(address)
         .ok()
-        .filter(|url| url.password().is_none() && net::is_secure(url));
+        .filter(|url| net::is_secure(url) && !url.authority().contains('@'));
     url.ok_or(LocationError::Url(source))
 }
 

@@ -24,7 +24,8 @@ impl<'a> Remote<'a> {
             .split(':')
             .next()
             .filter(|host| !host.is_empty())?;
-        let path = path.trim_matches('/');
+        // A query may hold a token.
+        let path = path.split('?').next()?.trim_matches('/');
         Some(Self {
             url,
             authority,
