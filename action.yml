@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: The command and its flags, such as `check`, `audit` or `release --pr`.
+    description: The command, then its flags, such as `check`, `audit` or `release --pr`.
     default: check
   paths:
     description: Files and folders to read, one a line or separated by spaces. The default is everything.

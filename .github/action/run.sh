@@ -25,13 +25,15 @@ add_words() {
 
 arguments=()
 add_words command "${INPUT_COMMAND:-check}"
+command=${arguments[0]:-}
 arguments+=(--format github)
-add_lines --image= "$(tr ', \t' '[\n*]' <<<"${INPUT_IMAGES:-}")"
+# A workflow may give every step the same inputs, and tagbuoy refuses a flag that its command has no use for.
+[[ $command == preflight ]] || add_lines --image= "$(tr ', \t' '[\n*]' <<<"${INPUT_IMAGES:-}")"
 add_lines --config= "${INPUT_CONFIG:-}"
 add_lines --since= "${INPUT_SINCE:-}"
 # A misspelt "true" must not turn a rehearsal into a release.
 case ${INPUT_DRY_RUN:-false} in
-  true | True | TRUE) arguments+=(--dry-run) ;;
+  true | True | TRUE) [[ $command =~ ^(list|check|resolve|audit|preflight)$ ]] || arguments+=(--dry-run) ;;
   false | False | FALSE) ;;
   *) fail "The input 'dry-run' must be true or false." ;;
 esac

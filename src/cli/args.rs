@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::flags::{
-    AllBranches, AsBranch, Cluster, Components, Deep, DefaultBranch, DryRun, Expectation, Flags,
-    ForceTag, Images, Inputs, Lines, Location, OneBranch, Output, Platforms, Registries, Remote,
-    Since, Strict, TagStyle, Verbose,
+    DryRun, Endpoints, Expectation, FloatingTags, Gate, Global, Inputs, OwnImages, PROJECT,
+    Platforms, RUN, Remote, Requirements, Strict, TagStyle,
 };
+use crate::forge::ForgeKind;
 use crate::output::{Detail, Format};
 use crate::project::Options;
 
@@ -27,19 +27,23 @@ Examples:
 
 Exit codes: 0 fine, 1 an error or a refused change, 2 bad usage or config,
 3 something could not be verified.")]
-pub struct Cli {
+struct Cli {
+    #[command(flatten)]
+    endpoints: Endpoints,
+    #[command(flatten)]
+    global: Global,
     #[command(subcommand)]
-    pub command: Command,
+    command: Command,
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+enum Command {
     /// List every image reference with its place
     #[command(after_help = "\
 Examples:
   tagbuoy list
   tagbuoy list --all-branches --format json deploy/")]
-    List(Offline<ListArgs>),
+    List(ListArgs),
     /// Check that each image can be pulled and is on this branch's line
     #[command(after_help = "\
 Examples:
@@ -48,49 +52,49 @@ Examples:
   tagbuoy check --all-branches --anonymous
   tagbuoy check --expect v1.34.12 --wait 10m
   helm template . | tagbuoy check -")]
-    Check(Online<CheckArgs>),
+    Check(CheckArgs),
     /// Show a reference's digest and platforms, and the release it equals
     #[command(after_help = "\
 Examples:
   tagbuoy resolve ghcr.io/acme/ccm:v1.34")]
-    Resolve(Online<ResolveArgs>),
+    Resolve(ResolveArgs),
     /// Show the state of each floating tag
     #[command(after_help = "\
 Examples:
   tagbuoy audit
   tagbuoy audit ghcr.io/acme/ccm --all-lines")]
-    Audit(Online<AuditArgs>),
+    Audit(AuditArgs),
     /// Create and advance floating tags
     #[command(after_help = "\
 Examples:
   tagbuoy publish --dry-run
   tagbuoy publish --image ghcr.io/acme/ccm --line 1.34")]
-    Publish(Online<PublishArgs>),
+    Publish(PublishArgs),
     /// Point own images at this branch's line, or at a new release
     #[command(after_help = "\
 Examples:
   tagbuoy rewrite --dry-run
   tagbuoy rewrite --to v1.34.12
   tagbuoy rewrite --branch release-v1.34 --style patch deploy/")]
-    Rewrite(Online<RewriteArgs>),
+    Rewrite(RewriteArgs),
     /// Publish, then rewrite every release branch and the default branch
     #[command(after_help = "\
 Examples:
   tagbuoy release --dry-run
   tagbuoy release --pr --expect v1.34.12 --wait 10m")]
-    Release(Online<ReleaseArgs>),
+    Release(ReleaseArgs),
     /// Check that workloads can be scheduled on a fresh cluster
     #[command(after_help = "\
 Examples:
   tagbuoy preflight deploy/
   tagbuoy preflight --profile kubeadm --profile hosted --kubernetes 1.34")]
-    Preflight(Offline<PreflightArgs>),
+    Preflight(PreflightArgs),
     /// Write a config drawn from the repository
     #[command(after_help = "\
 Examples:
   tagbuoy init
   tagbuoy init --image ghcr.io/acme/ccm")]
-    Init(Offline<InitArgs>),
+    Init(InitArgs),
     /// Print shell completions
     #[command(after_help = "Examples:\n  source <(tagbuoy completions bash)")]
     Completions {
@@ -99,26 +103,7 @@ Examples:
     },
 }
 
-// A command with no requests worth logging.
-#[derive(Args)]
-pub struct Offline<A: Args> {
-    #[command(flatten)]
-    own: A,
-    #[command(flatten)]
-    output: Output,
-}
-
-#[derive(Args)]
-pub struct Online<A: Args> {
-    #[command(flatten)]
-    own: A,
-    #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    verbose: Verbose,
-}
-
-/// A command with its arguments. Its flags are in the [`Options`] beside it.
+/// A command with its positional arguments. Its flags are in [`Invocation::options`].
 pub enum Task {
     List(Vec<PathBuf>),
     Check(Vec<PathBuf>),
@@ -128,109 +113,82 @@ pub enum Task {
     Rewrite(Vec<PathBuf>),
     Release,
     Preflight(Vec<PathBuf>),
-    /// With the file to write, if one is named.
+    /// Holds the file to write, if `--config` names one.
     Init(Option<PathBuf>),
 }
 
 /// What the command line asks for.
-pub enum Request {
-    Run(Box<Run>),
+pub enum Parsed {
+    Run(Box<Invocation>),
     Completions(clap_complete::Shell),
 }
 
-pub struct Run {
+pub struct Invocation {
     pub task: Task,
     pub options: Options,
     pub format: Format,
     pub detail: Detail,
 }
 
-impl Command {
-    pub fn into_request(self) -> Request {
-        match self {
-            Self::List(args) => args.request(),
-            Self::Check(args) => args.request(),
-            Self::Resolve(args) => args.request(),
-            Self::Audit(args) => args.request(),
-            Self::Publish(args) => args.request(),
-            Self::Rewrite(args) => args.request(),
-            Self::Release(args) => args.request(),
-            Self::Preflight(args) => args.request(),
-            Self::Init(args) => args.request(),
-            Self::Completions { shell } => Request::Completions(shell),
-        }
-    }
+/// The whole command line, for parsing and for completions.
+pub fn grammar() -> clap::Command {
+    Cli::command().mut_subcommands(Endpoints::augment_args)
 }
 
-pub trait CommandArgs: Args {
-    fn into_task(self, options: &mut Options) -> Task;
-}
-
-impl<A: CommandArgs> Offline<A> {
-    fn request(self) -> Request {
-        request(self.own, &self.output, false)
-    }
-}
-
-impl<A: CommandArgs> Online<A> {
-    fn request(self) -> Request {
-        request(self.own, &self.output, self.verbose.verbose)
-    }
-}
-
-fn request(args: impl CommandArgs, output: &Output, verbose: bool) -> Request {
+/// Parses this process's arguments.
+pub fn parse() -> Result<Parsed, clap::Error> {
+    let matches = grammar().try_get_matches()?;
+    let cli = Cli::from_arg_matches(&matches)?;
+    let (format, detail) = (cli.global.format, cli.global.detail());
     let mut options = Options::default();
-    let task = args.into_task(&mut options);
-    Request::Run(Box::new(Run {
+    cli.global.apply(&mut options);
+    options.endpoints = cli.endpoints.endpoints;
+    if let Some((_, of_command)) = matches.subcommand() {
+        let after_command = Endpoints::from_arg_matches(of_command)?;
+        options.endpoints.extend(after_command.endpoints);
+    }
+    let task = match cli.command {
+        Command::List(args) => args.into_task(&mut options),
+        Command::Check(args) => args.into_task(&mut options),
+        Command::Resolve(args) => args.into_task(&mut options),
+        Command::Audit(args) => args.into_task(&mut options),
+        Command::Publish(args) => args.into_task(&mut options),
+        Command::Rewrite(args) => args.into_task(&mut options),
+        Command::Release(args) => args.into_task(&mut options),
+        Command::Preflight(args) => args.into_task(&mut options),
+        Command::Init(args) => args.into_task(&mut options),
+        Command::Completions { shell } => return Ok(Parsed::Completions(shell)),
+    };
+    Ok(Parsed::Run(Box::new(Invocation {
         task,
         options,
-        format: output.format,
-        detail: match (verbose, output.quiet) {
-            (true, _) => Detail::Full,
-            (false, true) => Detail::Quiet,
-            (false, false) => Detail::Normal,
-        },
-    }))
+        format,
+        detail,
+    })))
 }
 
 #[derive(Args)]
-pub struct ListArgs {
+struct ListArgs {
+    #[command(flatten)]
+    images: OwnImages,
     #[command(flatten)]
     inputs: Inputs,
-    #[command(flatten)]
-    location: Location,
-    #[command(flatten)]
-    images: Images,
-    #[command(flatten)]
-    components: Components,
-    #[command(flatten)]
-    all_branches: AllBranches,
-    #[command(flatten)]
-    remote: Remote,
-    #[command(flatten)]
-    default_branch: DefaultBranch,
-    #[command(flatten)]
-    registries: Registries,
     #[command(flatten)]
     strict: Strict,
 }
 
-impl CommandArgs for ListArgs {
+impl ListArgs {
     fn into_task(self, options: &mut Options) -> Task {
-        self.location.apply(options);
         self.images.apply(options);
-        self.components.apply(options);
-        self.all_branches.apply(options);
-        self.remote.apply(options);
-        self.default_branch.apply(options);
-        self.registries.apply(options);
-        self.strict.apply(options);
+        options.strict = self.strict.strict;
         Task::List(self.inputs.into_paths(options))
     }
 }
 
 #[derive(Args)]
-pub struct CheckArgs {
+struct CheckArgs {
+    #[command(flatten)]
+    images: OwnImages,
     #[command(flatten)]
     inputs: Inputs,
     /// Accept own images at this unpushed version, or at the `next`
@@ -239,185 +197,98 @@ pub struct CheckArgs {
     #[command(flatten)]
     expectation: Expectation,
     #[command(flatten)]
-    since: Since,
+    gate: Gate,
     #[command(flatten)]
-    cluster: Cluster,
-    #[command(flatten)]
-    location: Location,
-    #[command(flatten)]
-    images: Images,
-    #[command(flatten)]
-    components: Components,
-    #[command(flatten)]
-    as_branch: AsBranch,
-    #[command(flatten)]
-    all_branches: AllBranches,
-    #[command(flatten)]
-    remote: Remote,
-    #[command(flatten)]
-    default_branch: DefaultBranch,
-    #[command(flatten)]
-    registries: Registries,
-    #[command(flatten)]
-    deep: Deep,
-    #[command(flatten)]
-    platforms: Platforms,
+    requirements: Requirements,
     #[command(flatten)]
     strict: Strict,
 }
 
-impl CommandArgs for CheckArgs {
+impl CheckArgs {
     fn into_task(self, options: &mut Options) -> Task {
-        self.since.apply(options);
-        self.cluster.apply(options);
-        self.location.apply(options);
         self.images.apply(options);
-        self.components.apply(options);
-        self.as_branch.apply(options);
-        self.all_branches.apply(options);
-        self.remote.apply(options);
-        self.default_branch.apply(options);
-        self.registries.apply(options);
-        self.deep.apply(options);
-        self.platforms.apply(options);
-        self.strict.apply(options);
-        self.expectation.apply(options);
         options.pending = self.pending;
+        self.expectation.apply(options);
+        self.gate.apply(options);
+        self.requirements.apply(options);
+        options.strict = self.strict.strict;
         Task::Check(self.inputs.into_paths(options))
     }
 }
 
 #[derive(Args)]
-pub struct ResolveArgs {
+struct ResolveArgs {
     /// Image references
     #[arg(required = true, value_name = "REF")]
     references: Vec<String>,
     #[command(flatten)]
-    location: Location,
+    images: OwnImages,
     #[command(flatten)]
-    images: Images,
-    #[command(flatten)]
-    components: Components,
-    #[command(flatten)]
-    registries: Registries,
-    #[command(flatten)]
-    deep: Deep,
-    #[command(flatten)]
-    platforms: Platforms,
+    requirements: Requirements,
     #[command(flatten)]
     strict: Strict,
 }
 
-impl CommandArgs for ResolveArgs {
+impl ResolveArgs {
     fn into_task(self, options: &mut Options) -> Task {
-        self.location.apply(options);
         self.images.apply(options);
-        self.components.apply(options);
-        self.registries.apply(options);
-        self.deep.apply(options);
-        self.platforms.apply(options);
-        self.strict.apply(options);
+        self.requirements.apply(options);
+        options.strict = self.strict.strict;
         Task::Resolve(self.references)
     }
 }
 
 #[derive(Args)]
-pub struct AuditArgs {
+struct AuditArgs {
     /// Repositories, in place of the own images
     #[arg(value_name = "IMAGE")]
     repositories: Vec<String>,
     #[command(flatten)]
-    location: Location,
-    #[command(flatten)]
-    images: Images,
-    #[command(flatten)]
-    components: Components,
-    #[command(flatten)]
-    lines: Lines,
-    #[command(flatten)]
-    one_branch: OneBranch,
-    #[command(flatten)]
-    remote: Remote,
-    #[command(flatten)]
-    default_branch: DefaultBranch,
-    #[command(flatten)]
-    tag_style: TagStyle,
-    #[command(flatten)]
-    registries: Registries,
+    tags: FloatingTags,
     #[command(flatten)]
     strict: Strict,
 }
 
-impl CommandArgs for AuditArgs {
+impl AuditArgs {
     fn into_task(self, options: &mut Options) -> Task {
-        self.location.apply(options);
-        self.images.apply(options);
-        self.components.apply(options);
-        self.lines.apply(options);
-        self.one_branch.apply(options);
-        self.remote.apply(options);
-        self.default_branch.apply(options);
-        self.tag_style.apply(options);
-        self.registries.apply(options);
-        self.strict.apply(options);
+        self.tags.apply(options);
+        options.strict = self.strict.strict;
         Task::Audit(self.repositories)
     }
 }
 
 #[derive(Args)]
-pub struct PublishArgs {
+struct PublishArgs {
     #[command(flatten)]
     expectation: Expectation,
     #[command(flatten)]
-    location: Location,
-    #[command(flatten)]
-    images: Images,
-    #[command(flatten)]
-    components: Components,
-    #[command(flatten)]
-    lines: Lines,
-    #[command(flatten)]
-    one_branch: OneBranch,
-    #[command(flatten)]
-    remote: Remote,
-    #[command(flatten)]
-    default_branch: DefaultBranch,
-    #[command(flatten)]
-    tag_style: TagStyle,
-    #[command(flatten)]
-    registries: Registries,
+    tags: FloatingTags,
     #[command(flatten)]
     platforms: Platforms,
     #[command(flatten)]
     dry_run: DryRun,
-    #[command(flatten)]
-    force: ForceTag,
+    /// Move TAG, or that of --line, though it diverged or would lose a platform
+    #[arg(long, value_name = "TAG", help_heading = RUN)]
+    force: Option<Option<String>>,
     #[command(flatten)]
     strict: Strict,
 }
 
-impl CommandArgs for PublishArgs {
+impl PublishArgs {
     fn into_task(self, options: &mut Options) -> Task {
         self.expectation.apply(options);
-        self.location.apply(options);
-        self.images.apply(options);
-        self.components.apply(options);
-        self.lines.apply(options);
-        self.one_branch.apply(options);
-        self.remote.apply(options);
-        self.default_branch.apply(options);
-        self.tag_style.apply(options);
-        self.registries.apply(options);
-        self.platforms.apply(options);
-        self.dry_run.apply(options);
-        self.force.apply(options);
-        self.strict.apply(options);
+        self.tags.apply(options);
+        options.platforms = self.platforms.platforms;
+        options.dry_run = self.dry_run.dry_run;
+        options.force = self.force.is_some();
+        options.force_tag = self.force.flatten();
+        options.strict = self.strict.strict;
         Task::Publish
     }
 }
 
 #[derive(Args)]
-pub struct RewriteArgs {
+struct RewriteArgs {
     /// Files or folders; by default the current folder
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -430,53 +301,42 @@ pub struct RewriteArgs {
     /// Write nothing, and exit 1 if there are edits to make
     #[arg(long)]
     check: bool,
-    /// Taken only to be refused with a better message
+    /// Always refused, with a message that points to `release`
     #[arg(long, hide = true)]
     all_branches: bool,
     #[command(flatten)]
-    location: Location,
-    #[command(flatten)]
-    images: Images,
-    #[command(flatten)]
-    components: Components,
-    #[command(flatten)]
-    as_branch: AsBranch,
+    images: OwnImages,
+    /// Treat the working tree as this branch
+    #[arg(long, value_name = "NAME", help_heading = PROJECT)]
+    branch: Option<String>,
     #[command(flatten)]
     remote: Remote,
     #[command(flatten)]
-    default_branch: DefaultBranch,
-    #[command(flatten)]
-    tag_style: TagStyle,
-    #[command(flatten)]
-    registries: Registries,
+    style: TagStyle,
     #[command(flatten)]
     dry_run: DryRun,
     #[command(flatten)]
     strict: Strict,
 }
 
-impl CommandArgs for RewriteArgs {
+impl RewriteArgs {
     fn into_task(self, options: &mut Options) -> Task {
-        self.location.apply(options);
-        self.images.apply(options);
-        self.components.apply(options);
-        self.as_branch.apply(options);
-        self.remote.apply(options);
-        self.default_branch.apply(options);
-        self.tag_style.apply(options);
-        self.registries.apply(options);
-        self.dry_run.apply(options);
-        self.strict.apply(options);
         options.to = self.to;
         options.from = self.from;
         options.check = self.check;
         options.all_branches = self.all_branches;
+        self.images.apply(options);
+        options.branch = self.branch;
+        self.remote.apply(options);
+        options.style = self.style.style;
+        options.dry_run = self.dry_run.dry_run;
+        options.strict = self.strict.strict;
         Task::Rewrite(self.paths)
     }
 }
 
 #[derive(Args)]
-pub struct ReleaseArgs {
+struct ReleaseArgs {
     /// Push the branches and open a pull request for each
     #[arg(long)]
     pr: bool,
@@ -484,13 +344,13 @@ pub struct ReleaseArgs {
     #[arg(long)]
     push: bool,
     /// github, gitlab, gitea or forgejo; by default as the CI or the remote shows
-    #[arg(long, value_name = "KIND", value_parser = super::values::forge)]
-    forge: Option<crate::forge::ForgeKind>,
+    #[arg(long, value_name = "KIND", requires = "pr", value_parser = super::values::forge)]
+    forge: Option<ForgeKind>,
     #[command(flatten)]
     publish: PublishArgs,
 }
 
-impl CommandArgs for ReleaseArgs {
+impl ReleaseArgs {
     fn into_task(self, options: &mut Options) -> Task {
         self.publish.into_task(options);
         options.pr = self.pr;
@@ -501,62 +361,40 @@ impl CommandArgs for ReleaseArgs {
 }
 
 #[derive(Args)]
-pub struct PreflightArgs {
+struct PreflightArgs {
     #[command(flatten)]
     inputs: Inputs,
     #[command(flatten)]
-    since: Since,
-    #[command(flatten)]
-    cluster: Cluster,
-    #[command(flatten)]
-    location: Location,
-    #[command(flatten)]
-    as_branch: AsBranch,
-    #[command(flatten)]
-    all_branches: AllBranches,
-    #[command(flatten)]
-    remote: Remote,
-    #[command(flatten)]
-    default_branch: DefaultBranch,
-    #[command(flatten)]
-    registries: Registries,
+    gate: Gate,
     #[command(flatten)]
     strict: Strict,
 }
 
-impl CommandArgs for PreflightArgs {
+impl PreflightArgs {
     fn into_task(self, options: &mut Options) -> Task {
-        self.since.apply(options);
-        self.cluster.apply(options);
-        self.location.apply(options);
-        self.as_branch.apply(options);
-        self.all_branches.apply(options);
-        self.remote.apply(options);
-        self.default_branch.apply(options);
-        self.registries.apply(options);
-        self.strict.apply(options);
+        self.gate.apply(options);
+        options.strict = self.strict.strict;
         Task::Preflight(self.inputs.into_paths(options))
     }
 }
 
 #[derive(Args)]
-pub struct InitArgs {
-    #[command(flatten)]
-    location: Location,
-    #[command(flatten)]
-    images: Images,
-    #[command(flatten)]
-    remote: Remote,
+struct InitArgs {
+    /// An own image, in place of those that the files show; repeatable
+    #[arg(long = "image", value_name = "REPO", help_heading = PROJECT)]
+    images: Vec<String>,
+    /// The git remote; by default origin
+    #[arg(long, value_name = "NAME", help_heading = PROJECT)]
+    remote: Option<String>,
     #[command(flatten)]
     dry_run: DryRun,
 }
 
-impl CommandArgs for InitArgs {
+impl InitArgs {
     fn into_task(self, options: &mut Options) -> Task {
-        self.location.apply(options);
-        self.images.apply(options);
-        self.remote.apply(options);
-        self.dry_run.apply(options);
+        options.images = self.images;
+        options.remote = self.remote;
+        options.dry_run = self.dry_run.dry_run;
         Task::Init(options.config.take())
     }
 }

@@ -4,19 +4,16 @@ mod args;
 mod flags;
 mod print;
 mod progress;
-mod shared;
 mod values;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches};
-
 use crate::commands::{Error, Events};
 use crate::output::Format;
 use crate::project::{Options, Project};
 use crate::report::Report;
-use args::{Cli, Request, Run, Task};
+use args::{Invocation, Parsed, Task};
 use progress::Progress;
 
 const BAD_USAGE: u8 = 2;
@@ -24,27 +21,20 @@ const UNFINISHED: u8 = 3;
 
 /// Runs the program on this process's arguments.
 pub fn main() -> ExitCode {
-    let grammar = shared::grammar();
-    let arguments = shared::command_first(std::env::args_os().collect(), &grammar);
-    let matches = match grammar.try_get_matches_from(arguments) {
-        Ok(matches) => matches,
-        Err(error) => return explain_usage(&error),
-    };
-    let notes = shared::unused(&matches);
-    match Cli::from_arg_matches(&matches).map(|cli| cli.command.into_request()) {
-        Ok(Request::Run(request)) => run(*request, notes),
-        Ok(Request::Completions(shell)) => print_completions(shell, &notes),
+    match args::parse() {
+        Ok(Parsed::Run(invocation)) => run(*invocation),
+        Ok(Parsed::Completions(shell)) => print_completions(shell),
         Err(error) => explain_usage(&error),
     }
 }
 
-fn run(request: Run, notes: Vec<String>) -> ExitCode {
-    let Run {
+fn run(invocation: Invocation) -> ExitCode {
+    let Invocation {
         task,
         mut options,
         format,
         detail,
-    } = request;
+    } = invocation;
     let progress = Progress::new(detail);
     progress.stop_on_interrupt();
     let observer = progress.clone();
@@ -63,13 +53,9 @@ fn run(request: Run, notes: Vec<String>) -> ExitCode {
     progress.clear();
 
     match outcome {
-        Ok(mut report) => {
-            report.notes.extend(notes);
-            finish(
-                print::report(&report, format, detail),
-                report.exit_code(),
-                format,
-            )
+        Ok(report) => {
+            let printed = print::report(&report, format, detail);
+            finish(printed, report.exit_code(), format)
         }
         Err(error) => fail(&error.to_string(), error.exit_code(), format),
     }
@@ -90,16 +76,13 @@ async fn perform(task: Task, options: Options) -> Result<Report, Error> {
     }
 }
 
-fn print_completions(shell: clap_complete::Shell, notes: &[String]) -> ExitCode {
-    for note in notes {
-        let _ = writeln!(io::stderr(), "note: {note}");
-    }
+fn print_completions(shell: clap_complete::Shell) -> ExitCode {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "tagbuoy", &mut script);
+    clap_complete::generate(shell, &mut args::grammar(), "tagbuoy", &mut script);
     finish(io::stdout().write_all(&script), 0, Format::Text)
 }
 
-/// A reader that closes the pipe has seen enough; that is no failure.
+/// The exit code after printing. A closed pipe is no failure, since its reader has seen enough.
 fn finish(printed: io::Result<()>, code: u8, format: Format) -> ExitCode {
     match printed {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {

@@ -14,7 +14,7 @@ use crate::commands::{self, Cause, Checkout, Context, Error, Event, Fetcher, Tre
 use crate::config::{self, Policy};
 use crate::image::Repository;
 use crate::plan::tags::LineChoice;
-use crate::registry::{DEFAULT_CONCURRENCY, Endpoints, Http, Settings};
+use crate::registry::{Endpoints, Http, Settings};
 use crate::report::{Diagnostics, Outcome, Report, Setting};
 use crate::text::masked;
 
@@ -35,7 +35,7 @@ pub struct Project {
 impl Project {
     /// Finds the git root, and reads the config if there is one. Uses no network.
     pub fn open(options: Options) -> Result<Self, Error> {
-        if options.concurrency == 0 || options.timeout.is_zero() {
+        if options.concurrency == Some(0) || options.timeout.is_zero() {
             return Err(usage("--concurrency and --timeout must be more than 0").into());
         }
         let mut checkout = Checkout::open(options.directory.as_deref().unwrap_or(Path::new(".")))?;
@@ -367,11 +367,10 @@ fn repositories(names: &[String]) -> Result<Vec<Repository>, Cause> {
 
 fn fetcher(options: &Options, policy: &Policy, config_folder: &Path) -> Result<Fetcher, Cause> {
     let (events, waits) = (options.events.clone(), options.events.clone());
-    let is_fixed = options.is_concurrency_given || options.concurrency != DEFAULT_CONCURRENCY;
     let settings = Settings {
         endpoints: Endpoints::new(&options.endpoints, &policy.registries, config_folder)?,
         anonymous: options.anonymous,
-        concurrency: is_fixed.then_some(options.concurrency),
+        concurrency: options.concurrency,
         connect: Arc::new(Http::boxed),
         held_back: Arc::new(move |host, wait| waits.send(Event::HeldBack(host, wait))),
         timeout: options.timeout,

@@ -14,7 +14,6 @@ use crate::image::{Line, Platform};
 use crate::plan::Requirements;
 use crate::plan::tags::LineChoice;
 use crate::plan::tags::publish::Force;
-use crate::registry::DEFAULT_CONCURRENCY;
 
 /// Settings for a [`Project`](crate::Project).
 ///
@@ -52,8 +51,8 @@ pub struct Options {
     pub deep: bool,
     /// Platforms to require, as `OS/ARCH`.
     pub platforms: Vec<String>,
-    /// Requests in flight for each host. Left at 32, it gives way to the config and to what a host takes.
-    pub concurrency: usize,
+    /// Requests in flight for each host. With `None`, the config or the host decides.
+    pub concurrency: Option<usize>,
     /// The deadline for a request and its retries.
     pub timeout: Duration,
     /// Report the plan, and change nothing.
@@ -92,7 +91,6 @@ pub struct Options {
     pub pr: bool,
     /// `release`: the kind of server, where neither the CI nor the remote shows it.
     pub forge: Option<ForgeKind>,
-    pub(crate) is_concurrency_given: bool,
     pub(crate) events: Events,
 }
 
@@ -114,8 +112,7 @@ impl Default for Options {
             anonymous: false,
             deep: false,
             platforms: Vec::new(),
-            concurrency: DEFAULT_CONCURRENCY,
-            is_concurrency_given: false,
+            concurrency: None,
             timeout: Duration::from_secs(30),
             dry_run: false,
             force: false,

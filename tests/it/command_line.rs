@@ -15,9 +15,9 @@ const COMMANDS: [&str; 10] = [
     "completions",
 ];
 
-const SHARED_FLAGS: &str = "\
-A command also accepts the Project, Registries and Run flags that it does not list, so that a script can pass one set
-to all. It ignores them, and a note says so. `--endpoint` gets no note.";
+const INTRODUCTION: &str = "\
+Generated from `--help`. The Global options may stand before or after any command. Every other flag follows its
+command, and one that the command does not list is an error.";
 
 #[test]
 fn the_command_reference_matches_the_help() {
@@ -30,16 +30,18 @@ fn the_command_reference_matches_the_help() {
             .says("Examples:")
             .stdout
     };
-    let mut page = format!(
-        "# Commands\n\nGenerated from `--help`. Options may stand before or after the command.\n\n{SHARED_FLAGS}\n\n```text\n{}```\n",
-        help("")
-    );
+    let mut page = format!("# Commands\n\n{INTRODUCTION}\n\n```text\n{}```\n", help(""));
     for command in COMMANDS {
         let text = help(command);
         assert!(
             text.lines().all(|line| line.chars().count() <= 80),
             "{text}"
         );
+        // The Global options are on the page once, above.
+        let sections = text
+            .split("\n\n")
+            .filter(|part| !part.starts_with("Global:"));
+        let text = sections.collect::<Vec<_>>().join("\n\n");
         page += &format!("\n## {command}\n\n```text\n{text}```\n");
     }
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/commands.md");
@@ -53,19 +55,45 @@ fn the_command_reference_matches_the_help() {
 }
 
 #[test]
-fn options_on_both_sides_of_the_command_add_up() {
+fn every_command_takes_the_global_options_on_either_side() {
     let registry = Registry::start();
     registry.seed("ghcr.io/acme/a", ["v1.0.0"]);
-    registry.seed("ghcr.io/acme/b", ["v1.0.0"]);
-    let run = Project::without_git();
-    let run = run.tagbuoy("--image ghcr.io/acme/a --expect v1.0.0 --line 1.0 publish --image ghcr.io/acme/b --dry-run");
-    assert_eq!(
-        run.against(&registry)
-            .json()
-            .exits(0)
-            .rows("tags", "repository"),
-        ["ghcr.io/acme/a", "ghcr.io/acme/b"]
+    let project = Project::with(&[("app/pod.yaml", "image: ghcr.io/acme/a:v1.0.0\n")]);
+    let global = format!(
+        "-C app --format json -v --anonymous --timeout 9s --concurrency 2 --endpoint *={}",
+        registry.url()
     );
+    for command in [
+        "list",
+        "check",
+        "resolve ghcr.io/acme/a:v1.0.0",
+        "audit ghcr.io/acme/a --line 1.0",
+        "publish --image ghcr.io/acme/a --line 1.0 --dry-run",
+        "rewrite --image ghcr.io/acme/a --dry-run",
+        "release --image ghcr.io/acme/a --dry-run",
+        "preflight",
+        "init --dry-run",
+    ] {
+        for arguments in [format!("{global} {command}"), format!("{command} {global}")] {
+            let report = project.tagbuoy(&arguments).run().report();
+            assert_eq!(report["command"].as_str(), command.split(' ').next());
+        }
+    }
+}
+
+#[test]
+fn endpoints_on_both_sides_of_the_command_add_up() {
+    let (first, second) = (Registry::start(), Registry::start());
+    first.seed("a.invalid/acme/app", ["v1"]);
+    second.seed("b.invalid/acme/app", ["v2"]);
+    let arguments = format!(
+        "--endpoint a.invalid={} resolve a.invalid/acme/app:v1 b.invalid/acme/app:v2 --endpoint b.invalid={}",
+        first.url(),
+        second.url()
+    );
+    let project = Project::without_git();
+    let outcome = project.tagbuoy(&arguments).json();
+    assert_eq!(outcome.exits(0).statuses(), ["found", "found"]);
 }
 
 #[test]
@@ -247,24 +275,18 @@ fn completions_know_the_options() {
 }
 
 #[test]
-fn a_flag_that_a_command_does_not_use_is_hidden_accepted_and_noted() {
+fn a_flag_that_a_command_would_ignore_is_an_error() {
     let project = Project::with(&[("pod.yaml", "image: nginx:1.27\n")]);
-    project
-        .tagbuoy("list --help")
-        .run()
-        .never_says("--force")
-        .never_says("--deep");
-    let outcome = project
-        .tagbuoy("--deep list --force --line 1.2 --strict")
-        .json()
-        .exits(0);
-    let ignored = ["--line", "--deep", "--force"]
-        .map(|flag| format!("{flag} does not apply to `list`, so it was ignored"));
-    assert_eq!(outcome.array("notes"), ignored);
-    assert_eq!(outcome.array("references").len(), 1);
-    project
-        .tagbuoy("completions bash -C . --format json")
-        .run()
-        .exits(0)
-        .says("-C does not apply");
+    for (arguments, flag) in [
+        ("list --deep", "--deep"),
+        ("check --dry-run", "--dry-run"),
+        ("audit --force", "--force"),
+        ("preflight --image a/b", "--image"),
+        ("init --strict", "--strict"),
+        ("release --push --forge gitea", "--pr"),
+        ("check --all-branches --branch main", "--branch"),
+        ("--strict check", "--strict"),
+    ] {
+        project.tagbuoy(arguments).run().exits(2).says(flag);
+    }
 }

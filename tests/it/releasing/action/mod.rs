@@ -286,6 +286,20 @@ fn other_source_is_built_and_its_inputs_are_never_expanded() {
         )
     };
     run(("INPUT_PATHS", "deploy 'my  docs'")).says("-- deploy my  docs");
+    for (command, arguments) in [
+        ("release", "release --format github --image=a/b --dry-run\n"),
+        ("check", "check --format github --image=a/b\n"),
+        ("preflight", "preflight --format github\n"),
+    ] {
+        let inputs = [
+            ("BINARY", "echo"),
+            ("INPUT_COMMAND", command),
+            ("INPUT_IMAGES", "a/b"),
+            ("INPUT_DRY_RUN", "true"),
+        ];
+        let outcome = workflow.script(&workflow.files.path("action"), "run.sh", &inputs);
+        assert_eq!(outcome.stdout, arguments);
+    }
     run(("INPUT_ARGS", "'unclosed"))
         .exits(2)
         .never_says("--format");
