@@ -3,6 +3,7 @@
 //! Open a [`Project`] with some [`Options`], run a command on it, and read its [`Report`].
 //! [`Project::list`], [`Project::check`] and [`Project::publish`] each have an example.
 
+#![warn(missing_debug_implementations)]
 #![cfg_attr(
     not(test),
     deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)
@@ -28,7 +29,7 @@ mod text;
 mod worktree;
 mod yaml;
 
-pub use commands::Error;
+pub use commands::{Error, ErrorKind};
 pub use config::{Endpoint, EndpointError, Style};
 pub use finding::{Finding, Severity};
 pub use forge::ForgeKind;

@@ -12,26 +12,64 @@ use crate::text::masked;
 
 /// A command could not run, and changed nothing. The message names the cause and the next step.
 #[derive(Debug, thiserror::Error)]
-#[error("{}", masked(&.0.to_string()))]
-pub struct Error(Box<Cause>);
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    /// The cause is kept only as masked text, so that neither `Debug` nor `source` shows a token.
+    message: String,
+}
+
+/// What kept a command from running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An option or argument is wrong, a token or a right is missing, or there is nothing to work on.
+    Usage,
+    /// The config is invalid, or its `ca-file` cannot be used.
+    Config,
+    /// A path does not exist, or cannot be read or written.
+    Path,
+    /// Git failed, or could not reach the remote.
+    Git,
+    /// GitHub, GitLab or Gitea failed.
+    Forge,
+    /// The operating system gave no thread or runtime.
+    System,
+}
 
 impl Error {
-    /// 2 for bad usage or config, or nothing to work on; 3 if git or the forge failed.
+    /// The kind of failure, to match on.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// 2 if the caller has something to correct; 3 if git, the forge or the system failed.
     pub fn exit_code(&self) -> u8 {
-        match *self.0 {
-            Cause::Git(_)
-            | Cause::Remote { .. }
-            | Cause::Forge(_)
-            | Cause::Threads(_)
-            | Cause::Runtime(_) => 3,
-            _ => 2,
+        match self.kind {
+            ErrorKind::Usage | ErrorKind::Config | ErrorKind::Path => 2,
+            ErrorKind::Git | ErrorKind::Forge | ErrorKind::System => 3,
         }
     }
 }
 
 impl From<Cause> for Error {
     fn from(cause: Cause) -> Self {
-        Self(Box::new(cause))
+        let kind = match cause {
+            Cause::Usage(_)
+            | Cause::Name { .. }
+            | Cause::NoOwnImage
+            | Cause::Profile(_)
+            | Cause::Location(_) => ErrorKind::Usage,
+            Cause::Config(_) | Cause::CaFile(_) => ErrorKind::Config,
+            Cause::Path { .. } => ErrorKind::Path,
+            Cause::Git(_) | Cause::Remote { .. } => ErrorKind::Git,
+            Cause::Forge(_) => ErrorKind::Forge,
+            Cause::Threads(_) | Cause::Runtime(_) => ErrorKind::System,
+        };
+        Self {
+            kind,
+            message: masked(&cause.to_string()),
+        }
     }
 }
 

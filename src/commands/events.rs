@@ -1,5 +1,6 @@
 //! What happens during a run, for a progress display.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -19,6 +20,12 @@ type Observer = dyn Fn(Event) + Send + Sync;
 /// Where events go; by default nowhere.
 #[derive(Clone, Default)]
 pub struct Events(Option<Arc<Observer>>);
+
+impl fmt::Debug for Events {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Events").finish_non_exhaustive()
+    }
+}
 
 impl Events {
     pub fn to(observer: impl Fn(Event) + Send + Sync + 'static) -> Self {

@@ -28,7 +28,7 @@ mod versions;
 mod wait;
 
 pub use checkout::Checkout;
-pub use error::{Cause, Error, usage};
+pub use error::{Cause, Error, ErrorKind, usage};
 pub use events::{Event, Events};
 pub use fetcher::Fetcher;
 pub use lines::LineOptions;

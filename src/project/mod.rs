@@ -2,6 +2,7 @@
 
 mod options;
 
+use std::fmt;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -30,6 +31,16 @@ pub struct Project {
     /// With the images that `options` selects.
     policy: Policy,
     fetcher: Fetcher,
+}
+
+/// Leaves out the connections, which hold tokens.
+impl fmt::Debug for Project {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Project")
+            .field("root", &self.checkout.worktree.root)
+            .field("options", &self.options)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Project {

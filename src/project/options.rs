@@ -18,7 +18,7 @@ use crate::plan::tags::publish::Force;
 /// Settings for a [`Project`](crate::Project).
 ///
 /// Each field is the command-line option of that name. A command heeds those that its `--help` lists.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
     /// The folder to run in.

@@ -1,6 +1,6 @@
 //! The library as a caller sees it.
 
-use tagbuoy::{Action, Format, Options, Project, TagState};
+use tagbuoy::{Action, ErrorKind, Format, Options, Project, TagState};
 
 use crate::support::{self, Registry};
 
@@ -15,6 +15,34 @@ fn options(project: &support::Project, registry: &Registry) -> Options {
     options.anonymous = true;
     options.images.push(APP.into());
     options
+}
+
+#[tokio::test]
+async fn an_error_has_a_kind_and_shows_no_token() {
+    let (project, registry) = (support::Project::with(&[]), Registry::start());
+    project.write("bad.toml", "images = 1\n");
+    project.git(&["remote", "add", "origin", "absent.git"]);
+    let open = |change: fn(&mut Options)| {
+        let mut options = options(&project, &registry);
+        change(&mut options);
+        Project::open(options)
+    };
+    let errors = [
+        open(|options| options.images.push("https://me:s3cret@a.io/b".into())).unwrap_err(),
+        open(|options| options.config = Some("bad.toml".into())).unwrap_err(),
+        open(|options| options.config = Some("absent.toml".into())).unwrap_err(),
+        open(|_| {}).unwrap().release().await.unwrap_err(),
+    ];
+    assert!(!format!("{errors:?}").contains("s3cret"));
+    assert_eq!(
+        errors.map(|error| (error.kind(), error.exit_code())),
+        [
+            (ErrorKind::Usage, 2),
+            (ErrorKind::Config, 2),
+            (ErrorKind::Path, 2),
+            (ErrorKind::Git, 3)
+        ]
+    );
 }
 
 #[tokio::test]
