@@ -9,7 +9,7 @@ use reqwest::Url;
 use super::{Cause, Context, usage};
 use crate::extract::{InMemory, is_data_file, unreadable};
 use crate::finding::{Finding, Rule};
-use crate::forge::{GitHub, Location};
+use crate::forge::{GitHubReleases, Location};
 use crate::image::ImageRef;
 use crate::net;
 use crate::pattern;
@@ -88,7 +88,7 @@ pub fn fetch(
             }
         }
         if let (Some(location), Some(tag)) = (location, release) {
-            let github = GitHub::new(location, client.settings().timeout)?;
+            let github = GitHubReleases::new(location, client.settings().timeout)?;
             downloads.add_release(&github, tag, &client).await?;
         }
         Ok(downloads)
@@ -110,7 +110,7 @@ pub fn fetch(
 impl Downloads {
     async fn add_release(
         &mut self,
-        github: &GitHub,
+        github: &GitHubReleases,
         tag: &str,
         client: &Client,
     ) -> Result<(), Cause> {

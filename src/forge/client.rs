@@ -1,4 +1,6 @@
 //! Requests to a forge's REST API: one at a time, and within its rate limits.
+//!
+//! Each reply's struct holds only the fields in use, and most are optional, since servers differ.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -8,6 +10,8 @@ use http::{HeaderMap, Method, StatusCode};
 use octocrab::Octocrab;
 use octocrab::service::middleware::retry::RetryConfig;
 use reqwest::{Url, redirect};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use super::{ForgeError, ForgeKind, Location};
@@ -16,7 +20,7 @@ use crate::{locked, net};
 const ATTEMPTS: u32 = 5;
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const MAX_WAIT: Duration = Duration::from_secs(90);
-/// What GitHub asks for where a secondary limit names no time.
+/// The wait that GitHub asks for when a secondary rate limit names no time.
 const UNNAMED_WAIT: Duration = Duration::from_secs(60);
 const MAX_MESSAGE_CHARS: usize = 400;
 const MAX_PAGES: usize = 200;
@@ -25,7 +29,7 @@ const MAX_REDIRECTS: usize = 5;
 pub struct Client {
     octocrab: Octocrab,
     pub location: Location,
-    /// A limit that was too long to wait for. GitHub bans clients that keep asking.
+    /// A rate limit too long to wait for. It fails later requests unsent, since GitHub bans clients that keep asking.
     long_limit: Mutex<Option<Limit>>,
     was_redirected: AtomicBool,
 }
@@ -36,14 +40,31 @@ struct Limit {
     length: Duration,
 }
 
-pub struct Reply {
-    pub json: Value,
-    pub headers: HeaderMap,
+struct Reply {
+    body: String,
+    headers: HeaderMap,
+}
+
+/// GitHub has details under `errors`. GitLab has a list under `message`, or an OAuth `error`.
+#[derive(Deserialize)]
+struct ErrorReply {
+    message: Option<Messages>,
+    error: Option<Messages>,
+    errors: Option<Messages>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Messages {
+    One(String),
+    Many(Vec<Messages>),
+    Detail { message: String },
+    Other(IgnoredAny),
 }
 
 enum AttemptError {
     Final(ForgeError),
-    Passing {
+    Transient {
         problem: String,
         asked_wait: Duration,
     },
@@ -51,7 +72,7 @@ enum AttemptError {
 
 impl From<octocrab::Error> for AttemptError {
     fn from(error: octocrab::Error) -> Self {
-        Self::Passing {
+        Self::Transient {
             problem: net::root_cause(&error),
             asked_wait: Duration::ZERO,
         }
@@ -116,18 +137,17 @@ impl Client {
         ForgeError::Unavailable(self.location.kind, why.to_owned())
     }
 
-    /// The items of every page.
-    pub async fn list(&self, first: Url) -> Result<Vec<Value>, ForgeError> {
+    pub async fn get<T: DeserializeOwned>(&self, url: &Url) -> Result<T, ForgeError> {
+        self.parse(&self.call(Method::GET, url, None).await?.body)
+    }
+
+    /// The items of every page of a list.
+    pub async fn list<T: DeserializeOwned>(&self, first: Url) -> Result<Vec<T>, ForgeError> {
         let (mut items, mut url) = (Vec::new(), first.clone());
         for page in 1..=MAX_PAGES {
-            let Reply {
-                json: Value::Array(listed),
-                headers,
-            } = self.call(Method::GET, &url, None).await?
-            else {
-                return Err(self.unusable("its answer is not a list"));
-            };
-            items.extend(listed);
+            let Reply { body, headers } = self.call(Method::GET, &url, None).await?;
+            // One `null` entry must not hide the others.
+            items.extend(self.parse::<Vec<Option<T>>>(&body)?.into_iter().flatten());
             let has_number = headers
                 .get("x-next-page")
                 .is_some_and(|number| !number.is_empty());
@@ -152,20 +172,36 @@ impl Client {
         )))
     }
 
-    pub async fn send(
+    /// Posts `fields` to `route`, and returns what the forge created.
+    pub async fn create<T: DeserializeOwned>(
+        &self,
+        route: &str,
+        fields: Value,
+    ) -> Result<T, ForgeError> {
+        let url = self.url(route, &[]);
+        self.parse(&self.call(Method::POST, &url, Some(&fields)).await?.body)
+    }
+
+    /// Sends `fields` to `route`. The reply must be JSON, so that a sign-in page is not taken for success.
+    pub async fn write(
         &self,
         method: Method,
         route: &str,
         fields: Value,
-    ) -> Result<Value, ForgeError> {
-        Ok(self
-            .call(method, &self.url(route, &[]), Some(&fields))
-            .await?
-            .json)
+    ) -> Result<(), ForgeError> {
+        let url = self.url(route, &[]);
+        self.parse::<IgnoredAny>(&self.call(method, &url, Some(&fields)).await?.body)?;
+        Ok(())
     }
 
-    /// Repeating a write is safe: a second pull request is refused.
-    pub async fn call(
+    /// Serde's own message is left out, since it quotes the reply.
+    fn parse<T: DeserializeOwned>(&self, body: &str) -> Result<T, ForgeError> {
+        serde_json::from_str(body)
+            .map_err(|_| self.unusable("its answer is not the JSON that its API documents"))
+    }
+
+    /// Sends a request, with retries. Repeating a write is safe: a second pull request is refused.
+    async fn call(
         &self,
         method: Method,
         url: &Url,
@@ -181,7 +217,7 @@ impl Client {
             let (problem, asked_wait) = match self.attempt(&method, url, body).await {
                 Ok(reply) => return Ok(reply),
                 Err(AttemptError::Final(error)) => return Err(error),
-                Err(AttemptError::Passing {
+                Err(AttemptError::Transient {
                     problem,
                     asked_wait,
                 }) => (problem, asked_wait),
@@ -222,7 +258,7 @@ impl Client {
             if !response.status().is_redirection() {
                 break response;
             }
-            // A repository that was renamed. Anywhere else, the token would go along.
+            // A renamed repository redirects. Only its own origin is followed, since the token goes along.
             let target = response
                 .headers()
                 .get(http::header::LOCATION)
@@ -236,16 +272,12 @@ impl Client {
             self.was_redirected.store(true, Ordering::Relaxed);
         };
         let (status, headers) = (response.status(), response.headers().clone());
-        let json = serde_json::from_str::<Value>(&self.octocrab.body_to_string(response).await?);
+        let body = self.octocrab.body_to_string(response).await?;
         if status.is_success() {
-            let not_json = |_| AttemptError::Final(self.unusable("its answer is not JSON"));
-            return Ok(Reply {
-                json: json.map_err(not_json)?,
-                headers,
-            });
+            return Ok(Reply { body, headers });
         }
 
-        let mut message = message_of(&json.unwrap_or_default());
+        let mut message = message_of(&body);
         if let Some(token) = &self.location.token {
             message = message.replace(token, "***");
         }
@@ -258,7 +290,7 @@ impl Client {
                 &message,
             )));
         }
-        Err(AttemptError::Passing {
+        Err(AttemptError::Transient {
             problem: format!("it answered {}: {message}", status.as_u16()),
             asked_wait: asked_wait.unwrap_or_default(),
         })
@@ -281,15 +313,28 @@ fn refusal(kind: ForgeKind, status: StatusCode, message: &str) -> ForgeError {
     ForgeError::Denied { said, remedy }
 }
 
-/// GitHub has details under `errors`. GitLab has a list of messages, or an OAuth `error`.
-fn message_of(error: &Value) -> String {
-    let items = |key: &str| error[key].as_array().into_iter().flatten();
-    let parts = [&error["message"], &error["error"]]
+/// The forge's own words in the body of an error.
+fn message_of(body: &str) -> String {
+    let Ok(reply) = serde_json::from_str::<ErrorReply>(body) else {
+        return String::new();
+    };
+    let fields = [reply.message, reply.error, reply.errors]
         .into_iter()
-        .chain(items("message"))
-        .chain(items("errors").map(|detail| &detail["message"]));
-    let parts: Vec<&str> = parts.filter_map(Value::as_str).collect();
-    parts.join(": ")
+        .flatten();
+    fields
+        .flat_map(Messages::texts)
+        .collect::<Vec<_>>()
+        .join(": ")
+}
+
+impl Messages {
+    fn texts(self) -> Vec<String> {
+        match self {
+            Self::One(message) | Self::Detail { message } => vec![message],
+            Self::Many(list) => list.into_iter().flat_map(Self::texts).collect(),
+            Self::Other(_) => Vec::new(),
+        }
+    }
 }
 
 /// How long to wait, if the answer is a rate limit.
@@ -316,4 +361,27 @@ fn limit_wait(status: StatusCode, headers: &HeaderMap, message: &str) -> Option<
         return Some(UNNAMED_WAIT);
     }
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_forges_error_gives_its_words() {
+        for (body, message) in [
+            (
+                r#"{"message": "a", "errors": [{"message": "b"}, {"code": 1}]}"#,
+                "a: b",
+            ),
+            (r#"{"message": ["a", "b"]}"#, "a: b"),
+            (
+                r#"{"message": {"title": ["a"]}, "error": "b", "errors": null}"#,
+                "b",
+            ),
+            ("<html>", ""),
+        ] {
+            assert_eq!(message_of(body), message);
+        }
+    }
 }

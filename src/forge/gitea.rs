@@ -1,16 +1,25 @@
 //! Pull requests on Gitea and Forgejo, where their API differs from GitHub's.
 
 use http::Method;
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::json;
 
 use super::client::Client;
-use super::{ForgeError, NewPullRequest, PullRequest, github, titled};
+use super::github::{self, PullReply};
+use super::pull::draft_title;
+use super::{ForgeError, NewPullRequest, PullRequest};
 
 const DRAFT: &str = "WIP: ";
 const PAGE: (&str, &str) = ("limit", "50");
 const LABEL_COLOUR: &str = "#ededed";
 
-/// The list has no filter for the head.
+#[derive(Deserialize)]
+struct LabelReply {
+    id: u64,
+    name: String,
+}
+
+/// Gitea cannot filter by head, so this reads every pull request into `base`.
 pub async fn pulls(
     client: &Client,
     base: &str,
@@ -19,28 +28,27 @@ pub async fn pulls(
     let listed = client
         .list(client.url("pulls", &[("state", "all"), ("base_branch", base), PAGE]))
         .await?;
-    let is_between = |pull: &&Value| {
-        let (from, into) = (&pull["head"], &pull["base"]);
-        // Once the branch is deleted, only the label has its name.
-        let is_of_head = from["ref"] == head || from["label"] == head;
-        is_of_head && into["ref"] == base && from["repo_id"] == into["repo_id"]
+    let is_between = |pull: &PullReply| {
+        let (Some(from), Some(into)) = (&pull.head, &pull.base) else {
+            return false;
+        };
+        // Once the head branch is deleted, only `label` has its name.
+        let is_of_head = [&from.name, &from.label]
+            .iter()
+            .any(|name| name.as_deref() == Some(head));
+        is_of_head && into.name.as_deref() == Some(base) && from.repo_id == into.repo_id
     };
     Ok(listed
-        .iter()
+        .into_iter()
         .filter(is_between)
-        .filter_map(github::read)
+        .map(Into::into)
         .collect())
 }
 
-pub async fn open(
-    client: &Client,
-    new: &NewPullRequest<'_>,
-) -> Result<Option<PullRequest>, ForgeError> {
-    let title = titled(new.title, DRAFT, new.is_draft);
+pub async fn open(client: &Client, new: &NewPullRequest<'_>) -> Result<PullRequest, ForgeError> {
+    let title = draft_title(new.title, DRAFT, new.is_draft);
     let fields = json!({"base": new.base, "head": new.head, "title": title, "body": new.body});
-    Ok(github::read(
-        &client.send(Method::POST, "pulls", fields).await?,
-    ))
+    Ok(client.create::<PullReply>("pulls", fields).await?.into())
 }
 
 pub async fn update(
@@ -52,50 +60,41 @@ pub async fn update(
     github::update(
         client,
         pull,
-        &titled(title, DRAFT, pull.title.starts_with(DRAFT)),
+        &draft_title(title, DRAFT, pull.title.starts_with(DRAFT)),
         body,
     )
     .await
 }
 
-/// Labels go by their ids, and an unknown one would be dropped without a word.
+/// Gitea takes labels by id and silently drops unknown ones, so missing labels are created first.
 pub async fn label(
     client: &Client,
     pull: &PullRequest,
     labels: &[String],
 ) -> Result<(), ForgeError> {
-    let mut known = client.list(client.url("labels", &[PAGE])).await?;
+    let mut known: Vec<LabelReply> = client.list(client.url("labels", &[PAGE])).await?;
     let of_organisation =
         client.api_url(&format!("orgs/{}/labels", client.location.owner()), &[PAGE]);
-    match client.list(of_organisation).await {
+    match client.list::<LabelReply>(of_organisation).await {
         // The owner is a person, or the token is for this repository alone.
         Err(ForgeError::Denied { .. }) => {}
         listed => known.extend(listed?),
     }
     let mut ids = Vec::new();
     for name in labels {
-        let is_it = |label: &&Value| {
-            label["name"]
-                .as_str()
-                .is_some_and(|known| known.eq_ignore_ascii_case(name))
-        };
-        let label = match known.iter().find(is_it) {
-            Some(label) => label.clone(),
+        match known
+            .iter()
+            .find(|label| label.name.eq_ignore_ascii_case(name))
+        {
+            Some(label) => ids.push(label.id),
             None => {
-                client
-                    .send(
-                        Method::POST,
-                        "labels",
-                        json!({"name": name, "color": LABEL_COLOUR}),
-                    )
-                    .await?
+                let fields = json!({"name": name, "color": LABEL_COLOUR});
+                ids.push(client.create::<LabelReply>("labels", fields).await?.id);
             }
-        };
-        ids.extend(label.get("id").cloned());
+        }
     }
     let route = format!("issues/{}/labels", pull.number);
     client
-        .send(Method::POST, &route, json!({"labels": ids}))
+        .write(Method::POST, &route, json!({"labels": ids}))
         .await
-        .map(drop)
 }

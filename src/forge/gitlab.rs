@@ -1,12 +1,50 @@
 //! GitLab's merge requests.
 
 use http::Method;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::client::Client;
-use super::{ForgeError, NewPullRequest, PullRequest, PullState, text, titled};
+use super::pull::{draft_title, normalized_body};
+use super::{ForgeError, NewPullRequest, PullRequest, PullState};
 
 const DRAFT: &str = "Draft: ";
+
+#[derive(Deserialize)]
+struct MergeRequestReply {
+    iid: u64,
+    state: String,
+    web_url: Option<String>,
+    title: Option<String>,
+    description: Option<String>,
+    labels: Option<Vec<String>>,
+    sha: Option<String>,
+    source_branch: Option<String>,
+    target_branch: Option<String>,
+    project_id: Option<u64>,
+    source_project_id: Option<u64>,
+    target_project_id: Option<u64>,
+}
+
+impl From<MergeRequestReply> for PullRequest {
+    fn from(pull: MergeRequestReply) -> Self {
+        let state = match pull.state.as_str() {
+            "merged" => PullState::Merged,
+            "closed" => PullState::Closed,
+            // `opened`, or `locked` while it is being merged.
+            _ => PullState::Open,
+        };
+        Self {
+            number: pull.iid,
+            url: pull.web_url.unwrap_or_default(),
+            title: pull.title.unwrap_or_default(),
+            body: normalized_body(pull.description),
+            labels: pull.labels.unwrap_or_default(),
+            head_commit: pull.sha.unwrap_or_default(),
+            state,
+        }
+    }
+}
 
 pub async fn pulls(
     client: &Client,
@@ -19,26 +57,25 @@ pub async fn pulls(
         ("per_page", "100"),
     ];
     let listed = client.list(client.url("merge_requests", &query)).await?;
-    let is_between = |pull: &&Value| {
-        let here = pull.get("target_project_id").unwrap_or(&pull["project_id"]);
-        pull["source_project_id"] == *here
-            && pull["source_branch"] == head
-            && pull["target_branch"] == base
+    let is_between = |pull: &MergeRequestReply| {
+        pull.source_project_id == pull.target_project_id.or(pull.project_id)
+            && pull.source_branch.as_deref() == Some(head)
+            && pull.target_branch.as_deref() == Some(base)
     };
-    Ok(listed.iter().filter(is_between).filter_map(read).collect())
+    Ok(listed
+        .into_iter()
+        .filter(is_between)
+        .map(Into::into)
+        .collect())
 }
 
-pub async fn open(
-    client: &Client,
-    new: &NewPullRequest<'_>,
-) -> Result<Option<PullRequest>, ForgeError> {
+pub async fn open(client: &Client, new: &NewPullRequest<'_>) -> Result<PullRequest, ForgeError> {
     let fields = json!({
         "target_branch": new.base, "source_branch": new.head,
-        "title": titled(new.title, DRAFT, new.is_draft), "description": new.body,
+        "title": draft_title(new.title, DRAFT, new.is_draft), "description": new.body,
     });
-    Ok(read(
-        &client.send(Method::POST, "merge_requests", fields).await?,
-    ))
+    let reply: MergeRequestReply = client.create("merge_requests", fields).await?;
+    Ok(reply.into())
 }
 
 pub async fn update(
@@ -47,7 +84,7 @@ pub async fn update(
     title: &str,
     body: &str,
 ) -> Result<(), ForgeError> {
-    let title = titled(title, DRAFT, pull.title.starts_with(DRAFT));
+    let title = draft_title(title, DRAFT, pull.title.starts_with(DRAFT));
     edit(client, pull, json!({"title": title, "description": body})).await
 }
 
@@ -60,7 +97,7 @@ pub async fn close(client: &Client, pull: &PullRequest, body: &str) -> Result<()
     .await
 }
 
-/// `labels` would replace those that people have added.
+/// Sends `add_labels`, since the field `labels` would replace those that people have added.
 pub async fn label(
     client: &Client,
     pull: &PullRequest,
@@ -70,35 +107,6 @@ pub async fn label(
 }
 
 async fn edit(client: &Client, pull: &PullRequest, fields: Value) -> Result<(), ForgeError> {
-    client
-        .send(
-            Method::PUT,
-            &format!("merge_requests/{}", pull.number),
-            fields,
-        )
-        .await
-        .map(drop)
-}
-
-fn read(pull: &Value) -> Option<PullRequest> {
-    let state = match pull["state"].as_str()? {
-        "merged" => PullState::Merged,
-        "closed" => PullState::Closed,
-        // `opened`, or `locked` while it is being merged.
-        _ => PullState::Open,
-    };
-    Some(PullRequest {
-        number: pull["iid"].as_u64()?,
-        url: text(&pull["web_url"]),
-        title: text(&pull["title"]),
-        body: text(&pull["description"]),
-        labels: pull["labels"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(text)
-            .collect(),
-        head_commit: text(&pull["sha"]),
-        state,
-    })
+    let route = format!("merge_requests/{}", pull.number);
+    client.write(Method::PUT, &route, fields).await
 }

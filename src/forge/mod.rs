@@ -1,65 +1,25 @@
 //! Pull requests, on the server that hosts the repository.
 
 mod client;
+mod error;
 mod gitea;
 mod github;
 mod gitlab;
+mod kind;
 mod location;
+mod pull;
 
 use std::time::Duration;
 
-pub use github::GitHub;
+pub use error::ForgeError;
+pub use github::GitHubReleases;
+pub use kind::ForgeKind;
 pub use location::{Location, LocationError, hosted_path};
+pub use pull::{NewPullRequest, PullRequest, PullState};
 
 use client::Client;
 
-/// The kind of server that hosts a repository.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ForgeKind {
-    /// github.com, or an Enterprise Server.
-    GitHub,
-    /// gitlab.com, or a server of your own.
-    GitLab,
-    /// Gitea, or Forgejo.
-    Gitea,
-}
-
-impl std::fmt::Display for ForgeKind {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(match self {
-            Self::GitHub => "GitHub",
-            Self::GitLab => "GitLab",
-            Self::Gitea => "Gitea",
-        })
-    }
-}
-
-/// Why a forge did not do what was asked, by what the user can do about it.
-#[derive(Debug, thiserror::Error)]
-pub enum ForgeError {
-    /// The token is wrong or lacks a right, or the repository is not there for it.
-    #[error("{said}")]
-    Denied { said: String, remedy: &'static str },
-    /// The request itself is refused, as a second pull request for one branch is.
-    #[error("{0}")]
-    Invalid(String),
-    #[error("{0} could not be used: {1}")]
-    Unavailable(ForgeKind, String),
-    #[error("{0}'s rate limit lifts in {seconds}s", seconds = .1.as_secs())]
-    Limited(ForgeKind, Duration),
-}
-
-impl ForgeError {
-    fn with_remedy(self, remedy: &'static str) -> Self {
-        match self {
-            Self::Denied { said, .. } => Self::Denied { said, remedy },
-            other => other,
-        }
-    }
-}
-
-/// One repository's pull requests. Only the fields in use are read, since they vary by server.
+/// One repository's pull requests.
 pub struct Forge {
     client: Client,
 }
@@ -85,15 +45,14 @@ impl Forge {
     }
 
     pub async fn open(&self, new: &NewPullRequest<'_>) -> Result<PullRequest, ForgeError> {
-        let opened = match self.location().kind {
-            ForgeKind::GitHub => github::open(&self.client, new).await?,
-            ForgeKind::GitLab => gitlab::open(&self.client, new).await?,
-            ForgeKind::Gitea => gitea::open(&self.client, new).await?,
-        };
-        opened.ok_or_else(|| self.client.unusable("its answer is not a pull request"))
+        match self.location().kind {
+            ForgeKind::GitHub => github::open(&self.client, new).await,
+            ForgeKind::GitLab => gitlab::open(&self.client, new).await,
+            ForgeKind::Gitea => gitea::open(&self.client, new).await,
+        }
     }
 
-    /// A draft stays one.
+    /// Sets the title and body. A draft stays a draft.
     pub async fn update(
         &self,
         pull: &PullRequest,
@@ -114,7 +73,7 @@ impl Forge {
         }
     }
 
-    /// Adds `labels`, and makes those that do not exist.
+    /// Adds `labels`, and creates those that the repository lacks.
     pub async fn label(&self, pull: &PullRequest, labels: &[String]) -> Result<(), ForgeError> {
         match self.location().kind {
             ForgeKind::GitHub => github::label(&self.client, pull, labels).await,
@@ -122,56 +81,4 @@ impl Forge {
             ForgeKind::Gitea => gitea::label(&self.client, pull, labels).await,
         }
     }
-}
-
-/// `title`, for a forge on which a draft is one whose title starts with `prefix`.
-fn titled(title: &str, prefix: &str, is_draft: bool) -> String {
-    if is_draft && !title.starts_with(prefix) {
-        format!("{prefix}{title}")
-    } else {
-        title.to_owned()
-    }
-}
-
-fn text(value: &serde_json::Value) -> String {
-    value.as_str().unwrap_or_default().replace("\r\n", "\n")
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PullState {
-    Open,
-    Merged,
-    /// Closed without a merge.
-    Closed,
-}
-
-#[derive(Clone, Debug)]
-pub struct PullRequest {
-    pub number: u64,
-    pub url: String,
-    pub title: String,
-    pub body: String,
-    pub labels: Vec<String>,
-    pub head_commit: String,
-    pub state: PullState,
-}
-
-pub struct NewPullRequest<'a> {
-    pub base: &'a str,
-    pub head: &'a str,
-    pub title: &'a str,
-    pub body: &'a str,
-    pub is_draft: bool,
-}
-
-pub struct Release {
-    pub tag: String,
-    pub assets: Vec<Asset>,
-}
-
-pub struct Asset {
-    pub name: String,
-    pub url: reqwest::Url,
-    /// For the origin of `url` alone.
-    pub token: Option<String>,
 }

@@ -2,18 +2,44 @@
 
 use std::time::Duration;
 
-use http::Method;
 use reqwest::Url;
-use serde_json::Value;
+use serde::Deserialize;
 
 use crate::forge::client::Client;
-use crate::forge::{Asset, ForgeError, Location, Release};
+use crate::forge::{ForgeError, Location};
 
-pub struct GitHub {
+pub struct Release {
+    pub tag: String,
+    pub assets: Vec<Asset>,
+}
+
+pub struct Asset {
+    pub name: String,
+    pub url: reqwest::Url,
+    /// Must be sent only to the origin of `url`.
+    pub token: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct ReleaseReply {
+    tag_name: String,
+    #[serde(default)]
+    assets: Vec<AssetReply>,
+}
+
+#[derive(Deserialize)]
+struct AssetReply {
+    id: Option<u64>,
+    name: String,
+    browser_download_url: Option<String>,
+}
+
+/// One repository's releases.
+pub struct GitHubReleases {
     client: Client,
 }
 
-impl GitHub {
+impl GitHubReleases {
     pub fn new(location: Location, timeout: Duration) -> Result<Self, ForgeError> {
         Ok(Self {
             client: Client::new(location, timeout)?,
@@ -27,36 +53,26 @@ impl GitHub {
         } else {
             format!("releases/tags/{tag}")
         };
-        let json = match self
-            .client
-            .call(Method::GET, &self.client.url(&route, &[]), None)
-            .await
-        {
+        let release = match self.client.get(&self.client.url(&route, &[])).await {
             Err(ForgeError::Denied { .. }) if tag != "latest" => self.draft(tag).await?,
-            reply => reply?.json,
+            reply => reply?,
         };
-        let assets = json["assets"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|asset| self.asset(asset));
+        let assets = release.assets.into_iter().map(|asset| self.asset(asset));
         Ok(Release {
-            tag: json["tag_name"].as_str().unwrap_or(tag).to_owned(),
+            tag: release.tag_name,
             assets: assets
                 .collect::<Option<_>>()
                 .ok_or_else(|| self.client.unusable("its answer is not a release"))?,
         })
     }
 
-    /// Only the list has drafts, and only for a token that may push.
-    async fn draft(&self, tag: &str) -> Result<Value, ForgeError> {
+    /// Finds a draft release. GitHub shows drafts only in the list, and only to a token that may push.
+    async fn draft(&self, tag: &str) -> Result<ReleaseReply, ForgeError> {
         let listed = self
             .client
-            .list(self.client.url("releases", &[("per_page", "100")]))
+            .list::<ReleaseReply>(self.client.url("releases", &[("per_page", "100")]))
             .await?;
-        let found = listed
-            .into_iter()
-            .find(|release| release["tag_name"] == tag);
+        let found = listed.into_iter().find(|release| release.tag_name == tag);
         found.ok_or_else(|| {
             ForgeError::Invalid(format!(
                 "{} has no release {tag}; a draft needs a GITHUB_TOKEN that may push",
@@ -65,17 +81,17 @@ impl GitHub {
         })
     }
 
-    /// The public address costs no quota, but a draft or a private repository has none that works.
-    fn asset(&self, asset: &Value) -> Option<Asset> {
+    /// Picks the asset's URL. The public one costs no quota, but fails for a draft or a private repository.
+    fn asset(&self, asset: AssetReply) -> Option<Asset> {
         let token = self.client.location.token.clone();
         let url = match token {
             Some(_) => self
                 .client
-                .url(&format!("releases/assets/{}", asset["id"].as_u64()?), &[]),
-            None => Url::parse(asset["browser_download_url"].as_str()?).ok()?,
+                .url(&format!("releases/assets/{}", asset.id?), &[]),
+            None => Url::parse(&asset.browser_download_url?).ok()?,
         };
         Some(Asset {
-            name: asset["name"].as_str()?.to_owned(),
+            name: asset.name,
             url,
             token,
         })
