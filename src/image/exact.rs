@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::{Line, Version, VersionTag};
+use super::{Line, Version, VersionTag, without_v};
 use crate::pattern;
 
 /// A release or a candidate for one, such as `1.2.3` or `1.2.3-rc.1`, without its `v`.
@@ -73,14 +73,6 @@ impl Stage {
             word: word.to_ascii_lowercase(),
             numbers: numbers.split('.').flat_map(str::parse).collect(),
         })
-    }
-}
-
-/// `tag` without a `v` that stands before a digit.
-pub fn without_v(tag: &str) -> &str {
-    match tag.strip_prefix('v') {
-        Some(rest) if rest.starts_with(|c: char| c.is_ascii_digit()) => rest,
-        _ => tag,
     }
 }
 

@@ -35,11 +35,11 @@ mod scheme;
 mod version;
 
 pub use channel::{Channel, TagKind, Track};
-pub use exact::{Exact, is_development, without_v};
+pub use exact::{Exact, is_development};
 pub use manifest::{Child, Content, MANIFEST_TYPES, Manifest};
 pub use name::{Digest, NameError, Repository, Tag, canonical_host, is_loopback};
 pub use platform::{Platform, PlatformError};
 pub use reference::{ImageRef, Layout};
-pub use release::{Release, Variant, Version};
+pub use release::{Release, Variant};
 pub use scheme::Scheme;
-pub use version::{Line, LineError, VersionTag, is_one_off_build};
+pub use version::{Line, LineError, Version, VersionTag, is_one_off_build, without_v};

@@ -4,31 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::{Line, Tag, without_v};
-
-/// The numbers of a release.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Version {
-    pub line: Line,
-    pub patch: u32,
-    pub build: u64,
-}
-
-impl Version {
-    /// The lowest of `line`.
-    pub fn first_of(line: Line) -> Self {
-        Self {
-            line,
-            patch: 0,
-            build: 0,
-        }
-    }
-
-    /// Whether its major is a year, which says nothing of its order among ordinary versions.
-    pub fn is_dated(self) -> bool {
-        self.line.major >= 1000
-    }
-}
+use super::{Line, Tag, Version, without_v};
 
 /// A tag suffix that floats on its own, such as `-fips`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -8,7 +8,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Version;
 use crate::pattern;
 
 /// A major.minor series, such as `1.34`.
@@ -197,6 +196,38 @@ pub fn is_one_off_build(tag: &str) -> bool {
         )
     });
     BUILD.is_match(tag)
+}
+
+/// The numbers of a release.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Version {
+    pub line: Line,
+    pub patch: u32,
+    pub build: u64,
+}
+
+impl Version {
+    /// The lowest of `line`.
+    pub fn first_of(line: Line) -> Self {
+        Self {
+            line,
+            patch: 0,
+            build: 0,
+        }
+    }
+
+    /// Whether its major is a year, which says nothing of its order among ordinary versions.
+    pub fn is_dated(self) -> bool {
+        self.line.major >= 1000
+    }
+}
+
+/// `tag` without a `v` that stands before a digit.
+pub fn without_v(tag: &str) -> &str {
+    match tag.strip_prefix('v') {
+        Some(rest) if rest.starts_with(|c: char| c.is_ascii_digit()) => rest,
+        _ => tag,
+    }
 }
 
 #[cfg(test)]

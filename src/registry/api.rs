@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use reqwest::{Method, StatusCode};
 
 use super::auth::Session;
-use super::grant::Access;
 use super::request::{Payload, Request};
 use super::response::Response;
+use super::scope::Access;
 use super::{Client, LookupError};
 use crate::image::{
     Content, Digest, ImageRef, MANIFEST_TYPES, Manifest, Platform, Repository, Tag,

@@ -38,9 +38,9 @@ impl Client {
 
     /// The file at `url`. `token` goes to that origin alone, and never to an endpoint in its place.
     pub async fn download(&self, url: &Url, token: Option<&str>) -> Result<Vec<u8>, LookupError> {
-        let (endpoints, host) = (&self.settings.endpoints, url.authority());
+        let (endpoints, host) = (&self.settings().endpoints, url.authority());
         let route = endpoints.route(host)?;
-        let transport = Transport::new(&route, &self.settings);
+        let transport = Transport::new(&route, self.settings());
         let in_query = secrets(url.as_str());
         for range in &in_query {
             transport.secrets.add(&url.as_str()[range.clone()]);

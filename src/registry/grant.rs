@@ -1,4 +1,4 @@
-//! The rights that a request needs, and the authorization that gives them.
+//! A token in use: when it was issued, and whether the registry has accepted it.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -13,30 +13,6 @@ use super::token::AuthToken;
 const FAILURE_LIFETIME: Duration = Duration::from_secs(300);
 
 const FRESH_FOR: Duration = Duration::from_millis(500);
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Access {
-    Pull,
-    Push,
-}
-
-impl Access {
-    /// As a token's scope spells it.
-    pub fn actions(self) -> &'static str {
-        match self {
-            Self::Pull => "pull",
-            Self::Push => "pull,push",
-        }
-    }
-}
-
-/// Requests with equal scopes share one [`Grant`].
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Scope {
-    pub repository: String,
-    pub access: Access,
-    pub is_anonymous: bool,
-}
 
 /// The outcome of asking for a token. A failure is kept too, so that it is asked for only once.
 pub struct Grant {

@@ -8,9 +8,9 @@ use reqwest::{Method, StatusCode};
 use super::LookupError;
 use super::challenge::BearerChallenge;
 use super::credentials::Credential;
-use super::grant::Access;
 use super::request::{Payload, Request};
 use super::response::Response;
+use super::scope::Access;
 use super::transport::{Transport, is_safe_to_follow};
 
 /// What the token spec gives a token without `expires_in`.

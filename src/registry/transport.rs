@@ -11,8 +11,9 @@ use super::request::Request;
 use super::response::Response;
 use super::scheduler::{Ending, Errand, Failure, Scheduler, Turn};
 use super::secrets::Secrets;
+use super::settings::Log;
 use super::wire::{Wire, WireError};
-use super::{Log, LookupError, Settings};
+use super::{LookupError, Settings};
 use crate::image::is_loopback;
 
 const MAX_ATTEMPTS: u32 = 6;

@@ -5,6 +5,7 @@ use std::io::Read;
 
 use flate2::read::GzDecoder;
 
+pub use super::path::is_archive;
 use super::{MAX_FILE_BYTES, TreePath};
 
 /// How deep archives may lie in each other, as subcharts do.
@@ -19,10 +20,6 @@ pub enum ArchiveError {
     TooLarge,
     #[error("it is no gzipped tar archive: {0}")]
     Damaged(#[from] std::io::Error),
-}
-
-pub fn is_archive(name: &str) -> bool {
-    name.ends_with(".tgz") || name.ends_with(".tar.gz")
 }
 
 /// Whether a file is an archive of a kind, or with a name, that is not opened.

@@ -6,6 +6,7 @@ mod edit;
 mod encoding;
 mod marks;
 mod path;
+mod spot;
 mod store;
 mod traced;
 
@@ -14,8 +15,9 @@ pub use edit::{Edit, splice};
 pub use encoding::decode;
 pub use marks::Mark;
 pub use path::TreePath;
+pub use spot::Spot;
 pub use store::{MAX_FILE_BYTES, ReadError, SKIPPED_FOLDERS, Store};
-pub use traced::{Form, Spot, Traced};
+pub use traced::{Form, Traced};
 
 /// The lines of `text`, each with its byte offset and without its ending.
 pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {

@@ -73,11 +73,11 @@ impl TreePath {
 
     /// The outermost archive that holds this.
     pub fn archive(&self) -> Option<Self> {
-        if !self.folder_names().any(super::archive::is_archive) {
+        if !self.folder_names().any(is_archive) {
             return None;
         }
         self.ancestors()
-            .filter(|folder| super::archive::is_archive(folder.name()))
+            .filter(|folder| is_archive(folder.name()))
             .last()
     }
 
@@ -178,6 +178,10 @@ impl fmt::Debug for TreePath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.as_str().fmt(f)
     }
+}
+
+pub fn is_archive(name: &str) -> bool {
+    name.ends_with(".tgz") || name.ends_with(".tar.gz")
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! YAML and JSON as trees whose scalars keep their place. The one user of the parser crate.
 
+mod alias;
 mod node;
 mod number;
 mod scalar;

@@ -3,26 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::scalar;
+use super::alias::{AliasLimit, MAX_ALIASED_TEXT, MAX_MERGED};
 use super::tree::{Content, NodeData, Quoting, Tree};
+use super::{documents, scalar};
 use crate::source::{Form, Spot, Traced};
 
 const MERGE_KEY: &str = "<<";
-
-/// The most keys, and the most mappings, that `<<` brings into one mapping.
-const MAX_MERGED: usize = 512;
-/// The most bytes of text that an alias stands for.
-const MAX_ALIASED_TEXT: usize = 4096;
-
-/// A bound on what one alias brings in. A file can repeat an alias without end, so without these
-/// the work would be quadratic.
-#[derive(Clone, Copy, Debug, thiserror::Error)]
-pub enum AliasLimit {
-    #[error("`<<` merges more than the limit of {MAX_MERGED} keys or mappings into one mapping")]
-    Merged,
-    #[error("an alias stands for more than the limit of {MAX_ALIASED_TEXT} bytes of text")]
-    Text,
-}
 
 /// A handle on one node of a [`Tree`].
 ///
@@ -35,8 +21,29 @@ pub struct Node<'a> {
     index: usize,
 }
 
+impl<'a> Tree<'a> {
+    /// The first document of `source` that has content, unless one before it does not parse.
+    pub fn parse_first(source: &'a Traced) -> Option<Self> {
+        for range in documents(source.as_str()) {
+            let tree = Self::parse(source, range).ok()?;
+            if tree.root().is_some_and(|root| !root.is_null()) {
+                return Some(tree);
+            }
+        }
+        None
+    }
+
+    /// The top node, or `None` for an empty document.
+    pub fn root(&self) -> Option<Node<'_>> {
+        if self.nodes.is_empty() {
+            return None;
+        }
+        Some(Node::new(self, 0))
+    }
+}
+
 impl<'a> Node<'a> {
-    pub(super) fn new(tree: &'a Tree<'a>, index: usize) -> Self {
+    fn new(tree: &'a Tree<'a>, index: usize) -> Self {
         Self { tree, index }
     }
 

@@ -7,8 +7,7 @@ use std::ops::Range;
 
 use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError};
 
-use super::node::AliasLimit;
-use super::{Node, documents};
+use super::alias::AliasLimit;
 use crate::source::Traced;
 
 /// Whatever walks a tree recurses, so this bounds its stack.
@@ -27,10 +26,10 @@ pub enum YamlError {
     TooDeep,
 }
 
-/// One parsed document, read through [`Node`]s.
+/// One parsed document, read through [`Node`](super::Node)s.
 ///
 /// Its spans are offsets into the [`Traced`] text that it was parsed from. That may be a fence or
-/// a block scalar and not a file, so only [`Node::spot`] and [`Node::traced`] lead back to a file.
+/// a block scalar and not a file, so only [`Node::spot`](super::Node::spot) and [`Node::traced`](super::Node::traced) lead back to a file.
 pub struct Tree<'a> {
     pub(super) source: &'a Traced,
     /// In document order: a collection's first child follows it.
@@ -85,28 +84,9 @@ impl<'a> Tree<'a> {
         })
     }
 
-    /// The first document of `source` that has content, unless one before it does not parse.
-    pub fn parse_first(source: &'a Traced) -> Option<Self> {
-        for range in documents(source.as_str()) {
-            let tree = Self::parse(source, range).ok()?;
-            if tree.root().is_some_and(|root| !root.is_null()) {
-                return Some(tree);
-            }
-        }
-        None
-    }
-
     /// The limit that made any read so far come back short. Ask after reading, and tell the user.
     pub fn limit_reached(&self) -> Option<AliasLimit> {
         self.limit_reached.get()
-    }
-
-    /// `None` for an empty document.
-    pub fn root(&self) -> Option<Node<'_>> {
-        if self.nodes.is_empty() {
-            return None;
-        }
-        Some(Node::new(self, 0))
     }
 }
 

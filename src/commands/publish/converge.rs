@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{PublishOptions, Published};
+use super::PublishOptions;
 use crate::commands::{Context, Event};
 use crate::config::OwnImage;
 use crate::finding::{Finding, Rule};
-use crate::image::{Digest, ImageRef, Tag};
+use crate::image::{Digest, ImageRef, Repository, Tag};
 use crate::plan::tags::publish::{self, Force, Plan, Request, Write};
 use crate::plan::tags::{FloatingTag, Lines, Progress};
 use crate::plan::{Failure, Snapshot};
@@ -17,6 +17,17 @@ use crate::registry::{LookupError, PutError};
 const MAX_ROUNDS: usize = 6;
 /// The pause before each look at a tag just written, which a replica or a cache may show late.
 const CONFIRM_PAUSES_MS: [u64; 5] = [0, 100, 200, 400, 800];
+
+/// How publishing ended.
+#[derive(Default)]
+pub struct Published {
+    /// Each tag in the state that it was first found in.
+    pub tags: Vec<FloatingTag>,
+    /// The tags that the last look did not find right.
+    pub unsettled: Vec<FloatingTag>,
+    /// The images whose tags could not be listed.
+    pub unlisted: Vec<Repository>,
+}
 
 pub struct Publisher<'a> {
     pub context: Context<'a>,

@@ -4,56 +4,20 @@ use super::earlier::{self, Carried, Earlier};
 use super::head::HeadUpdate;
 use super::proposal::{Extent, Proposal, head_of};
 use super::pull::PullUpdate;
-use super::{Destination, ReleaseOptions};
+use super::releaser::{Base, DeliveryError, Releaser, branch_row};
 use crate::commands::Context;
-use crate::commands::branches::{Branch, Branches};
+use crate::commands::branches::Branch;
 use crate::commands::edits::{NewFiles, locate_sites, new_files};
-use crate::commands::scanner::{Scanned, Scanner};
 use crate::commands::versions::{Versions, leave_unpushed};
 use crate::finding::{Finding, Rule};
-use crate::forge::{Forge, ForgeError, PullRequest};
-use crate::git::{CommitTree, Git, GitError, ObjectReader};
-use crate::image::{ImageRef, Line};
+use crate::forge::ForgeError;
+use crate::git::{CommitTree, GitError};
 use crate::plan::rewrite::{self, Request, merged_edits};
 use crate::plan::tags::lines_on;
 use crate::plan::{Inventory, Snapshot};
-use crate::report::{Action, BranchRow, Delivered, Diagnostics, PullRequestRow, Rewritten};
+use crate::report::{Action, Delivered, Diagnostics, Rewritten};
 use crate::source::TreePath;
 use crate::text::counted;
-
-/// What the work on every branch shares, once publishing is over.
-pub struct Releaser<'a> {
-    pub context: Context<'a>,
-    pub options: &'a ReleaseOptions<'a>,
-    pub git: &'a Git,
-    pub forge: Option<&'a Forge>,
-    pub branches: &'a Branches,
-    pub objects: &'a ObjectReader,
-    pub scanner: Scanner,
-    /// Floating tags that this run failed to put right.
-    pub unconfirmed: Vec<ImageRef>,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum DeliveryError {
-    #[error(transparent)]
-    Git(#[from] GitError),
-    #[error(transparent)]
-    Forge(#[from] ForgeError),
-    #[error("someone else changed it during this run")]
-    LostRace,
-}
-
-/// A base branch as this run read it.
-pub struct Base<'a> {
-    pub branch: &'a Branch,
-    pub tree: &'a CommitTree<'a>,
-    pub inventory: Inventory,
-    /// Its line, if all own images have the same.
-    line: Option<Line>,
-    scanned: Scanned,
-    extent: Extent,
-}
 
 impl Releaser<'_> {
     /// `None` for a branch that `--line` leaves out.
@@ -243,33 +207,6 @@ impl Releaser<'_> {
         }
         delivered.branch = Some(row);
         Ok(pull.propose(action, &mut delivered.pull_request).await?)
-    }
-
-    /// `None` without `--pr`.
-    pub fn pull_row(
-        &self,
-        base: &Branch,
-        pull: Option<&PullRequest>,
-        action: Action,
-    ) -> Option<PullRequestRow> {
-        if self.options.destination != Destination::PullRequests {
-            return None;
-        }
-        Some(PullRequestRow {
-            base: base.name.to_string(),
-            head: head_of(&base.name),
-            url: pull.map(|pull| pull.url.clone()),
-            action,
-        })
-    }
-}
-
-pub fn branch_row(base: &Branch, commit: Option<String>, action: Action) -> BranchRow {
-    BranchRow {
-        base: base.name.to_string(),
-        head: head_of(&base.name),
-        commit,
-        action,
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::branch::{Base, DeliveryError, Releaser};
 use super::proposal::{head_of, is_ours};
+use super::releaser::{Base, DeliveryError, Releaser};
 use crate::commands::branches::Branch;
 use crate::commands::scanner::Fingerprint;
 use crate::extract::{Files, Occurrence};

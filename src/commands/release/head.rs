@@ -1,8 +1,8 @@
 //! Getting a base's edits onto `tagbuoy/<base>`.
 
-use super::branch::{Base, DeliveryError, Releaser, branch_row};
 use super::earlier::Earlier;
 use super::proposal::{Extent, Proposal, head_of, is_current, is_ours};
+use super::releaser::{Base, DeliveryError, Releaser, branch_row};
 use crate::commands::Event;
 use crate::finding::{Finding, Rule};
 use crate::git::Commit;

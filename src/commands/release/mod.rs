@@ -3,44 +3,23 @@
 mod branch;
 mod earlier;
 mod head;
+mod options;
 mod prepare;
 mod proposal;
 mod pull;
+mod releaser;
 
-use std::time::Duration;
+pub use options::{Destination, ReleaseOptions};
 
-use super::publish::{PublishOptions, Published, publish};
+use super::publish::{Published, publish};
 use super::scanner::{Purpose, Scanner};
 use super::{Cause, Context};
-use crate::forge::ForgeKind;
 use crate::git::ObjectReader;
 use crate::image::ImageRef;
 use crate::plan::tags::{Progress, TagState};
 use crate::plan::{Fact, Failure, Snapshot};
 use crate::report::{Diagnostics, Outcome};
-use branch::Releaser;
-
-pub struct ReleaseOptions<'a> {
-    pub publish: PublishOptions<'a>,
-    pub destination: Destination,
-    pub forge: Option<ForgeKind>,
-    /// For each request to the forge.
-    pub timeout: Duration,
-}
-
-/// How far the commits go.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Destination {
-    LocalBranches,
-    RemoteBranches,
-    PullRequests,
-}
-
-impl ReleaseOptions<'_> {
-    fn pushes(&self) -> bool {
-        self.destination != Destination::LocalBranches
-    }
-}
+use releaser::Releaser;
 
 pub async fn run(
     context: Context<'_>,

@@ -1,8 +1,8 @@
 //! Keeping a base's pull request in step with `tagbuoy/<base>`.
 
-use super::branch::Releaser;
 use super::earlier::Earlier;
 use super::proposal::{Extent, Proposal, WITHDRAWN, head_of, is_ours};
+use super::releaser::Releaser;
 use crate::commands::branches::Branch;
 use crate::forge::{Forge, ForgeError, NewPullRequest, PullRequest, PullState};
 use crate::report::{Action, PullRequestRow};

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use serde_json::Value;
 
-use super::{Credential, host_of};
+use super::credential::{Credential, host_of};
 use crate::registry::notes::Notes;
 use crate::variable;
 

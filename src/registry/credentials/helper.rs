@@ -7,7 +7,7 @@ use serde_json::Value;
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
 
-use super::{Credential, IDENTITY_TOKEN_USER};
+use super::credential::{Credential, IDENTITY_TOKEN_USER};
 
 const MAX_HELPER_TIME: Duration = Duration::from_secs(10);
 /// The name under which `docker login` stores Docker Hub.

@@ -1,50 +1,19 @@
 //! Credentials as Docker and Podman keep them, looked up for the host that is really contacted.
 
+mod credential;
 mod file;
 mod helper;
 
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::Url;
+
+pub use credential::Credential;
 
 use super::notes::Notes;
 use crate::image::canonical_host;
 use crate::variable;
-
-/// The user name by which Docker marks a secret as an identity token.
-const IDENTITY_TOKEN_USER: &str = "<token>";
-
-/// A login for one host. Has no `Debug`, so that it cannot slip into a message.
-#[derive(Clone, PartialEq, Eq)]
-pub enum Credential {
-    Password {
-        user: String,
-        password: String,
-    },
-    /// An OAuth refresh token.
-    IdentityToken(String),
-    /// A bearer token, for the registry itself.
-    RegistryToken(String),
-}
-
-impl Credential {
-    pub fn secret(&self) -> &str {
-        match self {
-            Self::Password { password, .. } => password,
-            Self::IdentityToken(token) | Self::RegistryToken(token) => token,
-        }
-    }
-
-    /// `user:secret` in base64, as Basic authentication sends it.
-    pub fn basic(&self) -> String {
-        let user = match self {
-            Self::Password { user, .. } => user,
-            Self::IdentityToken(_) | Self::RegistryToken(_) => IDENTITY_TOKEN_USER,
-        };
-        BASE64_STANDARD.encode(format!("{user}:{}", self.secret()))
-    }
-}
+use credential::host_of;
 
 /// One host's logins, the one that wins first. Each has its namespace, which is empty for the whole host.
 #[derive(Default)]
@@ -136,12 +105,6 @@ fn from_github(api: &Url, variable: &dyn Fn(&str) -> Option<String>) -> Option<C
         user: variable("GITHUB_ACTOR").unwrap_or_else(|| "x-access-token".into()),
         password: variable("GITHUB_TOKEN")?,
     })
-}
-
-/// The canonical host of a host or a URL.
-fn host_of(address: &str) -> String {
-    let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
-    canonical_host(rest.split('/').next().unwrap_or(rest))
 }
 
 #[cfg(test)]

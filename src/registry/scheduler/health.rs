@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::Failure;
 use super::queue::LaneId;
 
 /// Fewer repositories that fail say nothing of their host.
@@ -16,6 +15,14 @@ const LOST_REQUESTS: usize = 3;
 const TIMEOUTS_FOR_A_LIMIT: u32 = 4;
 /// A host that has never taken a connection gets this fraction of the timeout.
 const UNREACHED_DIVISOR: u32 = 6;
+
+pub struct Failure<'a> {
+    /// The host took no connection, which a timeout does not show.
+    pub is_unreachable: bool,
+    /// The request has no retry left.
+    pub is_lost: bool,
+    pub problem: &'a str,
+}
 
 #[derive(Default)]
 pub struct Health {

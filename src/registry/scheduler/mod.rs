@@ -15,10 +15,12 @@ use std::time::Duration;
 use tokio::sync::{oneshot, watch};
 use tokio::time::Instant;
 
+pub use health::Failure;
 pub use window::DEFAULT_SIZE as DEFAULT_CONCURRENCY;
 
 use super::endpoints::Route;
-use super::{HeldBack, LookupError, Settings};
+use super::settings::HeldBack;
+use super::{LookupError, Settings};
 use crate::config::Rate;
 use crate::locked;
 use health::Health;
@@ -76,14 +78,6 @@ pub enum Ending<'a> {
         problem: &'a str,
     },
     Failed(Failure<'a>),
-}
-
-pub struct Failure<'a> {
-    /// The host took no connection, which a timeout does not show.
-    pub is_unreachable: bool,
-    /// The request has no retry left.
-    pub is_lost: bool,
-    pub problem: &'a str,
 }
 
 impl Scheduler {

@@ -1,0 +1,75 @@
+//! The state that the steps of `release` share, and the report rows that they fill.
+
+use super::proposal::{Extent, head_of};
+use super::{Destination, ReleaseOptions};
+use crate::commands::Context;
+use crate::commands::branches::{Branch, Branches};
+use crate::commands::scanner::{Scanned, Scanner};
+use crate::forge::{Forge, ForgeError, PullRequest};
+use crate::git::{CommitTree, Git, GitError, ObjectReader};
+use crate::image::{ImageRef, Line};
+use crate::plan::Inventory;
+use crate::report::{Action, BranchRow, PullRequestRow};
+
+/// What the work on every branch shares, once publishing is over.
+pub struct Releaser<'a> {
+    pub context: Context<'a>,
+    pub options: &'a ReleaseOptions<'a>,
+    pub git: &'a Git,
+    pub forge: Option<&'a Forge>,
+    pub branches: &'a Branches,
+    pub objects: &'a ObjectReader,
+    pub scanner: Scanner,
+    /// Floating tags that this run failed to put right.
+    pub unconfirmed: Vec<ImageRef>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum DeliveryError {
+    #[error(transparent)]
+    Git(#[from] GitError),
+    #[error(transparent)]
+    Forge(#[from] ForgeError),
+    #[error("someone else changed it during this run")]
+    LostRace,
+}
+
+/// A base branch as this run read it.
+pub struct Base<'a> {
+    pub branch: &'a Branch,
+    pub tree: &'a CommitTree<'a>,
+    pub inventory: Inventory,
+    /// Its line, if all own images have the same.
+    pub line: Option<Line>,
+    pub scanned: Scanned,
+    pub extent: Extent,
+}
+
+impl Releaser<'_> {
+    /// `None` without `--pr`.
+    pub fn pull_row(
+        &self,
+        base: &Branch,
+        pull: Option<&PullRequest>,
+        action: Action,
+    ) -> Option<PullRequestRow> {
+        if self.options.destination != Destination::PullRequests {
+            return None;
+        }
+        Some(PullRequestRow {
+            base: base.name.to_string(),
+            head: head_of(&base.name),
+            url: pull.map(|pull| pull.url.clone()),
+            action,
+        })
+    }
+}
+
+pub fn branch_row(base: &Branch, commit: Option<String>, action: Action) -> BranchRow {
+    BranchRow {
+        base: base.name.to_string(),
+        head: head_of(&base.name),
+        commit,
+        action,
+    }
+}
