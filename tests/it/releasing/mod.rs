@@ -20,6 +20,7 @@ mod schemes;
 mod scope;
 mod sharing;
 mod stackit;
+mod stored;
 
 use crate::support::github::GitHub;
 use crate::support::*;
