@@ -23,7 +23,7 @@ pub fn is_secure(url: &Url) -> bool {
     url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url.authority()))
 }
 
-/// A `Link` header speaks of a next page, and does not say where it is.
+/// A `Link` header has a `next` relation with no usable URL.
 #[derive(Debug, thiserror::Error)]
 #[error("the link to the next page is malformed")]
 pub struct MalformedLink;

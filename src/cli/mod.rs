@@ -103,6 +103,6 @@ fn explain_usage(error: &clap::Error) -> ExitCode {
         return finish(error.print(), 0, Format::Text);
     }
     // Clap quotes the argument that it refuses, which may hold a password or an escape code.
-    let _ = writeln!(io::stderr(), "{}", print::inert(&error.to_string()));
+    let _ = writeln!(io::stderr(), "{}", print::safe_to_print(&error.to_string()));
     BAD_USAGE.into()
 }

@@ -28,7 +28,7 @@ pub fn report(report: &Report, format: Format, detail: Detail) -> io::Result<()>
     out.flush()
 }
 
-/// A log is read in a window too, so a pipe gets the usual width.
+/// The width to wrap text at. A pipe gets the usual width, since logs are read in windows too.
 fn width() -> usize {
     if let Some(columns) = variable("COLUMNS")
         && let Ok(columns) = columns.parse()
@@ -48,8 +48,8 @@ fn write_runner_files(report: &Report) -> io::Result<()> {
     }
     if let Some(path) = variable("GITHUB_OUTPUT") {
         let (json, sarif) = (
-            saved(report, Format::Json, ".json")?,
-            saved(report, Format::Sarif, ".sarif")?,
+            save_report(report, Format::Json, ".json")?,
+            save_report(report, Format::Sarif, ".sarif")?,
         );
         append(path)?
             .write_all(github::step_outputs(report, json.to_str(), sarif.to_str()).as_bytes())?;
@@ -57,8 +57,8 @@ fn write_runner_files(report: &Report) -> io::Result<()> {
     Ok(())
 }
 
-/// Writes the report to a new file, for later steps.
-fn saved(report: &Report, format: Format, suffix: &str) -> io::Result<PathBuf> {
+/// Writes the report to a new file that later steps of the job can read.
+fn save_report(report: &Report, format: Format, suffix: &str) -> io::Result<PathBuf> {
     let folder = variable("RUNNER_TEMP").map_or_else(std::env::temp_dir, Into::into);
     let (file, path) = tempfile::Builder::new()
         .prefix("tagbuoy-")
@@ -72,7 +72,7 @@ fn saved(report: &Report, format: Format, suffix: &str) -> io::Result<PathBuf> {
 }
 
 pub fn error(message: &str, format: Format) {
-    let message = inert(message);
+    let message = safe_to_print(message);
     let label = anstyle::AnsiColor::Red.on_default().bold();
     let _ = writeln!(anstream::stderr(), "{label}error{label:#}: {message}");
     if format == Format::Github {
@@ -80,7 +80,7 @@ pub fn error(message: &str, format: Format) {
     }
 }
 
-/// `message` with no password and no escape code.
-pub fn inert(message: &str) -> String {
+/// `message` with its credentials masked and its control characters escaped.
+pub fn safe_to_print(message: &str) -> String {
     printable_lines(&masked(message))
 }

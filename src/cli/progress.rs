@@ -12,7 +12,7 @@ const INTERRUPTED: i32 = 130;
 #[cfg(unix)]
 const TERMINATED: i32 = 143;
 
-/// Draws only on a terminal.
+/// The progress bar and the log lines. The bar is drawn only on a terminal.
 #[derive(Clone)]
 pub struct Progress {
     bar: ProgressBar,
@@ -55,7 +55,7 @@ impl Progress {
         self.bar.finish_and_clear();
     }
 
-    /// On its own thread, since the command may be blocked on git or on stdin.
+    /// Exits on a signal. A thread of its own waits for it, since the command may be blocked on git or stdin.
     pub fn stop_on_interrupt(&self) {
         let progress = self.clone();
         let watch = move || {
@@ -75,7 +75,7 @@ impl Progress {
                 std::process::exit(code);
             }
         };
-        // With no thread to spare, the signal's default of ending the process still holds.
+        // If the thread cannot start, a signal still ends the process by default.
         let _ = std::thread::Builder::new().spawn(watch);
     }
 }

@@ -1,4 +1,4 @@
-//! The words for the options that take one of a few.
+//! The values that `--style`, `--format` and `--forge` accept.
 
 use clap::ValueEnum;
 use clap::builder::PossibleValue;

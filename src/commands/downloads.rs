@@ -1,9 +1,7 @@
-//! What was published, as arguments: a chart in a registry, a URL, or a release's files.
+//! Downloads the published files that arguments name: a chart in a registry, a URL, or a release's files.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use reqwest::Url;
 
 use super::{Cause, Context, usage};
@@ -12,11 +10,15 @@ use crate::finding::{Finding, Rule};
 use crate::forge::{GitHubReleases, Location};
 use crate::image::ImageRef;
 use crate::net;
-use crate::pattern;
 use crate::plan::Failure;
 use crate::registry::{Client, LookupError};
 use crate::source::TreePath;
 use crate::source::archive::{is_archive, is_gzip, is_other_archive};
+
+/// An archive with one of these in its name holds a program.
+const PLATFORM_WORDS: [&str; 8] = [
+    "linux", "darwin", "macos", "windows", "freebsd", "amd64", "arm64", "x86",
+];
 
 pub enum Source {
     Chart(ImageRef),
@@ -24,7 +26,7 @@ pub enum Source {
 }
 
 impl Source {
-    /// `None` for a path.
+    /// Parses an argument that is a URL. Returns `None` for a local path.
     pub fn of(argument: &Path) -> Result<Option<Self>, Cause> {
         let Some((scheme, rest)) = argument.to_str().and_then(|text| text.split_once("://")) else {
             return Ok(None);
@@ -52,13 +54,14 @@ impl Source {
 #[derive(Default)]
 pub struct Downloads {
     pub files: InMemory,
-    /// One for each that failed.
+    /// One finding for each download that failed.
     pub findings: Vec<Finding>,
     /// The tag of the release that was asked for.
     pub release: Option<String>,
 }
 
-/// It blocks, as reading files does, and so has a thread and connections of its own.
+/// Downloads `sources` and the files of `release`. Its callers are not async, so it runs on a thread
+/// with its own runtime.
 pub fn fetch(
     context: Context,
     sources: &[Source],
@@ -155,7 +158,7 @@ impl Downloads {
             .push(finding.with_help("nothing in it was checked; check its name, and try again"));
     }
 
-    /// A name that says what the file is, which a URL need not, and that no other download has.
+    /// A unique path for a download, with an extension that fits its content.
     fn free_path(&self, name: &str, bytes: &[u8]) -> TreePath {
         let ending = match is_gzip(bytes) {
             true if is_archive(name) => "",
@@ -173,14 +176,14 @@ impl Downloads {
     }
 }
 
-/// Manifests and charts, and not the archives of programs.
+/// True if a release's file is a manifest or a chart, and not a packed program.
 fn is_deployed(name: &str) -> bool {
-    static PROGRAM: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?i-u)linux|darwin|macos|windows|freebsd|amd64|arm64|x86"));
+    let lower_case = name.to_ascii_lowercase();
+    let is_program = PLATFORM_WORDS.iter().any(|word| lower_case.contains(word));
     let is_chart = name.ends_with(".tgz")
         || (is_archive(name)
             && ["chart", "helm", "manifest"]
                 .iter()
                 .any(|word| name.contains(word)));
-    name.ends_with(".yaml") || name.ends_with(".yml") || (is_chart && !PROGRAM.is_match(name))
+    name.ends_with(".yaml") || name.ends_with(".yml") || (is_chart && !is_program)
 }

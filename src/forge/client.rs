@@ -26,16 +26,16 @@ const MAX_MESSAGE_CHARS: usize = 400;
 const MAX_PAGES: usize = 200;
 const MAX_REDIRECTS: usize = 5;
 
-pub struct Client {
+pub struct ApiClient {
     octocrab: Octocrab,
     pub location: Location,
     /// A rate limit too long to wait for. It fails later requests unsent, since GitHub bans clients that keep asking.
-    long_limit: Mutex<Option<Limit>>,
+    long_limit: Mutex<Option<RateLimit>>,
     was_redirected: AtomicBool,
 }
 
 #[derive(Clone, Copy)]
-struct Limit {
+struct RateLimit {
     since: Instant,
     length: Duration,
 }
@@ -79,7 +79,7 @@ impl From<octocrab::Error> for AttemptError {
     }
 }
 
-impl Client {
+impl ApiClient {
     pub fn new(location: Location, timeout: Duration) -> Result<Self, ForgeError> {
         let unavailable = |error: &dyn std::error::Error| {
             ForgeError::Unavailable(location.kind, net::root_cause(error))
@@ -223,7 +223,7 @@ impl Client {
                 }) => (problem, asked_wait),
             };
             if asked_wait > MAX_WAIT {
-                *locked(&self.long_limit) = Some(Limit {
+                *locked(&self.long_limit) = Some(RateLimit {
                     since: Instant::now(),
                     length: asked_wait,
                 });
@@ -298,19 +298,19 @@ impl Client {
 }
 
 fn refusal(kind: ForgeKind, status: StatusCode, message: &str) -> ForgeError {
-    let said = format!("{kind} answered {}: {message}", status.as_u16());
+    let message = format!("{kind} answered {}: {message}", status.as_u16());
     if matches!(
         status,
         StatusCode::BAD_REQUEST | StatusCode::CONFLICT | StatusCode::UNPROCESSABLE_ENTITY
     ) {
-        return ForgeError::Invalid(said);
+        return ForgeError::Invalid(message);
     }
     let remedy = match kind {
         ForgeKind::GitHub => "the token needs `pull-requests: write`",
         ForgeKind::GitLab => "the token needs the scope `api`, and the role Developer",
         ForgeKind::Gitea => "the token needs `write:repository`, and for labels `write:issue`",
     };
-    ForgeError::Denied { said, remedy }
+    ForgeError::Denied { message, remedy }
 }
 
 /// The forge's own words in the body of an error.

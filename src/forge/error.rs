@@ -8,8 +8,11 @@ use super::ForgeKind;
 #[derive(Debug, thiserror::Error)]
 pub enum ForgeError {
     /// The token is wrong or lacks a right, or the repository is not there for it.
-    #[error("{said}")]
-    Denied { said: String, remedy: &'static str },
+    #[error("{message}")]
+    Denied {
+        message: String,
+        remedy: &'static str,
+    },
     /// The request itself is refused, as a second pull request for one branch is.
     #[error("{0}")]
     Invalid(String),
@@ -22,7 +25,7 @@ pub enum ForgeError {
 impl ForgeError {
     pub(super) fn with_remedy(self, remedy: &'static str) -> Self {
         match self {
-            Self::Denied { said, .. } => Self::Denied { said, remedy },
+            Self::Denied { message, .. } => Self::Denied { message, remedy },
             other => other,
         }
     }

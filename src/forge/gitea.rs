@@ -4,7 +4,7 @@ use http::Method;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::client::Client;
+use super::client::ApiClient;
 use super::github::{self, PullReply};
 use super::pull::draft_title;
 use super::{ForgeError, NewPullRequest, PullRequest};
@@ -21,7 +21,7 @@ struct LabelReply {
 
 /// Gitea cannot filter by head, so this reads every pull request into `base`.
 pub async fn pulls(
-    client: &Client,
+    client: &ApiClient,
     base: &str,
     head: &str,
 ) -> Result<Vec<PullRequest>, ForgeError> {
@@ -45,14 +45,14 @@ pub async fn pulls(
         .collect())
 }
 
-pub async fn open(client: &Client, new: &NewPullRequest<'_>) -> Result<PullRequest, ForgeError> {
+pub async fn open(client: &ApiClient, new: &NewPullRequest<'_>) -> Result<PullRequest, ForgeError> {
     let title = draft_title(new.title, DRAFT, new.is_draft);
     let fields = json!({"base": new.base, "head": new.head, "title": title, "body": new.body});
     Ok(client.create::<PullReply>("pulls", fields).await?.into())
 }
 
 pub async fn update(
-    client: &Client,
+    client: &ApiClient,
     pull: &PullRequest,
     title: &str,
     body: &str,
@@ -68,7 +68,7 @@ pub async fn update(
 
 /// Gitea takes labels by id and silently drops unknown ones, so missing labels are created first.
 pub async fn label(
-    client: &Client,
+    client: &ApiClient,
     pull: &PullRequest,
     labels: &[String],
 ) -> Result<(), ForgeError> {

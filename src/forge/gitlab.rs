@@ -4,7 +4,7 @@ use http::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::client::Client;
+use super::client::ApiClient;
 use super::pull::{draft_title, normalized_body};
 use super::{ForgeError, NewPullRequest, PullRequest, PullState};
 
@@ -47,7 +47,7 @@ impl From<MergeRequestReply> for PullRequest {
 }
 
 pub async fn pulls(
-    client: &Client,
+    client: &ApiClient,
     base: &str,
     head: &str,
 ) -> Result<Vec<PullRequest>, ForgeError> {
@@ -69,7 +69,7 @@ pub async fn pulls(
         .collect())
 }
 
-pub async fn open(client: &Client, new: &NewPullRequest<'_>) -> Result<PullRequest, ForgeError> {
+pub async fn open(client: &ApiClient, new: &NewPullRequest<'_>) -> Result<PullRequest, ForgeError> {
     let fields = json!({
         "target_branch": new.base, "source_branch": new.head,
         "title": draft_title(new.title, DRAFT, new.is_draft), "description": new.body,
@@ -79,7 +79,7 @@ pub async fn open(client: &Client, new: &NewPullRequest<'_>) -> Result<PullReque
 }
 
 pub async fn update(
-    client: &Client,
+    client: &ApiClient,
     pull: &PullRequest,
     title: &str,
     body: &str,
@@ -88,7 +88,7 @@ pub async fn update(
     edit(client, pull, json!({"title": title, "description": body})).await
 }
 
-pub async fn close(client: &Client, pull: &PullRequest, body: &str) -> Result<(), ForgeError> {
+pub async fn close(client: &ApiClient, pull: &PullRequest, body: &str) -> Result<(), ForgeError> {
     edit(
         client,
         pull,
@@ -99,14 +99,14 @@ pub async fn close(client: &Client, pull: &PullRequest, body: &str) -> Result<()
 
 /// Sends `add_labels`, since the field `labels` would replace those that people have added.
 pub async fn label(
-    client: &Client,
+    client: &ApiClient,
     pull: &PullRequest,
     labels: &[String],
 ) -> Result<(), ForgeError> {
     edit(client, pull, json!({"add_labels": labels.join(",")})).await
 }
 
-async fn edit(client: &Client, pull: &PullRequest, fields: Value) -> Result<(), ForgeError> {
+async fn edit(client: &ApiClient, pull: &PullRequest, fields: Value) -> Result<(), ForgeError> {
     let route = format!("merge_requests/{}", pull.number);
     client.write(Method::PUT, &route, fields).await
 }

@@ -17,17 +17,17 @@ pub use kind::ForgeKind;
 pub use location::{Location, LocationError, hosted_path};
 pub use pull::{NewPullRequest, PullRequest, PullState};
 
-use client::Client;
+use client::ApiClient;
 
 /// One repository's pull requests.
 pub struct Forge {
-    client: Client,
+    client: ApiClient,
 }
 
 impl Forge {
     pub fn new(location: Location, timeout: Duration) -> Result<Self, ForgeError> {
         Ok(Self {
-            client: Client::new(location, timeout)?,
+            client: ApiClient::new(location, timeout)?,
         })
     }
 

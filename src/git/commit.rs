@@ -1,10 +1,10 @@
 //! Making commits and moving branches.
 
 use super::objects::CommitTree;
-use super::{Git, GitError, text_of};
+use super::{Git, GitError, output_text};
 use crate::source::TreePath;
 
-/// Who commits where git has no identity, as on a fresh CI runner.
+/// The author and committer to use when git has no identity, as on a fresh CI runner.
 const FALLBACK_NAME: &str = "tagbuoy";
 const FALLBACK_EMAIL: &str = "tagbuoy@localhost";
 
@@ -28,7 +28,7 @@ impl Git {
             let Some(entry) = base.entry(path) else {
                 continue;
             };
-            let blob = text_of(
+            let blob = output_text(
                 self.command(&["hash-object", "-w", "--no-filters", "--stdin"]),
                 bytes,
             )?;
@@ -47,7 +47,7 @@ impl Git {
         let in_scratch_index = |arguments: &[&str], input: &[u8]| {
             let mut command = self.command(arguments);
             command.env("GIT_INDEX_FILE", scratch.path().join("index"));
-            text_of(command, input)
+            output_text(command, input)
         };
         in_scratch_index(&["read-tree", "--no-sparse-checkout", base.commit()], b"")?;
         in_scratch_index(&["update-index", "-z", "--index-info"], &entries)?;
@@ -80,10 +80,10 @@ impl Git {
                 command.env(format!("{role}_EMAIL"), FALLBACK_EMAIL);
             }
         }
-        text_of(command, message.as_bytes())
+        output_text(command, message.as_bytes())
     }
 
-    /// Read raw, so that a shallow clone still shows the parents.
+    /// Reads the raw commit object, which names its parents even in a shallow clone.
     pub fn read_commit(&self, id: &str) -> Result<Commit, GitError> {
         let raw = self.run(&["cat-file", "commit", id])?;
         let (header, message) = raw.split_once("\n\n").unwrap_or((&raw, ""));
@@ -139,7 +139,7 @@ impl Git {
         self.push_with(&lease, remote, &format!("{commit}:refs/heads/{branch}"))
     }
 
-    /// Whether the remote lets us push at all. Nothing is sent.
+    /// Checks that the remote accepts a push, without sending anything.
     pub fn try_push(&self, remote: &str, branch: &str, commit: &str) -> Result<(), GitError> {
         self.push_with(
             "--dry-run",
@@ -151,11 +151,11 @@ impl Git {
     fn push_with(&self, option: &str, remote: &str, refspec: &str) -> Result<(), GitError> {
         let mut command = self.command(&["push", "--quiet", "--no-verify", "--no-follow-tags"]);
         command.args(["--recurse-submodules=no", option, "--", remote, refspec]);
-        match text_of(command, b"") {
+        match output_text(command, b"") {
             Ok(_) => Ok(()),
-            // Git's `[rejected]` and `[remote rejected]`.
-            Err(GitError::Failed { said, .. }) if said.contains("rejected]") => {
-                Err(GitError::PushRejected(said))
+            // This matches git's `[rejected]` and `[remote rejected]`.
+            Err(GitError::Failed { message, .. }) if message.contains("rejected]") => {
+                Err(GitError::PushRejected(message))
             }
             Err(error) => Err(error),
         }

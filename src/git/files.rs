@@ -36,7 +36,7 @@ impl Git {
             .collect()
     }
 
-    /// The files that `commit` has otherwise than the working tree, or that only one of them has.
+    /// The files that differ between `commit` and the working tree, added and deleted ones included.
     pub fn changed_since(&self, commit: &str) -> Result<Vec<TreePath>, GitError> {
         self.paths(&[
             "diff-index",

@@ -18,8 +18,8 @@ use crate::text::masked;
 
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {
-    #[error("git {verb} failed: {said}")]
-    Failed { verb: String, said: String },
+    #[error("git {verb} failed: {message}")]
+    Failed { verb: String, message: String },
     #[error("git push failed: {0}")]
     PushRejected(String),
     #[error("{0} is checked out; switch to another branch")]
@@ -27,11 +27,11 @@ pub enum GitError {
 }
 
 impl GitError {
-    fn failed(verb: &str, said: &str) -> Self {
-        let one_line = said.split_whitespace().collect::<Vec<_>>().join(" ");
+    fn failed(verb: &str, message: &str) -> Self {
+        let one_line = message.split_whitespace().collect::<Vec<_>>().join(" ");
         Self::Failed {
             verb: verb.to_owned(),
-            said: masked(&one_line),
+            message: masked(&one_line),
         }
     }
 }
@@ -39,7 +39,7 @@ impl GitError {
 /// A clone with a working tree.
 pub struct Git {
     root: PathBuf,
-    /// Git is to work in it even if another user owns it.
+    /// True if git should work in this clone even when another user owns it.
     pub is_trusted: bool,
 }
 
@@ -85,7 +85,7 @@ impl Git {
     }
 
     fn run(&self, arguments: &[&str]) -> Result<String, GitError> {
-        text_of(self.command(arguments), b"")
+        output_text(self.command(arguments), b"")
     }
 
     fn setting(&self, key: &str) -> Option<String> {
@@ -93,37 +93,37 @@ impl Git {
     }
 }
 
-/// The command's output, without its final line break.
-fn text_of(command: Command, input: &[u8]) -> Result<String, GitError> {
-    let output = bytes_of(command, input)?;
+/// Runs `command`, and returns its stdout without the final line break.
+fn output_text(command: Command, input: &[u8]) -> Result<String, GitError> {
+    let output = output_bytes(command, input)?;
     Ok(String::from_utf8_lossy(&output)
         .trim_end_matches('\n')
         .to_owned())
 }
 
-fn bytes_of(mut command: Command, input: &[u8]) -> Result<Vec<u8>, GitError> {
-    let said = match feed(&mut command, input) {
+fn output_bytes(mut command: Command, input: &[u8]) -> Result<Vec<u8>, GitError> {
+    let message = match run_with_input(&mut command, input) {
         Ok(output) if output.status.success() => return Ok(output.stdout),
         Ok(output) => String::from_utf8_lossy(&output.stderr).into_owned(),
         Err(error) => format!("{error}; is git installed?"),
     };
-    // After `-C ROOT`, and any `-c KEY=VALUE`.
+    // Git's subcommand comes after `-C ROOT` and any `-c KEY=VALUE`.
     let mut words = command
         .get_args()
         .skip(2)
         .map(|word| word.to_string_lossy());
     let verb = words.find(|word| word != "-c" && !word.contains('='));
-    Err(GitError::failed(&verb.unwrap_or_default(), &said))
+    Err(GitError::failed(&verb.unwrap_or_default(), &message))
 }
 
-fn feed(command: &mut Command, input: &[u8]) -> io::Result<Output> {
+fn run_with_input(command: &mut Command, input: &[u8]) -> io::Result<Output> {
     let mut child = command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()?;
     if let Some(mut stdin) = child.stdin.take() {
-        // If git stops early, its own message says more than the broken pipe.
+        // A write fails if git exits early, and git's own error then says more than this one.
         let _ = stdin.write_all(input);
     }
     child.wait_with_output()

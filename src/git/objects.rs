@@ -5,17 +5,17 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Stdio};
 use std::sync::Mutex;
 
-use super::{Git, GitError, bytes_of};
+use super::{Git, GitError, output_bytes};
 use crate::extract::Files;
 use crate::locked;
 use crate::source::{MAX_FILE_BYTES, ReadError, SKIPPED_FOLDERS, Store, TreePath};
 
 const LINK_MODE: &str = "120000";
-/// As on Linux.
+/// How many symbolic links in a row are followed. Linux has the same limit.
 const MAX_LINK_HOPS: usize = 40;
 const MAX_LINK_BYTES: u64 = 4096;
 
-/// Reads blobs by id. Trees share one, from any thread.
+/// Reads blobs by id. Many trees and threads can share one reader.
 pub struct ObjectReader(Mutex<CatFile>);
 
 struct CatFile {
@@ -64,21 +64,21 @@ impl ObjectReader {
 
 impl Drop for ObjectReader {
     fn drop(&mut self) {
-        // Waiting closes its input, which ends it.
+        // `wait` closes the stdin of `git cat-file`, which then exits.
         let _ = locked(&self.0).child.wait();
     }
 }
 
 /// A file in a commit's tree.
-pub(super) struct Entry {
+pub(super) struct TreeEntry {
     pub mode: String,
-    /// As git has it, which need not be UTF-8.
+    /// The path's raw bytes, which need not be UTF-8.
     pub path: Vec<u8>,
     id: String,
     size: u64,
 }
 
-impl Entry {
+impl TreeEntry {
     /// Reads a record of `git ls-tree -l`. `None` for a submodule.
     fn parse(record: &[u8]) -> Option<Self> {
         let tab = memchr::memchr(b'\t', record)?;
@@ -102,19 +102,22 @@ impl Entry {
 pub struct CommitTree<'a> {
     objects: &'a ObjectReader,
     commit: String,
-    /// The regular ones.
-    entries: BTreeMap<TreePath, Entry>,
-    links: BTreeMap<TreePath, Entry>,
+    /// The regular files.
+    entries: BTreeMap<TreePath, TreeEntry>,
+    links: BTreeMap<TreePath, TreeEntry>,
 }
 
 impl<'a> CommitTree<'a> {
     pub fn open(git: &Git, objects: &'a ObjectReader, commit: &str) -> Result<Self, GitError> {
-        let listing = bytes_of(
+        let listing = output_bytes(
             git.command(&["ls-tree", "-r", "-z", "-l", "--full-tree", commit]),
             b"",
         )?;
         let (mut entries, mut links) = (BTreeMap::new(), BTreeMap::new());
-        for entry in listing.split(|byte| *byte == 0).filter_map(Entry::parse) {
+        for entry in listing
+            .split(|byte| *byte == 0)
+            .filter_map(TreeEntry::parse)
+        {
             let path = TreePath::from(&*String::from_utf8_lossy(&entry.path));
             if entry.mode == LINK_MODE {
                 links.insert(path, entry);
@@ -136,13 +139,13 @@ impl<'a> CommitTree<'a> {
 
     /// The files under `starts`, sorted, without the folders that a walk skips.
     pub fn files(&self, starts: &[TreePath]) -> Vec<TreePath> {
-        let files = self.entries.keys().filter(|file| is_reached(file, starts));
+        let files = self.entries.keys().filter(|file| is_walked(file, starts));
         files.cloned().collect()
     }
 
-    /// The symbolic links there.
+    /// The symbolic links under `starts`.
     pub fn links(&self, starts: &[TreePath]) -> impl Iterator<Item = &TreePath> {
-        self.links.keys().filter(|link| is_reached(link, starts))
+        self.links.keys().filter(|link| is_walked(link, starts))
     }
 
     /// The regular file that `link` leads to, if this commit has it.
@@ -165,9 +168,9 @@ impl<'a> CommitTree<'a> {
         None
     }
 
-    /// The files that `other` has with another content.
+    /// The files that both trees have, with different contents.
     pub fn changed_in(&self, other: &Self) -> Vec<TreePath> {
-        let is_changed = |(file, entry): &(&TreePath, &Entry)| {
+        let is_changed = |(file, entry): &(&TreePath, &TreeEntry)| {
             other.entry(file).is_some_and(|new| new.id != entry.id)
         };
         self.entries
@@ -177,12 +180,12 @@ impl<'a> CommitTree<'a> {
             .collect()
     }
 
-    pub(super) fn entry(&self, file: &TreePath) -> Option<&Entry> {
+    pub(super) fn entry(&self, file: &TreePath) -> Option<&TreeEntry> {
         self.entries.get(file)
     }
 }
 
-fn is_reached(file: &TreePath, starts: &[TreePath]) -> bool {
+fn is_walked(file: &TreePath, starts: &[TreePath]) -> bool {
     starts.iter().any(|start| {
         let mut below = file.folder_names().skip(start.segments().count());
         file.is_within(start) && !below.any(|folder| SKIPPED_FOLDERS.contains(&folder))

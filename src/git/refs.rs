@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Git, GitError, text_of};
+use super::{Git, GitError, output_text};
 
 /// The branches and tags of one repository.
 #[derive(Clone, Debug, Default)]
@@ -83,7 +83,7 @@ impl Git {
         urls.lines().next().map(str::to_owned)
     }
 
-    /// Those of every remote, since the project of a fork is its upstream.
+    /// The URLs of all remotes. In a fork, the upstream remote is the one that names the project.
     pub fn remote_urls(&self) -> Vec<String> {
         let listing = self
             .run(&["config", "--get-regexp", r"^remote\..*\.url$"])
@@ -94,7 +94,7 @@ impl Git {
             .collect()
     }
 
-    /// The tags that `filter` lets through, the latest first.
+    /// The tags that match `filter`, which holds arguments for `git tag`. The newest comes first.
     pub fn tags_by_age(&self, filter: &[&str]) -> Vec<String> {
         let listing = self
             .run(
@@ -126,7 +126,7 @@ impl Git {
             .is_ok_and(|answer| answer == "true")
     }
 
-    /// Whether it was cloned with `--filter`, and so lacks the files of earlier commits.
+    /// True if the clone was made with `--filter`, and so lacks the files of earlier commits.
     pub fn is_filtered(&self, remote: &str) -> bool {
         self.setting(&format!("remote.{remote}.promisor"))
             .is_some_and(|value| value == "true")
@@ -153,7 +153,7 @@ impl Git {
         Ok(())
     }
 
-    /// A clone made with `--filter` would otherwise ask the remote for each file in turn.
+    /// Fetches the missing files of `commits` in one request. A filtered clone would ask for each in turn.
     fn fetch_blobs(&self, remote: &str, commits: &[&str]) -> Result<(), GitError> {
         let objects = self.run(
             &[
@@ -169,7 +169,7 @@ impl Git {
         if missing.is_empty() {
             return Ok(());
         }
-        // Told of the commits that we have, the remote would take it that we have their files.
+        // Negotiation is off, since the remote assumes that we have the files of every commit that we name.
         let start = [
             "-c",
             "fetch.negotiationAlgorithm=noop",
@@ -189,11 +189,11 @@ impl Git {
         command.args(["--quiet", "--stdin", "--no-auto-gc", "--no-tags"]);
         command.args(["--no-recurse-submodules", "--no-prune", "--refmap="]);
         command.args(["--no-write-fetch-head", "--", remote]);
-        text_of(command, ids.join("\n").as_bytes())?;
+        output_text(command, ids.join("\n").as_bytes())?;
         Ok(())
     }
 
-    /// Never by `git describe`, which on a default branch names an old line.
+    /// The checked-out branch, or the tags at a detached HEAD. `git describe` could name an old line's tag.
     pub fn head(&self) -> Head {
         if let Ok(name) = self.run(&["symbolic-ref", "--quiet", "HEAD"])
             && let Some(branch) = name.strip_prefix("refs/heads/")

@@ -2,11 +2,11 @@
 
 use super::{Git, GitError};
 
-/// How much further back each try looks in a shallow clone. The last takes all there is.
+/// The steps by which a shallow clone is deepened. The last fetches the whole history.
 const DEEPENINGS: [&str; 4] = ["--deepen=2", "--deepen=50", "--deepen=1000", "--unshallow"];
 
 impl Git {
-    /// The commit that `name` stands for here.
+    /// The id of the commit that `name` resolves to in this clone.
     pub fn commit_named(&self, name: &str) -> Option<String> {
         let revision = format!("{name}^{{commit}}");
         self.run(&[
@@ -46,7 +46,7 @@ impl Git {
             let (None, Some(remote), true) = (&found, remote, self.is_shallow()) else {
                 return Ok(found);
             };
-            // HEAD may be a local merge, but where the history is cut came from the remote.
+            // The remote may not know HEAD, which can be a local merge, but it knows the shallow boundary.
             let ends = self.run(&["rev-list", "--max-parents=0", "HEAD", commit])?;
             self.fetch_objects(
                 &["fetch", deepening],

@@ -26,9 +26,9 @@ use crate::text::masked;
 pub struct Project {
     options: Options,
     checkout: Checkout,
-    /// With every image that the config lists.
+    /// The policy for every image that the config lists.
     configured: Policy,
-    /// With the images that `options` selects.
+    /// The policy for the images that `options` selects.
     policy: Policy,
     fetcher: Fetcher,
 }
@@ -172,13 +172,13 @@ impl Project {
         self.audit_images(&[]).await
     }
 
-    /// The same for `named`, which may be anyone's, in place of the config's images.
+    /// Audits the `named` images, which may be another project's, in place of the config's.
     pub(crate) async fn audit_images(&self, named: &[String]) -> Result<Report, Error> {
         let options = self.options.line_options();
         let mut own = repositories(&self.options.images)?;
         let mut foreign = repositories(named)?;
         if options.choice == LineChoice::OfBranches {
-            // To hold an image to our branches is to take it for ours.
+            // An image that is audited against this project's branches counts as an own image.
             own.append(&mut foreign);
         } else {
             if self.configured.has_own_images() {
@@ -277,7 +277,7 @@ impl Project {
         }
     }
 
-    /// A command owes nothing to the one before it, such as a host that was down then.
+    /// Starts a command with no state from the last one, such as a host that was down then.
     fn start(&self) -> Diagnostics {
         self.fetcher.client.reset();
         Diagnostics::default()

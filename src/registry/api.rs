@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use reqwest::{Method, StatusCode};
 
 use super::auth::Session;
-use super::request::{Payload, Request};
-use super::response::Response;
+use super::request::{HttpRequest, Payload};
+use super::response::HttpResponse;
 use super::scope::Access;
 use super::{Client, LookupError};
 use crate::image::{
@@ -15,31 +15,31 @@ use crate::image::{
 
 static ACCEPT: LazyLock<String> = LazyLock::new(|| MANIFEST_TYPES.join(", "));
 
-/// Followed by `json`, or by `prettyjws` if it is signed.
+/// The start of a schema 1 media type. It ends in `json`, or in `prettyjws` if the manifest is signed.
 const SCHEMA_1_TYPES: &str = "application/vnd.docker.distribution.manifest.v1+";
 
-/// Registries share no status or code for an immutable tag, so only their words tell.
+/// Registries share no status or code for an immutable tag, so the error's text is searched for these.
 const IMMUTABLE_TAG_STEMS: [&str; 3] = ["immutab", "disallowed", "overwrit"];
 
 /// Why a tag was not written.
 pub enum PutError {
     /// The registry does not let this tag move.
     Immutable(String),
-    /// A definite no, other than for lack of rights.
+    /// The registry refused, for another reason than missing rights.
     Refused(String),
-    /// Unless it was denied, the write may have happened all the same.
+    /// The request was denied or got no clear answer. In the second case the tag may have been written.
     Failed(LookupError),
 }
 
 /// What a reference resolves to.
-pub struct Resolved {
+pub struct ResolvedDigest {
     pub digest: Digest,
     pub is_schema_1: bool,
 }
 
 impl Client {
-    /// The digest that `image` resolves to: by HEAD, and by GET only where that settles nothing.
-    pub async fn resolve(&self, image: &ImageRef) -> Result<Resolved, LookupError> {
+    /// The digest that `image` resolves to: by HEAD, or by GET if HEAD gives no answer.
+    pub async fn resolve(&self, image: &ImageRef) -> Result<ResolvedDigest, LookupError> {
         let repository = &image.repository;
         let session = self.session(repository)?;
         let request = manifest_request(&session, Method::HEAD, image);
@@ -51,7 +51,7 @@ impl Client {
                     && image.digest.as_ref().is_none_or(|wanted| *wanted == digest)
                 {
                     let is_schema_1 = response.content_type().starts_with(SCHEMA_1_TYPES);
-                    return Ok(Resolved {
+                    return Ok(ResolvedDigest {
                         digest,
                         is_schema_1,
                     });
@@ -64,7 +64,7 @@ impl Client {
             _ => {}
         }
         let manifest = Box::pin(self.manifest(image)).await?;
-        Ok(Resolved {
+        Ok(ResolvedDigest {
             digest: image
                 .digest
                 .clone()
@@ -107,7 +107,7 @@ impl Client {
     ) -> Result<Option<Platform>, LookupError> {
         let session = self.session(repository)?;
         let url = session.url(&format!("{}/blobs/{config}", repository.path()));
-        let request = Request::new(Method::GET, url, "*/*");
+        let request = HttpRequest::new(Method::GET, url, "*/*");
         let response = session.pull(repository, &request).await?;
         require_ok(&session, repository, &request, &response).await?;
 
@@ -134,11 +134,11 @@ impl Client {
     ) -> Result<(), LookupError> {
         let session = self.session(repository)?;
         let url = session.url(&format!("{}/blobs/{digest}", repository.path()));
-        let request = Request::new(Method::HEAD, url, "*/*");
+        let request = HttpRequest::new(Method::HEAD, url, "*/*");
         let response = session.pull(repository, &request).await?;
         let is_from_storage = response.url.origin() != request.url.origin();
         match response.status {
-            // The registry vouched for it, with a link that is signed for GET alone.
+            // The registry redirected to the blob, so it exists. The link is signed for GET, so HEAD is refused.
             StatusCode::FORBIDDEN if is_from_storage => Ok(()),
             StatusCode::NOT_FOUND if is_from_storage => Err(LookupError::NotFound),
             _ => require_ok(&session, repository, &request, &response).await,
@@ -177,17 +177,17 @@ impl Client {
     }
 }
 
-fn manifest_request(session: &Session, method: Method, image: &ImageRef) -> Request {
+fn manifest_request(session: &Session, method: Method, image: &ImageRef) -> HttpRequest {
     let path = format!("{}/manifests/{}", image.repository.path(), image.selector());
-    Request::new(method, session.url(&path), &ACCEPT)
+    HttpRequest::new(method, session.url(&path), &ACCEPT)
 }
 
 /// Turns any response to `request` but a 200 into the error that it means.
 pub(super) async fn require_ok(
     session: &Session,
     repository: &Repository,
-    request: &Request,
-    response: &Response,
+    request: &HttpRequest,
+    response: &HttpResponse,
 ) -> Result<(), LookupError> {
     match response.status {
         StatusCode::OK => Ok(()),
@@ -200,8 +200,8 @@ pub(super) async fn require_ok(
 async fn classify_404(
     session: &Session,
     repository: &Repository,
-    request: &Request,
-    response: &Response,
+    request: &HttpRequest,
+    response: &HttpResponse,
 ) -> LookupError {
     if response.has_registry_headers() {
         return LookupError::NotFound;
@@ -225,8 +225,12 @@ async fn classify_404(
 }
 
 /// Looks for signs of a registry on a host that answered `request` with a bare 404.
-async fn check_is_registry(session: &Session, repository: &Repository, request: &Request) -> bool {
-    let ping = Request::new(Method::GET, session.url(""), "*/*");
+async fn check_is_registry(
+    session: &Session,
+    repository: &Repository,
+    request: &HttpRequest,
+) -> bool {
+    let ping = HttpRequest::new(Method::GET, session.url(""), "*/*");
     if let Ok(response) = Box::pin(session.send("", Access::Pull, &ping)).await {
         let serves_api = response.status.is_success() && !response.is_web_page();
         if serves_api || response.has_registry_headers() {
@@ -234,7 +238,7 @@ async fn check_is_registry(session: &Session, repository: &Repository, request: 
         }
     }
     // The response to a HEAD has no body, so the same GET may show what `/v2/` does not.
-    let get = Request {
+    let get = HttpRequest {
         method: Method::GET,
         ..request.clone()
     };

@@ -13,24 +13,24 @@ use super::credentials::{self, Credential, Logins};
 use super::endpoints::Route;
 use super::grant::Grant;
 use super::notes::Notes;
-use super::request::Request;
-use super::response::Response;
-use super::scheduler::Errand;
+use super::request::HttpRequest;
+use super::response::HttpResponse;
+use super::scheduler::RequestKind;
 use super::scope::{Access, Scope};
 use super::token::{self, AuthToken};
-use super::transport::{Spent, Transport};
+use super::transport::{RetryUsage, Transport};
 use super::{LookupError, Settings};
 use crate::config::Rate;
 use crate::image::Repository;
 use crate::locked;
 
-/// How often one request is sent for the sake of challenges.
+/// The most times that one request is sent again to answer a challenge.
 const MAX_AUTH_ROUNDS: usize = 12;
 
-/// A token that is refused earlier was withdrawn, which says nothing of the next.
+/// A token refused sooner than this was revoked, not expired, so it says nothing of token lifetimes.
 const SHORTEST_TOKEN_LIFE: Duration = Duration::from_secs(3);
 
-/// Locked while its grant is fetched, so that the others who need it wait.
+/// One scope's grant. It is locked during the token request, so that other requests wait for that token.
 type GrantSlot = Arc<tokio::sync::Mutex<Option<Arc<Grant>>>>;
 
 /// All that is known of one host: its challenge, its credential and its tokens.
@@ -39,7 +39,7 @@ type GrantSlot = Arc<tokio::sync::Mutex<Option<Arc<Grant>>>>;
 /// redirect or a link may lead.
 pub struct Session {
     pub transport: Transport,
-    /// As in [`Route`]. If `may_be_tls`, its scheme can turn to HTTPS.
+    /// The API's base URL, from the [`Route`]. If `may_be_tls`, its scheme can change to HTTPS.
     api: Mutex<Url>,
     may_be_tls: bool,
     is_anonymous: bool,
@@ -49,10 +49,10 @@ pub struct Session {
     /// Whether the host proved to be a registry when a bare 404 put that in doubt.
     pub passed_registry_check: OnceCell<bool>,
     challenges: Mutex<Challenges>,
-    /// Looked up when a challenge first calls for them.
+    /// The stored logins, looked up when the host first asks for one.
     logins: OnceCell<Logins>,
     grants: Mutex<HashMap<Scope, GrantSlot>>,
-    /// Lowered when tokens run out sooner than they say.
+    /// The age at which a token is renewed. It is lowered when tokens expire sooner than they state.
     max_token_age: Mutex<Duration>,
     notes: Arc<Notes>,
 }
@@ -91,8 +91,8 @@ impl Session {
     pub async fn pull(
         &self,
         repository: &Repository,
-        request: &Request,
-    ) -> Result<Response, LookupError> {
+        request: &HttpRequest,
+    ) -> Result<HttpResponse, LookupError> {
         self.send(repository.path(), Access::Pull, request).await
     }
 
@@ -101,8 +101,8 @@ impl Session {
         &self,
         repository: &str,
         access: Access,
-        request: &Request,
-    ) -> Result<Response, LookupError> {
+        request: &HttpRequest,
+    ) -> Result<HttpResponse, LookupError> {
         let mut scope = Scope {
             repository: self.full_name(repository),
             access,
@@ -139,20 +139,20 @@ impl Session {
     async fn send_in_scope(
         &self,
         scope: &Scope,
-        request: &Request,
-    ) -> Result<Response, LookupError> {
+        request: &HttpRequest,
+    ) -> Result<HttpResponse, LookupError> {
         let mut request = request.clone();
-        let mut spent = Spent::default();
+        let mut spent = RetryUsage::default();
         let mut has_replaced_unused_token = false;
         let mut ran_out_at = None;
         for round in 0..MAX_AUTH_ROUNDS {
-            let errand = if round == 0 {
-                Errand::Lookup
+            let kind = if round == 0 {
+                RequestKind::Lookup
             } else {
-                Errand::SecondTry
+                RequestKind::SecondTry
             };
             let (response, grant) = self
-                .send_authorized(scope, &mut request, errand, &mut spent)
+                .send_authorized(scope, &mut request, kind, &mut spent)
                 .await?;
             if self.wants_tls(&request, &response) {
                 let _ = locked(&self.api).set_scheme("https");
@@ -182,7 +182,7 @@ impl Session {
             // Only a fresh token's answer is a verdict: some registries refuse an old one in the same words.
             if grant.was_fresh(response.sent, self.transport.scheduler.interval()) {
                 let is_token_at_fault = matches!(&challenge, Some(Challenge::Bearer(bearer)) if !bearer.is_insufficient_scope);
-                // One that never worked is replaced once; a third would fare no better.
+                // A token that never worked is replaced once. If the second fails too, the denial is real.
                 if !is_token_at_fault || (!grant.was_accepted() && has_replaced_unused_token) {
                     return Ok(response);
                 }
@@ -202,10 +202,10 @@ impl Session {
     async fn send_authorized(
         &self,
         scope: &Scope,
-        request: &mut Request,
-        errand: Errand,
-        spent: &mut Spent,
-    ) -> Result<(Response, Option<Arc<Grant>>), LookupError> {
+        request: &mut HttpRequest,
+        kind: RequestKind,
+        spent: &mut RetryUsage,
+    ) -> Result<(HttpResponse, Option<Arc<Grant>>), LookupError> {
         loop {
             let challenge = self.challenge(scope, request);
             let grant = match &challenge {
@@ -220,7 +220,7 @@ impl Session {
             let turn = self
                 .transport
                 .scheduler
-                .turn(&scope.repository, errand)
+                .turn(&scope.repository, kind)
                 .await?;
             let is_current = match &grant {
                 Some(grant) => grant.take_for_request(*locked(&self.max_token_age)),
@@ -248,8 +248,8 @@ impl Session {
         }
     }
 
-    /// What `request` has to answer.
-    fn challenge(&self, scope: &Scope, request: &Request) -> Option<Challenge> {
+    /// The challenge that `request` must answer, if the host has sent one.
+    fn challenge(&self, scope: &Scope, request: &HttpRequest) -> Option<Challenge> {
         let challenge = locked(&self.challenges).get(&scope.repository).cloned();
         challenge.filter(|_| self.is_own(&request.url))
     }
@@ -259,15 +259,15 @@ impl Session {
         url.origin() == api.origin() || (self.may_be_tls && url.authority() == api.authority())
     }
 
-    /// A TLS server answers plain HTTP with 400.
-    fn wants_tls(&self, request: &Request, response: &Response) -> bool {
+    /// True if a loopback host seems to need HTTPS. A TLS server answers plain HTTP with 400.
+    fn wants_tls(&self, request: &HttpRequest, response: &HttpResponse) -> bool {
         self.may_be_tls
             && response.status == StatusCode::BAD_REQUEST
             && request.url.scheme() == "http"
             && !self.has_seen_registry_headers()
     }
 
-    fn learn_from(&self, scope: &Scope, response: &Response) {
+    fn learn_from(&self, scope: &Scope, response: &HttpResponse) {
         if response.has_registry_headers() {
             self.has_seen_registry_headers
                 .store(true, Ordering::Relaxed);
@@ -324,14 +324,14 @@ impl Session {
         Some(grant)
     }
 
-    /// A redirect led to another registry. It gets none of this host's credentials.
+    /// Answers the challenge of another registry that a redirect led to, without this host's credentials.
     async fn follow_anonymously(
         &self,
         scope: &Scope,
         challenge: Option<Challenge>,
-        request: Request,
-        response: Response,
-    ) -> Result<Response, LookupError> {
+        request: HttpRequest,
+        response: HttpResponse,
+    ) -> Result<HttpResponse, LookupError> {
         let Some(Challenge::Bearer(bearer)) = &challenge else {
             return Ok(response);
         };
@@ -339,11 +339,11 @@ impl Session {
             return Ok(response);
         }
         let repository = bearer.repository().unwrap_or(&scope.repository);
-        let mut request = Request {
+        let mut request = HttpRequest {
             url: response.url,
             ..request
         };
-        let mut spent = Spent::default();
+        let mut spent = RetryUsage::default();
         // The token is for this request alone, so each attempt gets a new one.
         for _ in 0..MAX_AUTH_ROUNDS {
             let grant = Grant::new(
@@ -361,7 +361,7 @@ impl Session {
             let turn = self
                 .transport
                 .scheduler
-                .turn(repository, Errand::SecondTry)
+                .turn(repository, RequestKind::SecondTry)
                 .await?;
             if let Some(response) =
                 Box::pin(self.transport.attempt(turn, &request, &mut spent)).await?
@@ -403,7 +403,7 @@ impl Session {
 }
 
 /// Whether the registry or its token endpoint refused access.
-fn is_denied(outcome: &Result<Response, LookupError>) -> bool {
+fn is_denied(outcome: &Result<HttpResponse, LookupError>) -> bool {
     match outcome {
         Ok(response) => response.is_denial(),
         Err(error) => matches!(error, LookupError::Denied(_)),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use http_auth::{ChallengeParser, ChallengeRef};
 use reqwest::{StatusCode, Url};
 
-use super::response::Response;
+use super::response::HttpResponse;
 
 /// A `WWW-Authenticate` challenge that we can answer. Bearer wins where a host offers both.
 #[derive(Clone)]
@@ -27,7 +27,7 @@ pub struct BearerChallenge {
 }
 
 impl Challenge {
-    pub fn of(response: &Response) -> Option<Self> {
+    pub fn of(response: &HttpResponse) -> Option<Self> {
         if response.status != StatusCode::UNAUTHORIZED {
             return None;
         }
@@ -70,9 +70,9 @@ impl BearerChallenge {
 /// What a host has asked for so far. Later requests answer it without waiting to be asked.
 #[derive(Default)]
 pub struct Challenges {
-    /// The latest that holds for every repository.
+    /// The latest challenge that applies to every repository.
     shared: Option<Challenge>,
-    /// Those whose scope is not the repository's path, and so cannot be guessed.
+    /// By repository, the challenges whose scope is not the repository's path, and so cannot be guessed.
     own: HashMap<String, Challenge>,
 }
 

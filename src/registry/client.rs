@@ -16,7 +16,7 @@ use crate::locked;
 /// cached, but a host that was given up stays so until [`Client::revive`] or [`Client::reset`].
 pub struct Client {
     settings: Settings,
-    /// By the address contacted and the certificates trusted, so hosts behind one mirror share its limits.
+    /// Sessions are keyed by route, not by host, so that the hosts behind one mirror share its limits.
     sessions: Mutex<HashMap<Route, Arc<Session>>>,
     notes: Arc<Notes>,
 }

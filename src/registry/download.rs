@@ -4,7 +4,7 @@ use reqwest::header::HeaderValue;
 use reqwest::{Method, StatusCode, Url};
 
 use super::api::require_ok;
-use super::request::Request;
+use super::request::HttpRequest;
 use super::transport::Transport;
 use super::{Client, LookupError};
 use crate::image::{ImageRef, is_loopback};
@@ -20,7 +20,7 @@ impl Client {
             layer.ok_or_else(|| LookupError::Unavailable("it is not a Helm chart".into()))?;
         let repository = &chart.repository;
         let session = self.session(repository)?;
-        let mut request = Request::new(
+        let mut request = HttpRequest::new(
             Method::GET,
             session.url(&format!("{}/blobs/{layer}", repository.path())),
             "*/*",
@@ -45,7 +45,7 @@ impl Client {
         for range in &in_query {
             transport.secrets.add(&url.as_str()[range.clone()]);
         }
-        let mut request = Request::new(Method::GET, url.clone(), "application/octet-stream");
+        let mut request = HttpRequest::new(Method::GET, url.clone(), "application/octet-stream");
         request.max_response_mib = MAX_DOWNLOAD_MIB;
         if let Some(token) = token {
             transport.secrets.add(token);

@@ -33,12 +33,12 @@ pub struct Endpoints {
 /// How one host is reached. Hosts with equal routes share a session.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Route {
-    /// Ends in `/v2/`, and then in a mirror's prefix if it has one.
+    /// The API's base URL. It ends in `/v2/`, followed by a mirror's prefix if there is one.
     pub api: Url,
     pub limits: Limits,
     /// A loopback host with no endpoint: HTTP is tried first, and HTTPS if that is refused.
     pub may_be_tls: bool,
-    /// PEM, trusted beside the system's roots.
+    /// PEM certificates to trust besides the system's roots.
     pub certificates: Option<Arc<[u8]>>,
 }
 
@@ -87,7 +87,7 @@ impl Endpoints {
             if has_api_path { "/" } else { "/v2/" }
         ))
         .map_err(|error| LookupError::Unavailable(format!("{host} is no address: {error}")))?;
-        // The published limits are those of whoever answers, and so not a mirror's.
+        // Use the published limits of the host that is contacted, which may be a mirror.
         let contacted = canonical_host(api.authority());
         let configs = [EVERY_HOST, &contacted, host]
             .into_iter()
@@ -108,7 +108,7 @@ impl Endpoints {
         self.from_command_line.contains_key(host) || self.from_command_line.contains_key(EVERY_HOST)
     }
 
-    /// The command line wins over the config, its `*` included.
+    /// The URL that serves `host`. Any `--endpoint`, even `*`, wins over the config.
     fn endpoint_for(&self, host: &str) -> Option<&Url> {
         [&self.from_command_line, &self.from_config]
             .into_iter()
@@ -140,7 +140,7 @@ fn read_certificates(path: PathBuf) -> Result<Arc<[u8]>, CaFileError> {
     Ok(pem.into())
 }
 
-/// The config may be a stranger's, and name a pipe or a device.
+/// Reads a regular file of limited size. An untrusted config may name a pipe or a device.
 fn read_small_file(path: &Path) -> std::io::Result<Vec<u8>> {
     let metadata = std::fs::metadata(path)?;
     if !metadata.is_file() || metadata.len() > MAX_CA_FILE_MIB << 20 {

@@ -5,7 +5,7 @@
 pub enum LookupError {
     /// The registry says that there is no such thing.
     NotFound,
-    /// It refuses, in these words. Many answer alike for what is private and what is gone.
+    /// The registry refuses access, with this message. Many do so for absent images too.
     Denied(String),
     /// Nothing is known of the image, for this reason.
     Unavailable(String),

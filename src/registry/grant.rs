@@ -17,11 +17,11 @@ const FRESH_FOR: Duration = Duration::from_millis(500);
 /// The outcome of asking for a token. A failure is kept too, so that it is asked for only once.
 pub struct Grant {
     pub header: Result<HeaderValue, LookupError>,
-    /// A token endpoint gave it, and may give a better one.
+    /// True if a token endpoint issued the token, and so can be asked for another.
     pub is_renewable: bool,
     issued: Instant,
     lifetime: Duration,
-    /// The one before it ran out unused.
+    /// True if the previous token expired before any request used it.
     must_be_used: bool,
     was_used: AtomicBool,
     was_accepted: AtomicBool,
@@ -50,15 +50,15 @@ impl Grant {
         time - self.issued
     }
 
-    /// `max_age` is what the host's tokens have been seen to last.
+    /// True if the token is neither expired nor rejected. `max_age` is how long this host's tokens really last.
     pub fn is_valid(&self, max_age: Duration) -> bool {
         self.issued.elapsed() < self.lifetime
             && (self.header.is_err() || self.issued.elapsed() < max_age)
             && !self.was_rejected.load(Ordering::Relaxed)
     }
 
-    /// Whether to send it now. Of two in a row one is sent, or else tokens that last less than the
-    /// wait for a turn would be fetched for ever.
+    /// True if the token should be sent now. After one token expired unused, the next is sent even if
+    /// expired; otherwise tokens shorter-lived than the wait for a turn would be fetched for ever.
     pub fn take_for_request(&self, max_age: Duration) -> bool {
         let is_taken =
             self.is_valid(max_age) || (self.must_be_used && !self.was_used.load(Ordering::Relaxed));
@@ -66,7 +66,7 @@ impl Grant {
         is_taken
     }
 
-    /// Whether a request that was `sent` with it cannot have been turned away for its age, even if the
+    /// True if the token was too new to have expired when a request was `sent`, even if the
     /// registry overstated its lifetime. The least wait for a turn is the pace's `interval`, or
     /// as long as a request takes.
     pub fn was_fresh(&self, sent: Instant, interval: Duration) -> bool {
@@ -74,7 +74,7 @@ impl Grant {
             && self.issued.elapsed() < self.lifetime
     }
 
-    /// Whether the registry has taken it before, so that a 401 now means that it ran out.
+    /// True if the registry has accepted this token before, so that a 401 now means that it expired.
     pub fn was_accepted(&self) -> bool {
         self.was_accepted.load(Ordering::Relaxed)
     }

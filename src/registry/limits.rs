@@ -12,7 +12,7 @@ use crate::config::{Rate, RegistryConfig};
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Limits {
     pub rate: Option<Rate>,
-    /// In place of `rate`, once there is a login.
+    /// The rate that replaces `rate` when the user is logged in.
     pub logged_in_rate: Option<Rate>,
     pub concurrency: Option<NonZeroUsize>,
 }

@@ -1,4 +1,4 @@
-//! What the user should hear of, though no request failed for it.
+//! Notes for the user about problems that failed no request.
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;

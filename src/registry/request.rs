@@ -3,16 +3,16 @@
 use reqwest::header::HeaderValue;
 use reqwest::{Method, Url};
 
-/// For a manifest, an image config or a token.
+/// The size limit for a manifest, an image config or a token.
 const MAX_RESPONSE_MIB: usize = 4;
 
 /// A request that can be sent any number of times.
 #[derive(Clone)]
-pub struct Request {
+pub struct HttpRequest {
     pub method: Method,
     pub url: Url,
     pub accept: &'static str,
-    /// Sent to `url`'s origin alone.
+    /// This header is sent only to the origin of `url`, not to where it redirects.
     pub authorization: Option<HeaderValue>,
     pub payload: Option<Payload>,
     /// A larger response fails the request.
@@ -29,7 +29,7 @@ pub enum Payload {
     Form(Vec<(String, String)>),
 }
 
-impl Request {
+impl HttpRequest {
     pub fn new(method: Method, url: Url, accept: &'static str) -> Self {
         Self {
             method,

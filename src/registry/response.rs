@@ -24,20 +24,20 @@ const MAX_RETRY_AFTER: Duration = Duration::from_secs(365 * 86_400);
 ///
 /// It may come from a proxy or a sign-in page in place of the registry, so its status alone proves
 /// nothing. Known secrets are masked in the body of an error.
-pub struct Response {
+pub struct HttpResponse {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
-    /// It is an error whose body was not read to its end.
+    /// True if this is an error whose body was too large to read to its end.
     pub is_truncated: bool,
-    /// After redirects.
+    /// The URL that answered, after any redirects.
     pub url: Url,
     pub sent: Instant,
-    /// It came over HTTP/2.
+    /// True if the response came over HTTP/2.
     pub is_multiplexed: bool,
 }
 
-impl Response {
+impl HttpResponse {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
@@ -120,14 +120,14 @@ impl Response {
             StatusCode::FORBIDDEN => {
                 self.headers.contains_key("retry-after")
                     || self.has_no_quota_left()
-                    || self.speaks_of_a_limit()
+                    || self.mentions_rate_limit()
             }
             _ => false,
         }
     }
 
-    /// A denial may quote the repository, whose name can hold any word.
-    fn speaks_of_a_limit(&self) -> bool {
+    /// True if the body tells of a rate limit. Words from the URL do not count, since a denial may quote it.
+    fn mentions_rate_limit(&self) -> bool {
         static PHRASE: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
                 r"(?i-u)rate limit|too ?many ?requests|(quota|rate[ _-]?limit)[ _](exceeded|exhausted|reached)|exceeded[a-z ]* (quota|rate[ _-]?limit)",
@@ -188,7 +188,7 @@ impl Response {
         }
     }
 
-    /// What a response other than success or 404 amounts to.
+    /// The error for a response that is neither a success nor a 404.
     pub fn to_error(&self) -> LookupError {
         let is_from_proxy = self.is_web_page() && !self.has_registry_headers();
         if self.is_denial() && !is_from_proxy {
@@ -199,7 +199,7 @@ impl Response {
     }
 }
 
-/// Seconds, a Go duration as GHCR writes it, or a date.
+/// Parses `Retry-After`: seconds, a Go duration as GHCR writes it, or a date.
 fn parse_retry_after(value: &str) -> Option<Duration> {
     if value.starts_with('-') {
         return None;

@@ -32,7 +32,7 @@ impl Secrets {
         if text.is_empty() {
             return text;
         }
-        // In reverse, so that `token-12` goes before `token-1` can leave its tail behind.
+        // Reverse order masks `token-12` before `token-1`, which would leave the `2` visible.
         for secret in locked(&self.0).iter().rev() {
             if text.contains(secret) {
                 text = text.replace(secret, "***");
@@ -41,7 +41,7 @@ impl Secrets {
         text
     }
 
-    /// JSON is written afresh first, since servers escape it in different ways.
+    /// Masks a response's body. JSON is serialized again first, since servers escape it in different ways.
     pub fn mask_body(&self, body: &[u8]) -> Vec<u8> {
         let text = match serde_json::from_slice::<Value>(body) {
             Ok(json) => json.to_string(),

@@ -22,7 +22,7 @@ pub struct Settings {
     pub anonymous: bool,
     /// Requests in flight to one host, in place of what it is known or found to take.
     pub concurrency: Option<usize>,
-    /// For one request with all of its retries. Time spent in the queue does not count.
+    /// The deadline for one request with all of its retries. Time spent in the queue does not count.
     pub timeout: Duration,
     pub log: Log,
     pub held_back: HeldBack,

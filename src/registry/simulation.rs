@@ -8,8 +8,8 @@ use futures_util::future::{BoxFuture, join_all};
 use reqwest::{StatusCode, Url};
 use tokio::time::{Instant, sleep};
 
-use super::request::Request;
-use super::response::Response;
+use super::request::HttpRequest;
+use super::response::HttpResponse;
 use super::wire::{Wire, WireError};
 use super::{Client, Endpoints, LookupError, Settings};
 use crate::image::{Digest, ImageRef};
@@ -163,10 +163,10 @@ impl Registry {
     }
 
     /// `None` for a stall.
-    fn answer(&self, request: &Request, sent: Instant) -> Option<Response> {
+    fn answer(&self, request: &HttpRequest, sent: Instant) -> Option<HttpResponse> {
         let (scenario, state) = (&self.scenario, &mut *self.state.lock().unwrap());
         let now = self.started.elapsed().as_secs_f64();
-        let response = |status: u16, header: (&'static str, String), body: String| Response {
+        let response = |status: u16, header: (&'static str, String), body: String| HttpResponse {
             status: StatusCode::from_u16(status).unwrap(),
             headers: [(header.0.parse().unwrap(), header.1.parse().unwrap())]
                 .into_iter()
@@ -238,9 +238,9 @@ impl Registry {
 impl Wire for Registry {
     fn exchange<'a>(
         &'a self,
-        request: &'a Request,
+        request: &'a HttpRequest,
         _: Url,
-    ) -> BoxFuture<'a, Result<Response, WireError>> {
+    ) -> BoxFuture<'a, Result<HttpResponse, WireError>> {
         Box::pin(async move {
             let sent = Instant::now();
             let one_way = {

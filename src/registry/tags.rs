@@ -6,8 +6,8 @@ use reqwest::{Method, StatusCode, Url};
 use serde::Deserialize;
 
 use super::api::require_ok;
-use super::request::Request;
-use super::response::Response;
+use super::request::HttpRequest;
+use super::response::HttpResponse;
 use super::transport::is_safe_to_follow;
 use super::{Client, LookupError};
 use crate::image::Repository;
@@ -54,9 +54,9 @@ impl Client {
             if !visited.insert(url.clone()) || idle_pages > MAX_IDLE_PAGES {
                 return Err(unavailable("the tag list's pages run in a loop"));
             }
-            let request = Request {
+            let request = HttpRequest {
                 max_response_mib: MAX_PAGE_MIB,
-                ..Request::new(Method::GET, url, "application/json")
+                ..HttpRequest::new(Method::GET, url, "application/json")
             };
             let response = session.pull(repository, &request).await?;
             // ECR refuses a tag name as `last`; it would have sent a link had there been more.
@@ -96,7 +96,7 @@ impl Client {
     }
 }
 
-fn parse_page(response: &Response) -> Result<Vec<String>, LookupError> {
+fn parse_page(response: &HttpResponse) -> Result<Vec<String>, LookupError> {
     match serde_json::from_slice::<TagListBody>(&response.body) {
         // A repository with no tags may list them as null.
         Ok(body) if body.tags.is_some() || body.name.is_some() => Ok(body.tags.unwrap_or_default()),
@@ -117,7 +117,7 @@ fn page_after(list_url: &Url, page: &[String]) -> Option<Url> {
 }
 
 /// The page that `response` links to, with the known flaws of such links repaired.
-fn linked_page(response: &Response) -> Result<Option<Url>, LookupError> {
+fn linked_page(response: &HttpResponse) -> Result<Option<Url>, LookupError> {
     let next = net::next_page(&response.url, &response.headers)
         .map_err(|error| LookupError::Unavailable(error.to_string()))?;
     let Some(next) = next else {

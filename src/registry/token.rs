@@ -8,8 +8,8 @@ use reqwest::{Method, StatusCode};
 use super::LookupError;
 use super::challenge::BearerChallenge;
 use super::credentials::Credential;
-use super::request::{Payload, Request};
-use super::response::Response;
+use super::request::{HttpRequest, Payload};
+use super::response::HttpResponse;
 use super::scope::Access;
 use super::transport::{Transport, is_safe_to_follow};
 
@@ -23,7 +23,7 @@ const USABLE_SHARE_OF_LIFETIME: f64 = 0.9;
 pub struct AuthToken {
     scheme: &'static str,
     pub value: String,
-    /// `None` for a stored one, which cannot be renewed.
+    /// How long the token lasts. `None` for a stored credential, which cannot be renewed.
     pub lifetime: Option<Duration>,
 }
 
@@ -83,7 +83,7 @@ pub async fn fetch(
         }
     }
 
-    let mut request = Request::new(Method::GET, url, "application/json");
+    let mut request = HttpRequest::new(Method::GET, url, "application/json");
     request.is_for_token = true;
     if let Some(credential) = credential {
         request.authorization = Some(AuthToken::stored(credential).header()?);
@@ -91,7 +91,8 @@ pub async fn fetch(
     parse_token(&transport.send(repository, &request).await?)
 }
 
-/// ECR Public's only scope is `aws`. Behind a proxy, a challenge may know the repository by another name.
+/// The scopes for a token request. ECR Public's only scope is `aws`, and behind a proxy the
+/// challenge may call the repository by another name.
 fn scopes_to_ask(challenge: &BearerChallenge, repository: &str, access: Access) -> Vec<String> {
     if let Some(scope) = &challenge.scope
         && !scope.is_empty()
@@ -106,25 +107,26 @@ fn scopes_to_ask(challenge: &BearerChallenge, repository: &str, access: Access) 
         .collect()
 }
 
-/// Trades an identity token. The form holds the `parameters` that a GET has in its query.
+/// The OAuth request that trades an identity token for a bearer token.
+/// The form holds the `parameters` that a GET has in its query.
 fn oauth_request(
     challenge: &BearerChallenge,
     mut parameters: Vec<(String, String)>,
     identity_token: &str,
-) -> Request {
+) -> HttpRequest {
     parameters.extend([
         ("grant_type".into(), "refresh_token".into()),
         ("client_id".into(), "tagbuoy".into()),
         ("refresh_token".into(), identity_token.into()),
     ]);
-    Request {
+    HttpRequest {
         payload: Some(Payload::Form(parameters)),
         is_for_token: true,
-        ..Request::new(Method::POST, challenge.realm.clone(), "application/json")
+        ..HttpRequest::new(Method::POST, challenge.realm.clone(), "application/json")
     }
 }
 
-fn parse_token(response: &Response) -> Result<AuthToken, LookupError> {
+fn parse_token(response: &HttpResponse) -> Result<AuthToken, LookupError> {
     if !response.status.is_success() {
         return Err(response.to_error());
     }

@@ -7,9 +7,9 @@ use reqwest::{Method, Url};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::endpoints::Route;
-use super::request::Request;
-use super::response::Response;
-use super::scheduler::{Ending, Errand, Failure, Scheduler, Turn};
+use super::request::HttpRequest;
+use super::response::HttpResponse;
+use super::scheduler::{AttemptOutcome, FailedAttempt, RequestKind, Scheduler, Turn};
 use super::secrets::Secrets;
 use super::settings::Log;
 use super::wire::{Wire, WireError};
@@ -34,9 +34,9 @@ pub struct Transport {
     log: Log,
 }
 
-/// What one request has used up. Neither waiting for a turn nor a rate limit counts.
+/// The attempts and time that one request has used. Waits for a turn or a rate limit do not count.
 #[derive(Default)]
-pub struct Spent {
+pub struct RetryUsage {
     attempts: u32,
     time: Duration,
 }
@@ -58,28 +58,32 @@ impl Transport {
 
     /// The first response that is neither a rate limit nor a server error, for a request whose
     /// authorization does not run out.
-    pub async fn send(&self, repository: &str, request: &Request) -> Result<Response, LookupError> {
-        let mut spent = Spent::default();
-        let errand = if request.is_for_token {
-            Errand::Token
+    pub async fn send(
+        &self,
+        repository: &str,
+        request: &HttpRequest,
+    ) -> Result<HttpResponse, LookupError> {
+        let mut spent = RetryUsage::default();
+        let kind = if request.is_for_token {
+            RequestKind::Token
         } else {
-            Errand::Lookup
+            RequestKind::Lookup
         };
         loop {
-            let turn = self.scheduler.turn(repository, errand).await?;
+            let turn = self.scheduler.turn(repository, kind).await?;
             if let Some(response) = self.attempt(turn, request, &mut spent).await? {
                 return Ok(response);
             }
         }
     }
 
-    /// `None` if it is to be sent again, on another turn.
+    /// Sends `request` once. Returns `None` if it should be retried on another turn.
     pub async fn attempt(
         &self,
         turn: Turn,
-        request: &Request,
-        spent: &mut Spent,
-    ) -> Result<Option<Response>, LookupError> {
+        request: &HttpRequest,
+        spent: &mut RetryUsage,
+    ) -> Result<Option<HttpResponse>, LookupError> {
         let budget = self.timeout - self.timeout / TIMEOUT_MARGIN_DIVISOR;
         let started = Instant::now();
         let sending = timeout(
@@ -90,7 +94,7 @@ impl Transport {
         let is_unreachable = matches!(outcome, Ok(Err(WireError::Unreachable(_))));
         let (problem, response) = match outcome {
             Ok(Ok(response)) if response.is_rate_limit() => {
-                turn.end(Ending::Refused {
+                turn.end(AttemptOutcome::Refused {
                     retry_after: response.retry_after(),
                     is_for_token: request.is_for_token,
                     problem: &format!("rate limit: {}", response.describe()),
@@ -101,7 +105,7 @@ impl Transport {
                 (response.describe(), Some(response))
             }
             Ok(Ok(response)) => {
-                turn.end(Ending::Served {
+                turn.end(AttemptOutcome::Served {
                     is_multiplexed: response.is_multiplexed,
                     is_token: request.is_for_token && response.status.is_success(),
                 });
@@ -123,28 +127,28 @@ impl Transport {
         };
 
         spent.attempts += 1;
-        let asked = response.as_ref().and_then(Response::retry_after);
+        let asked = response.as_ref().and_then(HttpResponse::retry_after);
         let wait = backoff(spent.attempts).max(asked.unwrap_or_default());
         spent.time += started.elapsed() + wait;
-        let is_lost = spent.attempts >= MAX_ATTEMPTS || spent.time >= budget;
-        turn.end(Ending::Failed(Failure {
+        let is_out_of_retries = spent.attempts >= MAX_ATTEMPTS || spent.time >= budget;
+        turn.end(AttemptOutcome::Failed(FailedAttempt {
             is_unreachable,
-            is_lost,
+            is_out_of_retries,
             problem: &problem,
         }));
-        if is_lost {
+        if is_out_of_retries {
             return Err(LookupError::Unavailable(problem));
         }
         sleep(wait).await;
         Ok(None)
     }
 
-    /// A read that stalls is sent again on a new connection, beside the first, which may be merely slow.
-    async fn send_hedged(&self, request: &Request) -> Result<Response, WireError> {
+    /// Sends `request`. A read that stalls is also sent on a new connection, and the first answer wins.
+    async fn send_hedged(&self, request: &HttpRequest) -> Result<HttpResponse, WireError> {
         let started = Instant::now();
         let again = async |divisor: u32| {
             sleep(self.timeout / divisor).await;
-            self.scheduler.room_for_copy().await;
+            self.scheduler.wait_to_send_copy().await;
             self.wire.reconnect(started);
             Box::pin(self.follow_redirects(request)).await
         };
@@ -158,7 +162,7 @@ impl Transport {
         }
     }
 
-    async fn follow_redirects(&self, request: &Request) -> Result<Response, WireError> {
+    async fn follow_redirects(&self, request: &HttpRequest) -> Result<HttpResponse, WireError> {
         let mut url = request.url.clone();
         for _ in 0..=MAX_REDIRECTS {
             let response = self.exchange(request, url).await?;
@@ -183,7 +187,7 @@ impl Transport {
         )))
     }
 
-    async fn exchange(&self, request: &Request, url: Url) -> Result<Response, WireError> {
+    async fn exchange(&self, request: &HttpRequest, url: Url) -> Result<HttpResponse, WireError> {
         let (started, shown) = (Instant::now(), without_query(&url));
         let outcome = self.wire.exchange(request, url).await;
         let result = match &outcome {
@@ -207,7 +211,7 @@ impl Transport {
     }
 }
 
-/// Doubles with each attempt, less up to half of it as jitter.
+/// The wait before a retry. It doubles with each attempt, and jitter takes off up to half.
 fn backoff(attempts: u32) -> Duration {
     let longest = FIRST_BACKOFF * 2u32.pow(attempts.saturating_sub(1));
     longest.mul_f64(0.5 + fastrand::f64() / 2.0)
@@ -226,7 +230,7 @@ pub fn is_safe_to_follow(from: &Url, to: &Url) -> bool {
     }
 }
 
-/// For messages: the query of a signed redirect is a secret.
+/// `url` for messages and logs, without the query, which is a secret in a signed redirect.
 fn without_query(url: &Url) -> String {
     format!("{}{}", url.origin().ascii_serialization(), url.path())
 }

@@ -9,8 +9,8 @@ use reqwest::{Certificate, RequestBuilder, Url, Version, redirect};
 use tokio::time::Instant;
 
 use super::endpoints::Route;
-use super::request::{Payload, Request};
-use super::response::{MAX_ERROR_KIB, Response};
+use super::request::{HttpRequest, Payload};
+use super::response::{HttpResponse, MAX_ERROR_KIB};
 use crate::locked;
 use crate::net::{self, root_cause};
 
@@ -22,7 +22,7 @@ pub enum WireError {
     /// The host took no connection.
     Unreachable(String),
     Transient(String),
-    /// Another attempt would end alike.
+    /// A retry would fail in the same way.
     Permanent(String),
 }
 
@@ -31,9 +31,9 @@ pub trait Wire: Send + Sync {
     /// Sends `request` to `url`, which differs from its own after a redirect.
     fn exchange<'a>(
         &'a self,
-        request: &'a Request,
+        request: &'a HttpRequest,
         url: Url,
-    ) -> BoxFuture<'a, Result<Response, WireError>>;
+    ) -> BoxFuture<'a, Result<HttpResponse, WireError>>;
 
     /// Later requests get new connections, unless those in use are younger than `time`.
     fn reconnect(&self, time: Instant);
@@ -41,7 +41,7 @@ pub trait Wire: Send + Sync {
 
 pub struct Http {
     certificates: Vec<Certificate>,
-    /// With the time that it was made.
+    /// The current client, and when it was created.
     client: Mutex<Option<(reqwest::Client, Instant)>>,
 }
 
@@ -82,7 +82,7 @@ impl Http {
         Ok(client)
     }
 
-    fn build(&self, request: &Request, url: &Url) -> Result<RequestBuilder, WireError> {
+    fn build(&self, request: &HttpRequest, url: &Url) -> Result<RequestBuilder, WireError> {
         let mut builder = self
             .client()?
             .request(request.method.clone(), url.clone())
@@ -104,7 +104,7 @@ impl Http {
         })
     }
 
-    async fn send(&self, request: &Request, url: Url) -> Result<Response, WireError> {
+    async fn send(&self, request: &HttpRequest, url: Url) -> Result<HttpResponse, WireError> {
         let sent = Instant::now();
         let fail = |error: reqwest::Error| connection_error(&url, error);
         let mut response = self.build(request, &url)?.send().await.map_err(fail)?;
@@ -124,7 +124,7 @@ impl Http {
                 )));
             }
         }
-        Ok(Response {
+        Ok(HttpResponse {
             status,
             is_multiplexed: response.version() == Version::HTTP_2,
             headers: std::mem::take(response.headers_mut()),
@@ -139,9 +139,9 @@ impl Http {
 impl Wire for Http {
     fn exchange<'a>(
         &'a self,
-        request: &'a Request,
+        request: &'a HttpRequest,
         url: Url,
-    ) -> BoxFuture<'a, Result<Response, WireError>> {
+    ) -> BoxFuture<'a, Result<HttpResponse, WireError>> {
         Box::pin(self.send(request, url))
     }
 

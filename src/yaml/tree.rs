@@ -29,7 +29,7 @@ pub enum YamlError {
 /// One parsed document, read through [`Node`](super::Node)s.
 ///
 /// Its spans are offsets into the [`Traced`] text that it was parsed from. That may be a fence or
-/// a block scalar and not a file, so only [`Node::spot`](super::Node::spot) and [`Node::traced`](super::Node::traced) lead back to a file.
+/// a block scalar and not a file, so only a node's `spot` and `traced` lead back to a file.
 pub struct Tree<'a> {
     pub(super) source: &'a Traced,
     /// In document order: a collection's first child follows it.

@@ -1,10 +1,10 @@
 //! One base branch, from its plan to its pull request.
 
-use super::earlier::{self, Carried, Earlier};
+use super::earlier::{self, EarlierProposal, KeptEdits};
 use super::head::HeadUpdate;
-use super::proposal::{Extent, Proposal, head_of};
+use super::proposal::{Coverage, Proposal, head_branch};
 use super::pull::PullUpdate;
-use super::releaser::{Base, DeliveryError, Releaser, branch_row};
+use super::releaser::{BaseBranch, DeliveryError, Releaser, branch_row};
 use crate::commands::Context;
 use crate::commands::branches::Branch;
 use crate::commands::edits::{NewFiles, locate_sites, new_files};
@@ -20,7 +20,7 @@ use crate::source::TreePath;
 use crate::text::counted;
 
 impl Releaser<'_> {
-    /// `None` for a branch that `--line` leaves out.
+    /// Plans and delivers the edits of one base branch. Returns `None` if `--line` leaves it out.
     pub async fn release(
         &self,
         branch: &Branch,
@@ -80,7 +80,7 @@ impl Releaser<'_> {
         let is_partial = policy.is_narrowed() || findings.iter().any(Finding::holds_back);
         diagnostics.extend_on(Some(&branch.name), findings);
 
-        let mut base = Base {
+        let mut base = BaseBranch {
             branch,
             tree,
             inventory,
@@ -90,10 +90,10 @@ impl Releaser<'_> {
                 None
             },
             scanned,
-            extent: if is_partial {
-                Extent::Partial
+            coverage: if is_partial {
+                Coverage::Partial
             } else {
-                Extent::Whole
+                Coverage::Whole
             },
         };
         let mut delivered = Delivered {
@@ -120,25 +120,28 @@ impl Releaser<'_> {
         Some(delivered)
     }
 
-    /// Fills in `delivered` step by step, so that it is true even if a later step fails.
+    /// Commits, pushes and opens the pull request. `delivered` is updated after each step, so that
+    /// the report is right even if a later step fails.
     async fn deliver(
         &self,
-        base: &mut Base<'_>,
+        base: &mut BaseBranch<'_>,
         delivered: &mut Delivered,
         snapshot: &mut Snapshot,
         diagnostics: &mut Diagnostics,
     ) -> Result<(), DeliveryError> {
         let branch = base.branch;
         let rewritten = &mut delivered.rewritten;
-        let Some(earlier) = Earlier::find(self, branch, !rewritten.files.is_empty()).await? else {
+        let Some(earlier) =
+            EarlierProposal::find(self, branch, !rewritten.files.is_empty()).await?
+        else {
             return Ok(());
         };
-        let mut carried = match base.extent {
-            Extent::Whole => earlier::carried(self, base, &earlier, snapshot).await?,
-            // Such a run replaces nothing.
-            Extent::Partial => Carried::default(),
+        let mut carried = match base.coverage {
+            Coverage::Whole => earlier::carried(self, base, &earlier, snapshot).await?,
+            // A partial run never replaces the earlier commit, so it need not keep any of its edits.
+            Coverage::Partial => KeptEdits::default(),
         };
-        if rewritten.files.is_empty() && carried.is_all {
+        if rewritten.files.is_empty() && carried.is_whole_commit {
             return Ok(());
         }
 
@@ -154,7 +157,7 @@ impl Releaser<'_> {
         if !carried.changes.is_empty() {
             diagnostics.note(format!(
                 "{} keeps {} that an earlier run made for other images",
-                head_of(&branch.name),
+                head_branch(&branch.name),
                 counted(carried.changes.len(), "edit")
             ));
             base.line = None;
@@ -173,7 +176,7 @@ impl Releaser<'_> {
             &branch.name,
             base.line,
             &changes,
-            base.extent,
+            base.coverage,
             &self.context.policy.pull_request,
         );
         let pull = PullUpdate {
@@ -226,7 +229,7 @@ fn unfinished(base: &Branch, error: &DeliveryError) -> Finding {
     };
     Finding::new(
         rule,
-        format!("{} was not finished: {error}", head_of(&base.name)),
+        format!("{} was not finished: {error}", head_branch(&base.name)),
     )
     .with_help(remedy.unwrap_or("run the command again; it carries on where this run stopped"))
     .on(Some(&base.name))

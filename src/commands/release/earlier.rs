@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::proposal::{head_of, is_ours};
-use super::releaser::{Base, DeliveryError, Releaser};
+use super::proposal::{head_branch, is_tagbuoy_commit};
+use super::releaser::{BaseBranch, DeliveryError, Releaser};
 use crate::commands::branches::Branch;
 use crate::commands::scanner::Fingerprint;
 use crate::extract::{Files, Occurrence};
@@ -13,23 +13,23 @@ use crate::plan::Snapshot;
 use crate::plan::rewrite::{Change, carry, merged_edits};
 use crate::source::{Document, TreePath, decode};
 
-pub struct Earlier {
+pub struct EarlierProposal {
     /// The tip of `tagbuoy/<base>`.
     pub head: Option<Commit>,
-    /// All of its commits have reached the base.
+    /// True if every commit of `head` has reached the base branch.
     pub is_merged: bool,
     pub pulls: Vec<PullRequest>,
 }
 
-impl Earlier {
-    /// `None` if there is no such branch, and none `is_needed`.
+impl EarlierProposal {
+    /// Reads `tagbuoy/<base>` and its pull requests. Returns `None` if that branch is absent and not needed.
     pub async fn find(
         releaser: &Releaser<'_>,
         base: &Branch,
         is_needed: bool,
     ) -> Result<Option<Self>, DeliveryError> {
         let Releaser { git, branches, .. } = releaser;
-        let name = head_of(&base.name);
+        let name = head_branch(&base.name);
         let refs = match &branches.remote {
             Some(remote) if releaser.options.pushes() => remote,
             _ => &branches.local,
@@ -66,32 +66,32 @@ impl Earlier {
             .any(|pull| pull.state == state && pull.head_commit == head.id)
     }
 
-    /// The head, while it is a commit of ours that is still on offer.
+    /// The head commit, if tagbuoy made it and it is neither merged nor declined.
     fn pending_head(&self) -> Option<&Commit> {
         let is_declined = self.open_pull().is_none() && self.head_ended_as(PullState::Closed);
         if self.is_merged || is_declined {
             return None;
         }
-        self.head.as_ref().filter(|head| is_ours(head))
+        self.head.as_ref().filter(|head| is_tagbuoy_commit(head))
     }
 }
 
-/// The earlier edits that this run has no say on, as changes to the base's tip.
+/// An earlier run's edits to images that this run does not own, as changes to the base's tip.
 #[derive(Default)]
-pub struct Carried {
+pub struct KeptEdits {
     pub changes: Vec<Change>,
-    /// Of the files that they are in.
+    /// The fingerprints of the files that `changes` edit.
     pub fingerprints: HashMap<TreePath, Fingerprint>,
-    /// The earlier commit holds these and nothing else.
-    pub is_all: bool,
+    /// True if the earlier commit holds these changes and nothing else.
+    pub is_whole_commit: bool,
 }
 
 pub async fn carried(
     releaser: &Releaser<'_>,
-    base: &Base<'_>,
-    earlier: &Earlier,
+    base: &BaseBranch<'_>,
+    earlier: &EarlierProposal,
     snapshot: &mut Snapshot,
-) -> Result<Carried, DeliveryError> {
+) -> Result<KeptEdits, DeliveryError> {
     let Releaser {
         context,
         git,
@@ -99,10 +99,10 @@ pub async fn carried(
         ..
     } = releaser;
     let Some(Commit { id, parents, .. }) = earlier.pending_head() else {
-        return Ok(Carried::default());
+        return Ok(KeptEdits::default());
     };
     let Some(parent) = parents.first() else {
-        return Ok(Carried::default());
+        return Ok(KeptEdits::default());
     };
     git.fetch(context.checkout.remote(), &[parent])?;
     let before = CommitTree::open(git, objects, parent)?;
@@ -127,12 +127,12 @@ pub async fn carried(
         carry::of_other_images(&proposed, &occurrences, context.policy, snapshot)
     };
     let changes = context.fetcher.settle(snapshot, of_others).await;
-    let is_all =
+    let is_whole_commit =
         !changes.is_empty() && merged_edits(changes.iter()) == merged_edits(proposed.iter());
-    Ok(Carried {
+    Ok(KeptEdits {
         changes,
         fingerprints: rescanned.fingerprints,
-        is_all,
+        is_whole_commit,
     })
 }
 

@@ -1,8 +1,8 @@
-//! Getting a base's edits onto `tagbuoy/<base>`.
+//! Commits a base branch's edits to `tagbuoy/<base>`.
 
-use super::earlier::Earlier;
-use super::proposal::{Extent, Proposal, head_of, is_current, is_ours};
-use super::releaser::{Base, DeliveryError, Releaser, branch_row};
+use super::earlier::EarlierProposal;
+use super::proposal::{Coverage, Proposal, head_branch, is_current, is_tagbuoy_commit};
+use super::releaser::{BaseBranch, DeliveryError, Releaser, branch_row};
 use crate::commands::Event;
 use crate::finding::{Finding, Rule};
 use crate::git::Commit;
@@ -10,8 +10,8 @@ use crate::report::{Action, BranchRow, Diagnostics, NewFile};
 
 pub struct HeadUpdate<'a> {
     pub releaser: &'a Releaser<'a>,
-    pub base: &'a Base<'a>,
-    pub earlier: &'a Earlier,
+    pub base: &'a BaseBranch<'a>,
+    pub earlier: &'a EarlierProposal,
     pub proposal: &'a Proposal,
 }
 
@@ -28,18 +28,18 @@ impl HeadUpdate<'_> {
             return self.commit(&tree, None);
         };
 
-        let name = head_of(&base.name);
+        let name = head_branch(&base.name);
         let action = if is_current(old, &base.commit, &tree) {
             Action::Unchanged
         } else if self.earlier.is_merged {
             return self.commit(&tree, Some(&old.id));
-        } else if !is_ours(old) {
+        } else if !is_tagbuoy_commit(old) {
             let message = format!("someone has committed to {name}, so it was left as it is");
             let finding = Finding::new(Rule::BranchModified, message)
                 .with_help("tagbuoy takes it up again once it is merged or deleted");
             diagnostics.add(finding.on(Some(&base.name)));
             Action::Skipped
-        } else if self.proposal.extent == Extent::Partial {
+        } else if self.proposal.coverage == Coverage::Partial {
             diagnostics.note(format!(
                 "{name} was left as it is: it may hold edits that this run left out"
             ));
@@ -50,7 +50,7 @@ impl HeadUpdate<'_> {
         Ok(branch_row(base, Some(old.id.clone()), action))
     }
 
-    /// Puts the head on a new commit of `tree`, unless it has moved from `old`.
+    /// Commits `tree`, and moves `tagbuoy/<base>` there unless someone has moved it from `old`.
     fn commit(&self, tree: &str, old: Option<&str>) -> Result<BranchRow, DeliveryError> {
         let Releaser {
             context,
@@ -59,7 +59,7 @@ impl HeadUpdate<'_> {
             ..
         } = self.releaser;
         let base = self.base.branch;
-        let name = head_of(&base.name);
+        let name = head_branch(&base.name);
         let sign_off = context.policy.pull_request.sign_off.then(|| git.identity());
         let message = self
             .proposal

@@ -50,7 +50,7 @@ pub async fn run(
         .as_ref()
         .is_some_and(|expectation| !expectation.wait.is_zero())
     {
-        // They may have moved during the wait.
+        // The branches may have moved while this run waited for the release.
         branches = prepare::branches(context, git, options, diagnostics)?;
     }
     let lines = options.publish.lines.lines(context, &branches)?;
@@ -90,14 +90,14 @@ pub async fn run(
 }
 
 /// Tells `snapshot` what publishing could not read or would have written. Returns the tags that
-/// exist and are not right.
+/// exist and do not point at their release.
 fn learn_from_publishing(
     published: &Published,
     dry_run: bool,
     snapshot: &mut Snapshot,
 ) -> Vec<ImageRef> {
     for repository in &published.unlisted {
-        // Should the list answer now, it would vouch for floating tags that nobody has looked at.
+        // A second listing might succeed, and edits would then rely on floating tags that were never checked.
         let failure = Failure::Unknown("its tags could not be listed for publishing".into());
         snapshot.learn(Fact::Tags(repository.clone(), Err(failure)));
     }
@@ -109,7 +109,7 @@ fn learn_from_publishing(
         {
             snapshot.learn(Fact::Digest(tag.image(), Ok(digest.clone())));
         } else if tag.state == TagState::Absent {
-            // Its own finding has said why, and whether that is a refusal.
+            // Publishing has already reported why the tag is absent.
             let failure = Failure::Unknown("publishing it failed".into());
             snapshot.learn(Fact::Digest(tag.image(), Err(failure)));
         } else {

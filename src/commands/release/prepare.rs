@@ -1,6 +1,6 @@
 //! What `release` settles before it writes anything.
 
-use super::proposal::head_of;
+use super::proposal::head_branch;
 use super::{Destination, ReleaseOptions};
 use crate::commands::branches::{AskRemote, Branches};
 use crate::commands::lines::require_lines;
@@ -9,7 +9,7 @@ use crate::forge::{Forge, ForgeError, Location};
 use crate::git::Git;
 use crate::report::Diagnostics;
 
-/// `None` unless pull requests are to be written.
+/// Connects to the forge. Returns `None` if this run writes no pull request.
 pub fn forge(context: Context, options: &ReleaseOptions) -> Result<Option<Forge>, Cause> {
     if options.destination != Destination::PullRequests || options.publish.dry_run {
         return Ok(None);
@@ -40,7 +40,7 @@ pub fn branches(
     }
     let named = choice.branch.map(|name| checkout.plain_name(name));
     if let Some(name) = named {
-        // This says why, if the name gives no line.
+        // This fails with the reason if the branch has no release line.
         choice.lines(context, &branches)?;
         branches.list.retain(|branch| *branch.name == *name);
     }
@@ -77,7 +77,7 @@ pub fn branches(
             commits.extend(
                 remote
                     .branches
-                    .get(&head_of(&branch.name))
+                    .get(&head_branch(&branch.name))
                     .map(String::as_str),
             );
         }
@@ -86,7 +86,7 @@ pub fn branches(
     Ok(branches)
 }
 
-/// Finds out that the token, the repository or the right to push is missing.
+/// Fails before the first write if the token, the repository or the right to push is missing.
 pub async fn verify_access(
     context: Context<'_>,
     git: &Git,
@@ -96,7 +96,7 @@ pub async fn verify_access(
     let Some(first) = branches.list.first() else {
         return Ok(());
     };
-    let head = head_of(&first.name);
+    let head = head_branch(&first.name);
     if let Some(forge) = forge {
         match forge.pulls(&first.name, &head).await {
             Ok(_) => {}

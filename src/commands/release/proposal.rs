@@ -15,15 +15,16 @@ const MARKER: &str = "<!-- tagbuoy:change ";
 const TITLE_MARKER: &str = "<!-- tagbuoy:title ";
 const MAX_BODY_BYTES: usize = 60_000;
 
-/// The body of a pull request that tagbuoy closes. With no marker, it declines nothing.
+/// The body of a pull request that tagbuoy closes. It has no marker, so it does not count as declined.
 pub const WITHDRAWN: &str = "The base branch no longer needs this change, so tagbuoy closed it.";
 
-pub fn head_of(base: &str) -> String {
+pub fn head_branch(base: &str) -> String {
     format!("tagbuoy/{base}")
 }
 
-/// The trailers name the tree and the parent, so a commit on top, an amend or a rebase all show.
-pub fn is_ours(commit: &Commit) -> bool {
+/// True if tagbuoy made `commit` and nobody changed it. Its trailers name its tree and parent, so an
+/// amended or rebased commit does not match.
+pub fn is_tagbuoy_commit(commit: &Commit) -> bool {
     let [parent] = &commit.parents[..] else {
         return false;
     };
@@ -38,24 +39,24 @@ pub fn is_ours(commit: &Commit) -> bool {
 
 /// Whether `head` is already our commit of `tree` on top of `base`.
 pub fn is_current(head: &Commit, base: &str, tree: &str) -> bool {
-    is_ours(head) && head.tree == tree && head.parents == [base]
+    is_tagbuoy_commit(head) && head.tree == tree && head.parents == [base]
 }
 
-/// How much of what a base needs is in a proposal.
+/// Whether a proposal holds every edit that its base branch needs.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Extent {
+pub enum Coverage {
     Whole,
-    /// Edits were left out: for want of an answer, through a refusal, or by `--image`.
+    /// Edits were left out, because a registry did not answer, a change was refused, or `--image` was given.
     Partial,
 }
 
 pub struct Proposal {
     pub title: String,
     pub body: String,
-    pub extent: Extent,
-    /// Stands for the change itself: line numbers and the digests behind floating tags do not count.
+    pub coverage: Coverage,
+    /// A hidden comment with a hash of the edits. Line numbers and digests are not part of the hash.
     marker: String,
-    /// Stands for the title that tagbuoy gave, so that a person's can be told from an outdated one.
+    /// A hidden comment with a hash of tagbuoy's title, which tells a person's title from an outdated one.
     title_marker: String,
     summary: String,
 }
@@ -65,7 +66,7 @@ impl Proposal {
         base: &str,
         line: Option<Line>,
         changes: &[Change],
-        extent: Extent,
+        coverage: Coverage,
         config: &PullRequestConfig,
     ) -> Self {
         let title = title(base, line, config);
@@ -87,7 +88,7 @@ impl Proposal {
         Self {
             title,
             body,
-            extent,
+            coverage,
             marker,
             title_marker,
             summary,
@@ -109,22 +110,22 @@ impl Proposal {
         if earlier.iter().any(|pull| pull.state == PullState::Open) {
             return None;
         }
-        let marker = match self.extent {
-            Extent::Whole => &self.marker,
-            // It may be a part of any declined change, so they all count against it.
-            Extent::Partial => MARKER,
+        let marker = match self.coverage {
+            Coverage::Whole => &self.marker,
+            // A partial proposal may be part of any declined change, so any marker matches.
+            Coverage::Partial => MARKER,
         };
         earlier
             .iter()
             .find(|pull| pull.state == PullState::Closed && pull.body.contains(marker))
     }
 
-    /// Whether `pull` says all that it should. What people and bots have added around that is theirs.
-    pub fn is_shown_by(&self, pull: &PullRequest) -> bool {
+    /// True if the body of `pull` contains this proposal's. People and bots may add text around it.
+    pub fn is_in_body_of(&self, pull: &PullRequest) -> bool {
         pull.body.contains(self.body.trim())
     }
 
-    /// The title that an update leaves `pull` with. A person's stays until tagbuoy's own changes.
+    /// The title to update `pull` with. A person's title is kept until tagbuoy's own title changes.
     pub fn title_for<'a>(&'a self, pull: &'a PullRequest) -> &'a str {
         if pull.body.contains(&self.title_marker) {
             &pull.title

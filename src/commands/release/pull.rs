@@ -1,7 +1,7 @@
 //! Keeping a base's pull request in step with `tagbuoy/<base>`.
 
-use super::earlier::Earlier;
-use super::proposal::{Extent, Proposal, WITHDRAWN, head_of, is_ours};
+use super::earlier::EarlierProposal;
+use super::proposal::{Coverage, Proposal, WITHDRAWN, head_branch, is_tagbuoy_commit};
 use super::releaser::Releaser;
 use crate::commands::branches::Branch;
 use crate::forge::{Forge, ForgeError, NewPullRequest, PullRequest, PullState};
@@ -10,12 +10,12 @@ use crate::report::{Action, PullRequestRow};
 pub struct PullUpdate<'a> {
     pub releaser: &'a Releaser<'a>,
     pub branch: &'a Branch,
-    pub earlier: &'a Earlier,
+    pub earlier: &'a EarlierProposal,
     pub proposal: &'a Proposal,
 }
 
 impl PullUpdate<'_> {
-    /// Opens or updates the pull request, after `pushed` was done to its branch.
+    /// Opens or updates the pull request. `pushed` is what this run did to its head branch.
     pub async fn propose(
         &self,
         pushed: Action,
@@ -34,7 +34,7 @@ impl PullUpdate<'_> {
             Some(pull) => (pull.clone(), Action::Updated),
             None => self.open(forge).await?,
         };
-        if action != Action::Created && !self.proposal.is_shown_by(&pull) {
+        if action != Action::Created && !self.proposal.is_in_body_of(&pull) {
             forge
                 .update(&pull, self.proposal.title_for(&pull), &self.proposal.body)
                 .await?;
@@ -57,7 +57,7 @@ impl PullUpdate<'_> {
     async fn open(&self, forge: &Forge) -> Result<(PullRequest, Action), ForgeError> {
         let new = NewPullRequest {
             base: &self.branch.name,
-            head: &head_of(&self.branch.name),
+            head: &head_branch(&self.branch.name),
             title: &self.proposal.title,
             body: &self.proposal.body,
             is_draft: self.releaser.context.policy.pull_request.draft,
@@ -81,14 +81,14 @@ impl PullUpdate<'_> {
         let (Some(forge), Some(pull)) = (self.releaser.forge, self.earlier.open_pull()) else {
             return Ok(());
         };
-        // A commit that came since is a person's, or that of a run that knows of a newer release.
+        // Keep the pull request open if a person, or a run with a newer release, has committed since.
         let is_as_seen = self
             .earlier
             .head
             .as_ref()
-            .is_some_and(|head| is_ours(head) && head.id == pull.head_commit);
+            .is_some_and(|head| is_tagbuoy_commit(head) && head.id == pull.head_commit);
         let mut action = Action::Skipped;
-        if is_as_seen && self.proposal.extent == Extent::Whole {
+        if is_as_seen && self.proposal.coverage == Coverage::Whole {
             forge.close(pull, WITHDRAWN).await?;
             action = Action::Closed;
         }

@@ -1,6 +1,6 @@
 //! The state that the steps of `release` share, and the report rows that they fill.
 
-use super::proposal::{Extent, head_of};
+use super::proposal::{Coverage, head_branch};
 use super::{Destination, ReleaseOptions};
 use crate::commands::Context;
 use crate::commands::branches::{Branch, Branches};
@@ -11,7 +11,7 @@ use crate::image::{ImageRef, Line};
 use crate::plan::Inventory;
 use crate::report::{Action, BranchRow, PullRequestRow};
 
-/// What the work on every branch shares, once publishing is over.
+/// The state that the work on all base branches shares, after publishing.
 pub struct Releaser<'a> {
     pub context: Context<'a>,
     pub options: &'a ReleaseOptions<'a>,
@@ -20,7 +20,7 @@ pub struct Releaser<'a> {
     pub branches: &'a Branches,
     pub objects: &'a ObjectReader,
     pub scanner: Scanner,
-    /// Floating tags that this run failed to put right.
+    /// Floating tags that exist, and that this run failed to move to their release.
     pub unconfirmed: Vec<ImageRef>,
 }
 
@@ -35,18 +35,18 @@ pub enum DeliveryError {
 }
 
 /// A base branch as this run read it.
-pub struct Base<'a> {
+pub struct BaseBranch<'a> {
     pub branch: &'a Branch,
     pub tree: &'a CommitTree<'a>,
     pub inventory: Inventory,
-    /// Its line, if all own images have the same.
+    /// The branch's release line, if all own images are on the same one.
     pub line: Option<Line>,
     pub scanned: Scanned,
-    pub extent: Extent,
+    pub coverage: Coverage,
 }
 
 impl Releaser<'_> {
-    /// `None` without `--pr`.
+    /// The report's row for a pull request, or `None` without `--pr`.
     pub fn pull_row(
         &self,
         base: &Branch,
@@ -58,7 +58,7 @@ impl Releaser<'_> {
         }
         Some(PullRequestRow {
             base: base.name.to_string(),
-            head: head_of(&base.name),
+            head: head_branch(&base.name),
             url: pull.map(|pull| pull.url.clone()),
             action,
         })
@@ -68,7 +68,7 @@ impl Releaser<'_> {
 pub fn branch_row(base: &Branch, commit: Option<String>, action: Action) -> BranchRow {
     BranchRow {
         base: base.name.to_string(),
-        head: head_of(&base.name),
+        head: head_branch(&base.name),
         commit,
         action,
     }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 pub use releases::GitHubReleases;
 
-use super::client::Client;
+use super::client::ApiClient;
 use super::pull::normalized_body;
 use super::{ForgeError, NewPullRequest, PullRequest, PullState};
 
@@ -84,7 +84,7 @@ impl From<PullReply> for PullRequest {
 }
 
 pub(super) async fn pulls(
-    client: &Client,
+    client: &ApiClient,
     base: &str,
     head: &str,
 ) -> Result<Vec<PullRequest>, ForgeError> {
@@ -125,7 +125,7 @@ pub(super) async fn pulls(
 }
 
 pub(super) async fn open(
-    client: &Client,
+    client: &ApiClient,
     new: &NewPullRequest<'_>,
 ) -> Result<PullRequest, ForgeError> {
     let fields = json!({
@@ -135,7 +135,7 @@ pub(super) async fn open(
         Ok(reply) => Ok(reply.into()),
         Err(error) if error.to_string().contains("not permitted to create") => {
             Err(ForgeError::Denied {
-                said: error.to_string(),
+                message: error.to_string(),
                 remedy: "turn on \"Allow GitHub Actions to create and approve pull requests\" \
                      under Settings, Actions, General",
             })
@@ -145,7 +145,7 @@ pub(super) async fn open(
 }
 
 pub(super) async fn update(
-    client: &Client,
+    client: &ApiClient,
     pull: &PullRequest,
     title: &str,
     body: &str,
@@ -154,20 +154,20 @@ pub(super) async fn update(
 }
 
 pub(super) async fn close(
-    client: &Client,
+    client: &ApiClient,
     pull: &PullRequest,
     body: &str,
 ) -> Result<(), ForgeError> {
     edit(client, pull, json!({"state": "closed", "body": body})).await
 }
 
-async fn edit(client: &Client, pull: &PullRequest, fields: Value) -> Result<(), ForgeError> {
+async fn edit(client: &ApiClient, pull: &PullRequest, fields: Value) -> Result<(), ForgeError> {
     let route = format!("pulls/{}", pull.number);
     client.write(Method::PATCH, &route, fields).await
 }
 
 pub(super) async fn label(
-    client: &Client,
+    client: &ApiClient,
     pull: &PullRequest,
     labels: &[String],
 ) -> Result<(), ForgeError> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use reqwest::Url;
 use serde::Deserialize;
 
-use crate::forge::client::Client;
+use crate::forge::client::ApiClient;
 use crate::forge::{ForgeError, Location};
 
 pub struct Release {
@@ -36,13 +36,13 @@ struct AssetReply {
 
 /// One repository's releases.
 pub struct GitHubReleases {
-    client: Client,
+    client: ApiClient,
 }
 
 impl GitHubReleases {
     pub fn new(location: Location, timeout: Duration) -> Result<Self, ForgeError> {
         Ok(Self {
-            client: Client::new(location, timeout)?,
+            client: ApiClient::new(location, timeout)?,
         })
     }
 

@@ -9,7 +9,7 @@ use reqwest::Url;
 
 use super::ForgeKind;
 use crate::net;
-use remote::Remote;
+use remote::RemoteUrl;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LocationError {
@@ -31,7 +31,7 @@ pub enum LocationError {
 
 /// `OWNER/NAME`, with any groups, of a remote that is on a server.
 pub fn hosted_path(url: &str) -> Option<String> {
-    Some(Remote::parse(url)?.path.to_owned())
+    Some(RemoteUrl::parse(url)?.path.to_owned())
 }
 
 pub struct Location {
@@ -45,20 +45,20 @@ pub struct Location {
 type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 impl Location {
-    /// For writing pull requests. `kind` is the user's word.
+    /// Finds the forge on which to open pull requests. `kind` is the value of `--forge`.
     pub fn find(
         kind: Option<ForgeKind>,
         remote_url: Option<&str>,
         variable: Variables,
     ) -> Result<Self, LocationError> {
-        let remote = remote_url.and_then(Remote::parse);
+        let remote = remote_url.and_then(RemoteUrl::parse);
         match kind.unwrap_or_else(|| likely_kind(remote, variable)) {
             ForgeKind::GitLab => gitlab(remote, variable),
             ForgeKind::Gitea => gitea(remote, variable),
             ForgeKind::GitHub => {
                 if kind.is_none()
                     && let Some(remote) = remote
-                    && is_away_from_github(remote, variable)
+                    && is_on_another_server(remote, variable)
                 {
                     return Err(LocationError::OtherHost(remote.host.into()));
                 }
@@ -72,9 +72,9 @@ impl Location {
         }
     }
 
-    /// With or without a token: a public repository's releases need none.
+    /// Finds the repository on GitHub. The token is optional, since public releases need none.
     pub fn on_github(remote_url: Option<&str>, variable: Variables) -> Result<Self, LocationError> {
-        let remote = remote_url.and_then(Remote::parse);
+        let remote = remote_url.and_then(RemoteUrl::parse);
         let server = variable("GITHUB_SERVER_URL").map(|url| url.trim_end_matches('/').to_owned());
         let server = server.filter(|url| url != GITHUB);
         let named_api =
@@ -98,7 +98,7 @@ impl Location {
                 ForgeKind::GitHub,
                 "set GITHUB_REPOSITORY to OWNER/NAME",
             ))?,
-            api: secure(
+            api: secure_url(
                 named_api.as_deref().unwrap_or("https://api.github.com"),
                 "GITHUB_API_URL or GITHUB_SERVER_URL",
             )?,
@@ -110,7 +110,7 @@ impl Location {
         self.repository.split('/').next().unwrap_or_default()
     }
 
-    /// What to look at when the forge turns the token away.
+    /// The variables that the user should check when the forge refuses the token.
     pub fn settings(&self) -> &'static str {
         match self.kind {
             ForgeKind::GitHub => "GITHUB_TOKEN and GITHUB_REPOSITORY",
@@ -124,12 +124,13 @@ const GITHUB: &str = "https://github.com";
 const GITHUB_TOKENS: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
 const ADD_REMOTE: &str = "the remote's URL must name it";
 
-/// Gitea's runners set GitHub's variables too, and a GitLab pipeline may work on a repository elsewhere.
-fn likely_kind(remote: Option<Remote>, variable: Variables) -> ForgeKind {
+/// Guesses the forge, from the remote first and then from the CI. The CI alone can mislead: Gitea's
+/// runners set GitHub's variables too, and a GitLab pipeline may work on a repository elsewhere.
+fn likely_kind(remote: Option<RemoteUrl>, variable: Variables) -> ForgeKind {
     let is_on_enterprise = remote
         .zip(variable("GITHUB_SERVER_URL"))
         .is_some_and(|(remote, server)| remote.is_on(&server));
-    match remote.and_then(Remote::public_forge) {
+    match remote.and_then(RemoteUrl::public_forge) {
         Some(kind) => kind,
         None if is_gitea_runner(variable) => ForgeKind::Gitea,
         None if variable("GITLAB_CI").is_some() && !is_on_enterprise => ForgeKind::GitLab,
@@ -138,7 +139,7 @@ fn likely_kind(remote: Option<Remote>, variable: Variables) -> ForgeKind {
 }
 
 /// Whether the branches would go to another server than the one that GitHub's variables name.
-fn is_away_from_github(remote: Remote, variable: Variables) -> bool {
+fn is_on_another_server(remote: RemoteUrl, variable: Variables) -> bool {
     if remote.public_forge() == Some(ForgeKind::GitHub) {
         return is_gitea_runner(variable);
     }
@@ -155,26 +156,26 @@ fn is_gitea_runner(variable: Variables) -> bool {
         .is_some()
 }
 
-/// The CI's API, unless the remote is plainly elsewhere.
-fn of_ci(api: Option<String>, remote: Option<Remote>) -> Option<String> {
+/// The API that the CI names, unless the remote is on another, public forge.
+fn ci_api_for_remote(api: Option<String>, remote: Option<RemoteUrl>) -> Option<String> {
     api.filter(|api| {
         remote.is_none_or(|remote| remote.public_forge().is_none() || remote.is_on(api))
     })
 }
 
-fn gitea(remote: Option<Remote>, variable: Variables) -> Result<Location, LocationError> {
+fn gitea(remote: Option<RemoteUrl>, variable: Variables) -> Result<Location, LocationError> {
     let unknown = || LocationError::Repository(ForgeKind::Gitea, ADD_REMOTE);
     let of_runner = |name: &str| variable(name).filter(|_| is_gitea_runner(variable));
     let named_api = of_runner("GITHUB_SERVER_URL")
         .map(|server| format!("{}/api/v1", server.trim_end_matches('/')));
-    let named_api = of_ci(named_api.or(of_runner("GITHUB_API_URL")), remote);
-    // On its own runner, what goes by GitHub's name is Gitea's token.
+    let named_api = ci_api_for_remote(named_api.or(of_runner("GITHUB_API_URL")), remote);
+    // On a Gitea runner, GITHUB_TOKEN holds Gitea's token.
     let of_job = named_api
         .as_ref()
         .and_then(|_| token(&["GITHUB_TOKEN"], variable));
     let token = token(&["GITEA_TOKEN", "FORGEJO_TOKEN"], variable).or(of_job);
 
-    // The server may lie in a folder, which is all but the last two steps of the path.
+    // Gitea may be served under a path prefix, which is everything before `OWNER/NAME`.
     let path = remote
         .map(|remote| remote.path.to_owned())
         .or(of_runner("GITHUB_REPOSITORY"))
@@ -185,12 +186,12 @@ fn gitea(remote: Option<Remote>, variable: Variables) -> Result<Location, Locati
     Ok(Location {
         kind: ForgeKind::Gitea,
         token: Some(token.ok_or(LocationError::Token("GITEA_TOKEN"))?),
-        api: secure(&api.ok_or_else(unknown)?, "Gitea's address")?,
+        api: secure_url(&api.ok_or_else(unknown)?, "Gitea's address")?,
         repository: owner_and_name(repository).ok_or_else(unknown)?,
     })
 }
 
-fn gitlab(remote: Option<Remote>, variable: Variables) -> Result<Location, LocationError> {
+fn gitlab(remote: Option<RemoteUrl>, variable: Variables) -> Result<Location, LocationError> {
     let job_token = token(&["CI_JOB_TOKEN"], variable);
     let token = match token(&["GITLAB_TOKEN"], variable) {
         token if token == job_token && token.is_some() => return Err(LocationError::JobToken),
@@ -198,9 +199,9 @@ fn gitlab(remote: Option<Remote>, variable: Variables) -> Result<Location, Locat
         token => token.ok_or(LocationError::Token("GITLAB_TOKEN"))?,
     };
     let unknown = || LocationError::Repository(ForgeKind::GitLab, ADD_REMOTE);
-    let named_api = of_ci(variable("CI_API_V4_URL"), remote);
+    let named_api = ci_api_for_remote(variable("CI_API_V4_URL"), remote);
     let own_path = named_api.as_ref().and_then(|_| variable("CI_PROJECT_PATH"));
-    // The server may lie in a folder.
+    // GitLab may be served under a path prefix.
     let folder = named_api.as_ref().and_then(|api| {
         api.splitn(4, '/')
             .nth(3)?
@@ -215,13 +216,13 @@ fn gitlab(remote: Option<Remote>, variable: Variables) -> Result<Location, Locat
     });
     let repository = match path {
         Some(path) if Some(path) != own_path.as_deref() => Some(path.to_owned()),
-        // The number outlasts a move.
+        // The project's id is preferred, since it survives a rename or a transfer.
         _ => variable("CI_PROJECT_ID").or(own_path.clone()),
     };
     let api = named_api.or(remote.map(|remote| format!("{}/api/v4", remote.server())));
     Ok(Location {
         kind: ForgeKind::GitLab,
-        api: secure(&api.ok_or_else(unknown)?, "GitLab's address")?,
+        api: secure_url(&api.ok_or_else(unknown)?, "GitLab's address")?,
         repository: repository
             .filter(|path| is_path(path))
             .ok_or_else(unknown)?,
@@ -232,8 +233,8 @@ fn gitlab(remote: Option<Remote>, variable: Variables) -> Result<Location, Locat
 fn token(names: &[&str], variable: Variables) -> Option<String> {
     let token = names.iter().find_map(|name| variable(name))?;
     let token = token.trim();
-    let is_fit = !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic());
-    is_fit.then(|| token.to_owned())
+    let is_valid = !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic());
+    is_valid.then(|| token.to_owned())
 }
 
 fn is_path(path: &str) -> bool {
@@ -251,8 +252,8 @@ fn owner_and_name(path: &str) -> Option<String> {
     (is_path(path) && path.matches('/').count() == 1).then(|| path.to_owned())
 }
 
-/// `source` says where `address` came from.
-fn secure(address: &str, source: &'static str) -> Result<Url, LocationError> {
+/// Parses an API's address, which must be HTTPS or loopback. `source` names it in the error.
+fn secure_url(address: &str, source: &'static str) -> Result<Url, LocationError> {
     let url = Url::parse(address)
         .ok()
         .filter(|url| net::is_secure(url) && !url.authority().contains('@'));

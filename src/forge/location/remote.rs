@@ -3,17 +3,17 @@
 use crate::forge::ForgeKind;
 
 #[derive(Clone, Copy)]
-pub struct Remote<'a> {
+pub struct RemoteUrl<'a> {
     url: &'a str,
-    /// With its port.
+    /// The host with its port.
     authority: &'a str,
     pub host: &'a str,
     /// `OWNER/NAME`, with any groups or the server's own folder before it.
     pub path: &'a str,
 }
 
-impl<'a> Remote<'a> {
-    /// From `scheme://user@host/path` or `user@host:path`.
+impl<'a> RemoteUrl<'a> {
+    /// Parses `scheme://user@host/path` or `user@host:path`.
     pub fn parse(url: &'a str) -> Option<Self> {
         let (authority, path) = match url.split_once("://") {
             Some((_, rest)) => rest.split_once('/')?,
@@ -34,7 +34,7 @@ impl<'a> Remote<'a> {
         })
     }
 
-    /// The kind of a forge that everyone knows.
+    /// The kind of forge, if the host is a well-known public one.
     pub fn public_forge(self) -> Option<ForgeKind> {
         match self.host {
             "github.com" | "ssh.github.com" => Some(ForgeKind::GitHub),
@@ -52,7 +52,7 @@ impl<'a> Remote<'a> {
         self.url.starts_with("http://") || self.url.starts_with("https://")
     }
 
-    /// The address of its web server. A port for SSH is not that one's.
+    /// The base URL of the forge's web server. The port of an SSH remote is left out.
     pub fn server(self) -> String {
         match self.url.split_once("://") {
             Some((scheme @ ("http" | "https"), _)) => format!("{scheme}://{}", self.authority),

@@ -11,8 +11,8 @@ use super::credential::{Credential, host_of};
 use crate::registry::notes::Notes;
 use crate::variable;
 
-/// The stores of credentials, the one that wins first. Each is a loose value: one odd entry must not
-/// spoil the others.
+/// The credential stores, in order of precedence. Each is untyped JSON, so that one malformed entry
+/// does not hide the others.
 pub(super) fn configs(notes: &Notes) -> impl Iterator<Item = Value> {
     const VARIABLE: &str = "DOCKER_AUTH_CONFIG";
     let given = variable(VARIABLE).and_then(|text| parse(VARIABLE, text.as_bytes(), notes));
@@ -89,13 +89,13 @@ pub(super) fn namespace_logins(config: &Value, host: &str) -> Vec<(String, Crede
     logins
 }
 
-/// The path of a URL, such as `/v1/`, is no namespace.
+/// The namespace in a key such as `quay.io/acme`. The path of a URL, such as `/v1/`, is none.
 fn namespace_of(key: &str) -> Option<&str> {
     let (_, path) = key.trim_end_matches('/').split_once('/')?;
     (!key.contains("://") && !matches!(path, "v1" | "v2")).then_some(path)
 }
 
-/// Keys are hosts or URLs, and an exact one wins.
+/// The entry for `host` in a table whose keys are hosts or URLs. An exact key wins.
 fn entry<'a>(table: &'a Value, host: &str) -> Option<&'a Value> {
     let table = table.as_object()?;
     if let Some(value) = table.get(host) {

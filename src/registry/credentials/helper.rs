@@ -13,7 +13,7 @@ const MAX_HELPER_TIME: Duration = Duration::from_secs(10);
 /// The name under which `docker login` stores Docker Hub.
 pub(super) const HUB_SERVER: &str = "https://index.docker.io/v1/";
 
-/// Quotes none of the helper's output, which may hold a secret.
+/// Why a helper gave no login. No message quotes its output, which may hold a secret.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum HelperError {
     #[error("could not be started")]

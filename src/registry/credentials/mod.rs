@@ -15,12 +15,12 @@ use crate::image::canonical_host;
 use crate::variable;
 use credential::host_of;
 
-/// One host's logins, the one that wins first. Each has its namespace, which is empty for the whole host.
+/// One host's logins, in order of precedence. Each has its namespace, which is empty for the whole host.
 #[derive(Default)]
 pub struct Logins(Vec<(String, Credential)>);
 
 impl Logins {
-    /// If none is for `repository`, another namespace's may still be the same account's.
+    /// The login for `repository`, or else the first, since another namespace may have the same account.
     pub fn get(&self, repository: &str) -> Option<&Credential> {
         let covers = |namespace: &str| {
             namespace.is_empty() || format!("{repository}/").starts_with(&format!("{namespace}/"))
@@ -37,7 +37,7 @@ impl Logins {
         self.0.is_empty()
     }
 
-    fn ending_in(mut self, for_whole_host: Option<Credential>) -> Self {
+    fn with_host_login(mut self, for_whole_host: Option<Credential>) -> Self {
         self.0
             .extend(for_whole_host.map(|credential| (String::new(), credential)));
         self
@@ -54,13 +54,13 @@ pub async fn find(api: &Url, timeout: Duration, notes: &Notes) -> Logins {
         "TAGBUOY_REGISTRY_PASSWORD",
     ];
     if let Some(credential) = from_variables(own, &host) {
-        return logins.ending_in(Some(credential));
+        return logins.with_host_login(Some(credential));
     }
     for config in file::configs(notes) {
         logins.0.extend(file::namespace_logins(&config, &host));
         if let Some(name) = file::helper_name(&config, &host) {
             match helper::get(name, &host, timeout).await {
-                Ok(Some(credential)) => return logins.ending_in(Some(credential)),
+                Ok(Some(credential)) => return logins.with_host_login(Some(credential)),
                 Ok(None) => {}
                 Err(error) => notes.add(format!(
                     "the credential helper docker-credential-{name} {error}, so it was not used"
@@ -68,14 +68,14 @@ pub async fn find(api: &Url, timeout: Duration, notes: &Notes) -> Logins {
             }
         }
         if let Some(credential) = file::stored_credential(&config, &host) {
-            return logins.ending_in(Some(credential));
+            return logins.with_host_login(Some(credential));
         }
     }
     let of_gitlab = from_variables(
         ["CI_REGISTRY", "CI_REGISTRY_USER", "CI_REGISTRY_PASSWORD"],
         &host,
     );
-    logins.ending_in(of_gitlab.or_else(|| from_github(api, &variable)))
+    logins.with_host_login(of_gitlab.or_else(|| from_github(api, &variable)))
 }
 
 /// The login in three variables, if the first names `host`.
@@ -89,7 +89,7 @@ fn from_variables([of_host, user, password]: [&str; 3], host: &str) -> Option<Cr
     })
 }
 
-/// A token from an Enterprise Server is for that server's registry, not for ghcr.io.
+/// `GITHUB_TOKEN` as a login, if `api` is ghcr.io or, on an Enterprise Server, that server's registry.
 fn from_github(api: &Url, variable: &dyn Fn(&str) -> Option<String>) -> Option<Credential> {
     let server = variable("GITHUB_SERVER_URL")
         .or_else(|| variable("GITHUB_API_URL"))

@@ -1,4 +1,4 @@
-//! When a host, or one repository on it, is given up. Whatever is served wipes the slate.
+//! Decides when to give up a host, or one repository on it. Any success resets the failure counts.
 
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
@@ -7,20 +7,20 @@ use tokio::time::Instant;
 
 use super::queue::LaneId;
 
-/// Fewer repositories that fail say nothing of their host.
+/// How many repositories must fail before their host counts as down.
 const FAILING_LANES: usize = 8;
 /// Requests in a row that ran out of retries, after which their repository is given up.
-const LOST_REQUESTS: usize = 3;
-/// A limit may be by the minute, so it is waited out for this many timeouts.
+const MAX_EXHAUSTED_REQUESTS: usize = 3;
+/// A rate limit may last a minute, so it is waited out for this many timeouts.
 const TIMEOUTS_FOR_A_LIMIT: u32 = 4;
 /// A host that has never taken a connection gets this fraction of the timeout.
 const UNREACHED_DIVISOR: u32 = 6;
 
-pub struct Failure<'a> {
-    /// The host took no connection, which a timeout does not show.
+pub struct FailedAttempt<'a> {
+    /// True if connecting failed. A timeout does not count.
     pub is_unreachable: bool,
     /// The request has no retry left.
-    pub is_lost: bool,
+    pub is_out_of_retries: bool,
     pub problem: &'a str,
 }
 
@@ -68,7 +68,8 @@ impl Health {
         (self.refusing_since, self.failing_since) = (None, None);
     }
 
-    /// A limit that does not lift may be one repository's, so the host goes only with the second.
+    /// Records a rate limit. One that does not lift gives up the repository, and the host too if a
+    /// second repository is limited.
     pub fn refused(
         &mut self,
         lane: LaneId,
@@ -87,7 +88,7 @@ impl Health {
             }
             None => return,
         };
-        // It told us to stay away, so it is not revived.
+        // The host asked us to stop, so this is taken out of `served`, and `revive` leaves it given up.
         if self.refusing.len() == 1 {
             self.served.remove(&lane);
             self.lanes.insert(lane, why);
@@ -97,10 +98,10 @@ impl Health {
         }
     }
 
-    pub fn failed(&mut self, lane: LaneId, sent: Instant, now: Instant, failure: &Failure) {
-        let Failure {
+    pub fn failed(&mut self, lane: LaneId, sent: Instant, now: Instant, failure: &FailedAttempt) {
+        let FailedAttempt {
             is_unreachable,
-            is_lost,
+            is_out_of_retries,
             problem,
         } = *failure;
         self.failing.insert(lane);
@@ -110,17 +111,17 @@ impl Health {
         if is_unreached || (self.seems_down() && waited >= self.timeout.mul_f64(0.9)) {
             self.host.get_or_insert_with(|| problem.to_owned());
         }
-        if is_lost {
+        if is_out_of_retries {
             let lost = self.lost.entry(lane).or_default();
             *lost += 1;
-            if *lost >= LOST_REQUESTS {
+            if *lost >= MAX_EXHAUSTED_REQUESTS {
                 self.lanes.insert(lane, problem.to_owned());
             }
         }
     }
 
-    /// What keeps failing is left for last, and then seems to be all there is. So whatever served
-    /// some of one batch of requests gets to try the next.
+    /// Lets a host or repository that served part of one batch try the next. Failing repositories are
+    /// queued last, so at the end of a batch a working host can seem to be down.
     pub fn revive(&mut self) {
         if self.host.is_some() && self.served.is_empty() {
             return;

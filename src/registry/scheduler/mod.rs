@@ -15,7 +15,7 @@ use std::time::Duration;
 use tokio::sync::{oneshot, watch};
 use tokio::time::Instant;
 
-pub use health::Failure;
+pub use health::FailedAttempt;
 pub use window::DEFAULT_SIZE as DEFAULT_CONCURRENCY;
 
 use super::endpoints::Route;
@@ -28,7 +28,7 @@ use pace::Pace;
 use queue::{LaneId, Queue};
 use window::Window;
 
-/// How often a wait is told of again.
+/// How often the progress display is updated during a wait.
 const TICK: Duration = Duration::from_secs(1);
 
 pub struct Scheduler {
@@ -39,7 +39,7 @@ pub struct Scheduler {
 }
 
 struct State {
-    queue: Queue<(oneshot::Sender<Turn>, Errand)>,
+    queue: Queue<(oneshot::Sender<Turn>, RequestKind)>,
     window: Window,
     pace: Pace,
     health: Health,
@@ -48,11 +48,11 @@ struct State {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Errand {
+pub enum RequestKind {
     Lookup,
-    /// It has a new token to try, and goes first in its lane while that is fresh.
+    /// A retry with a new token. It goes first in its lane, while the token is fresh.
     SecondTry,
-    /// It goes first too.
+    /// A request for a token. It goes first in its lane.
     Token,
 }
 
@@ -66,8 +66,8 @@ pub struct Turn {
 }
 
 /// How an attempt ended. The texts are for people to read.
-pub enum Ending<'a> {
-    /// A host that gives out nothing but tokens is not serving.
+pub enum AttemptOutcome<'a> {
+    /// The host answered. An answer that is only a token does not count towards its health.
     Served {
         is_multiplexed: bool,
         is_token: bool,
@@ -77,7 +77,7 @@ pub enum Ending<'a> {
         is_for_token: bool,
         problem: &'a str,
     },
-    Failed(Failure<'a>),
+    Failed(FailedAttempt<'a>),
 }
 
 impl Scheduler {
@@ -100,11 +100,11 @@ impl Scheduler {
         })
     }
 
-    /// Fails only if the host or the repository is given up.
+    /// Waits for a turn to send. Fails only if the host or the repository is given up.
     pub async fn turn(
         self: &Arc<Self>,
         repository: &str,
-        errand: Errand,
+        kind: RequestKind,
     ) -> Result<Turn, LookupError> {
         let (sender, receiver) = oneshot::channel();
         let lane = {
@@ -112,7 +112,7 @@ impl Scheduler {
             let lane = state.queue.lane(repository);
             state
                 .queue
-                .push(lane, (sender, errand), errand != Errand::Lookup);
+                .push(lane, (sender, kind), kind != RequestKind::Lookup);
             lane
         };
         self.dispatch();
@@ -121,7 +121,7 @@ impl Scheduler {
     }
 
     /// Waits until a second copy of a request in flight fits the rate.
-    pub async fn room_for_copy(&self) {
+    pub async fn wait_to_send_copy(&self) {
         let time = locked(&self.state).pace.reserve(Instant::now());
         tokio::time::sleep_until(time).await;
     }
@@ -181,7 +181,7 @@ impl Scheduler {
                 self.wake_at(ready_at.min(now + TICK), state);
                 return None;
             }
-            let (waiter, errand) = state.queue.pop(lane)?;
+            let (waiter, kind) = state.queue.pop(lane)?;
             if is_given_up || waiter.is_closed() {
                 continue;
             }
@@ -191,7 +191,7 @@ impl Scheduler {
                 lane,
                 given: now,
                 is_probe: state.window.send(now),
-                was_held_back: state.pace.send(now, errand == Errand::Token),
+                was_held_back: state.pace.send(now, kind == RequestKind::Token),
             };
             return Some((waiter, turn));
         }
@@ -214,13 +214,13 @@ impl Scheduler {
                     .alarm
                     .take_if(|alarm| *alarm == time);
                 scheduler.dispatch();
-                (scheduler.held_back)(&scheduler.host, scheduler.wait_ahead());
+                (scheduler.held_back)(&scheduler.host, scheduler.time_to_drain());
             }
         });
     }
 
     /// How long the pace will take to clear the queue.
-    fn wait_ahead(&self) -> Duration {
+    fn time_to_drain(&self) -> Duration {
         let state = locked(&self.state);
         match state.queue.waiting() {
             0 => Duration::ZERO,
@@ -238,7 +238,7 @@ impl Turn {
         self.scheduler.unless_given_up(self.lane, work).await
     }
 
-    /// Nothing was sent, so the next in the queue need not wait.
+    /// Returns a turn on which nothing was sent, so that the next request need not wait.
     pub fn give_back(self) {
         let mut state = locked(&self.scheduler.state);
         state.pace.unsend();
@@ -247,7 +247,7 @@ impl Turn {
         }
     }
 
-    pub fn end(self, ending: Ending) {
+    pub fn end(self, outcome: AttemptOutcome) {
         let (lane, sent, now) = (self.lane, self.given, Instant::now());
         let State {
             queue,
@@ -256,8 +256,8 @@ impl Turn {
             health,
             ..
         } = &mut *locked(&self.scheduler.state);
-        match ending {
-            Ending::Served {
+        match outcome {
+            AttemptOutcome::Served {
                 is_multiplexed,
                 is_token,
             } => {
@@ -271,7 +271,7 @@ impl Turn {
                     health.served(lane);
                 }
             }
-            Ending::Refused {
+            AttemptOutcome::Refused {
                 retry_after,
                 is_for_token,
                 problem,
@@ -289,7 +289,7 @@ impl Turn {
                 window.start_over();
                 queue.failed(lane);
             }
-            Ending::Failed(failure) => {
+            AttemptOutcome::Failed(failure) => {
                 window.shrink();
                 queue.failed(lane);
                 health.failed(lane, sent, now, &failure);

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 const MIN_RATE: f64 = 0.1;
 const MIN_FIRST_RATE: f64 = 2.0;
-/// What is kept of a rate that was refused.
+/// After a refusal, the rate is multiplied by this.
 const CUT: f64 = 0.82;
 /// While the limit is sought, each answer adds this share, or one request a second if that is less.
 const QUICK_GROWTH: f64 = 0.15;
@@ -34,10 +34,10 @@ pub struct Pace {
     /// The rate that was last refused, and the pause that this cost.
     refused: Option<(f64, Duration)>,
     next: Instant,
-    /// The same without tokens, so that the time that those give back cannot bunch other requests.
+    /// `next` for requests other than tokens, so that time refunded for tokens cannot bunch them.
     next_lookup: Instant,
     paused_until: Instant,
-    /// What was sent before this says nothing of the rate since.
+    /// When the last pause began. Answers to requests sent before it do not change the rate.
     last_pause: Option<Instant>,
     started: Instant,
     served: u32,
@@ -88,7 +88,7 @@ impl Pace {
         was_held_back
     }
 
-    /// The time for a request that does not queue.
+    /// Reserves a time to send a request that skips the queue.
     pub fn reserve(&mut self, now: Instant) -> Instant {
         let time = self.next.max(self.next_lookup).max(now);
         self.next = time + self.interval();
@@ -96,7 +96,7 @@ impl Pace {
         time
     }
 
-    /// The last request was not sent after all.
+    /// Undoes the last `send`, whose request was not sent after all.
     pub fn unsend(&mut self) {
         self.refund();
         self.next_lookup = self.next_lookup.min(self.next);
@@ -106,7 +106,7 @@ impl Pace {
         self.next = self.next.checked_sub(self.interval()).unwrap_or(self.next);
     }
 
-    /// A rate that holds nothing back is not being tested, and so does not rise.
+    /// Records a success. The rate rises only if it delayed the request, since otherwise it was not tested.
     pub fn served(&mut self, sent: Instant, was_held_back: bool) {
         self.served = self.served.saturating_add(1);
         if Some(sent) <= self.last_pause {
@@ -125,7 +125,8 @@ impl Pace {
         self.rate = (self.rate + growth).min(self.max_rate);
     }
 
-    /// One that does not count still waits for its turn, so that it is young when it is used.
+    /// Records a token. If the limit does not count tokens, its time is refunded; it still waited
+    /// for a turn, so that it is fresh when used.
     pub fn served_token(&mut self, sent: Instant, was_held_back: bool) {
         match &mut self.free_tokens {
             Some(FREE_TOKENS..) => return self.refund(),
@@ -150,14 +151,14 @@ impl Pace {
             let seconds = (now - self.started + pause).as_secs_f64();
             self.rate = (f64::from(self.served) / seconds).max(MIN_FIRST_RATE);
         } else if self.backoff.is_zero() {
-            // Otherwise nothing was served since the last pause, which says that it was too short.
+            // With no success since the last pause, that pause was too short and the rate is not at fault.
             self.refused = Some((self.rate, pause));
             self.rate = (self.rate * CUT).max(MIN_RATE).min(self.max_rate);
         }
         self.pause(sent, now);
     }
 
-    /// Longer each time, until something is served.
+    /// Pauses the host. Each pause is twice the last, until a request succeeds.
     pub fn pause(&mut self, sent: Instant, now: Instant) {
         if Some(sent) > self.last_pause {
             self.backoff = (self.backoff * 2).clamp(FIRST_PAUSE, MAX_PAUSE);

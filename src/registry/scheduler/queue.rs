@@ -1,4 +1,4 @@
-//! Whose turn it is.
+//! Decides which repository's request is sent next.
 //!
 //! Each repository has a lane. Lanes are served in the order that they came, so that a token is used
 //! while it is young. But none may fill the window while others have work, and one that keeps failing

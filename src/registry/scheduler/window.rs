@@ -15,8 +15,8 @@ const MAX_PROBE_WAIT: Duration = Duration::from_secs(2);
 
 pub struct Window {
     size: usize,
-    least: usize,
-    most: usize,
+    min_size: usize,
+    max_size: usize,
     probe: Probe,
 }
 
@@ -30,13 +30,13 @@ enum Probe {
 }
 
 impl Window {
-    /// With no `cap`, it grows on HTTP/2, where more requests cost no more connections.
+    /// With no `cap`, the window grows on HTTP/2, where more requests cost no more connections.
     pub fn new(cap: Option<usize>) -> Self {
-        let least = cap.unwrap_or(DEFAULT_SIZE);
+        let min_size = cap.unwrap_or(DEFAULT_SIZE);
         Self {
-            size: least,
-            least,
-            most: cap.unwrap_or(MAX_STREAMS),
+            size: min_size,
+            min_size,
+            max_size: cap.unwrap_or(MAX_STREAMS),
             probe: Probe::Due,
         }
     }
@@ -73,17 +73,17 @@ impl Window {
         let size = match is_multiplexed {
             true if took < SLOW => self.size.saturating_add(GROWTH),
             true => self.size - 1,
-            false => self.least,
+            false => self.min_size,
         };
-        self.size = size.clamp(self.least, self.most);
+        self.size = size.clamp(self.min_size, self.max_size);
     }
 
     pub fn shrink(&mut self) {
-        self.size = (self.size / 2).max(self.least);
+        self.size = (self.size / 2).max(self.min_size);
     }
 
     pub fn start_over(&mut self) {
-        self.size = self.least;
+        self.size = self.min_size;
         self.probe = Probe::Due;
     }
 }
