@@ -116,7 +116,7 @@ fn a_latest_that_follows_a_branch_moves_only_when_force_names_it() {
         );
         let outcome = run_with(ALL, "publish --all-lines --force latest", registry).exits(1);
         assert_eq!(outcome.rows("tags", "applied"), ["false", "false", "true"]);
-        run_with(ALL, "--force v2 publish --all-lines", registry).exits(0);
+        run_with(ALL, "publish --force v2 --all-lines", registry).exits(0);
         assert_floats(registry, CCM, "v2", "v2.5.1");
     });
 }
