@@ -1,5 +1,7 @@
 //! Data flows one way: no module names one that is above it or beside it.
 
+mod circles;
+
 use std::fs;
 use std::path::Path;
 
