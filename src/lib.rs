@@ -3,6 +3,7 @@
 //! Open a [`Project`] with some [`Options`], run a command on it, and read its [`Report`].
 //! [`Project::list`], [`Project::check`] and [`Project::publish`] each have an example.
 
+#![warn(missing_debug_implementations)]
 #![cfg_attr(
     not(test),
     deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)
@@ -30,7 +31,7 @@ mod words;
 mod worktree;
 mod yaml;
 
-pub use commands::Error;
+pub use commands::{Error, ErrorKind};
 pub use config::{Endpoint, EndpointError, Style};
 pub use extract::ReferenceKind;
 pub use finding::{Finding, Severity};

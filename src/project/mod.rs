@@ -2,6 +2,7 @@
 
 mod options;
 
+use std::fmt;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,8 +15,9 @@ use crate::commands::{self, Cause, Checkout, Context, Error, Event, Fetcher, Tre
 use crate::config::{self, Policy};
 use crate::image::Repository;
 use crate::plan::tags::LineChoice;
-use crate::registry::{DEFAULT_CONCURRENCY, Endpoints, Http, Settings};
+use crate::registry::{Endpoints, Http, Settings};
 use crate::report::{Diagnostics, Outcome, Report, Setting};
+use crate::text::masked;
 
 /// A folder with its config and registry connections, on which commands run.
 ///
@@ -24,17 +26,27 @@ use crate::report::{Diagnostics, Outcome, Report, Setting};
 pub struct Project {
     options: Options,
     checkout: Checkout,
-    /// With every image that the config lists.
+    /// The policy for every image that the config lists.
     configured: Policy,
-    /// With the images that `options` selects.
+    /// The policy for the images that `options` selects.
     policy: Policy,
     fetcher: Fetcher,
+}
+
+/// Leaves out the connections, which hold tokens.
+impl fmt::Debug for Project {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Project")
+            .field("root", &self.checkout.worktree.root)
+            .field("options", &self.options)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Project {
     /// Finds the git root, and reads the config if there is one. Uses no network.
     pub fn open(options: Options) -> Result<Self, Error> {
-        if options.concurrency == 0 || options.timeout.is_zero() {
+        if options.concurrency == Some(0) || options.timeout.is_zero() {
             return Err(usage("--concurrency and --timeout must be more than 0").into());
         }
         let mut checkout = Checkout::open(options.directory.as_deref().unwrap_or(Path::new(".")))?;
@@ -160,13 +172,13 @@ impl Project {
         self.audit_images(&[]).await
     }
 
-    /// The same for `named`, which may be anyone's, in place of the config's images.
+    /// Audits the `named` images, which may be another project's, in place of the config's.
     pub(crate) async fn audit_images(&self, named: &[String]) -> Result<Report, Error> {
         let options = self.options.line_options();
         let mut own = repositories(&self.options.images)?;
         let mut foreign = repositories(named)?;
         if options.choice == LineChoice::OfBranches {
-            // To hold an image to our branches is to take it for ours.
+            // An image that is audited against this project's branches counts as an own image.
             own.append(&mut foreign);
         } else {
             if self.configured.has_own_images() {
@@ -265,7 +277,7 @@ impl Project {
         }
     }
 
-    /// A command owes nothing to the one before it, such as a host that was down then.
+    /// Starts a command with no state from the last one, such as a host that was down then.
     fn start(&self) -> Diagnostics {
         self.fetcher.client.reset();
         Diagnostics::default()
@@ -280,12 +292,27 @@ impl Project {
             folder: &self.checkout.folder,
             strict: self.options.strict,
         };
-        Report::new(outcome, diagnostics, &setting)
+        let mut report = Report::new(outcome, diagnostics, &setting);
+        mask_rows(&mut report);
+        report
     }
 }
 
-/// The config at `path`, which must exist if the user has `named` it.
-/// An error quotes the config, so a contributor's link must not lead to some other file.
+/// Masks the logins and tokens in rows that quote a file. Findings and diffs mask their own.
+fn mask_rows(report: &mut Report) {
+    let rows = &mut report.rows;
+    let references = rows.references.iter_mut().map(|row| &mut row.text);
+    let left = rows.left.iter_mut().map(|row| &mut row.text);
+    let edits = rows
+        .edits
+        .iter_mut()
+        .flat_map(|row| [&mut row.from, &mut row.to]);
+    for text in references.chain(left).chain(edits).chain(&mut report.notes) {
+        *text = masked(text);
+    }
+}
+
+/// Refuses a config that links out of the project, since an error may quote one of its values.
 fn require_in_tree(config: &Path, root: &Path) -> Result<(), Cause> {
     let Ok(target) = config.canonicalize() else {
         return Ok(());
@@ -302,6 +329,7 @@ fn require_in_tree(config: &Path, root: &Path) -> Result<(), Cause> {
     )))
 }
 
+/// Reads the config at `path`, which must exist if the user has `named` it.
 fn read_config(path: &Path, named: Option<&Path>) -> Result<Policy, Cause> {
     let shown = named.unwrap_or(Path::new(config::FILE_NAME));
     match std::fs::read(path) {
@@ -350,11 +378,10 @@ fn repositories(names: &[String]) -> Result<Vec<Repository>, Cause> {
 
 fn fetcher(options: &Options, policy: &Policy, config_folder: &Path) -> Result<Fetcher, Cause> {
     let (events, waits) = (options.events.clone(), options.events.clone());
-    let is_fixed = options.is_concurrency_given || options.concurrency != DEFAULT_CONCURRENCY;
     let settings = Settings {
         endpoints: Endpoints::new(&options.endpoints, &policy.registries, config_folder)?,
         anonymous: options.anonymous,
-        concurrency: is_fixed.then_some(options.concurrency),
+        concurrency: options.concurrency,
         connect: Arc::new(Http::boxed),
         held_back: Arc::new(move |host, wait| waits.send(Event::HeldBack(host, wait))),
         timeout: options.timeout,

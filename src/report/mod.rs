@@ -6,41 +6,14 @@ mod rows;
 use std::collections::HashSet;
 
 pub use outcome::{Delivered, Diagnostics, NewFile, Outcome, Rewritten};
-pub use rows::{Action, BranchRow, Diff, EditRow, LeftRow, PullRequestRow, ReferenceRow, TagRow};
+pub use rows::{
+    Action, BranchRow, CommandName, Diff, EditRow, LeftRow, PullRequestRow, ReferenceRow, Rows,
+    TagRow,
+};
 
 use crate::config::{Level, Policy};
 use crate::finding::{Finding, Severity};
-use crate::preflight::Placement;
 use crate::source::TreePath;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CommandName {
-    List,
-    Check,
-    Resolve,
-    Audit,
-    Publish,
-    Rewrite,
-    Release,
-    Preflight,
-    Init,
-}
-
-impl CommandName {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::List => "list",
-            Self::Check => "check",
-            Self::Resolve => "resolve",
-            Self::Audit => "audit",
-            Self::Publish => "publish",
-            Self::Rewrite => "rewrite",
-            Self::Release => "release",
-            Self::Preflight => "preflight",
-            Self::Init => "init",
-        }
-    }
-}
 
 /// Everything that one command found and did.
 #[derive(Debug)]
@@ -56,18 +29,6 @@ pub struct Report {
     pub(crate) notes: Vec<String>,
     findings: Vec<Finding>,
     exit_code: u8,
-}
-
-#[derive(Debug, Default)]
-pub struct Rows {
-    pub references: Vec<ReferenceRow>,
-    pub tags: Vec<TagRow>,
-    pub edits: Vec<EditRow>,
-    pub left: Vec<LeftRow>,
-    pub diffs: Vec<Diff>,
-    pub branches: Vec<BranchRow>,
-    pub pull_requests: Vec<PullRequestRow>,
-    pub placements: Vec<Placement>,
 }
 
 /// What decides how an outcome is reported.

@@ -7,6 +7,7 @@ use crate::image::{Digest, ImageRef, Line, Platform, Repository, Tag, TagKind};
 use crate::judge::{Evidence, Verdict};
 use crate::plan::check::{Answer, Status};
 use crate::plan::tags::{FloatingTag, Progress, TagState};
+use crate::preflight::Placement;
 
 /// One image reference, and what is known of it.
 #[derive(Clone, Debug)]
@@ -236,4 +237,45 @@ pub struct Diff {
     pub path: String,
     pub branch: Option<String>,
     pub hunks: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CommandName {
+    List,
+    Check,
+    Resolve,
+    Audit,
+    Publish,
+    Rewrite,
+    Release,
+    Preflight,
+    Init,
+}
+
+impl CommandName {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::List => "list",
+            Self::Check => "check",
+            Self::Resolve => "resolve",
+            Self::Audit => "audit",
+            Self::Publish => "publish",
+            Self::Rewrite => "rewrite",
+            Self::Release => "release",
+            Self::Preflight => "preflight",
+            Self::Init => "init",
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Rows {
+    pub references: Vec<ReferenceRow>,
+    pub tags: Vec<TagRow>,
+    pub edits: Vec<EditRow>,
+    pub left: Vec<LeftRow>,
+    pub diffs: Vec<Diff>,
+    pub branches: Vec<BranchRow>,
+    pub pull_requests: Vec<PullRequestRow>,
+    pub placements: Vec<Placement>,
 }

@@ -1,12 +1,14 @@
 //! Data flows one way: no module names one that is above it or beside it.
 
+mod circles;
+
 use std::fs;
 use std::path::Path;
 
 use regex::Regex;
 
 /// From the top down, as in docs/architecture.md.
-const LAYERS: [&[&str]; 12] = [
+const LAYERS: [&[&str]; 13] = [
     &["cli"],
     &["project"],
     &["output"],
@@ -15,10 +17,11 @@ const LAYERS: [&[&str]; 12] = [
     &["plan"],
     &["registry", "forge", "git", "worktree"],
     &["preflight"],
+    &["judge"],
     &["extract"],
     &["config"],
     &["finding", "net", "yaml"],
-    &["image", "source", "text"],
+    &["image", "source", "text", "words"],
 ];
 const EDGES: &[&str] = LAYERS[6];
 

@@ -1,62 +1,26 @@
 //! One base branch, from its plan to its pull request.
 
-use super::earlier::{self, Carried, Earlier};
+use super::earlier::{self, EarlierProposal, KeptEdits};
 use super::head::HeadUpdate;
-use super::proposal::{Extent, Proposal, head_of};
+use super::proposal::{Coverage, Proposal, head_branch};
 use super::pull::PullUpdate;
-use super::{Destination, ReleaseOptions};
+use super::releaser::{BaseBranch, DeliveryError, Releaser, branch_row};
 use crate::commands::Context;
-use crate::commands::branches::{Branch, Branches};
+use crate::commands::branches::Branch;
 use crate::commands::edits::{NewFiles, locate_sites, new_files};
-use crate::commands::scanner::{Scanned, Scanner};
 use crate::commands::versions::Versions;
 use crate::finding::{Finding, Rule};
-use crate::forge::{Forge, ForgeError, PullRequest};
-use crate::git::{CommitTree, Git, GitError, ObjectReader};
-use crate::image::{ImageRef, Line};
+use crate::forge::ForgeError;
+use crate::git::{CommitTree, GitError};
 use crate::plan::rewrite::{Request, merged_edits};
 use crate::plan::tags::lines_on;
 use crate::plan::{Inventory, Snapshot};
-use crate::report::{Action, BranchRow, Delivered, Diagnostics, PullRequestRow, Rewritten};
+use crate::report::{Action, Delivered, Diagnostics, Rewritten};
 use crate::source::TreePath;
 use crate::text::counted;
 
-/// What the work on every branch shares, once publishing is over.
-pub struct Releaser<'a> {
-    pub context: Context<'a>,
-    pub options: &'a ReleaseOptions<'a>,
-    pub git: &'a Git,
-    pub forge: Option<&'a Forge>,
-    pub branches: &'a Branches,
-    pub objects: &'a ObjectReader,
-    pub scanner: Scanner,
-    /// Floating tags that this run failed to put right.
-    pub unconfirmed: Vec<ImageRef>,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum DeliveryError {
-    #[error(transparent)]
-    Git(#[from] GitError),
-    #[error(transparent)]
-    Forge(#[from] ForgeError),
-    #[error("someone else changed it during this run")]
-    LostRace,
-}
-
-/// A base branch as this run read it.
-pub struct Base<'a> {
-    pub branch: &'a Branch,
-    pub tree: &'a CommitTree<'a>,
-    pub inventory: Inventory,
-    /// Its line, if all own images have the same.
-    line: Option<Line>,
-    scanned: Scanned,
-    extent: Extent,
-}
-
 impl Releaser<'_> {
-    /// `None` for a branch that `--line` leaves out.
+    /// Plans and delivers the edits of one base branch. Returns `None` if `--line` leaves it out.
     pub async fn release(
         &self,
         branch: &Branch,
@@ -110,7 +74,7 @@ impl Releaser<'_> {
         let is_partial = policy.is_narrowed() || findings.iter().any(Finding::holds_back);
         diagnostics.extend_on(Some(&branch.name), findings);
 
-        let mut base = Base {
+        let mut base = BaseBranch {
             branch,
             tree,
             inventory,
@@ -120,10 +84,10 @@ impl Releaser<'_> {
                 None
             },
             scanned,
-            extent: if is_partial {
-                Extent::Partial
+            coverage: if is_partial {
+                Coverage::Partial
             } else {
-                Extent::Whole
+                Coverage::Whole
             },
         };
         let mut delivered = Delivered {
@@ -150,25 +114,28 @@ impl Releaser<'_> {
         Some(delivered)
     }
 
-    /// Fills in `delivered` step by step, so that it is true even if a later step fails.
+    /// Commits, pushes and opens the pull request. `delivered` is updated after each step, so that
+    /// the report is right even if a later step fails.
     async fn deliver(
         &self,
-        base: &mut Base<'_>,
+        base: &mut BaseBranch<'_>,
         delivered: &mut Delivered,
         snapshot: &mut Snapshot,
         diagnostics: &mut Diagnostics,
     ) -> Result<(), DeliveryError> {
         let branch = base.branch;
         let rewritten = &mut delivered.rewritten;
-        let Some(earlier) = Earlier::find(self, branch, !rewritten.files.is_empty()).await? else {
+        let Some(earlier) =
+            EarlierProposal::find(self, branch, !rewritten.files.is_empty()).await?
+        else {
             return Ok(());
         };
-        let mut carried = match base.extent {
-            Extent::Whole => earlier::carried(self, base, &earlier, snapshot).await?,
-            // Such a run replaces nothing.
-            Extent::Partial => Carried::default(),
+        let mut carried = match base.coverage {
+            Coverage::Whole => earlier::carried(self, base, &earlier, snapshot).await?,
+            // A partial run never replaces the earlier commit, so it need not keep any of its edits.
+            Coverage::Partial => KeptEdits::default(),
         };
-        if rewritten.files.is_empty() && carried.is_all {
+        if rewritten.files.is_empty() && carried.is_whole_commit {
             return Ok(());
         }
 
@@ -184,7 +151,7 @@ impl Releaser<'_> {
         if !carried.changes.is_empty() {
             diagnostics.note(format!(
                 "{} keeps {} that an earlier run made for other images",
-                head_of(&branch.name),
+                head_branch(&branch.name),
                 counted(carried.changes.len(), "edit")
             ));
             base.line = None;
@@ -203,7 +170,7 @@ impl Releaser<'_> {
             &branch.name,
             base.line,
             &changes,
-            base.extent,
+            base.coverage,
             &self.context.policy.pull_request,
         );
         let pull = PullUpdate {
@@ -238,33 +205,6 @@ impl Releaser<'_> {
         delivered.branch = Some(row);
         Ok(pull.propose(action, &mut delivered.pull_request).await?)
     }
-
-    /// `None` without `--pr`.
-    pub fn pull_row(
-        &self,
-        base: &Branch,
-        pull: Option<&PullRequest>,
-        action: Action,
-    ) -> Option<PullRequestRow> {
-        if self.options.destination != Destination::PullRequests {
-            return None;
-        }
-        Some(PullRequestRow {
-            base: base.name.to_string(),
-            head: head_of(&base.name),
-            url: pull.map(|pull| pull.url.clone()),
-            action,
-        })
-    }
-}
-
-pub fn branch_row(base: &Branch, commit: Option<String>, action: Action) -> BranchRow {
-    BranchRow {
-        base: base.name.to_string(),
-        head: head_of(&base.name),
-        commit,
-        action,
-    }
 }
 
 fn unfinished(base: &Branch, error: &DeliveryError) -> Finding {
@@ -283,7 +223,7 @@ fn unfinished(base: &Branch, error: &DeliveryError) -> Finding {
     };
     Finding::new(
         rule,
-        format!("{} was not finished: {error}", head_of(&base.name)),
+        format!("{} was not finished: {error}", head_branch(&base.name)),
     )
     .with_help(remedy.unwrap_or("run the command again; it carries on where this run stopped"))
     .on(Some(&base.name))

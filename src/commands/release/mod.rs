@@ -3,44 +3,23 @@
 mod branch;
 mod earlier;
 mod head;
+mod options;
 mod prepare;
 mod proposal;
 mod pull;
+mod releaser;
 
-use std::time::Duration;
+pub use options::{Destination, ReleaseOptions};
 
-use super::publish::{PublishOptions, Published, publish};
+use super::publish::{Published, publish};
 use super::scanner::{Purpose, Scanner};
 use super::{Cause, Context};
-use crate::forge::ForgeKind;
 use crate::git::ObjectReader;
 use crate::image::ImageRef;
 use crate::plan::tags::{Progress, TagState};
 use crate::plan::{Fact, Failure, Snapshot};
 use crate::report::{Diagnostics, Outcome};
-use branch::Releaser;
-
-pub struct ReleaseOptions<'a> {
-    pub publish: PublishOptions<'a>,
-    pub destination: Destination,
-    pub forge: Option<ForgeKind>,
-    /// For each request to the forge.
-    pub timeout: Duration,
-}
-
-/// How far the commits go.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Destination {
-    LocalBranches,
-    RemoteBranches,
-    PullRequests,
-}
-
-impl ReleaseOptions<'_> {
-    fn pushes(&self) -> bool {
-        self.destination != Destination::LocalBranches
-    }
-}
+use releaser::Releaser;
 
 pub async fn run(
     context: Context<'_>,
@@ -71,7 +50,7 @@ pub async fn run(
         .as_ref()
         .is_some_and(|expectation| !expectation.wait.is_zero())
     {
-        // They may have moved during the wait.
+        // The branches may have moved while this run waited for the release.
         branches = prepare::branches(context, git, options, diagnostics)?;
     }
     let lines = options.publish.lines.lines(context, &branches)?;
@@ -111,14 +90,14 @@ pub async fn run(
 }
 
 /// Tells `snapshot` what publishing could not read or would have written. Returns the tags that
-/// exist and are not right.
+/// exist and do not point at their release.
 fn learn_from_publishing(
     published: &Published,
     dry_run: bool,
     snapshot: &mut Snapshot,
 ) -> Vec<ImageRef> {
     for repository in &published.unlisted {
-        // Should the list answer now, it would vouch for floating tags that nobody has looked at.
+        // A second listing might succeed, and edits would then rely on floating tags that were never checked.
         let failure = Failure::Unknown("its tags could not be listed for publishing".into());
         snapshot.learn(Fact::Tags(repository.clone(), Err(failure)));
     }
@@ -130,7 +109,7 @@ fn learn_from_publishing(
         {
             snapshot.learn(Fact::Digest(tag.image(), Ok(digest.clone())));
         } else if tag.state == TagState::Absent {
-            // Its own finding has said why, and whether that is a refusal.
+            // Publishing has already reported why the tag is absent.
             let failure = Failure::Unknown("publishing it failed".into());
             snapshot.learn(Fact::Digest(tag.image(), Err(failure)));
         } else {

@@ -7,13 +7,13 @@ use serde_json::Value;
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
 
-use super::{Credential, IDENTITY_TOKEN_USER};
+use super::credential::{Credential, IDENTITY_TOKEN_USER};
 
 const MAX_HELPER_TIME: Duration = Duration::from_secs(10);
 /// The name under which `docker login` stores Docker Hub.
 pub(super) const HUB_SERVER: &str = "https://index.docker.io/v1/";
 
-/// Quotes none of the helper's output, which may hold a secret.
+/// Why a helper gave no login. No message quotes its output, which may hold a secret.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum HelperError {
     #[error("could not be started")]

@@ -1,57 +1,26 @@
 //! Credentials as Docker and Podman keep them, looked up for the host that is really contacted.
 
+mod credential;
 mod file;
 mod helper;
 
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::Url;
+
+pub use credential::Credential;
 
 use super::notes::Notes;
 use crate::image::canonical_host;
 use crate::variable;
+use credential::host_of;
 
-/// The user name by which Docker marks a secret as an identity token.
-const IDENTITY_TOKEN_USER: &str = "<token>";
-
-/// A login for one host. Has no `Debug`, so that it cannot slip into a message.
-#[derive(Clone, PartialEq, Eq)]
-pub enum Credential {
-    Password {
-        user: String,
-        password: String,
-    },
-    /// An OAuth refresh token.
-    IdentityToken(String),
-    /// A bearer token, for the registry itself.
-    RegistryToken(String),
-}
-
-impl Credential {
-    pub fn secret(&self) -> &str {
-        match self {
-            Self::Password { password, .. } => password,
-            Self::IdentityToken(token) | Self::RegistryToken(token) => token,
-        }
-    }
-
-    /// `user:secret` in base64, as Basic authentication sends it.
-    pub fn basic(&self) -> String {
-        let user = match self {
-            Self::Password { user, .. } => user,
-            Self::IdentityToken(_) | Self::RegistryToken(_) => IDENTITY_TOKEN_USER,
-        };
-        BASE64_STANDARD.encode(format!("{user}:{}", self.secret()))
-    }
-}
-
-/// One host's logins, the one that wins first. Each has its namespace, which is empty for the whole host.
+/// One host's logins, in order of precedence. Each has its namespace, which is empty for the whole host.
 #[derive(Default)]
 pub struct Logins(Vec<(String, Credential)>);
 
 impl Logins {
-    /// If none is for `repository`, another namespace's may still be the same account's.
+    /// The login for `repository`, or else the first, since another namespace may have the same account.
     pub fn get(&self, repository: &str) -> Option<&Credential> {
         let covers = |namespace: &str| {
             namespace.is_empty() || format!("{repository}/").starts_with(&format!("{namespace}/"))
@@ -68,7 +37,7 @@ impl Logins {
         self.0.is_empty()
     }
 
-    fn ending_in(mut self, for_whole_host: Option<Credential>) -> Self {
+    fn with_host_login(mut self, for_whole_host: Option<Credential>) -> Self {
         self.0
             .extend(for_whole_host.map(|credential| (String::new(), credential)));
         self
@@ -85,13 +54,13 @@ pub async fn find(api: &Url, timeout: Duration, notes: &Notes) -> Logins {
         "TAGBUOY_REGISTRY_PASSWORD",
     ];
     if let Some(credential) = from_variables(own, &host) {
-        return logins.ending_in(Some(credential));
+        return logins.with_host_login(Some(credential));
     }
     for config in file::configs(notes) {
         logins.0.extend(file::namespace_logins(&config, &host));
         if let Some(name) = file::helper_name(&config, &host) {
             match helper::get(name, &host, timeout).await {
-                Ok(Some(credential)) => return logins.ending_in(Some(credential)),
+                Ok(Some(credential)) => return logins.with_host_login(Some(credential)),
                 Ok(None) => {}
                 Err(error) => notes.add(format!(
                     "the credential helper docker-credential-{name} {error}, so it was not used"
@@ -99,14 +68,14 @@ pub async fn find(api: &Url, timeout: Duration, notes: &Notes) -> Logins {
             }
         }
         if let Some(credential) = file::stored_credential(&config, &host) {
-            return logins.ending_in(Some(credential));
+            return logins.with_host_login(Some(credential));
         }
     }
     let of_gitlab = from_variables(
         ["CI_REGISTRY", "CI_REGISTRY_USER", "CI_REGISTRY_PASSWORD"],
         &host,
     );
-    logins.ending_in(of_gitlab.or_else(|| from_github(api, &variable)))
+    logins.with_host_login(of_gitlab.or_else(|| from_github(api, &variable)))
 }
 
 /// The login in three variables, if the first names `host`.
@@ -120,7 +89,7 @@ fn from_variables([of_host, user, password]: [&str; 3], host: &str) -> Option<Cr
     })
 }
 
-/// A token from an Enterprise Server is for that server's registry, not for ghcr.io.
+/// `GITHUB_TOKEN` as a login, if `api` is ghcr.io or, on an Enterprise Server, that server's registry.
 fn from_github(api: &Url, variable: &dyn Fn(&str) -> Option<String>) -> Option<Credential> {
     let server = variable("GITHUB_SERVER_URL")
         .or_else(|| variable("GITHUB_API_URL"))
@@ -136,12 +105,6 @@ fn from_github(api: &Url, variable: &dyn Fn(&str) -> Option<String>) -> Option<C
         user: variable("GITHUB_ACTOR").unwrap_or_else(|| "x-access-token".into()),
         password: variable("GITHUB_TOKEN")?,
     })
-}
-
-/// The canonical host of a host or a URL.
-fn host_of(address: &str) -> String {
-    let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
-    canonical_host(rest.split('/').next().unwrap_or(rest))
 }
 
 #[cfg(test)]

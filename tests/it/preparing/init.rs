@@ -39,7 +39,7 @@ fn own_images_are_those_whose_tags_followed_the_git_tags() {
     let scene = released(&[("pod.yaml", pod)], &VERSIONS);
     assert_eq!(
         learned(&scene),
-        r#"images = [ "quay.io/unlike/thing", ] style = "patch""#
+        r#"images = [ "quay.io/unlike/thing", ] style = "patch" version-files = [ "/pod.yaml", ]"#
     );
     assert!(
         scene
