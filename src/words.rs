@@ -60,6 +60,18 @@ pub struct Words {
     pub own_property: List,
     pub forge_host: List,
     pub private_source: List,
+    pub chart_archive: List,
+    pub program_platform: List,
+    pub architecture: List,
+    pub unstable_suffix: List,
+    pub cni_plugin: List,
+    pub controller_look_alike: List,
+    pub cloud_controller: List,
+    pub pulling_context: List,
+    pub build_script: List,
+    pub build_file: List,
+    pub development_word: List,
+    pub everyday_tag: List,
 }
 
 #[derive(Default, Deserialize)]

@@ -14,11 +14,7 @@ use crate::plan::Failure;
 use crate::registry::{Client, LookupError};
 use crate::source::TreePath;
 use crate::source::archive::{is_archive, is_gzip, is_other_archive};
-
-/// An archive with one of these in its name holds a program.
-const PLATFORM_WORDS: [&str; 8] = [
-    "linux", "darwin", "macos", "windows", "freebsd", "amd64", "arm64", "x86",
-];
+use crate::words::WORDS;
 
 pub enum Source {
     Chart(ImageRef),
@@ -178,12 +174,7 @@ impl Downloads {
 
 /// True if a release's file is a manifest or a chart, and not a packed program.
 fn is_deployed(name: &str) -> bool {
-    let lower_case = name.to_ascii_lowercase();
-    let is_program = PLATFORM_WORDS.iter().any(|word| lower_case.contains(word));
-    let is_chart = name.ends_with(".tgz")
-        || (is_archive(name)
-            && ["chart", "helm", "manifest"]
-                .iter()
-                .any(|word| name.contains(word)));
+    let is_program = WORDS.program_platform.has(name) || WORDS.architecture.has(name);
+    let is_chart = name.ends_with(".tgz") || (is_archive(name) && WORDS.chart_archive.has(name));
     name.ends_with(".yaml") || name.ends_with(".yml") || (is_chart && !is_program)
 }

@@ -1,13 +1,11 @@
 //! Which tag suffixes float on their own.
 
 use std::str::FromStr;
-use std::sync::LazyLock;
 
 use globset::{Glob, GlobMatcher};
-use regex::Regex;
 
 use crate::image::{Variant, is_one_off_build};
-use crate::pattern;
+use crate::words::WORDS;
 
 /// One entry of `variants`.
 #[derive(Clone, Debug)]
@@ -18,31 +16,40 @@ pub enum VariantPattern {
 
 impl VariantPattern {
     pub fn matches(&self, suffix: &str) -> bool {
-        static UNSTABLE: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(concat!(
-                r"(?i-u)[-_.](rc|alpha|beta|pre|preview|dev|devel|develop|snapshot|canary|nightly|head|next",
-                r"|main|master|trunk|unstable|milestone|ea|cr|(pr|mr)[-_.]?[0-9]|[abm][0-9])[0-9]*([-_.]|$)",
-                r"|^[-_]r?[0-9.]+$",
-            ))
-        });
-        static ARCHITECTURE: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(
-                r"[-_](amd64|x86_64|i?386|arm(32|64)?(v[5-8])?|armhf|aarch64|ppc64le|s390x|riscv64|mips64le|loong64)([-_]|$)",
-            )
-        });
         match self {
             Self::Literal(variant) => variant.as_str() == suffix,
             Self::Wild(glob) => {
                 // The parts of a multi-platform image count only if the pattern asks for them.
                 let is_bare = !glob.glob().glob().contains(char::is_alphanumeric);
-                let is_part = is_bare && ARCHITECTURE.is_match(suffix);
+                let is_part = is_bare && WORDS.architecture.has(suffix);
                 glob.is_match(suffix)
                     && !is_part
-                    && !UNSTABLE.is_match(suffix)
+                    && !is_unstable(suffix)
                     && !is_one_off_build(suffix)
             }
         }
     }
+}
+
+/// Whether `suffix` marks a prerelease, a development build or a rebuild, such as `-rc.1`, `-b2` or `-r1`.
+fn is_unstable(suffix: &str) -> bool {
+    let is_numbered = |part: &str, prefixes: &[&str]| {
+        let mut rests = prefixes
+            .iter()
+            .filter_map(|prefix| part.strip_prefix(prefix));
+        rests.any(|rest| {
+            !rest.is_empty()
+                && rest
+                    .bytes()
+                    .all(|byte| byte.is_ascii_digit() || byte == b'.')
+        })
+    };
+    let bare = suffix.trim_start_matches(['-', '_']);
+    WORDS.unstable_suffix.has(suffix)
+        || is_numbered(bare, &["", "r"])
+        || bare
+            .split(['-', '_', '.'])
+            .any(|part| is_numbered(part, &["a", "b", "m", "M"]))
 }
 
 impl FromStr for VariantPattern {

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::{Line, Version, VersionTag, without_v};
 use crate::pattern;
+use crate::words::WORDS;
 
 /// A release or a candidate for one, such as `1.2.3` or `1.2.3-rc.1`, without its `v`.
 ///
@@ -78,14 +79,19 @@ impl Stage {
 
 /// Whether a tag follows a branch: `main`, `canary`, `master-head`, `v1.2-canary`, `v1.3.0-dev`.
 pub fn is_development(tag: &str) -> bool {
-    static TAG: LazyLock<Regex> = LazyLock::new(|| {
-        let word = "(?:canary|head|dev|devel|develop|development|snapshot|SNAPSHOT|nightly|edge\
-                    |unstable|main|master|next|tip|trunk)";
-        let version = r"v?[0-9]+(?:\.[0-9]+){0,2}(?:\.x)?";
-        let more = format!("(?:[-_.](?:{word}|latest|[0-9]+|[0-9a-f]{{7,40}}))*");
-        pattern(&format!("^(?:{version}[-_.])?(?:{word}{more}|latest)$"))
-    });
-    TAG.is_match(tag)
+    let is_number = |part: &&str| *part == "x" || without_v(part).parse::<u64>().is_ok();
+    let is_word = |part: &str| part == "latest" || WORDS.development_word.has(part);
+    let is_commit =
+        |part: &str| part.len() >= 7 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let mut parts = tag.split(['-', '_', '.']).skip_while(is_number).peekable();
+    match parts.next() {
+        // `latest-dev` is a flavour.
+        Some("latest") => parts.peek().is_none(),
+        Some(first) => {
+            is_word(first) && parts.all(|part| is_word(part) || is_number(&part) || is_commit(part))
+        }
+        None => false,
+    }
 }
 
 #[cfg(test)]

@@ -17,6 +17,7 @@ pub fn has_blank(text: &str) -> bool {
     [('<', '>'), ('{', '}'), ('[', ']')]
         .into_iter()
         .any(has_brackets)
+        || is_in_capitals(text)
         || text.contains("...")
         || text.contains('…')
         || WORDS.blank_word.has(text)

@@ -2,6 +2,7 @@
 
 use super::pod::command_line;
 use crate::config::PreflightConfig;
+use crate::words::{self, WORDS};
 use crate::yaml::Node;
 
 /// A workload's part in bringing a cluster up. It is a guess from names and arguments, which the
@@ -15,52 +16,6 @@ pub(super) enum Purpose {
     CsiNode,
     Other,
 }
-
-const CLOUD_CONTROLLERS: [&str; 4] = [
-    "cloud-controller",
-    "cloud-node-manager",
-    "cloud-provider",
-    "ccm",
-];
-
-/// Programs that take `--cloud-provider` too, or that are named after the controller they serve.
-const LOOK_ALIKES: [&str; 20] = [
-    "apiserver",
-    "autoscaler",
-    "csi",
-    "dashboard",
-    "docs",
-    "e2e",
-    "exporter",
-    "grpc",
-    "hyperkube",
-    "karpenter",
-    "kube-controller-manager",
-    "kubelet",
-    "machine-controller",
-    "metrics",
-    "operator",
-    "provisioner",
-    "secret",
-    "sync",
-    "ui",
-    "webhook",
-];
-
-const CNI_PLUGINS: [&str; 12] = [
-    "antrea",
-    "aws-node",
-    "calico",
-    "canal",
-    "cilium",
-    "cni",
-    "flannel",
-    "kindnet",
-    "kube-ovn",
-    "kube-router",
-    "ovnkube",
-    "weave",
-];
 
 impl Purpose {
     pub fn of(kind: &str, name: &str, containers: &[Node]) -> Self {
@@ -82,8 +37,8 @@ impl Purpose {
             return Self::Cni;
         }
         let is_registrar = |image: &&str| image.contains("driver-registrar");
-        let is_named_so = contains_any_phrase(name, &["csi"])
-            && (name.contains("node") || name.contains("plugin"));
+        let is_named_so =
+            words::contains(name, "csi") && (name.contains("node") || name.contains("plugin"));
         if kind == "DaemonSet" && (is_named_so || images.iter().any(is_registrar)) {
             return Self::CsiNode;
         }
@@ -162,26 +117,13 @@ fn after_last_slash(text: &str) -> &str {
 }
 
 fn is_controller_name(name: &str) -> bool {
-    contains_any_phrase(name, &CLOUD_CONTROLLERS) && !is_look_alike(name)
+    WORDS.cloud_controller.has(name) && !is_look_alike(name)
 }
 
 fn is_look_alike(name: &str) -> bool {
-    contains_any_phrase(name, &LOOK_ALIKES)
+    WORDS.controller_look_alike.has(name)
 }
 
 fn is_cni_name(name: &str) -> bool {
-    contains_any_phrase(name, &CNI_PLUGINS)
-}
-
-/// Whether `name` holds one of `phrases` as whole words.
-fn contains_any_phrase(name: &str, phrases: &[&str]) -> bool {
-    let is_in_word = |c: char| c.is_ascii_alphanumeric();
-    phrases
-        .iter()
-        .flat_map(|phrase| name.match_indices(phrase))
-        .any(|(start, phrase)| {
-            let before = &name[..start];
-            let after = &name[start + phrase.len()..];
-            !before.ends_with(is_in_word) && !after.starts_with(is_in_word)
-        })
+    WORDS.cni_plugin.has(name)
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use regex::Regex;
 
 /// From the top down, as in docs/architecture.md.
-const LAYERS: [&[&str]; 13] = [
+const LAYERS: [&[&str]; 14] = [
     &["cli"],
     &["project"],
     &["output"],
@@ -21,7 +21,8 @@ const LAYERS: [&[&str]; 13] = [
     &["extract"],
     &["config"],
     &["finding", "net", "yaml"],
-    &["image", "source", "text", "words"],
+    &["image", "source", "text"],
+    &["words"],
 ];
 const EDGES: &[&str] = LAYERS[6];
 

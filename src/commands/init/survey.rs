@@ -86,7 +86,7 @@ pub fn draft(context: Context, diagnostics: &mut Diagnostics) -> Result<Draft, C
         build_paths.sort();
         let read = |path: &&TreePath| Document::new(path, &worktree.read(path)?);
         let evidence = Evidence {
-            homes: &homes(checkout),
+            urls: &urls(checkout),
             live: &live,
             past: &scanned
                 .pins
@@ -194,7 +194,7 @@ fn learn_from_releases(
 }
 
 /// With no remote, the folder's name is all there is.
-fn homes(checkout: &Checkout) -> ProjectUrls {
+fn urls(checkout: &Checkout) -> ProjectUrls {
     let mut paths = checkout.hosted_paths();
     if paths.is_empty() {
         paths.extend(

@@ -242,7 +242,7 @@ impl<'a> Block<'a> {
         if !has_path && (self.context.is_machine || self.is_name_and_version()) {
             return false;
         }
-        !shape::is_machine_image(name) && !name.starts_with("github.com/")
+        !shape::is_machine_image(name) && !name.starts_with("github.com/") && !name.contains('*')
     }
 
     fn looks_like_an_image(&self, name: &str) -> bool {

@@ -51,7 +51,7 @@ fn scan_entry(cursor: Cursor, sink: &mut Sink) {
         };
         let is_container =
             kubernetes::lists_containers(entry.parent_key) && !kubernetes::is_policy(entry.kind);
-        if is_container {
+        if is_container && kubernetes::is_workload(entry.kind) {
             candidate.confidence = Confidence::Certain;
         }
         if is_container || is_reference(candidate.spelling.as_str(), sink) {

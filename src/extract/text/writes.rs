@@ -67,13 +67,13 @@ pub fn is_writing_at(text: &str, offset: usize) -> bool {
 
 /// The names that `command` builds, tags or pushes.
 pub fn targets<'a>(command: &[&'a str]) -> Vec<&'a str> {
-    let mut names: Vec<&str> = flag_values(command, &["--destination"]).collect();
+    let mut names: Vec<&str> = flag_values(command, &["--destination", "--tag"]).collect();
     // Any tool's `build` takes Docker's flag, while `docker run -t` asks for a terminal.
     let verb = command
         .iter()
         .find(|word| matches!(**word, "build" | "bud" | "run"));
     if verb.is_some_and(|verb| *verb != "run") {
-        names.extend(flag_values(command, &["-t", "--tag"]));
+        names.extend(flag_values(command, &["-t"]));
     }
     if let Some((verb, arguments)) = writing_verb(command) {
         let mut plain = arguments

@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Guess, Live, Released};
-use crate::extract::versions::is_named_after;
-use crate::extract::versions::{Chart, ProjectUrls};
-use crate::extract::{Category, FileKind};
+use crate::extract::versions::{Chart, ProjectUrls, is_named_after};
+use crate::extract::{Category, FileKind, Syntax};
 use crate::image::{Exact, ImageRef, Repository, VersionTag};
 use crate::source::{Document, TreePath, lines};
+use crate::words::WORDS;
 
 /// What is known of a project before it has a config.
 pub struct Evidence<'a> {
-    pub homes: &'a ProjectUrls,
+    pub urls: &'a ProjectUrls,
     pub live: &'a [Live],
     /// What the files that are not live name, such as the manifests of earlier releases.
     pub past: &'a [&'a ImageRef],
@@ -30,17 +30,10 @@ pub struct Image {
 
 /// Whether a file may say where images are pushed.
 pub fn is_build_file(path: &TreePath) -> bool {
-    let name = path.name().to_ascii_lowercase();
-    let is_tool = ["makefile", "justfile", "docker-bake"]
-        .iter()
-        .any(|tool| name.starts_with(tool));
-    let is_script = name.ends_with(".sh")
-        && ["build", "release", "publish", "push"]
-            .iter()
-            .any(|word| name.contains(word));
-    let is_pipeline = FileKind::by_path(path).category == Category::Script
-        && (name.ends_with(".yml") || name.ends_with(".yaml"));
-    is_tool || is_script || is_pipeline || name.ends_with(".mk")
+    let file = FileKind::by_path(path);
+    WORDS.build_file.has(path.name())
+        || (path.name().ends_with(".sh") && WORDS.build_script.has(path.name()))
+        || (file.category == Category::Script && file.syntax == Syntax::Yaml)
 }
 
 /// What speaks for and against one repository.
@@ -99,7 +92,7 @@ impl Evidence<'_> {
         let unwanted: Vec<&Repository> = now
             .keys()
             .copied()
-            .filter(|name| (is_staging(name) && has_twin(name)) || name.host().ends_with(".local"))
+            .filter(|name| is_staging(name) && has_twin(name))
             .collect();
         now.retain(|name, _| !unwanted.contains(name));
         let signs: Vec<Signs> = now
@@ -154,9 +147,9 @@ impl Evidence<'_> {
         };
         let supplies_tag = |chart: &&Chart| {
             let is_ours = self
-                .homes
+                .urls
                 .names()
-                .any(|home| is_named_after(&chart.name, home));
+                .any(|own| is_named_after(&chart.name, own));
             is_ours
                 && uses
                     .iter()
@@ -193,7 +186,7 @@ impl Evidence<'_> {
         let segments = || repository.path().split('/');
         // Where the owner is named as the project is, all that it publishes would be alike.
         let is_named = |name: &str| {
-            let is_shared = self.homes.owners().any(|owner| owner == name);
+            let is_shared = self.urls.owners().any(|owner| owner == name);
             let mut counted = segments()
                 .rev()
                 .take(if is_shared { 1 } else { usize::MAX });
@@ -201,8 +194,8 @@ impl Evidence<'_> {
         };
         let is_owner = |owner: &str| segments().rev().skip(1).any(|segment| segment == owner);
         Likeness {
-            has_name: self.homes.names().any(is_named),
-            has_owner: self.homes.owners().any(is_owner),
+            has_name: self.urls.names().any(is_named),
+            has_owner: self.urls.owners().any(is_owner),
         }
     }
 
@@ -211,7 +204,7 @@ impl Evidence<'_> {
         let text = file.text.as_str();
         let name = repository.familiar();
         let is_repository_itself =
-            repository.host() == "ghcr.io" && self.homes.is_own(&format!("https://{repository}"));
+            repository.host() == "ghcr.io" && self.urls.is_own(&format!("https://{repository}"));
         if is_repository_itself && text.contains("ghcr.io") && text.contains("github.repository }}")
         {
             return true;
@@ -225,9 +218,7 @@ impl Evidence<'_> {
                 let Some((before, after)) = line.split_once(name) else {
                     return false;
                 };
-                let is_pulled = ["pull", "docker run", "uses:", "github.com", "repository:"]
-                    .iter()
-                    .any(|word| before.contains(word));
+                let is_pulled = WORDS.pulling_context.has(before);
                 let has_open_tag = match after.strip_prefix(':') {
                     Some(tag) => {
                         tag.trim_start_matches('v').starts_with(['$', '{'])
@@ -307,7 +298,7 @@ impl Evidence<'_> {
         }
         // Images that are released together share a version.
         let is_namesake = |signs: &&&Signs| {
-            self.homes
+            self.urls
                 .names()
                 .any(|name| name == signs.repository.last_segment())
         };

@@ -9,9 +9,7 @@ use crate::extract::versions::Chart;
 use crate::image::{Exact, is_development, without_v};
 use crate::judge;
 use crate::plan::Goal;
-
-/// Too common as words and as branch names to be taken for a version.
-const EVERYDAY_TAGS: [&str; 5] = ["latest", "main", "master", "dev", "next"];
+use crate::words::WORDS;
 
 /// The versions that a project names before a release.
 #[derive(Default)]
@@ -69,7 +67,7 @@ impl CurrentVersions {
                     .components()
                     .iter()
                     .any(|component| component.keeps_tag(tag));
-                if is_development(tag) && !EVERYDAY_TAGS.contains(&tag) && !is_kept {
+                if is_development(tag) && !WORDS.everyday_tag.has(tag) && !is_kept {
                     named.development.insert(without_v(tag).to_owned());
                 }
             }
