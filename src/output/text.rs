@@ -79,7 +79,7 @@ fn write_list(report: &Report, screen: Screen, out: &mut dyn Write) -> io::Resul
         )?;
         if is_explained {
             for line in verdict.explain() {
-                writeln!(out, "  {}", screen.hang(&line, 4))?;
+                writeln!(out, "  {line}")?;
             }
         }
     }

@@ -41,13 +41,16 @@ pub fn is_writing(command: &[&str]) -> bool {
         let at = command.iter().position(|word| program(word) == name);
         at.map_or(&[][..], |at| &command[at + 1..])
     };
-    let is_build_goal = |goal: &&str| {
-        goal.split(['-', '_', '.'])
-            .any(|word| matches!(word, "build" | "buildx" | "push"))
-    };
+    // In "make sure that the build …" the word is no goal.
+    let goals = arguments_of("make")
+        .iter()
+        .filter(|word| !word.starts_with('-') && !word.contains('='));
+    let mut goals = goals
+        .enumerate()
+        .filter(|(at, goal)| *at == 0 || goal.contains(['-', '_', '.']));
     writing_verb(command).is_some()
         || !arguments_of("sed").is_empty()
-        || arguments_of("make").iter().any(is_build_goal)
+        || goals.any(|(_, goal)| goal.contains("build") || goal.contains("push"))
         || arguments_of("kind").first() == Some(&"load")
         || flag_values(command, &["--destination"]).next().is_some()
 }

@@ -2,9 +2,9 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::{API, Scene};
+use crate::support::seeded;
 
 /// `TAG` marks what moves. Everything else, look-alikes included, must stay.
 const YAML: &[&str] = &[
@@ -40,7 +40,7 @@ fn file(parts: &'static [&str], joint: &'static str) -> impl Strategy<Value = St
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 12, rng_seed: RngSeed::Fixed(34), failure_persistence: None, max_shrink_iters: 40, ..Config::default() })]
+    #![proptest_config(seeded(12))]
 
     #[test]
     fn a_rewrite_changes_only_planned_spans_and_is_idempotent(

@@ -1,12 +1,14 @@
 //! `check` as a pull request's gate: no false alarm, only what is new, and short.
 
 mod evidence;
+mod model;
+mod properties;
 mod reading;
 mod secrets;
 mod short;
 mod since;
 
-use crate::support::{Outcome, Project, Registry};
+use crate::support::{Outcome, Project, Registry, Response};
 
 /// No registry has it.
 const DEAD: &str = "ghcr.io/other/dead:v1.0.0";

@@ -5,6 +5,7 @@ mod init;
 mod no_harm;
 mod to;
 mod versions;
+mod wrapping;
 
 use crate::support::{Outcome, Project, Registry};
 

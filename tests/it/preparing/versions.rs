@@ -377,3 +377,32 @@ fn without_to_a_chart_in_a_registry_is_pinned_only_to_a_version_that_is_pushed()
         assert_eq!(scene.read("README.md"), command(newest));
     }
 }
+
+#[test]
+fn a_marker_overrules_any_guess_about_its_file_or_its_words() {
+    let files = [
+        ("leader-lock.yaml", "version: OLD # tagbuoy: version\n"),
+        ("a.lock", "version = \"OLD\" # tagbuoy: version\n"),
+        ("test/a.go", "// since OLD // tagbuoy: version\n"),
+    ];
+    assert_moves(&files, "", "--to v1.2.2");
+}
+
+#[test]
+fn a_dependency_is_not_ours_for_some_letters_in_its_url() {
+    let dependencies = "name: stack\ndependencies:\n\
+                        - name: app\n  version: 1.2.1\n  repository: https://charts.snappy.io\n\
+                        - name: app\n  version: OLD\n  repository: https://charts.app.io\n";
+    assert_moves(&[("stack/Chart.yaml", dependencies)], "", "--to v1.2.2");
+}
+
+#[test]
+fn a_key_that_names_a_file_does_not_mean_its_placeholders_or_its_own_builds() {
+    let guide = "Use `APP:vX.Y.Z`, such as `APP:vOLD`.\n\n\
+                 ```sh\ndocker build -t APP:dev .\ndocker run APP:dev\n```\n";
+    let files = [
+        ("docs/upgrade.md", guide),
+        ("a.yaml.in", "image: APP:TAG\n"),
+    ];
+    assert_moves(&files, "live = [\"*\"]", "--to v1.2.2");
+}

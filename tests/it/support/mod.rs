@@ -36,3 +36,14 @@ pub use project::Project;
 pub use registry::*;
 pub use runner::Run;
 pub use tools::{shared, tool};
+
+/// Property tests run the same cases every time.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(34),
+        failure_persistence: None,
+        max_shrink_iters: 40,
+        ..Default::default()
+    }
+}
