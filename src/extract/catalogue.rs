@@ -8,9 +8,10 @@ use regex::Regex;
 use super::classify::{Category, FileKind, Syntax};
 use super::pin::Pin;
 use super::table;
-use crate::image::{Line, Repository, VersionTag, is_development, is_one_off_build, without_v};
+use crate::image::{Line, Repository, VersionTag, is_one_off_build, without_v};
 use crate::pattern;
 use crate::source::Document;
+use crate::words::WORDS;
 
 /// How many lines above and below a reference can hold the version that it is offered under.
 const ABOVE: usize = 4;
@@ -80,15 +81,19 @@ struct Shown {
     lines: HashSet<Line>,
     patches: HashSet<u32>,
     has_version_in_table: bool,
-    has_branch_in_table: bool,
+    has_word_in_table: bool,
 }
 
 impl Shown {
     fn add(&mut self, tag: &str, is_in_table: bool) {
         let version = VersionTag::parse(tag);
         if is_in_table {
+            let is_word = tag
+                .bytes()
+                .all(|byte| byte.is_ascii_lowercase() || byte == b'-');
             self.has_version_in_table |= version.is_some();
-            self.has_branch_in_table |= version.is_none() && is_development(tag);
+            self.has_word_in_table |=
+                version.is_none() && is_word && !WORDS.placeholder_tag.has(tag);
         }
         if let Some(version) = version
             && !is_one_off_build(tag)
@@ -102,7 +107,7 @@ impl Shown {
     fn is_several(&self) -> bool {
         self.lines.len() > 1
             || self.patches.len() > 1
-            || (self.has_version_in_table && self.has_branch_in_table)
+            || (self.has_version_in_table && self.has_word_in_table)
     }
 }
 

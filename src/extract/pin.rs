@@ -53,6 +53,8 @@ pub enum Setting {
     Link,
     /// A Kubernetes label, or a badge.
     Label,
+    /// A tool or a package, going by the words around it.
+    Dependency,
     /// Nothing that a reader knows.
     Bare,
 }

@@ -11,7 +11,8 @@ pub use verdict::Verdict;
 
 use crate::config::Policy;
 use crate::extract::{
-    Category, FileKind, Owner, Pin, PullPolicy, Record, Resolution, Role, Supply, is_unpublishable,
+    Category, FileKind, Owner, Pin, PullPolicy, Record, Resolution, Role, Setting, Supply,
+    is_unpublishable,
 };
 use crate::image::{
     ImageRef, VersionTag, is_example_host, is_local_host, is_one_off_build, is_throwaway_build,
@@ -72,6 +73,7 @@ fn evidence(pin: &Pin, keys: Keys, policy: &Policy) -> Vec<Evidence> {
     let mut all = Vec::new();
     match pin.mention() {
         Some(mention) if mention.owner == Owner::Stranger => all.push(Evidence::StrangersNumber),
+        Some(_) if pin.file.role == Role::Record(Record::Lock) => all.push(Evidence::LockFile),
         Some(_) => {}
         None => of_reference(pin, keys, policy, &mut all),
     }
@@ -105,19 +107,23 @@ fn evidence(pin: &Pin, keys: Keys, policy: &Policy) -> Vec<Evidence> {
 
     // A key names a whole file, so it speaks of what is current there and not of the exceptions.
     let is_current = !all.iter().any(|one| one.is_exception());
-    let is_past_number = pin.mention().is_some() && details.is_dated;
+    let is_past_number = pin.mention().is_some() && (details.is_dated || details.is_in_catalogue);
     if keys.is_live && is_current && !is_unknown_number && !is_past_number {
         all.push(Evidence::LiveKey);
     }
     if keys.is_version_file && is_current && !details.is_dated {
         all.push(Evidence::VersionFilesKey);
     }
+    let is_foreign = pin.mention().is_some_and(|mention| {
+        mention.owner == Owner::Stranger && mention.setting != Setting::Dependency
+    });
     match pin.mark {
         Some(Mark::Ignore) => all.push(Evidence::IgnoreMarker),
-        Some(Mark::Version) => all.push(Evidence::VersionMarker),
+        // A comment may cover a whole fence, and means the project's version in it.
+        Some(Mark::Version) if !is_foreign => all.push(Evidence::VersionMarker),
         // `live` says that a line is current, which does not make a bare number the project's.
         Some(Mark::Live) if !is_unknown_number => all.push(Evidence::LiveMarker),
-        Some(Mark::Live) | None => {}
+        Some(_) | None => {}
     }
     all
 }
@@ -135,7 +141,9 @@ fn of_file(path: &TreePath, file: FileKind, keys: Keys) -> Vec<Evidence> {
         .map(|(_, one)| *one)
         .collect();
     all.extend(match file.role {
-        Role::Deploy | Role::Doc | Role::Sample => None,
+        // No package manager writes images, so a lock file holds only its numbers.
+        Role::Deploy | Role::Doc | Role::Sample | Role::Record(Record::Lock) => None,
+        Role::Migration => Some(Evidence::Migration),
         Role::Test => Some(Evidence::Test),
         Role::Script => Some(Evidence::Script),
         Role::Source => Some(Evidence::Source),
@@ -144,7 +152,6 @@ fn of_file(path: &TreePath, file: FileKind, keys: Keys) -> Vec<Evidence> {
         Role::Record(Record::UpgradeGuide) => Some(Evidence::UpgradeGuide),
         Role::Record(Record::Archive) => Some(Evidence::Archive),
         Role::Record(Record::Release | Record::OldSample) => Some(Evidence::VersionedPath),
-        Role::Record(Record::Lock) => Some(Evidence::LockFile),
     });
     // An old release's manifests are still applied, while its docs only tell of it.
     if (keys.is_history || matches!(file.role, Role::Record(_)))
@@ -192,19 +199,23 @@ fn of_strangers_name(pin: &Pin, image: &ImageRef, keys: Keys) -> Option<Evidence
     let (name, host, file) = (&image.repository, image.repository.host(), pin.file);
     let is_sample = matches!(
         file.role,
-        Role::Sample | Role::Record(Record::OldSample | Record::UpgradeGuide)
+        Role::Sample | Role::Migration | Role::Record(Record::OldSample | Record::UpgradeGuide)
     );
     // A deploy file may well be checked from inside the network that it is for.
     let is_shown = file.is_doc() || is_sample || matches!(file.role, Role::Test | Role::Script);
+    let has_placeholder =
+        wording::has_placeholder_path(name) || wording::has_placeholder_version(image);
     let has_version = |version: &str| pin.tag().map(without_v) == Some(version);
 
     if WORDS.managed_image.has(name.familiar()) {
         Some(Evidence::Managed)
-    } else if file.is_doc() && (is_example_host(host) || wording::is_made_up(name, pin.text())) {
+    } else if file.is_doc() && wording::is_made_up(name, pin.text()) {
         Some(Evidence::MadeUp)
     } else if is_shown && (is_local_host(host) || is_example_host(host)) {
         (!keys.is_strict && !keys.is_live).then_some(Evidence::ReservedHost)
-    } else if wording::has_placeholder_host(pin.text()) {
+    } else if wording::has_placeholder_host(pin.text())
+        || (has_placeholder && wording::is_made_up_host(host))
+    {
         Some(if is_shown {
             Evidence::MadeUp
         } else {
@@ -232,6 +243,7 @@ fn of_tag(pin: &Pin, image: &ImageRef) -> Option<Evidence> {
     match (wording::has_placeholder_version(image), pin.file.is_doc()) {
         (true, true) => Some(Evidence::MadeUp),
         (true, false) => Some(Evidence::Placeholder),
+        (false, true) if wording::is_made_up_tag(tag) => Some(Evidence::MadeUp),
         (false, true) if is_throwaway_build(tag) => Some(Evidence::ThrowawayBuild),
         (false, true) if is_one_off_build(tag) => Some(Evidence::OneOffBuild),
         (false, _) => None,

@@ -24,12 +24,20 @@ impl Verdict {
                 .min_by_key(|one| one.rank())
                 .unwrap_or(Evidence::Pulled)
         };
+        let motion = deciding(|effect| matches!(effect, Effect::Move | Effect::Hold));
+        let following = deciding(|effect| matches!(effect, Effect::Follow));
+        let is_overruled =
+            saying(motion, Effect::Hold).is_some() && motion.rank() < following.rank();
         Self {
             lookup: deciding(|effect| matches!(effect, Effect::LookUp | Effect::Spare)),
             // A fact may excuse a miss in a file whose role excuses more.
             severity: widest(&all, deciding(|effect| matches!(effect, Effect::Lower(_)))),
-            motion: deciding(|effect| matches!(effect, Effect::Move | Effect::Hold)),
-            following: deciding(|effect| matches!(effect, Effect::Follow)),
+            motion,
+            following: if is_overruled {
+                Evidence::Pulled
+            } else {
+                following
+            },
         }
     }
 

@@ -1,7 +1,7 @@
 //! How a name looks. This is the weakest evidence, so it matches only whole parts of a name.
 
 use crate::extract::is_unknown_word;
-use crate::image::{ImageRef, Repository, without_v};
+use crate::image::{ImageRef, Repository, is_example_host, without_v};
 use crate::words::WORDS;
 
 /// Whether `text`, which is no valid reference, has a blank to fill in: `<your-repo>/app`, `app:{version}`, `IMAGE`.
@@ -30,7 +30,7 @@ pub fn has_blank(text: &str) -> bool {
 /// `text` is the reference as it is written, since a parsed host has lost its capitals.
 pub fn has_placeholder_host(text: &str) -> bool {
     Repository::written_host(text)
-        .is_some_and(|host| WORDS.blank_word.has(host) || WORDS.placeholder_name.has(host))
+        .is_some_and(|host| WORDS.blank_word.has(host) || host.starts_with("your-"))
 }
 
 pub fn has_placeholder_path(name: &Repository) -> bool {
@@ -67,12 +67,34 @@ pub fn is_made_up(name: &Repository, text: &str) -> bool {
         WORDS
             .made_up_name
             .has(segment.trim_end_matches(|c: char| c.is_ascii_digit()))
+            || is_possessive(segment)
     };
     is_unknown_word(name.familiar())
-        || WORDS.made_up_host.has(name.host())
+        || is_made_up_host(name.host())
         || has_placeholder_host(text)
         || has_placeholder_path(name)
         || name.path().split('/').any(is_made_up_segment)
+}
+
+pub fn is_made_up_host(host: &str) -> bool {
+    is_example_host(host) || WORDS.made_up_host.has(host) || host.split('.').any(is_possessive)
+}
+
+pub fn is_made_up_tag(tag: &str) -> bool {
+    WORDS.made_up_tag.has(tag) || is_possessive(tag)
+}
+
+/// `my`, `my-web` and `yourusername`, but not `mysql`.
+fn is_possessive(word: &str) -> bool {
+    let mut cuts = (1..=word.len()).filter_map(|at| word.split_at_checked(at));
+    let starts_with_noun = |rest: &str| {
+        (1..=rest.len()).any(|end| {
+            rest.get(..end)
+                .is_some_and(|noun| WORDS.made_up_noun.has(noun))
+        })
+    };
+    cuts.find(|(start, _)| WORDS.possessive.has(start))
+        .is_some_and(|(_, rest)| !rest.starts_with(char::is_alphanumeric) || starts_with_noun(rest))
 }
 
 fn is_in_capitals(text: &str) -> bool {
@@ -92,7 +114,7 @@ fn has_wildcard(version: &str) -> bool {
         .unwrap_or(version)
         .trim_start_matches('v');
     let is_number = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
-    numbers.contains('.')
+    (numbers.contains('.') || numbers.starts_with("xx"))
         && numbers.split('.').any(is_wildcard)
         && numbers
             .split('.')

@@ -19,6 +19,8 @@ pub enum Role {
     Doc,
     /// A deploy file that shows how the project is used.
     Sample,
+    /// A doc about a migration, which may or may not be from an old version.
+    Migration,
     Test,
     Script,
     Source,
@@ -79,8 +81,11 @@ struct Group {
 enum Part {
     Folder,
     TopFolder,
+    Parent,
     Name,
     Stem,
+    /// The name up to its first dot, as in `HISTORY.en.md`.
+    BaseName,
     /// The stem, if the file is prose.
     ProseStem,
 }
@@ -145,6 +150,8 @@ impl Group {
                 nested.any(|(folder, parent)| fits(folder) && !self.unless_in.has(parent))
             }
             Part::TopFolder => folders.first().is_some_and(|folder| fits(folder)),
+            Part::Parent => folders.last().is_some_and(|folder| fits(folder)),
+            Part::BaseName => name.split('.').next().is_some_and(fits),
             Part::Name => fits(name),
             Part::Stem => fits(stem),
             Part::ProseStem => category == Category::Doc && fits(stem),

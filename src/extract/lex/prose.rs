@@ -32,11 +32,12 @@ impl<'a> Prose<'a> {
     /// Outside a doc, and in its fences, only comments run on over several lines.
     pub fn of(text: &'a str, is_doc: bool) -> Self {
         let mut paragraph_starts = Vec::new();
-        let mut is_code = !is_doc;
-        let mut above = "";
+        let mut blocks = CodeBlocks::default();
+        let (mut above, mut was_code) = ("", false);
         for (start, line) in lines(text) {
+            let is_code = !is_doc || blocks.has(line);
             let line = line.trim_start_matches([' ', '\t', '>']);
-            let runs_on = if is_code {
+            let runs_on = if is_code || was_code {
                 let mut marks = COMMENT_MARKS.iter();
                 marks.any(|mark| above.starts_with(mark) && line.starts_with(mark))
             } else {
@@ -45,8 +46,7 @@ impl<'a> Prose<'a> {
             if !runs_on {
                 paragraph_starts.push(start);
             }
-            is_code ^= is_doc && is_fence(line);
-            above = line;
+            (above, was_code) = (line, is_code);
         }
         Self {
             text,
@@ -98,6 +98,9 @@ impl Sentence<'_> {
                     || (is_own_word && WORDS.dating_before.has(&phrase)))
         };
         let with_word_between = match &before[..] {
+            [rest @ .., "the", word] if WORDS.warning_before.has(&rest.join(" ")) => {
+                word.ends_with(char::is_alphabetic)
+            }
             [rest @ .., word] => word.ends_with(char::is_alphabetic) && leads_up(rest),
             [] => false,
         };
@@ -128,16 +131,70 @@ pub fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
 /// The offset after each full stop that white space follows.
 fn sentence_ends(text: &str) -> impl Iterator<Item = usize> {
     let ends = text.match_indices(['.', '!', '?']).map(|(at, _)| at + 1);
-    ends.filter(|end| text[*end..].starts_with(char::is_whitespace))
+    ends.filter(|end| {
+        text[*end..].starts_with(char::is_whitespace)
+            && !text[..*end].ends_with("e.g.")
+            && !text[..*end].ends_with("i.e.")
+    })
 }
 
-fn is_fence(line: &str) -> bool {
-    line.starts_with("```") || line.starts_with("~~~")
+/// Follows the code blocks of Markdown, reStructuredText and AsciiDoc through a doc's lines.
+#[derive(Default)]
+struct CodeBlocks<'a> {
+    /// How the line starts that ends the block.
+    fence: Option<&'a str>,
+    /// The least indentation of the block's lines.
+    indent: Option<usize>,
+    /// The last line that was not blank, and whether a blank one followed.
+    above: &'a str,
+    is_after_blank: bool,
 }
 
-/// A blank line, a fence, a heading or a table's row.
+impl<'a> CodeBlocks<'a> {
+    /// Whether the next line is code, or a fence.
+    fn has(&mut self, line: &'a str) -> bool {
+        let content = line.trim_start_matches([' ', '\t', '>']);
+        let is_after_blank = std::mem::replace(&mut self.is_after_blank, content.is_empty());
+        if let Some(fence) = self.fence {
+            self.fence = self.fence.filter(|_| !content.starts_with(fence));
+            return true;
+        }
+        let indent_of = |line: &str| {
+            line.len() - line.trim_start().len() + 3 * usize::from(line.starts_with('\t'))
+        };
+        if content.is_empty() || self.indent.is_some_and(|least| indent_of(line) >= least) {
+            return self.indent.is_some();
+        }
+        let above = std::mem::replace(&mut self.above, line);
+        // Under a title, dashes only underline it.
+        let is_delimiter =
+            matches!(content, "----" | "....") && (is_after_blank || above.ends_with(']'));
+        let is_fence = content.starts_with("```") || content.starts_with("~~~");
+        self.fence = content.get(..3).filter(|_| is_fence || is_delimiter);
+        let is_announced =
+            above.contains(".. code") || (above.ends_with("::") && !above.contains(".. "));
+        // The text of a list's item or of an admonition is indented too.
+        let is_nested =
+            opens_item(above.trim_start()) || above.trim_start().starts_with(['!', '?', '=', '.']);
+        let least = indent_of(above)
+            + if is_announced {
+                1
+            } else if is_nested {
+                8
+            } else {
+                4
+            };
+        self.indent = (is_after_blank && indent_of(line) >= least).then_some(least);
+        if self.indent.is_some() || (is_announced && content.starts_with(':')) {
+            self.above = above;
+        }
+        self.fence.is_some() || self.indent.is_some()
+    }
+}
+
+/// A blank line, a heading or a table's row.
 fn stands_alone(line: &str) -> bool {
-    line.is_empty() || is_fence(line) || line.starts_with(['#', '|'])
+    line.is_empty() || line.starts_with(['#', '|'])
 }
 
 fn opens_item(line: &str) -> bool {
@@ -145,5 +202,13 @@ fn opens_item(line: &str) -> bool {
         && line
             .trim_start_matches(|c: char| c.is_ascii_digit())
             .starts_with(". ");
-    is_numbered || ["- ", "* ", "+ "].iter().any(|mark| line.starts_with(mark))
+    let defines_link = line.starts_with('[')
+        && line
+            .split_once(']')
+            .is_some_and(|(_, rest)| rest.starts_with(':'));
+    is_numbered
+        || defines_link
+        || ["- ", "* ", "+ ", "<li", "<tr", "<p"]
+            .iter()
+            .any(|mark| line.starts_with(mark))
 }

@@ -2,15 +2,15 @@
 //!
 //! An image is built here if a build of that name gets to the place with no registry between:
 //!
-//! - The same file builds it, or the doc beside a sample does.
+//! - The same file builds it, or the README in a sample's folder does.
 //! - Skaffold swaps it for one of its artifacts.
 //! - Any file builds it under a name that is never published. Under another name a build says
 //!   nothing, since projects build what they publish.
 //! - It is on a host that ko uses for the local daemon.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use crate::extract::classify::{FileKind, Role, Syntax};
+use crate::extract::classify::{Role, Syntax};
 use crate::extract::files::{Files, read_document};
 use crate::extract::lex::{shape, variables};
 use crate::extract::pin::{Build, Pin, Scan, Supply};
@@ -23,13 +23,7 @@ const KO_HOSTS: [&str; 2] = ["ko.local", "kind.local"];
 /// `paths` are the scanned files, sorted.
 pub fn mark(scan: &mut Scan, paths: &[TreePath], files: &dyn Files, own: &[Repository]) {
     scan.builds.extend(compose_builds(paths, files));
-    let mut builds: HashMap<&Repository, Vec<&Build>> = HashMap::new();
-    for build in &scan.builds {
-        builds
-            .entry(&build.image.repository)
-            .or_default()
-            .push(build);
-    }
+    let builds = Builds::new(&scan.builds);
     let configs = skaffold_configs(scan, paths);
     let configs = configs
         .iter()
@@ -40,8 +34,7 @@ pub fn mark(scan: &mut Scan, paths: &[TreePath], files: &dyn Files, own: &[Repos
 
     for pin in scan.pins.iter_mut().filter(|pin| pin.supply.is_none()) {
         let Some(image) = pin.image() else { continue };
-        let of_name = builds.get(&image.repository).map_or(&[][..], Vec::as_slice);
-        if of_name.iter().any(|build| reaches(build, pin, image, own))
+        if builds.reach(pin, image, own.contains(&image.repository))
             || (is_bare(pin) && artifacts.contains(pin.text()))
             || KO_HOSTS.contains(&image.repository.host())
         {
@@ -50,19 +43,42 @@ pub fn mark(scan: &mut Scan, paths: &[TreePath], files: &dyn Files, own: &[Repos
     }
 }
 
-/// Whether `build`, which is of the same repository as `image`, is what `pin` gets.
-fn reaches(build: &Build, pin: &Pin, image: &ImageRef, own: &[Repository]) -> bool {
-    let is_private = !own.contains(&image.repository) && shape::is_private_build(pin.text());
-    if is_private && shape::is_unpublishable(&image.repository) {
-        return true;
+/// What the project builds, by where each build reaches.
+struct Builds<'a> {
+    repositories: HashSet<&'a Repository>,
+    images: HashSet<&'a ImageRef>,
+    /// With the file that builds it, or the folder whose README does.
+    placed: HashSet<(&'a ImageRef, TreePath)>,
+}
+
+impl<'a> Builds<'a> {
+    fn new(all: &'a [Build]) -> Self {
+        let in_file = all.iter().map(|build| (&build.image, build.file.clone()));
+        let guides = all
+            .iter()
+            .filter(|build| build.file.name().to_ascii_lowercase().starts_with("readme"));
+        Self {
+            repositories: all.iter().map(|build| &build.image.repository).collect(),
+            images: all.iter().map(|build| &build.image).collect(),
+            placed: in_file
+                .chain(guides.map(|build| (&build.image, build.file.folder())))
+                .collect(),
+        }
     }
-    let path = &pin.place.path;
-    let is_its_guide = || {
-        pin.file.role == Role::Sample
-            && build.file.folder() == path.folder()
-            && FileKind::by_path(&build.file).is_doc()
-    };
-    build.image == image.pulled() && (is_private || build.file == *path || is_its_guide())
+
+    fn reach(&self, pin: &Pin, image: &ImageRef, is_own: bool) -> bool {
+        if !self.repositories.contains(&image.repository) {
+            return false;
+        }
+        let (image, folder) = (&image.pulled(), pin.place.path.folder());
+        let is_private = shape::is_unpublishable(&image.repository)
+            || (shape::is_private_build(pin.text()) && self.images.contains(image));
+        let is_guided = pin.file.role == Role::Sample
+            && !folder.is_root()
+            && self.placed.contains(&(image, folder));
+        self.placed.contains(&(image, pin.place.path.clone()))
+            || (!is_own && (is_private || is_guided))
+    }
 }
 
 /// Compose merges the files of a folder and follows `extends`, so a service's `build` and its

@@ -38,6 +38,9 @@ fn scan_workflow_job(job: Node, sink: &mut Sink) {
         // What a build step is told to tag is a push target.
         if let Some(tags) = step.at(&["with", "tags"]).and_then(Node::traced) {
             sink.claim(&tags);
+            for name in tags.as_str().split([',', '\n']) {
+                sink.note_built(tags.part(name.trim()));
+            }
         }
     }
     if let Some(action) = job.get("image") {

@@ -101,7 +101,7 @@ pub fn scan_pulls(text: &Traced, command: &[&str], sink: &mut Sink) {
 
 /// Records what a command builds or loads.
 pub fn note_builds(text: &Traced, command: &[&str], sink: &mut Sink) {
-    for target in writes::targets(command) {
+    for target in writes::built(command) {
         sink.note_built(text.part(target));
     }
     // What is loaded was pulled first, unless no registry could have it.

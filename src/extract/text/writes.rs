@@ -68,8 +68,8 @@ pub fn is_writing_at(text: &str, offset: usize) -> bool {
     is_writing(&words.filter(|word| !word.is_empty()).collect::<Vec<_>>())
 }
 
-/// The names that `command` builds, tags or pushes.
-pub fn targets<'a>(command: &[&'a str]) -> Vec<&'a str> {
+/// The names that `command` builds or tags.
+pub fn built<'a>(command: &[&'a str]) -> Vec<&'a str> {
     let mut names: Vec<&str> = flag_values(command, &["--destination", "--tag"]).collect();
     // Any tool's `build` takes Docker's flag, while `docker run -t` asks for a terminal.
     let verb = command
@@ -85,9 +85,24 @@ pub fn targets<'a>(command: &[&'a str]) -> Vec<&'a str> {
             .map(|word| unquoted(word));
         match verb {
             "tag" | "commit" => names.extend(plain.next_back()),
-            "push" => names.extend(plain.next()),
+            // It makes an artifact of files, where an engine pushes what is there.
+            "push" if command.contains(&"oras") => names.extend(plain.next()),
             _ => {}
         }
+    }
+    names
+}
+
+/// The names that `command` builds, tags or pushes.
+pub fn targets<'a>(command: &[&'a str]) -> Vec<&'a str> {
+    let mut names = built(command);
+    if let Some(("push", arguments)) = writing_verb(command) {
+        names.extend(
+            arguments
+                .iter()
+                .find(|word| !word.starts_with('-'))
+                .map(|word| unquoted(word)),
+        );
     }
     names
 }

@@ -15,7 +15,7 @@ use crate::extract::lex::entries::{self, Cursor, Entry};
 use crate::extract::lex::prose::{self, Prose};
 use crate::extract::pin::{Mention, Owner, Pin, Resolution, Setting};
 use crate::extract::table;
-use crate::image::Exact;
+use crate::image::{Exact, without_v};
 use crate::source::{Document, Spot};
 
 /// A version to look for, without its `v`, and the release that takes its place.
@@ -101,8 +101,10 @@ impl<'a> Reader<'a> {
         let is_doc = self.file.is_doc();
         pin.details_mut().is_dated = dated.contains(&sentence.start)
             || (is_doc && table::is_row_among_versions(self.document, pin.place.line));
-        pin.details_mut().is_in_catalogue =
-            is_doc && is_own && self.listed().contains(&shape_of(&at.text[sentence]));
+        pin.details_mut().is_in_catalogue = is_doc
+            && is_own
+            && (is_among_others(at, &at.text[sentence.clone()])
+                || self.listed().contains(&shape_of(&at.text[sentence])));
         pin
     }
 
@@ -127,7 +129,7 @@ impl<'a> Reader<'a> {
                     Setting::Download
                 };
             } else if self.is_dependency(at) {
-                owner = Owner::Stranger;
+                (setting, owner) = (Setting::Dependency, Owner::Stranger);
             }
         }
         let is_plain_scalar = self.file.syntax == Syntax::Yaml
@@ -341,6 +343,16 @@ impl<'a> Reader<'a> {
     fn cursor(&self, at: &Occurrence) -> Option<Cursor<'a>> {
         Cursor::at(&self.document.text, self.entries(), at.start)
     }
+}
+
+/// Whether `sentence` has the URL of `at` for another version too, as a run of bare links does.
+fn is_among_others(at: &Occurrence, sentence: &str) -> bool {
+    let start = at.word_before();
+    let mut versions = sentence
+        .split(start)
+        .skip(1)
+        .filter_map(|rest| table::VERSION.find(rest).filter(|found| found.start() == 0));
+    start.contains('/') && versions.any(|other| without_v(other.as_str()) != at.version())
 }
 
 /// The same for a sentence however it is wrapped, and whichever versions it names.

@@ -55,7 +55,8 @@ fn a_tag_that_looks_like_a_placeholder_is_asked_for_first() {
 fn a_host_that_is_a_placeholder_may_give_no_answer() {
     for (image, code) in [
         ("REGION-docker.pkg.dev/a/b:v1", 0),
-        ("us-docker.pkg.dev/a/b:v1", 3),
+        ("registry.example.com/a:TAG", 0),
+        ("us-docker.pkg.dev/a/b:TAG", 3),
     ] {
         let registry = Registry::start();
         registry.intercept(|_, _| Some(Response::json(418, &serde_json::json!({}))));
@@ -199,6 +200,54 @@ fn a_marker_overrules_the_config_which_overrules_the_role() {
             verdict(&[("test/a.yaml", text), ("tagbuoy.toml", config)]),
             expected,
             "{config}"
+        );
+    }
+}
+
+#[test]
+fn a_push_is_no_build() {
+    let guide = format!("```sh\ndocker run {DEAD}\n```\n```sh\ndocker push {DEAD}\n```\n");
+    assert_eq!(verdict(&[("README.md", &guide)]), "error");
+}
+
+#[test]
+fn a_possessive_makes_a_name_up_only_in_a_doc() {
+    for (image, in_doc) in [
+        ("myusername/app:v1", "unchecked"),
+        ("registry.yourdomain.com/app:v1", "unchecked"),
+        ("acme/app:mytag", "unchecked"),
+        ("acme/app:my-fix", "unchecked"),
+        ("mysql/mysql-server:8.0", "error"),
+    ] {
+        assert_eq!(
+            verdict(&[("a.md", &format!("`docker run {image}`"))]),
+            in_doc,
+            "{image}"
+        );
+        assert_eq!(verdict(&[("a.yaml", &pod(image))]), "error", "{image}");
+    }
+}
+
+#[test]
+fn the_words_around_a_code_block_say_nothing_of_the_commands_in_it() {
+    for (path, text) in [
+        (
+            "a.rst",
+            "Run:\n\n.. code-block:: sh\n\n   cd /  # go back to the root\n   docker run DEAD\n",
+        ),
+        (
+            "a.adoc",
+            "To revert to the defaults:\n[source,sh]\n----\ndocker run DEAD\n----\n",
+        ),
+        (
+            "a.md",
+            "Run:\n\n    cd / # go back to the root\n    docker run DEAD\n",
+        ),
+    ] {
+        assert_eq!(
+            verdict(&[(path, &text.replace("DEAD", DEAD))]),
+            "error",
+            "{path}"
         );
     }
 }

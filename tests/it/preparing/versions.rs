@@ -389,6 +389,16 @@ fn a_marker_overrules_any_guess_about_its_file_or_its_words() {
 }
 
 #[test]
+fn an_ignore_comment_overrules_version_files() {
+    let text = "A = OLD\nB = 1.2.1 # tagbuoy: ignore\nIMAGE = APP:v1.2.1 # tagbuoy: ignore\n";
+    assert_moves(
+        &[("Makefile", text)],
+        "version-files = [\"Makefile\"]",
+        "--to v1.2.2",
+    );
+}
+
+#[test]
 fn a_dependency_is_not_ours_for_some_letters_in_its_url() {
     let dependencies = "name: stack\ndependencies:\n\
                         - name: app\n  version: 1.2.1\n  repository: https://charts.snappy.io\n\
@@ -405,4 +415,35 @@ fn a_key_that_names_a_file_does_not_mean_its_placeholders_or_its_own_builds() {
         ("a.yaml.in", "image: APP:TAG\n"),
     ];
     assert_moves(&files, "live = [\"*\"]", "--to v1.2.2");
+}
+
+#[test]
+fn a_list_of_releases_stays_however_it_is_marked_up() {
+    for line in [
+        "URL",
+        "- URL",
+        "[NUMBER]: URL",
+        "<li><a href=\"URL\">a</a></li>",
+        "    curl -O URL",
+    ] {
+        let line = line.replace(
+            "URL",
+            "https://github.com/acme/app/releases/download/NUMBER/a.yaml",
+        );
+        let list = ["v1.2.1", "v1.2.0"].map(|version| line.replace("NUMBER", version) + "\n");
+        for config in ["", "live = [\"a.md\"]"] {
+            assert_moves(
+                &[("a.md", &format!("Releases:\n\n{}", list.concat()))],
+                config,
+                "--to v1.2.2",
+            );
+        }
+    }
+}
+
+#[test]
+fn a_marker_on_a_fence_means_the_projects_version_in_it() {
+    let fence = "<!-- tagbuoy: version -->\n```sh\nHELM_VERSION=OLD\ndocker run quay.io/other/x:1.2.1\n```\n";
+    let files = [("a.md", fence), ("images.lock.yaml", "image: APP:vOLD\n")];
+    assert_moves(&files, "", "--to v1.2.2");
 }
