@@ -31,7 +31,7 @@ mod words;
 mod worktree;
 mod yaml;
 
-pub use commands::{Error, ErrorKind};
+pub use commands::{Error, ErrorKind, Options};
 pub use config::{Endpoint, EndpointError, Style};
 pub use extract::ReferenceKind;
 pub use finding::{Finding, Severity};
@@ -42,7 +42,7 @@ pub use image::{
 pub use output::Format;
 pub use plan::check::Status;
 pub use plan::tags::TagState;
-pub use project::{Options, Project};
+pub use project::Project;
 pub use report::{Action, EditRow, PullRequestRow, ReferenceRow, Report, TagRow};
 
 /// Compiles a regular expression that is part of the source.

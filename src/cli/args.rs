@@ -8,9 +8,9 @@ use super::flags::{
     DryRun, Endpoints, Expectation, FloatingTags, Gate, Global, Inputs, OwnImages, PROJECT,
     Platforms, RUN, Remote, Requirements, Strict, TagStyle,
 };
+use crate::commands::Options;
 use crate::forge::ForgeKind;
 use crate::output::{Detail, Format};
-use crate::project::Options;
 
 #[derive(Parser)]
 #[command(name = "tagbuoy", bin_name = "tagbuoy", version, about, long_about = None)]

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use clap::Args;
 
+use crate::commands::Options;
 use crate::config::{Endpoint, Style};
 use crate::image::Line;
 use crate::output::{Detail, Format};
-use crate::project::Options;
 
 pub const PROJECT: &str = "Project";
 pub const RUN: &str = "Run";

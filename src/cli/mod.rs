@@ -9,9 +9,9 @@ mod values;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use crate::commands::{Error, Events};
+use crate::commands::{Error, Events, Options};
 use crate::output::Format;
-use crate::project::{Options, Project};
+use crate::project::Project;
 use crate::report::Report;
 use args::{Invocation, Parsed, Task};
 use progress::Progress;

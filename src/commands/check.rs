@@ -1,44 +1,37 @@
 //! `check`: whether each reference can be pulled, and is on its branch's line.
 
-use super::preflight::{ClusterOptions, Judge};
+use std::path::PathBuf;
+
+use super::preflight::Clusters;
 use super::scanner::Purpose;
 use super::since::{Head, MergeBase};
 use super::trees::Origin;
-use super::{Cause, Context, Expectation, TreeOptions, usage};
+use super::{Cause, Context, trees, usage, wait};
 use crate::finding::{Finding, Rule};
-use crate::plan::Snapshot;
 use crate::plan::check::{self, Pending};
 use crate::plan::tags::expect::Lacking;
-use crate::plan::{Failure, Requirements};
+use crate::plan::{Failure, Requirements, Snapshot};
 use crate::report::{Diagnostics, Outcome};
 use crate::source::TreePath;
 
-pub struct CheckOptions<'a> {
-    pub trees: TreeOptions<'a>,
-    pub requirements: Requirements,
-    pub cluster: ClusterOptions<'a>,
-    /// A version, or `next`.
-    pub pending: Option<&'a str>,
-    pub expectation: Option<Expectation<'a>>,
-}
-
 pub async fn run(
     context: Context<'_>,
-    options: &CheckOptions<'_>,
+    paths: &[PathBuf],
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Cause> {
+    let requirements = context.options.requirements()?;
     let policy = &context.policy_with_git_tags()?;
-    let merge_base = MergeBase::find(context, &options.trees)?;
-    let mut request = request(context, options, diagnostics).await?;
-    let judge = Judge::if_asked_for(context, &options.cluster)?;
-    let purpose = if judge.is_some() {
+    let merge_base = MergeBase::find(context, paths)?;
+    let mut request = request(context, requirements, diagnostics).await?;
+    let clusters = Clusters::if_asked_for(context)?;
+    let purpose = if clusters.is_some() {
         Purpose::Preflight
     } else {
         Purpose::References
     };
-    let mut trees = options.trees.scan(context, purpose, diagnostics)?;
-    if policy.has_own_images() || judge.is_some() {
-        options.trees.find_revision(context, &mut trees)?;
+    let mut trees = trees::scan(paths, context, purpose, diagnostics)?;
+    if policy.has_own_images() || clusters.is_some() {
+        trees::find_revision(context, &mut trees)?;
     }
     let sees_everything = trees
         .iter()
@@ -56,8 +49,8 @@ pub async fn run(
     let mut placements = Vec::new();
     let mut inventories = Vec::new();
     for mut tree in trees {
-        if let Some(judge) = &judge {
-            placements.extend(judge.judge(&mut tree, options.trees.render, diagnostics));
+        if let Some(clusters) = &clusters {
+            placements.extend(clusters.place(&mut tree, context.options.render, diagnostics));
         }
         if policy.has_own_images()
             && request.expected.is_none()
@@ -84,8 +77,8 @@ pub async fn run(
     diagnostics.extend(plan.findings);
     if let (Some(merge_base), Some(head)) = (merge_base, head) {
         merge_base.mark_old(context, purpose, &head, diagnostics, |mut base, earlier| {
-            if let Some(judge) = &judge {
-                judge.judge(&mut base, false, earlier);
+            if let Some(clusters) = &clusters {
+                clusters.place(&mut base, false, earlier);
             }
             let base = [base.into_inventory(earlier)];
             earlier.extend(check::unreferenced(&base, policy));
@@ -104,10 +97,11 @@ pub async fn run(
 /// Reads the flags, and waits for the release that is expected.
 async fn request(
     context: Context<'_>,
-    options: &CheckOptions<'_>,
+    requirements: Requirements,
     diagnostics: &mut Diagnostics,
 ) -> Result<check::Request, Cause> {
-    let pending = match options.pending {
+    let options = context.options;
+    let pending = match options.pending.as_deref() {
         Some("next") => Some(Pending::Next),
         Some(text) => Some(Pending::Version(context.release("--pending", text)?)),
         None => None,
@@ -116,20 +110,19 @@ async fn request(
         context.require_own_images()?;
     }
     let mut expected = None;
-    if let Some(expectation) = &options.expectation {
-        if pending.is_some() || options.trees.all_branches {
+    if let Some(tag) = &options.expect {
+        if pending.is_some() || options.all_branches {
             return Err(usage(
                 "--expect checks one finished release, so it takes neither --pending nor --all-branches",
             ));
         }
         context.require_own_images()?;
-        let release = expectation.parse(context)?;
-        let lacking = expectation.wait_for(&release, context).await;
+        let (release, lacking) = wait::for_release(tag, context).await?;
         diagnostics.extend(lacking.iter().map(not_released));
         expected = Some(release);
     }
     Ok(check::Request {
-        requirements: options.requirements.clone(),
+        requirements,
         pending,
         expected,
     })

@@ -1,17 +1,19 @@
 //! `list`: every reference with its place.
 
+use std::path::PathBuf;
+
 use super::scanner::Purpose;
-use super::{Cause, Context, TreeOptions};
+use super::{Cause, Context, trees};
 use crate::report::{Diagnostics, Outcome};
 
 pub fn run(
     context: Context,
-    options: &TreeOptions,
+    paths: &[PathBuf],
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Cause> {
-    let mut trees = options.scan(context, Purpose::References, diagnostics)?;
+    let mut trees = trees::scan(paths, context, Purpose::References, diagnostics)?;
     if context.policy.depends_on_line() {
-        options.find_revision(context, &mut trees)?;
+        trees::find_revision(context, &mut trees)?;
     }
     let inventories: Vec<_> = trees
         .into_iter()

@@ -14,6 +14,7 @@ pub mod init;
 mod lines;
 pub mod list;
 mod named;
+mod options;
 pub mod preflight;
 pub mod publish;
 pub mod release;
@@ -31,20 +32,19 @@ pub use checkout::Checkout;
 pub use error::{Cause, Error, ErrorKind, usage};
 pub use events::{Event, Events};
 pub use fetcher::Fetcher;
-pub use lines::LineOptions;
-pub use trees::TreeOptions;
-pub use wait::Expectation;
+pub use options::Options;
 
 use crate::config::Policy;
+use crate::plan::Revision;
 use crate::plan::tags::expect::{Expected, Unexpected};
 
-/// What every command works with. Its own options come apart from this.
+/// What every command works with.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub checkout: &'a Checkout,
     pub policy: &'a Policy,
     pub fetcher: &'a Fetcher,
-    pub events: &'a Events,
+    pub options: &'a Options,
 }
 
 impl Context<'_> {
@@ -58,6 +58,12 @@ impl Context<'_> {
                 "`{text}` could be a release of several components; give {flag} its git tag, or pass --component"
             )),
         })
+    }
+
+    /// What the working tree is a checkout of, unless `--branch` says so.
+    fn revision(self) -> Result<Revision, Cause> {
+        self.checkout
+            .revision(self.options.branch.as_deref(), self.policy)
     }
 
     /// The policy, knowing this clone's git tags.

@@ -1,9 +1,11 @@
 //! `preflight`, alone and as a part of `check`.
 
+use std::path::PathBuf;
+
 use super::scanner::Purpose;
 use super::since::{Head, MergeBase};
 use super::trees::{Origin, ScannedTree};
-use super::{Cause, Context, TreeOptions};
+use super::{Cause, Context, trees};
 use crate::config::Policy;
 use crate::finding::{Finding, Severity};
 use crate::image::Line;
@@ -13,28 +15,21 @@ use crate::preflight::{self, JudgeSettings, Placement, Profile};
 use crate::report::{Diagnostics, Outcome};
 use crate::source::TreePath;
 
-/// The clusters to judge workloads on, in place of the config's.
-pub struct ClusterOptions<'a> {
-    pub profiles: &'a [String],
-    pub kubernetes: Option<Line>,
-}
-
 pub fn run(
     context: Context,
-    trees: &TreeOptions,
-    cluster: &ClusterOptions,
+    paths: &[PathBuf],
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Cause> {
-    let judge = Judge::new(context, cluster)?;
-    let merge_base = MergeBase::find(context, trees)?;
-    let mut scans = trees.scan(context, Purpose::Preflight, diagnostics)?;
+    let clusters = Clusters::new(context)?;
+    let merge_base = MergeBase::find(context, paths)?;
+    let mut scans = trees::scan(paths, context, Purpose::Preflight, diagnostics)?;
     if context.policy.preflight.lines_follow_kubernetes || context.policy.depends_on_line() {
-        trees.find_revision(context, &mut scans)?;
+        trees::find_revision(context, &mut scans)?;
     }
     let mut placements = Vec::new();
     for tree in &mut scans {
         diagnostics.extend_on(tree.branch.as_ref(), tree.scanned.take_reading_problems());
-        placements.extend(judge.judge(tree, trees.render, diagnostics));
+        placements.extend(clusters.place(tree, context.options.render, diagnostics));
     }
     if let (Some(merge_base), Some(head)) = (merge_base, scans.first().map(Head::of)) {
         merge_base.mark_old(
@@ -44,41 +39,35 @@ pub fn run(
             diagnostics,
             |mut base, earlier| {
                 earlier.extend(base.scanned.take_reading_problems());
-                judge.judge(&mut base, false, earlier);
+                clusters.place(&mut base, false, earlier);
             },
         )?;
     }
     Ok(Outcome::Judged(placements))
 }
 
-pub(super) struct Judge<'a> {
+/// The kinds of cluster that workloads must fit.
+pub(super) struct Clusters<'a> {
     context: Context<'a>,
     profiles: Vec<Profile>,
-    kubernetes: Option<Line>,
 }
 
-impl<'a> Judge<'a> {
-    fn new(context: Context<'a>, options: &ClusterOptions) -> Result<Self, Cause> {
-        let profiles = preflight::profiles(options.profiles, &context.policy.preflight)?;
-        Ok(Self {
-            context,
-            profiles,
-            kubernetes: options.kubernetes,
-        })
+impl<'a> Clusters<'a> {
+    fn new(context: Context<'a>) -> Result<Self, Cause> {
+        let profiles = preflight::profiles(&context.options.profiles, &context.policy.preflight)?;
+        Ok(Self { context, profiles })
     }
 
     /// `None` unless the command line or the config names a profile.
-    pub fn if_asked_for(
-        context: Context<'a>,
-        options: &ClusterOptions,
-    ) -> Result<Option<Self>, Cause> {
-        if options.profiles.is_empty() && context.policy.preflight.profiles.is_empty() {
+    pub fn if_asked_for(context: Context<'a>) -> Result<Option<Self>, Cause> {
+        if context.options.profiles.is_empty() && context.policy.preflight.profiles.is_empty() {
             return Ok(None);
         }
-        Self::new(context, options).map(Some)
+        Self::new(context).map(Some)
     }
 
-    pub fn judge(
+    /// Says where each workload of `tree` fits, and reports those that do not.
+    pub fn place(
         &self,
         tree: &mut ScannedTree,
         is_rendered: bool,
@@ -128,13 +117,16 @@ impl<'a> Judge<'a> {
 
     fn kubernetes_of(&self, revision: &Revision) -> Option<Line> {
         let policy = self.context.policy;
-        if self.kubernetes.is_none()
+        if self.context.options.kubernetes.is_none()
             && policy.preflight.lines_follow_kubernetes
             && let Ok(BranchLine::Release(line)) = revision.any_line(policy.components())
         {
             return Some(line);
         }
-        self.kubernetes.or(policy.preflight.kubernetes)
+        self.context
+            .options
+            .kubernetes
+            .or(policy.preflight.kubernetes)
     }
 }
 

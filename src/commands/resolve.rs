@@ -2,15 +2,15 @@
 
 use super::{Cause, Context};
 use crate::image::ImageRef;
-use crate::plan::{Requirements, check};
+use crate::plan::check;
 use crate::report::{Diagnostics, Outcome};
 
 pub async fn run(
     context: Context<'_>,
     texts: &[String],
-    requirements: &Requirements,
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Cause> {
+    let requirements = &context.options.requirements()?;
     let mut images: Vec<ImageRef> = Vec::new();
     for text in texts {
         images.push(text.parse().map_err(|source| Cause::Name {

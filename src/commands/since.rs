@@ -1,9 +1,10 @@
 //! `--since`: the merge base, whose findings a change is not blamed for.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use super::scanner::{Purpose, Scanner};
-use super::trees::{Origin, ScannedTree, TreeOptions};
+use super::trees::{Origin, ScannedTree};
 use super::{Cause, Context, ci, usage};
 use crate::extract::{self, Files};
 use crate::finding::Finding;
@@ -20,15 +21,16 @@ pub(super) struct MergeBase<'a> {
 
 impl<'a> MergeBase<'a> {
     /// `None` without `--since`, and for `auto` outside a pull request.
-    pub fn find(context: Context<'a>, options: &TreeOptions) -> Result<Option<Self>, Cause> {
-        let name = match options.since {
+    pub fn find(context: Context<'a>, paths: &[PathBuf]) -> Result<Option<Self>, Cause> {
+        let options = context.options;
+        let name = match options.since.as_deref() {
             Some("auto") => ci::pull_request_base(),
             given => given.map(str::to_owned),
         };
         let Some(name) = name else { return Ok(None) };
         if options.all_branches
             || options.render
-            || options.paths.iter().any(|path| path.as_os_str() == "-")
+            || paths.iter().any(|path| path.as_os_str() == "-")
         {
             return Err(usage(
                 "--since compares the working tree with a commit, so it takes none of --all-branches, --render and `-`",
@@ -45,7 +47,7 @@ impl<'a> MergeBase<'a> {
             name.clone(),
             format!("refs/remotes/{}/{name}", checkout.remote()),
         ];
-        if options.since == Some("auto") {
+        if options.since.as_deref() == Some("auto") {
             // A CI names the remote's branch, whatever this clone calls by that name.
             spellings.reverse();
         }

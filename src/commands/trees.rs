@@ -16,19 +16,6 @@ use crate::report::Diagnostics;
 use crate::source::{Mark, TreePath};
 use crate::text::counted;
 
-pub struct TreeOptions<'a> {
-    pub paths: &'a [PathBuf],
-    pub all_branches: bool,
-    /// Treat the working tree as this branch.
-    pub branch: Option<&'a str>,
-    /// Also run helm and kustomize.
-    pub render: bool,
-    /// Findings that the merge base with this has too do not fail the run.
-    pub since: Option<&'a str>,
-    /// The tag of a GitHub release whose files to read, or `latest`.
-    pub release: Option<&'a str>,
-}
-
 pub(super) struct ScannedTree {
     /// `None` for the working tree.
     pub branch: Option<Arc<str>>,
@@ -57,157 +44,157 @@ impl ScannedTree {
     }
 }
 
-impl TreeOptions<'_> {
-    /// The working tree's revision is left unknown, since finding it takes git.
-    pub(super) fn scan(
-        &self,
-        context: Context,
-        purpose: Purpose,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<Vec<ScannedTree>, Cause> {
-        let scanner = Scanner::new(context.policy, purpose)?;
-        let (mut paths, mut sources) = (Vec::new(), Vec::new());
-        for path in self.paths {
-            match Source::of(path)? {
-                Some(source) => sources.push(source),
-                None => paths.push(path.clone()),
-            }
+/// The working tree's revision is left unknown, since finding it takes git.
+pub(super) fn scan(
+    paths: &[PathBuf],
+    context: Context,
+    purpose: Purpose,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<ScannedTree>, Cause> {
+    let scanner = Scanner::new(context.policy, purpose)?;
+    let options = context.options;
+    let (mut local, mut sources) = (Vec::new(), Vec::new());
+    for path in paths {
+        match Source::of(path)? {
+            Some(source) => sources.push(source),
+            None => local.push(path.clone()),
         }
-        let has_downloads = !sources.is_empty() || self.release.is_some();
-        if has_downloads && (self.all_branches || self.render || self.since.is_some()) {
-            return Err(usage(
-                "what is downloaded is read as it is, so it takes none of --all-branches, --render and --since",
-            ));
-        }
-        let mut trees = Vec::new();
-        if self.all_branches {
-            trees = self.scan_branches(context, &scanner, diagnostics)?;
-        } else if !has_downloads || !paths.is_empty() {
-            trees.push(self.scan_worktree(&paths, context, &scanner, purpose, diagnostics)?);
-        }
-        if has_downloads {
-            trees.push(scan_downloads(
-                downloads::fetch(context, &sources, self.release)?,
-                &scanner,
-            ));
-        }
-        for tree in &trees {
-            note_unread_dependencies(
-                &tree.scanned.linked.unread_dependencies,
-                context,
-                diagnostics,
-            );
-        }
-        Ok(trees)
     }
-
-    fn scan_worktree(
-        &self,
-        paths: &[PathBuf],
-        context: Context,
-        scanner: &Scanner,
-        purpose: Purpose,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<ScannedTree, Cause> {
-        let starts = context.checkout.starts(paths)?;
-        let mut policy = Cow::Borrowed(context.policy);
-        if policy.exclude.depends_on_line() {
-            let revision = context.checkout.revision(self.branch, context.policy)?;
-            policy = context
-                .policy
-                .on_line(revision.release_line(context.policy));
-        }
-        let mut scanned = scanner.worktree(context.checkout, &starts, &policy.exclude, diagnostics);
-        if self.render {
-            render(&mut scanned, &starts, context, purpose);
-        }
-        // An archive that the user names is something published, wherever it lies.
-        take_as_published(&mut scanned, |file| {
-            file.archive()
-                .is_some_and(|archive| starts.contains(&archive))
-        });
-        Ok(ScannedTree {
-            branch: None,
-            revision: Revision::Unknown,
-            starts,
-            scanned,
-            origin: Origin::Repository,
-        })
+    let has_downloads = !sources.is_empty() || options.release.is_some();
+    if has_downloads && (options.all_branches || options.render || options.since.is_some()) {
+        return Err(usage(
+            "what is downloaded is read as it is, so it takes none of --all-branches, --render and --since",
+        ));
     }
-
-    /// Fills in the working tree's revision.
-    pub(super) fn find_revision(
-        &self,
-        context: Context,
-        trees: &mut [ScannedTree],
-    ) -> Result<(), Cause> {
-        for tree in trees
-            .iter_mut()
-            .filter(|tree| tree.branch.is_none() && tree.origin == Origin::Repository)
-        {
-            tree.revision = context.checkout.revision(self.branch, context.policy)?;
-        }
-        Ok(())
+    let mut trees = Vec::new();
+    if options.all_branches {
+        trees = scan_branches(paths, context, &scanner, diagnostics)?;
+    } else if !has_downloads || !local.is_empty() {
+        trees.push(scan_worktree(
+            &local,
+            context,
+            &scanner,
+            purpose,
+            diagnostics,
+        )?);
     }
+    if has_downloads {
+        trees.push(scan_downloads(
+            downloads::fetch(context, &sources, options.release.as_deref())?,
+            &scanner,
+        ));
+    }
+    for tree in &trees {
+        note_unread_dependencies(
+            &tree.scanned.linked.unread_dependencies,
+            context,
+            diagnostics,
+        );
+    }
+    Ok(trees)
+}
 
-    fn scan_branches(
-        &self,
-        context: Context,
-        scanner: &Scanner,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<Vec<ScannedTree>, Cause> {
-        let checkout = context.checkout;
-        let git = checkout.require_git("--all-branches")?;
-        if self.render || self.paths.iter().any(|path| path == Path::new("-")) {
-            return Err(usage(
-                "--all-branches reads from git, so it takes neither --render nor `-`",
-            ));
-        }
-        let branches = Branches::find(context, AskRemote::IfNeeded)?;
-        if branches.list.is_empty() {
-            return Err(usage(
-                "there is no release branch and no default branch; check `branches` in the config, or leave out --all-branches",
-            ));
-        }
-        diagnostics.extend(branches.unmatched_patterns(context.policy));
-        let tips: Vec<&str> = branches
-            .list
+fn scan_worktree(
+    paths: &[PathBuf],
+    context: Context,
+    scanner: &Scanner,
+    purpose: Purpose,
+    diagnostics: &mut Diagnostics,
+) -> Result<ScannedTree, Cause> {
+    let starts = context.checkout.starts(paths)?;
+    let mut policy = Cow::Borrowed(context.policy);
+    if policy.exclude.depends_on_line() {
+        let revision = context.revision()?;
+        policy = context
+            .policy
+            .on_line(revision.release_line(context.policy));
+    }
+    let mut scanned = scanner.worktree(context.checkout, &starts, &policy.exclude, diagnostics);
+    if context.options.render {
+        render(&mut scanned, &starts, context, purpose);
+    }
+    // An archive that the user names is something published, wherever it lies.
+    take_as_published(&mut scanned, |file| {
+        file.archive()
+            .is_some_and(|archive| starts.contains(&archive))
+    });
+    Ok(ScannedTree {
+        branch: None,
+        revision: Revision::Unknown,
+        starts,
+        scanned,
+        origin: Origin::Repository,
+    })
+}
+
+/// Fills in the working tree's revision.
+pub(super) fn find_revision(context: Context, trees: &mut [ScannedTree]) -> Result<(), Cause> {
+    for tree in trees
+        .iter_mut()
+        .filter(|tree| tree.branch.is_none() && tree.origin == Origin::Repository)
+    {
+        tree.revision = context.revision()?;
+    }
+    Ok(())
+}
+
+fn scan_branches(
+    paths: &[PathBuf],
+    context: Context,
+    scanner: &Scanner,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<ScannedTree>, Cause> {
+    let checkout = context.checkout;
+    let git = checkout.require_git("--all-branches")?;
+    if context.options.render || paths.iter().any(|path| path == Path::new("-")) {
+        return Err(usage(
+            "--all-branches reads from git, so it takes neither --render nor `-`",
+        ));
+    }
+    let branches = Branches::find(context, AskRemote::IfNeeded)?;
+    if branches.list.is_empty() {
+        return Err(usage(
+            "there is no release branch and no default branch; check `branches` in the config, or leave out --all-branches",
+        ));
+    }
+    diagnostics.extend(branches.unmatched_patterns(context.policy));
+    let tips: Vec<&str> = branches
+        .list
+        .iter()
+        .map(|branch| branch.commit.as_str())
+        .collect();
+    checkout.fetch(git, &tips)?;
+    let objects = ObjectReader::open(git)?;
+    let trees = branches.trees(git, &objects)?;
+
+    // A path need not exist in the working tree.
+    let locate = |path: &PathBuf| checkout.worktree.locate(&checkout.here().join(path));
+    let mut starts: Vec<TreePath> = paths.iter().map(locate).collect();
+    if starts.is_empty() {
+        starts.push(checkout.folder.clone());
+    }
+    for start in starts.iter().filter(|start| !start.is_root()) {
+        if trees
             .iter()
-            .map(|branch| branch.commit.as_str())
-            .collect();
-        checkout.fetch(git, &tips)?;
-        let objects = ObjectReader::open(git)?;
-        let trees = branches.trees(git, &objects)?;
-
-        // A path need not exist in the working tree.
-        let locate = |path: &PathBuf| checkout.worktree.locate(&checkout.here().join(path));
-        let mut starts: Vec<TreePath> = self.paths.iter().map(locate).collect();
-        if starts.is_empty() {
-            starts.push(checkout.folder.clone());
+            .all(|tree| tree.files(std::slice::from_ref(start)).is_empty())
+        {
+            return Err(usage(format!("no branch has the path {start}; check it")));
         }
-        for start in starts.iter().filter(|start| !start.is_root()) {
-            if trees
-                .iter()
-                .all(|tree| tree.files(std::slice::from_ref(start)).is_empty())
-            {
-                return Err(usage(format!("no branch has the path {start}; check it")));
-            }
-        }
-
-        let scans = branches.list.into_iter().zip(&trees).map(|(branch, tree)| {
-            let policy = context
-                .policy
-                .on_line(branch.revision.release_line(context.policy));
-            ScannedTree {
-                branch: Some(branch.name),
-                revision: branch.revision,
-                starts: starts.clone(),
-                origin: Origin::Repository,
-                scanned: scanner.commit(tree, &starts, &policy.exclude),
-            }
-        });
-        Ok(scans.collect())
     }
+
+    let scans = branches.list.into_iter().zip(&trees).map(|(branch, tree)| {
+        let policy = context
+            .policy
+            .on_line(branch.revision.release_line(context.policy));
+        ScannedTree {
+            branch: Some(branch.name),
+            revision: branch.revision,
+            starts: starts.clone(),
+            origin: Origin::Repository,
+            scanned: scanner.commit(tree, &starts, &policy.exclude),
+        }
+    });
+    Ok(scans.collect())
 }
 
 fn scan_downloads(downloads: Downloads, scanner: &Scanner) -> ScannedTree {

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::PublishOptions;
 use crate::commands::{Context, Event};
 use crate::config::OwnImage;
 use crate::finding::{Finding, Rule};
-use crate::image::{Digest, ImageRef, Repository, Tag};
+use crate::image::{Digest, ImageRef, Platform, Repository, Tag};
 use crate::plan::tags::publish::{self, Force, Plan, Request, Write};
 use crate::plan::tags::{FloatingTag, Lines, Progress};
 use crate::plan::{Failure, Snapshot};
@@ -32,7 +31,9 @@ pub struct Published {
 pub struct Publisher<'a> {
     pub context: Context<'a>,
     pub lines: &'a Lines,
-    pub options: &'a PublishOptions<'a>,
+    pub force: &'a Force,
+    /// Platforms that a release must have.
+    pub platforms: &'a [Platform],
 }
 
 pub struct Converged {
@@ -99,12 +100,8 @@ impl Publisher<'_> {
                 image,
                 lines: self.lines,
                 // It covers the tag as the user saw it, not one that changed since.
-                force: if round == 0 {
-                    &self.options.force
-                } else {
-                    &Force::None
-                },
-                platforms: &self.options.platforms,
+                force: if round == 0 { self.force } else { &Force::None },
+                platforms: self.platforms,
             };
             let look = self
                 .context
@@ -123,7 +120,7 @@ impl Publisher<'_> {
             };
             plan.writes
                 .retain(|write| !journal.failed.contains_key(&write.tag.tag));
-            if self.options.dry_run || plan.writes.is_empty() {
+            if self.context.options.dry_run || plan.writes.is_empty() {
                 return journal.finish(plan);
             }
 
@@ -173,7 +170,7 @@ impl Publisher<'_> {
             Some(old) => format!("put {image} on {release}; it was {old}"),
             None => format!("put {image} on {release}"),
         };
-        self.context.events.send(Event::Step(&step));
+        self.context.options.events.send(Event::Step(&step));
 
         for pause in CONFIRM_PAUSES_MS {
             tokio::time::sleep(Duration::from_millis(pause)).await;

@@ -1,47 +1,50 @@
 //! `publish`: the own images' floating tags.
 
 mod converge;
-mod options;
+mod prepare;
 
 use futures_util::future::join_all;
 
 pub(super) use converge::Published;
-pub use options::PublishOptions;
+pub(super) use prepare::{await_release, validate};
 
-use super::{Cause, Context};
+use super::{Cause, Context, lines};
 use crate::config::{OwnImage, Style};
+use crate::image::Platform;
 use crate::plan::tags::publish::Force;
 use crate::plan::tags::{Lines, unbuilt_releases};
 use crate::report::{Diagnostics, Outcome};
 use converge::Publisher;
 
-pub async fn run(
-    context: Context<'_>,
-    options: &PublishOptions<'_>,
-    diagnostics: &mut Diagnostics,
-) -> Result<Outcome, Cause> {
-    options.validate(context.policy)?;
+pub async fn run(context: Context<'_>, diagnostics: &mut Diagnostics) -> Result<Outcome, Cause> {
+    let platforms = context.options.required_platforms()?;
+    validate(context)?;
     context.require_own_images()?;
-    let branches = options.lines.find_branches(context, diagnostics)?;
-    options.lines.require_range(context, &branches)?;
-    let lines = options.lines.lines(context, &branches)?;
+    let branches = lines::find_branches(context, diagnostics)?;
+    lines::require_range(context, &branches)?;
+    let lines = lines::chosen(context, &branches)?;
     let mut tags = Vec::new();
-    if options.await_release(context, diagnostics).await? {
+    if await_release(context, diagnostics).await? {
         let policy = &context.policy.with_git_tags(&lines.git_tags);
-        tags = publish(Context { policy, ..context }, &lines, options, diagnostics)
-            .await
-            .tags;
+        tags = publish(
+            Context { policy, ..context },
+            &lines,
+            &platforms,
+            diagnostics,
+        )
+        .await
+        .tags;
     }
     Ok(Outcome::Published {
         tags,
-        dry_run: options.dry_run,
+        dry_run: context.options.dry_run,
     })
 }
 
 pub(super) async fn publish(
     context: Context<'_>,
     lines: &Lines,
-    options: &PublishOptions<'_>,
+    platforms: &[Platform],
     diagnostics: &mut Diagnostics,
 ) -> Published {
     let (floating, pinned): (Vec<OwnImage>, Vec<OwnImage>) =
@@ -64,10 +67,12 @@ pub(super) async fn publish(
             .await,
     );
 
+    let force = &context.options.forced_tags();
     let publisher = Publisher {
         context,
         lines,
-        options,
+        force,
+        platforms,
     };
     let mut all = Published::default();
     for converged in join_all(floating.iter().map(|image| publisher.converge(*image))).await {
@@ -76,8 +81,8 @@ pub(super) async fn publish(
         all.unsettled.extend(converged.published.unsettled);
         all.unlisted.extend(converged.published.unlisted);
     }
-    if let Force::Tag(name) = &options.force
-        && !all.tags.iter().any(|tag| options.force.covers(tag))
+    if let Force::Tag(name) = force
+        && !all.tags.iter().any(|tag| force.covers(tag))
     {
         diagnostics.note(format!(
             "--force names `{name}`, which is no floating tag of this run"

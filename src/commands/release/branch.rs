@@ -36,7 +36,7 @@ impl Releaser<'_> {
                 lines_on(&branch.revision, policy, snapshot)
             })
             .await;
-        if !self.options.publish.lines.choice.covers(&lines) {
+        if !self.context.options.line_choice().covers(&lines) {
             return None;
         }
 
@@ -100,7 +100,7 @@ impl Releaser<'_> {
             branch: None,
             pull_request: None,
         };
-        if self.options.publish.dry_run {
+        if self.context.options.dry_run {
             if !delivered.rewritten.files.is_empty() {
                 delivered.branch = Some(branch_row(branch, None, Action::Planned));
                 delivered.pull_request = self.pull_row(branch, None, Action::Planned);

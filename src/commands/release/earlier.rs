@@ -31,7 +31,7 @@ impl EarlierProposal {
         let Releaser { git, branches, .. } = releaser;
         let name = head_branch(&base.name);
         let refs = match &branches.remote {
-            Some(remote) if releaser.options.pushes() => remote,
+            Some(remote) if releaser.context.options.pushes() => remote,
             _ => &branches.local,
         };
         let head = match refs.branches.get(&name) {

@@ -52,12 +52,7 @@ impl HeadUpdate<'_> {
 
     /// Commits `tree`, and moves `tagbuoy/<base>` there unless someone has moved it from `old`.
     fn commit(&self, tree: &str, old: Option<&str>) -> Result<BranchRow, DeliveryError> {
-        let Releaser {
-            context,
-            git,
-            options,
-            ..
-        } = self.releaser;
+        let Releaser { context, git, .. } = self.releaser;
         let base = self.base.branch;
         let name = head_branch(&base.name);
         let sign_off = context.policy.pull_request.sign_off.then(|| git.identity());
@@ -66,7 +61,7 @@ impl HeadUpdate<'_> {
             .commit_message(tree, &base.commit, sign_off.as_deref());
         let commit = git.commit(tree, &base.commit, &message)?;
 
-        let moved = if options.pushes() {
+        let moved = if context.options.pushes() {
             git.push(context.checkout.remote(), &name, &commit, old)
         } else {
             git.set_branch(&name, &commit, old)
@@ -78,6 +73,7 @@ impl HeadUpdate<'_> {
                 Action::Created
             };
             context
+                .options
                 .events
                 .send(Event::Step(&format!("{} {name}", action.as_str())));
             return Ok(branch_row(base, Some(commit), action));
@@ -93,14 +89,9 @@ impl HeadUpdate<'_> {
     }
 
     fn head_now(&self, name: &str) -> Option<Commit> {
-        let Releaser {
-            context,
-            git,
-            options,
-            ..
-        } = self.releaser;
+        let Releaser { context, git, .. } = self.releaser;
         let remote = context.checkout.remote();
-        let refs = if options.pushes() {
+        let refs = if context.options.pushes() {
             git.remote_refs(remote).ok()?
         } else {
             git.known_refs(remote).ok()?.local

@@ -3,17 +3,14 @@
 mod branch;
 mod earlier;
 mod head;
-mod options;
 mod prepare;
 mod proposal;
 mod pull;
 mod releaser;
 
-pub use options::{Destination, ReleaseOptions};
-
-use super::publish::{Published, publish};
+use super::publish::{Published, await_release, publish, validate};
 use super::scanner::{Purpose, Scanner};
-use super::{Cause, Context};
+use super::{Cause, Context, lines};
 use crate::git::ObjectReader;
 use crate::image::ImageRef;
 use crate::plan::tags::{Progress, TagState};
@@ -21,52 +18,44 @@ use crate::plan::{Fact, Failure, Snapshot};
 use crate::report::{Diagnostics, Outcome};
 use releaser::Releaser;
 
-pub async fn run(
-    context: Context<'_>,
-    options: &ReleaseOptions<'_>,
-    diagnostics: &mut Diagnostics,
-) -> Result<Outcome, Cause> {
-    let dry_run = options.publish.dry_run;
-    options.publish.validate(context.policy)?;
+pub async fn run(context: Context<'_>, diagnostics: &mut Diagnostics) -> Result<Outcome, Cause> {
+    let options = context.options;
+    let dry_run = options.dry_run;
+    let platforms = options.required_platforms()?;
+    validate(context)?;
     context.require_own_images()?;
     let git = context.checkout.require_git("`release`")?;
 
     // Whatever can fail as a whole happens before the first write.
-    let forge = prepare::forge(context, options)?;
-    let mut branches = prepare::branches(context, git, options, diagnostics)?;
+    let forge = prepare::forge(context)?;
+    let mut branches = prepare::branches(context, git, diagnostics)?;
     if options.pushes() && !dry_run {
         prepare::verify_access(context, git, &branches, forge.as_ref()).await?;
     }
-    if !options.publish.await_release(context, diagnostics).await? {
+    if !await_release(context, diagnostics).await? {
         return Ok(Outcome::Released {
             tags: Vec::new(),
             branches: Vec::new(),
             dry_run,
         });
     }
-    if options
-        .publish
-        .expectation
-        .as_ref()
-        .is_some_and(|expectation| !expectation.wait.is_zero())
-    {
+    if options.expect.is_some() && !options.wait.is_zero() {
         // The branches may have moved while this run waited for the release.
-        branches = prepare::branches(context, git, options, diagnostics)?;
+        branches = prepare::branches(context, git, diagnostics)?;
     }
-    let lines = options.publish.lines.lines(context, &branches)?;
+    let lines = lines::chosen(context, &branches)?;
     let policy = &context.policy.with_git_tags(&lines.git_tags);
     let context = Context { policy, ..context };
     let objects = ObjectReader::open(git)?;
     let trees = branches.trees(git, &objects)?;
     let scanner = Scanner::new(context.policy, Purpose::Editing)?;
 
-    let published = publish(context, &lines, &options.publish, diagnostics).await;
+    let published = publish(context, &lines, &platforms, diagnostics).await;
     let mut snapshot = Snapshot::default();
     let unconfirmed = learn_from_publishing(&published, dry_run, &mut snapshot);
 
     let releaser = Releaser {
         context,
-        options,
         git,
         forge: forge.as_ref(),
         branches: &branches,

@@ -1,17 +1,17 @@
 //! What `release` settles before it writes anything.
 
 use super::proposal::head_branch;
-use super::{Destination, ReleaseOptions};
 use crate::commands::branches::{AskRemote, Branches};
-use crate::commands::lines::require_lines;
+use crate::commands::lines::{self, require_lines};
 use crate::commands::{Cause, Context, usage};
 use crate::forge::{Forge, ForgeError, Location};
 use crate::git::Git;
 use crate::report::Diagnostics;
 
 /// Connects to the forge. Returns `None` if this run writes no pull request.
-pub fn forge(context: Context, options: &ReleaseOptions) -> Result<Option<Forge>, Cause> {
-    if options.destination != Destination::PullRequests || options.publish.dry_run {
+pub fn forge(context: Context) -> Result<Option<Forge>, Cause> {
+    let options = context.options;
+    if !options.pr || options.dry_run {
         return Ok(None);
     }
     let location = Location::find(
@@ -26,11 +26,10 @@ pub fn forge(context: Context, options: &ReleaseOptions) -> Result<Option<Forge>
 pub fn branches(
     context: Context,
     git: &Git,
-    options: &ReleaseOptions,
     diagnostics: &mut Diagnostics,
 ) -> Result<Branches, Cause> {
     let checkout = context.checkout;
-    let choice = &options.publish.lines;
+    let options = context.options;
     let mut branches = Branches::find(context, AskRemote::Always)?;
     if options.pushes() && branches.remote.is_none() {
         let remote = checkout.remote();
@@ -38,10 +37,13 @@ pub fn branches(
             "there is no remote `{remote}` to push to; add it, or pass --remote"
         )));
     }
-    let named = choice.branch.map(|name| checkout.plain_name(name));
+    let named = options
+        .branch
+        .as_ref()
+        .map(|name| checkout.plain_name(name));
     if let Some(name) = named {
         // This fails with the reason if the branch has no release line.
-        choice.lines(context, &branches)?;
+        lines::chosen(context, &branches)?;
         branches.list.retain(|branch| *branch.name == *name);
     }
     if options.pushes() {
@@ -66,7 +68,7 @@ pub fn branches(
         Some(_) => {}
         None => require_lines(context, &branches, diagnostics)?,
     }
-    choice.require_range(context, &branches)?;
+    lines::require_range(context, &branches)?;
 
     let mut commits = Vec::new();
     for branch in &branches.list {

@@ -1,7 +1,6 @@
 //! The state that the steps of `release` share, and the report rows that they fill.
 
 use super::proposal::{Coverage, head_branch};
-use super::{Destination, ReleaseOptions};
 use crate::commands::Context;
 use crate::commands::branches::{Branch, Branches};
 use crate::commands::scanner::{Scanned, Scanner};
@@ -14,7 +13,6 @@ use crate::report::{Action, BranchRow, PullRequestRow};
 /// The state that the work on all base branches shares, after publishing.
 pub struct Releaser<'a> {
     pub context: Context<'a>,
-    pub options: &'a ReleaseOptions<'a>,
     pub git: &'a Git,
     pub forge: Option<&'a Forge>,
     pub branches: &'a Branches,
@@ -53,7 +51,7 @@ impl Releaser<'_> {
         pull: Option<&PullRequest>,
         action: Action,
     ) -> Option<PullRequestRow> {
-        if self.options.destination != Destination::PullRequests {
+        if !self.context.options.pr {
             return None;
         }
         Some(PullRequestRow {

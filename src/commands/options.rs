@@ -1,13 +1,9 @@
-//! The library's one set of options, and the part of it that each command gets.
+//! The one set of options, which every command reads.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::commands::preflight::ClusterOptions;
-use crate::commands::publish::PublishOptions;
-use crate::commands::release::{Destination, ReleaseOptions};
-use crate::commands::rewrite::{Mode, RewriteOptions};
-use crate::commands::{Cause, Events, Expectation, LineOptions, TreeOptions, usage};
+use super::{Cause, Events, usage};
 use crate::config::{Endpoint, Style};
 use crate::forge::ForgeKind;
 use crate::image::{Line, Platform};
@@ -138,24 +134,6 @@ impl Default for Options {
 }
 
 impl Options {
-    pub(super) fn trees<'a>(&'a self, paths: &'a [PathBuf]) -> TreeOptions<'a> {
-        TreeOptions {
-            paths,
-            all_branches: self.all_branches,
-            branch: self.branch.as_deref(),
-            render: self.render,
-            since: self.since.as_deref(),
-            release: self.release.as_deref(),
-        }
-    }
-
-    pub(super) fn cluster(&self) -> ClusterOptions<'_> {
-        ClusterOptions {
-            profiles: &self.profiles,
-            kubernetes: self.kubernetes,
-        }
-    }
-
     pub(super) fn requirements(&self) -> Result<Requirements, Cause> {
         Ok(Requirements {
             deep: self.deep,
@@ -172,77 +150,25 @@ impl Options {
         parsed.map_err(|error| usage(error.to_string()))
     }
 
-    pub(super) fn line_options(&self) -> LineOptions<'_> {
-        let choice = if !self.lines.is_empty() {
+    pub(crate) fn line_choice(&self) -> LineChoice {
+        if !self.lines.is_empty() {
             LineChoice::Given(self.lines.clone())
         } else if self.all_lines {
             LineChoice::All
         } else {
             LineChoice::OfBranches
-        };
-        LineOptions {
-            choice,
-            branch: self.branch.as_deref(),
         }
     }
 
-    pub(super) fn expectation(&self) -> Option<Expectation<'_>> {
-        let tag = self.expect.as_deref()?;
-        Some(Expectation {
-            tag,
-            wait: self.wait,
-        })
-    }
-
-    pub(super) fn publish(&self) -> Result<PublishOptions<'_>, Cause> {
-        Ok(PublishOptions {
-            lines: self.line_options(),
-            expectation: self.expectation(),
-            platforms: self.required_platforms()?,
-            force: match &self.force_tag {
-                Some(tag) => Force::Tag(tag.clone()),
-                None if self.force => Force::MinorTags,
-                None => Force::None,
-            },
-            dry_run: self.dry_run,
-        })
-    }
-
-    pub(super) fn rewrite<'a>(&'a self, paths: &'a [PathBuf]) -> Result<RewriteOptions<'a>, Cause> {
-        if self.all_branches {
-            return Err(usage(
-                "`rewrite` works on the working tree; `tagbuoy release` does every branch",
-            ));
+    pub(super) fn forced_tags(&self) -> Force {
+        match &self.force_tag {
+            Some(tag) => Force::Tag(tag.clone()),
+            None if self.force => Force::MinorTags,
+            None => Force::None,
         }
-        let mode = if self.check {
-            Mode::Check
-        } else if self.dry_run {
-            Mode::DryRun
-        } else {
-            Mode::Write
-        };
-        Ok(RewriteOptions {
-            paths,
-            branch: self.branch.as_deref(),
-            to: self.to.as_deref(),
-            from: self.from.as_deref(),
-            mode,
-        })
     }
 
-    pub(super) fn release(&self) -> Result<ReleaseOptions<'_>, Cause> {
-        let destination = if self.pr {
-            Destination::PullRequests
-        } else if self.push {
-            Destination::RemoteBranches
-        } else {
-            Destination::LocalBranches
-        };
-        Ok(ReleaseOptions {
-            publish: self.publish()?,
-            destination,
-            forge: self.forge,
-            timeout: self.timeout,
-        })
+    pub(super) fn pushes(&self) -> bool {
+        self.push || self.pr
     }
 }

@@ -1,17 +1,13 @@
 //! The library's front: it sets a command up, runs it, and builds its report.
 
-mod options;
-
 use std::fmt;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use options::Options;
-
-use crate::commands::check::CheckOptions;
 use crate::commands::init::InitOptions;
-use crate::commands::{self, Cause, Checkout, Context, Error, Event, Fetcher, TreeOptions, usage};
+use crate::commands::rewrite::{Mode, RewriteOptions};
+use crate::commands::{self, Cause, Checkout, Context, Error, Event, Fetcher, Options, usage};
 use crate::config::{self, Policy};
 use crate::image::Repository;
 use crate::plan::tags::LineChoice;
@@ -107,13 +103,17 @@ impl Project {
     /// # }
     /// ```
     pub fn list(&self, paths: &[PathBuf]) -> Result<Report, Error> {
-        let options = TreeOptions {
+        let options = &Options {
             render: false,
             since: None,
-            ..self.options.trees(paths)
+            ..self.options.clone()
+        };
+        let context = Context {
+            options,
+            ..self.context()
         };
         let mut diagnostics = self.start();
-        let outcome = commands::list::run(self.context(), &options, &mut diagnostics)?;
+        let outcome = commands::list::run(context, paths, &mut diagnostics)?;
         Ok(self.report(outcome, diagnostics))
     }
 
@@ -145,25 +145,15 @@ impl Project {
     /// # }
     /// ```
     pub async fn check(&self, paths: &[PathBuf]) -> Result<Report, Error> {
-        let options = CheckOptions {
-            trees: self.options.trees(paths),
-            requirements: self.options.requirements()?,
-            cluster: self.options.cluster(),
-            pending: self.options.pending.as_deref(),
-            expectation: self.options.expectation(),
-        };
         let mut diagnostics = self.start();
-        let outcome = commands::check::run(self.context(), &options, &mut diagnostics).await?;
+        let outcome = commands::check::run(self.context(), paths, &mut diagnostics).await?;
         Ok(self.report(outcome, diagnostics))
     }
 
     /// Each reference's digest and platforms, and which release a floating tag equals.
     pub async fn resolve(&self, references: &[String]) -> Result<Report, Error> {
-        let requirements = self.options.requirements()?;
         let mut diagnostics = self.start();
-        let outcome =
-            commands::resolve::run(self.context(), references, &requirements, &mut diagnostics)
-                .await?;
+        let outcome = commands::resolve::run(self.context(), references, &mut diagnostics).await?;
         Ok(self.report(outcome, diagnostics))
     }
 
@@ -174,10 +164,9 @@ impl Project {
 
     /// Audits the `named` images, which may be another project's, in place of the config's.
     pub(crate) async fn audit_images(&self, named: &[String]) -> Result<Report, Error> {
-        let options = self.options.line_options();
         let mut own = repositories(&self.options.images)?;
         let mut foreign = repositories(named)?;
-        if options.choice == LineChoice::OfBranches {
+        if self.options.line_choice() == LineChoice::OfBranches {
             // An image that is audited against this project's branches counts as an own image.
             own.append(&mut foreign);
         } else {
@@ -197,7 +186,7 @@ impl Project {
             ..self.context()
         };
         let mut diagnostics = self.start();
-        let outcome = commands::audit::run(context, &options, &mut diagnostics).await?;
+        let outcome = commands::audit::run(context, &mut diagnostics).await?;
         Ok(self.report(outcome, diagnostics))
     }
 
@@ -227,15 +216,31 @@ impl Project {
     /// # }
     /// ```
     pub async fn publish(&self) -> Result<Report, Error> {
-        let options = self.options.publish()?;
         let mut diagnostics = self.start();
-        let outcome = commands::publish::run(self.context(), &options, &mut diagnostics).await?;
+        let outcome = commands::publish::run(self.context(), &mut diagnostics).await?;
         Ok(self.report(outcome, diagnostics))
     }
 
     /// Points the own images under `paths` at this branch's line or at [`Options::to`], and follows `[moved]`.
     pub async fn rewrite(&self, paths: &[PathBuf]) -> Result<Report, Error> {
-        let options = self.options.rewrite(paths)?;
+        if self.options.all_branches {
+            let why = "`rewrite` works on the working tree; `tagbuoy release` does every branch";
+            return Err(usage(why).into());
+        }
+        let mode = if self.options.check {
+            Mode::Check
+        } else if self.options.dry_run {
+            Mode::DryRun
+        } else {
+            Mode::Write
+        };
+        let options = RewriteOptions {
+            paths,
+            branch: self.options.branch.as_deref(),
+            to: self.options.to.as_deref(),
+            from: self.options.from.as_deref(),
+            mode,
+        };
         let mut diagnostics = self.start();
         let outcome = commands::rewrite::run(self.context(), &options, &mut diagnostics).await?;
         Ok(self.report(outcome, diagnostics))
@@ -243,17 +248,15 @@ impl Project {
 
     /// Publishes, then rewrites every release branch and the default branch onto `tagbuoy/<base>`.
     pub async fn release(&self) -> Result<Report, Error> {
-        let options = self.options.release()?;
         let mut diagnostics = self.start();
-        let outcome = commands::release::run(self.context(), &options, &mut diagnostics).await?;
+        let outcome = commands::release::run(self.context(), &mut diagnostics).await?;
         Ok(self.report(outcome, diagnostics))
     }
 
     /// Whether the workloads under `paths` can be scheduled on a fresh cluster.
     pub fn preflight(&self, paths: &[PathBuf]) -> Result<Report, Error> {
-        let (trees, cluster) = (self.options.trees(paths), self.options.cluster());
         let mut diagnostics = self.start();
-        let outcome = commands::preflight::run(self.context(), &trees, &cluster, &mut diagnostics)?;
+        let outcome = commands::preflight::run(self.context(), paths, &mut diagnostics)?;
         Ok(self.report(outcome, diagnostics))
     }
 
@@ -273,7 +276,7 @@ impl Project {
             checkout: &self.checkout,
             policy: &self.policy,
             fetcher: &self.fetcher,
-            events: &self.options.events,
+            options: &self.options,
         }
     }
 
