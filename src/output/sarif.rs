@@ -91,10 +91,6 @@ fn result(report: &Report, finding: &Finding, repeats: &mut HashMap<Digest, usiz
     );
     let repeat = repeats.entry(identity.clone()).or_insert(0);
     *repeat += 1;
-    let width = place
-        .excerpt
-        .get(place.underline.0..place.underline.1)
-        .map_or(0, |text| text.chars().count());
     let mut result = json!({
         "ruleId": finding.rule.id(),
         "ruleIndex": finding.rule as usize,
@@ -104,7 +100,7 @@ fn result(report: &Report, finding: &Finding, repeats: &mut HashMap<Digest, usiz
             "artifactLocation": {"uri": utf8_percent_encode(place.path.as_str(), ESCAPED).to_string()},
             "region": {
                 "startLine": place.line, "endLine": place.line,
-                "startColumn": place.column, "endColumn": place.column + width.max(1),
+                "startColumn": place.column, "endColumn": place.column + place.length.max(1),
             },
         }}],
         // Code scanning reads only the second.

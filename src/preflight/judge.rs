@@ -10,7 +10,7 @@ use super::{Profile, fit, unschedulable};
 use crate::config::PreflightConfig;
 use crate::finding::{Finding, Severity};
 use crate::image::Line;
-use crate::source::{Place, TreePath};
+use crate::source::TreePath;
 
 /// The clusters to judge for.
 pub struct JudgeSettings<'a> {
@@ -50,12 +50,21 @@ pub fn judge(objects: &Objects, settings: &JudgeSettings) -> Verdicts {
 
     let mut verdicts = Verdicts::default();
     let mut bootstrap = Bootstrap::default();
-    let mut reported = ReportedFindings::default();
+    let mut reported = HashSet::new();
     for object in objects {
         let own = judge_object(object, settings, &mut bootstrap);
         verdicts.placements.extend(own.placements);
         for finding in own.findings {
-            if !object.ignores(&finding) && reported.insert(&finding, object) {
+            // A base's finding comes again, under another name, from each overlay that builds on it.
+            // The top of a file stands in for any line, so it shows no two findings to be the same.
+            let mut is_new = || match &finding.place {
+                Some(place) if !place.is_top() => {
+                    let message = finding.message().replace(&object.title(), "");
+                    reported.insert((place.clone(), message))
+                }
+                _ => true,
+            };
+            if !object.ignores(&finding) && is_new() {
                 verdicts.findings.push(object.add_caveat_to(finding));
             }
         }
@@ -115,22 +124,4 @@ fn judge_object(object: &Object, settings: &JudgeSettings, bootstrap: &mut Boots
         verdicts.findings.push(finding);
     }
     verdicts
-}
-
-/// A base's finding comes again, under another name, from each overlay that builds on it.
-#[derive(Default)]
-struct ReportedFindings(HashSet<(Place, String)>);
-
-impl ReportedFindings {
-    /// Whether this finding about `object` is new.
-    fn insert(&mut self, finding: &Finding, object: &Object) -> bool {
-        match &finding.place {
-            Some(place) if !place.excerpt.is_empty() => {
-                let message = finding.message().replace(&object.title(), "");
-                self.0.insert((place.clone(), message))
-            }
-            // The top of a file stands in for any line, so it shows no two findings to be the same.
-            _ => true,
-        }
-    }
 }

@@ -115,8 +115,13 @@ impl<'a> Passage<'a> {
 
     /// The line here that `place`, in the passage `rendered`, came from.
     pub fn source_of(&self, place: &Place, rendered: &Passage) -> Option<WrittenPlace> {
-        let (start, end) = place.underline;
-        let words = unquoted(place.excerpt.get(start..end)?);
+        let line = rendered.document.line(place.line);
+        let text: String = line
+            .chars()
+            .skip(place.column - 1)
+            .take(place.length)
+            .collect();
+        let words = unquoted(&text);
         if words.is_empty() {
             return None;
         }

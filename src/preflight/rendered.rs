@@ -205,8 +205,9 @@ fn trace(
     definition: Option<&Passage>,
     sources: &[Passage],
 ) -> Option<WrittenPlace> {
+    let line = rendered.document.line(place.line);
     // A patch repeats these lines without changing them.
-    let is_structural = place.excerpt.trim() == "spec:" || place.excerpt.starts_with("apiVersion");
+    let is_structural = line.trim() == "spec:" || line.starts_with("apiVersion");
     if is_structural
         && let Some(definition) = definition
         && let Some(written) = definition.source_of(place, rendered)

@@ -22,6 +22,8 @@ pub struct Place {
     pub line: usize,
     /// In characters, counted from 1.
     pub column: usize,
+    /// How many characters it covers.
+    pub length: usize,
     /// The line, or the part of a long one that lies near the span.
     pub excerpt: Box<str>,
     /// The start and end of the span in the excerpt, in bytes.
@@ -35,9 +37,15 @@ impl Place {
             path: path.clone(),
             line: 1,
             column: 1,
+            length: 0,
             excerpt: "".into(),
             underline: (0, 0),
         }
+    }
+
+    /// True if it stands for the whole file, and for no text in it.
+    pub fn is_top(&self) -> bool {
+        (self.line, self.column, self.length) == (1, 1, 0)
     }
 }
 
@@ -114,6 +122,7 @@ impl Document {
             path: self.path.clone(),
             line,
             column: self.column_of(start, line_start),
+            length: text[start..end].chars().count(),
             excerpt: text[from..to].into(),
             underline: (start - from, end - from),
         }
