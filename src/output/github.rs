@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use super::{Detail, Screen, json, markdown, summary, text};
 use crate::finding::{Finding, Severity};
 use crate::report::Report;
-use crate::text::{printable, printable_lines};
+use crate::text::{printable, printable_lines, truncated};
 
 /// The runner shows ten annotations of each level for a step.
 const PER_LEVEL: usize = 10;
@@ -65,10 +65,7 @@ fn annotation(report: &Report, finding: &Finding) -> String {
         }
         _ => message.insert_str(0, &place_prefix(report, finding)),
     }
-    let mut message = printable_lines(&message);
-    if let Some((end, _)) = message.char_indices().nth(MAX_MESSAGE_CHARS) {
-        message.replace_range(end.., "…");
-    }
+    let message = truncated(&printable_lines(&message), MAX_MESSAGE_CHARS);
     format!(
         "::{level} {location}title={}::{}",
         finding.rule.id(),

@@ -72,11 +72,3 @@ fn quoted_values(requirement: &Requirement) -> String {
         .collect();
     quoted.join(" or ")
 }
-
-/// The first `max_chars` of `text`, and an ellipsis if there are more.
-pub(super) fn truncated(text: &str, max_chars: usize) -> String {
-    match text.char_indices().nth(max_chars) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
-}

@@ -34,20 +34,6 @@ pub(super) struct Object {
 }
 
 impl Object {
-    pub fn new(kind: &str, name: &str, place: Place) -> Self {
-        Self {
-            kind: kind.to_owned(),
-            name: name.to_owned(),
-            place,
-            removed_version: None,
-            workload: None,
-            findings: Vec::new(),
-            ignored: Vec::new(),
-            is_patched: false,
-            caveat: None,
-        }
-    }
-
     /// `Kind/name`.
     pub fn title(&self) -> String {
         format!("{}/{}", self.kind, self.name)
@@ -60,14 +46,10 @@ impl Object {
     }
 
     pub fn add_caveat_to(&self, finding: Finding) -> Finding {
-        let Some(caveat) = &self.caveat else {
-            return finding;
-        };
-        let help = match finding.help() {
-            Some(help) => format!("{help}\n{caveat}"),
-            None => caveat.clone(),
-        };
-        finding.with_help(help)
+        match &self.caveat {
+            Some(caveat) => finding.and_help(caveat),
+            None => finding,
+        }
     }
 
     /// Every place that a finding may point at, other than the object's own.

@@ -2,14 +2,13 @@
 
 use super::budget::{Budget, MAX_EXPANSION};
 use super::constraints::read_workload;
-use super::describe::truncated;
 use super::objects::{Object, Objects};
 use super::pod::PodSpec;
-use super::purpose::Purpose;
 use super::removed::{Removal, RemovedVersion};
 use super::template;
 use crate::finding::{Finding, Rule};
 use crate::source::{Document, Mark};
+use crate::text::truncated;
 use crate::yaml::{self, Node, Tree};
 
 /// Kubernetes takes no longer name for a workload.
@@ -127,13 +126,8 @@ fn read_object(
     if template::has_templated_image(&pod) || template::is_fragment(node, header.kind, &pod) {
         return None;
     }
-    let purpose = Purpose::of(header.kind, &header.name, &pod.containers);
-    let checked = read_workload(document, header.kind, &header.name, &pod, purpose, budget)?;
-
     let mut object = header.to_object(document);
-    object.workload = Some(checked.workload);
-    object.findings = checked.findings;
-    object.ignored.extend(checked.ignored);
+    object.workload = Some(read_workload(document, &mut object, &pod, budget)?);
     Some(object)
 }
 
@@ -189,7 +183,17 @@ impl<'a> Header<'a> {
 
     /// The object, as far as its header tells.
     fn to_object(&self, document: &Document) -> Object {
-        let mut object = Object::new(self.kind, &self.name, document.place(self.kind_node.span()));
+        let mut object = Object {
+            kind: self.kind.to_owned(),
+            name: self.name.clone(),
+            place: document.place(self.kind_node.span()),
+            removed_version: None,
+            workload: None,
+            findings: Vec::new(),
+            ignored: Vec::new(),
+            is_patched: false,
+            caveat: None,
+        };
         if let Some(removal) = self.removal {
             let place = document.place(self.version_node.span());
             if is_ignored(document, self.version_node) {

@@ -12,6 +12,7 @@ use tokio::time::Instant;
 use super::LookupError;
 use crate::image::Digest;
 use crate::pattern;
+use crate::text::truncated;
 
 /// The body of an error is read no further.
 pub const MAX_ERROR_KIB: usize = 64;
@@ -181,11 +182,7 @@ impl HttpResponse {
             .into_iter()
             .filter_map(Value::as_str)
             .collect();
-        let message = parts.join(": ").replace('`', "'");
-        match message.char_indices().nth(MAX_MESSAGE_CHARS) {
-            Some((end, _)) => format!("{}…", &message[..end]),
-            None => message,
-        }
+        truncated(&parts.join(": ").replace('`', "'"), MAX_MESSAGE_CHARS)
     }
 
     /// The error for a response that is neither a success nor a 404.

@@ -9,6 +9,7 @@ mod values;
 use std::fmt::Display;
 
 use super::budget::Budget;
+use super::objects::Object;
 use super::pod::PodSpec;
 use super::purpose::Purpose;
 use super::workload::Workload;
@@ -16,29 +17,17 @@ use crate::finding::{Finding, Rule, Severity};
 use crate::source::{Document, Mark, Place};
 use crate::yaml::Node;
 
-/// A workload, and what was met on reading it.
-pub(super) struct CheckedWorkload {
-    pub workload: Workload,
-    pub findings: Vec<Finding>,
-    /// Those of its places that a `tagbuoy: ignore` comment covers.
-    pub ignored: Vec<Place>,
-}
-
-/// `None` if a template or a variable decides where the pod goes.
+/// Adds what is wrong with the pod to `object`. `None` if a template or a variable decides where the pod goes.
 pub(super) fn read_workload(
     document: &Document,
-    kind: &str,
-    name: &str,
+    object: &mut Object,
     pod: &PodSpec,
-    purpose: Purpose,
     budget: &mut Budget,
-) -> Option<CheckedWorkload> {
+) -> Option<Workload> {
     let mut reader = PodSpecReader {
         document,
-        title: format!("{kind}/{name}"),
+        object,
         budget,
-        findings: Vec::new(),
-        ignored: Vec::new(),
         has_placeholder: false,
     };
     let mut selector = reader.node_selector(pod.value);
@@ -55,20 +44,16 @@ pub(super) fn read_workload(
     if reader.has_placeholder {
         return None;
     }
-    let workload = Workload {
-        purpose,
-        is_daemon_set: kind == "DaemonSet",
+    let is_refused = reader.has_errors();
+    Some(Workload {
+        purpose: Purpose::of(&object.kind, &object.name, &pod.containers),
+        is_daemon_set: object.kind == "DaemonSet",
         host_network,
-        is_refused: reader.has_errors(),
+        is_refused,
         selector,
         terms,
         tolerations,
         tolerations_place,
-    };
-    Some(CheckedWorkload {
-        workload,
-        findings: reader.findings,
-        ignored: reader.ignored,
     })
 }
 
@@ -76,10 +61,8 @@ pub(super) fn read_workload(
 /// what it can, so that one run shows every problem.
 struct PodSpecReader<'a> {
     document: &'a Document,
-    title: String,
+    object: &'a mut Object,
     budget: &'a mut Budget,
-    findings: Vec<Finding>,
-    ignored: Vec<Place>,
     has_placeholder: bool,
 }
 
@@ -100,21 +83,22 @@ impl PodSpecReader<'_> {
     fn place(&mut self, node: Node) -> Place {
         let place = self.document.place(node.span());
         if self.document.mark_at(node.span().start) == Some(Mark::Ignore) {
-            self.ignored.push(place.clone());
+            self.object.ignored.push(place.clone());
         }
         place
     }
 
     fn refuse(&mut self, node: Node, reason: impl Display, help: impl Into<String>) {
-        let message = format!("the API server refuses {}: {reason}", self.title);
+        let message = format!("the API server refuses {}: {reason}", self.object.title());
         let finding = Finding::new(Rule::InvalidWorkload, message)
             .with_help(help)
             .at(&self.place(node));
-        self.findings.push(finding);
+        self.object.findings.push(finding);
     }
 
     fn has_errors(&self) -> bool {
-        self.findings
+        self.object
+            .findings
             .iter()
             .any(|finding| finding.severity() == Severity::Error)
     }

@@ -52,13 +52,16 @@ impl PodSpecReader<'_> {
     }
 
     fn warn_of_null_value(&mut self, key_node: Node, key: &str) {
-        let message = format!("the nodeSelector of {} has no value for {key}", self.title);
+        let message = format!(
+            "the nodeSelector of {} has no value for {key}",
+            self.object.title()
+        );
         let help = "`kubectl apply` drops this entry, while `create` and server-side apply store \"\"; \
                     write \"\" or remove it";
         let finding = Finding::new(Rule::InvalidWorkload, message)
             .with_help(help)
             .at(&self.place(key_node))
             .at_most(Severity::Warning);
-        self.findings.push(finding);
+        self.object.findings.push(finding);
     }
 }

@@ -2,8 +2,8 @@
 
 use super::PodSpecReader;
 use super::syntax::{self, YamlType};
-use crate::preflight::describe::truncated;
 use crate::preflight::template;
+use crate::text::truncated;
 use crate::yaml::Node;
 
 /// No valid key or value is this long, so one that is cut here is refused all the same.
