@@ -8,9 +8,11 @@ use super::flags::{
     DryRun, Endpoints, Expectation, FloatingTags, Gate, Global, Inputs, OwnImages, PROJECT,
     Platforms, RUN, Remote, Requirements, Strict, TagStyle,
 };
-use crate::commands::Options;
+use crate::commands::{Error, Options};
 use crate::forge::ForgeKind;
 use crate::output::{Detail, Format};
+use crate::project::Project;
+use crate::report::Report;
 
 #[derive(Parser)]
 #[command(name = "tagbuoy", bin_name = "tagbuoy", version, about, long_about = None)]
@@ -37,7 +39,20 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {
+pub enum Command {
+    #[command(flatten)]
+    Task(Box<Task>),
+    /// Print shell completions
+    #[command(after_help = "Examples:\n  source <(tagbuoy completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+// The commands that work on a project.
+#[derive(Subcommand)]
+pub enum Task {
     /// List every image reference with its place
     #[command(after_help = "\
 Examples:
@@ -95,36 +110,12 @@ Examples:
   tagbuoy init
   tagbuoy init --image ghcr.io/acme/ccm")]
     Init(InitArgs),
-    /// Print shell completions
-    #[command(after_help = "Examples:\n  source <(tagbuoy completions bash)")]
-    Completions {
-        /// The shell
-        shell: clap_complete::Shell,
-    },
-}
-
-/// A command with its positional arguments. Its flags are in [`Invocation::options`].
-pub enum Task {
-    List(Vec<PathBuf>),
-    Check(Vec<PathBuf>),
-    Resolve(Vec<String>),
-    Audit(Vec<String>),
-    Publish,
-    Rewrite(Vec<PathBuf>),
-    Release,
-    Preflight(Vec<PathBuf>),
-    /// Holds the file to write, if `--config` names one.
-    Init(Option<PathBuf>),
 }
 
 /// What the command line asks for.
-pub enum Parsed {
-    Run(Box<Invocation>),
-    Completions(clap_complete::Shell),
-}
-
 pub struct Invocation {
-    pub task: Task,
+    pub command: Command,
+    /// Holds the global flags alone.
     pub options: Options,
     pub format: Format,
     pub detail: Detail,
@@ -136,7 +127,7 @@ pub fn grammar() -> clap::Command {
 }
 
 /// Parses this process's arguments.
-pub fn parse() -> Result<Parsed, clap::Error> {
+pub fn parse() -> Result<Invocation, clap::Error> {
     let matches = grammar().try_get_matches()?;
     let cli = Cli::from_arg_matches(&matches)?;
     let (format, detail) = (cli.global.format, cli.global.detail());
@@ -147,28 +138,91 @@ pub fn parse() -> Result<Parsed, clap::Error> {
         let after_command = Endpoints::from_arg_matches(of_command)?;
         options.endpoints.extend(after_command.endpoints);
     }
-    let task = match cli.command {
-        Command::List(args) => args.into_task(&mut options),
-        Command::Check(args) => args.into_task(&mut options),
-        Command::Resolve(args) => args.into_task(&mut options),
-        Command::Audit(args) => args.into_task(&mut options),
-        Command::Publish(args) => args.into_task(&mut options),
-        Command::Rewrite(args) => args.into_task(&mut options),
-        Command::Release(args) => args.into_task(&mut options),
-        Command::Preflight(args) => args.into_task(&mut options),
-        Command::Init(args) => args.into_task(&mut options),
-        Command::Completions { shell } => return Ok(Parsed::Completions(shell)),
-    };
-    Ok(Parsed::Run(Box::new(Invocation {
-        task,
+    Ok(Invocation {
+        command: cli.command,
         options,
         format,
         detail,
-    })))
+    })
+}
+
+impl Task {
+    /// Adds the command's own flags to `options`, and runs it.
+    pub async fn run(self, mut options: Options) -> Result<Report, Error> {
+        match self {
+            Self::List(args) => {
+                args.images.apply(&mut options);
+                options.strict = args.strict.strict;
+                let paths = args.inputs.into_paths(&mut options);
+                Project::open(options)?.list(&paths)
+            }
+            Self::Check(args) => {
+                args.images.apply(&mut options);
+                options.pending = args.pending;
+                args.expectation.apply(&mut options);
+                args.gate.apply(&mut options);
+                args.requirements.apply(&mut options);
+                options.strict = args.strict.strict;
+                let paths = args.inputs.into_paths(&mut options);
+                Project::open(options)?.check(&paths).await
+            }
+            Self::Resolve(args) => {
+                args.images.apply(&mut options);
+                args.requirements.apply(&mut options);
+                options.strict = args.strict.strict;
+                Project::open(options)?.resolve(&args.references).await
+            }
+            Self::Audit(args) => {
+                args.tags.apply(&mut options);
+                options.strict = args.strict.strict;
+                Project::open(options)?
+                    .audit_images(&args.repositories)
+                    .await
+            }
+            Self::Publish(args) => {
+                args.apply(&mut options);
+                Project::open(options)?.publish().await
+            }
+            Self::Rewrite(args) => {
+                options.to = args.to;
+                options.from = args.from;
+                options.check = args.check;
+                options.all_branches = args.all_branches;
+                args.images.apply(&mut options);
+                options.branch = args.branch;
+                args.remote.apply(&mut options);
+                options.style = args.style.style;
+                options.dry_run = args.dry_run.dry_run;
+                options.strict = args.strict.strict;
+                Project::open(options)?.rewrite(&args.paths).await
+            }
+            Self::Release(args) => {
+                args.publish.apply(&mut options);
+                options.pr = args.pr;
+                options.push = args.push;
+                options.forge = args.forge;
+                Project::open(options)?.release().await
+            }
+            Self::Preflight(args) => {
+                args.gate.apply(&mut options);
+                options.strict = args.strict.strict;
+                let paths = args.inputs.into_paths(&mut options);
+                Project::open(options)?.preflight(&paths)
+            }
+            Self::Init(args) => {
+                options.images = args.images;
+                options.remote = args.remote;
+                options.dry_run = args.dry_run.dry_run;
+                // Here `--config` names the file to write, and not one to read.
+                let file = options.config.take();
+                Project::open(options)?.init(file.as_deref())
+            }
+        }
+    }
 }
 
 #[derive(Args)]
-struct ListArgs {
+pub struct ListArgs {
     #[command(flatten)]
     images: OwnImages,
     #[command(flatten)]
@@ -177,16 +231,8 @@ struct ListArgs {
     strict: Strict,
 }
 
-impl ListArgs {
-    fn into_task(self, options: &mut Options) -> Task {
-        self.images.apply(options);
-        options.strict = self.strict.strict;
-        Task::List(self.inputs.into_paths(options))
-    }
-}
-
 #[derive(Args)]
-struct CheckArgs {
+pub struct CheckArgs {
     #[command(flatten)]
     images: OwnImages,
     #[command(flatten)]
@@ -204,20 +250,8 @@ struct CheckArgs {
     strict: Strict,
 }
 
-impl CheckArgs {
-    fn into_task(self, options: &mut Options) -> Task {
-        self.images.apply(options);
-        options.pending = self.pending;
-        self.expectation.apply(options);
-        self.gate.apply(options);
-        self.requirements.apply(options);
-        options.strict = self.strict.strict;
-        Task::Check(self.inputs.into_paths(options))
-    }
-}
-
 #[derive(Args)]
-struct ResolveArgs {
+pub struct ResolveArgs {
     /// Image references
     #[arg(required = true, value_name = "REF")]
     references: Vec<String>,
@@ -229,17 +263,8 @@ struct ResolveArgs {
     strict: Strict,
 }
 
-impl ResolveArgs {
-    fn into_task(self, options: &mut Options) -> Task {
-        self.images.apply(options);
-        self.requirements.apply(options);
-        options.strict = self.strict.strict;
-        Task::Resolve(self.references)
-    }
-}
-
 #[derive(Args)]
-struct AuditArgs {
+pub struct AuditArgs {
     /// Repositories, in place of the own images
     #[arg(value_name = "IMAGE")]
     repositories: Vec<String>,
@@ -249,16 +274,8 @@ struct AuditArgs {
     strict: Strict,
 }
 
-impl AuditArgs {
-    fn into_task(self, options: &mut Options) -> Task {
-        self.tags.apply(options);
-        options.strict = self.strict.strict;
-        Task::Audit(self.repositories)
-    }
-}
-
 #[derive(Args)]
-struct PublishArgs {
+pub struct PublishArgs {
     #[command(flatten)]
     expectation: Expectation,
     #[command(flatten)]
@@ -275,7 +292,7 @@ struct PublishArgs {
 }
 
 impl PublishArgs {
-    fn into_task(self, options: &mut Options) -> Task {
+    fn apply(self, options: &mut Options) {
         self.expectation.apply(options);
         self.tags.apply(options);
         options.platforms = self.platforms.platforms;
@@ -283,12 +300,11 @@ impl PublishArgs {
         options.force = self.force.is_some();
         options.force_tag = self.force.flatten();
         options.strict = self.strict.strict;
-        Task::Publish
     }
 }
 
 #[derive(Args)]
-struct RewriteArgs {
+pub struct RewriteArgs {
     /// Files or folders; by default the current folder
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -319,24 +335,8 @@ struct RewriteArgs {
     strict: Strict,
 }
 
-impl RewriteArgs {
-    fn into_task(self, options: &mut Options) -> Task {
-        options.to = self.to;
-        options.from = self.from;
-        options.check = self.check;
-        options.all_branches = self.all_branches;
-        self.images.apply(options);
-        options.branch = self.branch;
-        self.remote.apply(options);
-        options.style = self.style.style;
-        options.dry_run = self.dry_run.dry_run;
-        options.strict = self.strict.strict;
-        Task::Rewrite(self.paths)
-    }
-}
-
 #[derive(Args)]
-struct ReleaseArgs {
+pub struct ReleaseArgs {
     /// Push the branches and open a pull request for each
     #[arg(long)]
     pr: bool,
@@ -350,18 +350,8 @@ struct ReleaseArgs {
     publish: PublishArgs,
 }
 
-impl ReleaseArgs {
-    fn into_task(self, options: &mut Options) -> Task {
-        self.publish.into_task(options);
-        options.pr = self.pr;
-        options.push = self.push;
-        options.forge = self.forge;
-        Task::Release
-    }
-}
-
 #[derive(Args)]
-struct PreflightArgs {
+pub struct PreflightArgs {
     #[command(flatten)]
     inputs: Inputs,
     #[command(flatten)]
@@ -370,16 +360,8 @@ struct PreflightArgs {
     strict: Strict,
 }
 
-impl PreflightArgs {
-    fn into_task(self, options: &mut Options) -> Task {
-        self.gate.apply(options);
-        options.strict = self.strict.strict;
-        Task::Preflight(self.inputs.into_paths(options))
-    }
-}
-
 #[derive(Args)]
-struct InitArgs {
+pub struct InitArgs {
     /// An own image, in place of those that the files show; repeatable
     #[arg(long = "image", value_name = "REPO", help_heading = PROJECT)]
     images: Vec<String>,
@@ -388,13 +370,4 @@ struct InitArgs {
     remote: Option<String>,
     #[command(flatten)]
     dry_run: DryRun,
-}
-
-impl InitArgs {
-    fn into_task(self, options: &mut Options) -> Task {
-        options.images = self.images;
-        options.remote = self.remote;
-        options.dry_run = self.dry_run.dry_run;
-        Task::Init(options.config.take())
-    }
 }

@@ -9,11 +9,9 @@ mod values;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use crate::commands::{Error, Events, Options};
-use crate::output::Format;
-use crate::project::Project;
-use crate::report::Report;
-use args::{Invocation, Parsed, Task};
+use crate::commands::{Events, Options};
+use crate::output::{Detail, Format};
+use args::{Command, Task};
 use progress::Progress;
 
 const BAD_USAGE: u8 = 2;
@@ -21,20 +19,22 @@ const UNFINISHED: u8 = 3;
 
 /// Runs the program on this process's arguments.
 pub fn main() -> ExitCode {
-    match args::parse() {
-        Ok(Parsed::Run(invocation)) => run(*invocation),
-        Ok(Parsed::Completions(shell)) => print_completions(shell),
-        Err(error) => explain_usage(&error),
+    let invocation = match args::parse() {
+        Ok(invocation) => invocation,
+        Err(error) => return explain_usage(&error),
+    };
+    match invocation.command {
+        Command::Task(task) => run(
+            *task,
+            invocation.options,
+            invocation.format,
+            invocation.detail,
+        ),
+        Command::Completions { shell } => print_completions(shell),
     }
 }
 
-fn run(invocation: Invocation) -> ExitCode {
-    let Invocation {
-        task,
-        mut options,
-        format,
-        detail,
-    } = invocation;
+fn run(task: Task, mut options: Options, format: Format, detail: Detail) -> ExitCode {
     let progress = Progress::new(detail);
     progress.stop_on_interrupt();
     let observer = progress.clone();
@@ -47,7 +47,7 @@ fn run(invocation: Invocation) -> ExitCode {
         Ok(runtime) => runtime,
         Err(error) => return fail(&format!("cannot start: {error}"), UNFINISHED, format),
     };
-    let outcome = runtime.block_on(perform(task, options));
+    let outcome = runtime.block_on(task.run(options));
     // A stuck DNS lookup must not hold up the exit.
     runtime.shutdown_background();
     progress.clear();
@@ -58,21 +58,6 @@ fn run(invocation: Invocation) -> ExitCode {
             finish(printed, report.exit_code(), format)
         }
         Err(error) => fail(&error.to_string(), error.exit_code(), format),
-    }
-}
-
-async fn perform(task: Task, options: Options) -> Result<Report, Error> {
-    let project = Project::open(options)?;
-    match task {
-        Task::List(paths) => project.list(&paths),
-        Task::Check(paths) => project.check(&paths).await,
-        Task::Resolve(references) => project.resolve(&references).await,
-        Task::Audit(repositories) => project.audit_images(&repositories).await,
-        Task::Publish => project.publish().await,
-        Task::Rewrite(paths) => project.rewrite(&paths).await,
-        Task::Release => project.release().await,
-        Task::Preflight(paths) => project.preflight(&paths),
-        Task::Init(file) => project.init(file.as_deref()),
     }
 }
 
