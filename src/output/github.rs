@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use super::{Detail, Screen, json, markdown, summary, text};
+use super::{Detail, Screen, markdown, summary, text};
 use crate::finding::{Finding, Severity};
 use crate::report::Report;
 use crate::text::{printable, printable_lines, truncated};
@@ -107,18 +107,13 @@ pub fn step_outputs(report: &Report, json_path: Option<&str>, sarif_path: Option
     let tags: Vec<String> = published
         .map(|tag| format!("{}:{}", tag.repository, tag.tag))
         .collect();
-    let pulls: Vec<_> = report
-        .pull_requests()
-        .iter()
-        .map(json::pull_request)
-        .collect();
     format!(
         "report={}\nsarif={}\nchanged={}\ntags={}\npull-requests={}\nexit-code={}\n",
         printable(json_path.unwrap_or_default()),
         printable(sarif_path.unwrap_or_default()),
         report.changed(),
         serde_json::json!(tags),
-        serde_json::json!(pulls),
+        serde_json::json!(report.pull_requests()),
         report.exit_code(),
     )
 }

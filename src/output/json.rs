@@ -1,4 +1,4 @@
-//! `--format json`. The names here are a contract.
+//! `--format json`. The names here, and those of the rows that serialize themselves, are a contract.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -9,11 +9,10 @@ use serde_json::{Value, json};
 use super::inert_json::write_json;
 use crate::extract::ReferenceKind;
 use crate::finding::Finding;
-use crate::image::{Digest, ImageRef, Line, Platform, Repository, Tag, TagKind};
+use crate::image::{Digest, ImageRef, Platform, Tag};
 use crate::plan::check::Status;
-use crate::plan::tags::TagState;
 use crate::preflight::Placement;
-use crate::report::{Action, BranchRow, EditRow, LeftRow, PullRequestRow, Report, TagRow};
+use crate::report::{BranchRow, EditRow, LeftRow, PullRequestRow, Report, TagRow};
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -22,11 +21,11 @@ struct Document<'a> {
     #[serde(serialize_with = "references")]
     references: &'a Report,
     findings: Vec<Value>,
-    tags: Vec<FloatingTag<'a>>,
+    tags: &'a [TagRow],
     edits: Vec<Value>,
     left: Vec<Value>,
-    branches: Vec<Branch<'a>>,
-    pull_requests: Vec<PullRequest<'a>>,
+    branches: &'a [BranchRow],
+    pull_requests: &'a [PullRequestRow],
     placements: Vec<Value>,
     notes: &'a [String],
 }
@@ -42,11 +41,11 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             .iter()
             .map(|row| finding(report, row))
             .collect(),
-        tags: rows.tags.iter().map(tag).collect(),
+        tags: &rows.tags,
         edits: rows.edits.iter().map(|row| edit(report, row)).collect(),
         left: rows.left.iter().map(|row| left(report, row)).collect(),
-        branches: rows.branches.iter().map(branch).collect(),
-        pull_requests: rows.pull_requests.iter().map(pull_request).collect(),
+        branches: &rows.branches,
+        pull_requests: &rows.pull_requests,
         placements: rows
             .placements
             .iter()
@@ -107,41 +106,6 @@ fn finding(report: &Report, finding: &Finding) -> Value {
     })
 }
 
-#[derive(Serialize)]
-struct FloatingTag<'a> {
-    repository: &'a Repository,
-    tag: &'a Tag,
-    kind: TagKind,
-    release_line: Line,
-    branch: &'a Option<String>,
-    state: TagState,
-    was: &'a Option<Tag>,
-    release: &'a Option<Tag>,
-    platforms: &'a Option<Vec<Platform>>,
-    from: &'a Option<Digest>,
-    to: &'a Option<Digest>,
-    applied: bool,
-    planned: bool,
-}
-
-fn tag(row: &TagRow) -> FloatingTag<'_> {
-    FloatingTag {
-        repository: &row.repository,
-        tag: &row.tag,
-        kind: row.kind,
-        release_line: row.release_line,
-        branch: &row.branch,
-        state: row.state,
-        was: &row.was,
-        release: &row.release,
-        platforms: &row.platforms,
-        from: &row.from,
-        to: &row.to,
-        applied: row.applied,
-        planned: row.planned,
-    }
-}
-
 fn edit(report: &Report, row: &EditRow) -> Value {
     json!({
         "path": report.shown(&row.path),
@@ -163,40 +127,6 @@ fn left(report: &Report, row: &LeftRow) -> Value {
         "text": row.text,
         "reason": row.reason,
     })
-}
-
-#[derive(Serialize)]
-struct Branch<'a> {
-    base: &'a str,
-    head: &'a str,
-    commit: &'a Option<String>,
-    action: Action,
-}
-
-fn branch(row: &BranchRow) -> Branch<'_> {
-    Branch {
-        base: &row.base,
-        head: &row.head,
-        commit: &row.commit,
-        action: row.action,
-    }
-}
-
-#[derive(Serialize)]
-pub struct PullRequest<'a> {
-    base: &'a str,
-    head: &'a str,
-    url: &'a Option<String>,
-    action: Action,
-}
-
-pub fn pull_request(row: &PullRequestRow) -> PullRequest<'_> {
-    PullRequest {
-        base: &row.base,
-        head: &row.head,
-        url: &row.url,
-        action: row.action,
-    }
 }
 
 fn placement(report: &Report, row: &Placement) -> Value {

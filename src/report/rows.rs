@@ -89,7 +89,7 @@ impl ReferenceRow {
 }
 
 /// One floating tag.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct TagRow {
     /// The image.
@@ -114,10 +114,10 @@ pub struct TagRow {
     pub from: Option<Digest>,
     /// The digest that it should have.
     pub to: Option<Digest>,
-    /// The plan writes it. False for one that is current or refused.
-    pub planned: bool,
     /// It was written.
     pub applied: bool,
+    /// The plan writes it. False for one that is current or refused.
+    pub planned: bool,
 }
 
 impl TagRow {
@@ -163,7 +163,7 @@ pub struct EditRow {
 }
 
 /// The pull request into one branch.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct PullRequestRow {
     /// The branch that it is into.
@@ -214,7 +214,7 @@ impl Action {
 }
 
 /// A `tagbuoy/<base>` branch.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct BranchRow {
     pub base: String,
     pub head: String,
