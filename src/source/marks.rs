@@ -1,5 +1,6 @@
 //! `tagbuoy: ignore`, `tagbuoy: live` and `tagbuoy: version` comments.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -24,11 +25,7 @@ pub enum Mark {
 /// A comment covers its own line. One that stands alone also covers the next item: a line with
 /// its continuations, or a whole fence.
 #[derive(Default)]
-pub(super) struct Marks {
-    live: Stretches,
-    versioned: Stretches,
-    ignored: Stretches,
-}
+pub(super) struct Marks(BTreeMap<Mark, Stretches>);
 
 impl Marks {
     pub fn find(text: &str) -> Self {
@@ -51,29 +48,21 @@ impl Marks {
                     end = item.end;
                 }
             }
-            match comment.mark {
-                Mark::Live => marks.live.add(start..end),
-                Mark::Version => marks.versioned.add(start..end),
-                Mark::Ignore => marks.ignored.add(start..end),
-            }
+            marks.0.entry(comment.mark).or_default().add(start..end);
         }
         marks
     }
 
     pub fn has_version(&self) -> bool {
-        !self.versioned.0.is_empty()
+        self.0.contains_key(&Mark::Version)
     }
 
     pub fn at(&self, offset: usize) -> Option<Mark> {
-        if self.ignored.covers(offset) {
-            Some(Mark::Ignore)
-        } else if self.versioned.covers(offset) {
-            Some(Mark::Version)
-        } else if self.live.covers(offset) {
-            Some(Mark::Live)
-        } else {
-            None
-        }
+        let (mark, _) = self
+            .0
+            .iter()
+            .rfind(|(_, stretches)| stretches.covers(offset))?;
+        Some(*mark)
     }
 }
 

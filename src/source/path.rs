@@ -1,9 +1,7 @@
 //! Paths inside the tree that is being read.
 
 use std::borrow::Borrow;
-use std::cmp::Ordering;
 use std::fmt;
-use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -15,8 +13,8 @@ const STDIN: &str = "-";
 ///
 /// It holds no `.`, and `..` only at the start, for what lies outside the project. So paths compare
 /// as their text, which is quick and is the order that git lists them in.
-#[derive(Clone)]
-pub struct TreePath(Arc<RelativePath>);
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TreePath(Arc<str>);
 
 impl TreePath {
     pub fn root() -> Self {
@@ -29,7 +27,7 @@ impl TreePath {
     }
 
     pub fn as_str(&self) -> &str {
-        self.0.as_str()
+        &self.0
     }
 
     pub fn is_root(&self) -> bool {
@@ -46,11 +44,11 @@ impl TreePath {
 
     /// The last segment; empty for the root.
     pub fn name(&self) -> &str {
-        self.0.file_name().unwrap_or_default()
+        self.path().file_name().unwrap_or_default()
     }
 
     pub fn segments(&self) -> impl DoubleEndedIterator<Item = &str> {
-        self.0.iter()
+        self.path().iter()
     }
 
     /// The names of the folders that hold this, outermost first.
@@ -60,13 +58,13 @@ impl TreePath {
 
     /// The folder that holds this. The root is its own.
     pub fn folder(&self) -> Self {
-        Self(self.parent().into())
+        Self(self.parent().as_str().into())
     }
 
     /// The folders that hold this, nearest first.
     pub fn ancestors(&self) -> impl Iterator<Item = Self> + use<> {
         std::iter::successors(Some(self.folder()), |folder| {
-            folder.0.file_name()?;
+            folder.path().file_name()?;
             Some(folder.folder())
         })
     }
@@ -83,7 +81,7 @@ impl TreePath {
 
     /// Resolves `.` and `..` without asking the file system.
     pub fn join(&self, relative: &str) -> Self {
-        Self(self.0.join_normalized(relative).into())
+        Self(self.path().join_normalized(relative).as_str().into())
     }
 
     /// Those of the `sorted` paths that lie in this folder, at any depth.
@@ -100,7 +98,7 @@ impl TreePath {
         if folder.is_root() {
             return !self.is_outside();
         }
-        self.0.starts_with(&folder.0)
+        self.path().starts_with(folder.path())
     }
 
     /// The way to this from `folder`.
@@ -108,63 +106,35 @@ impl TreePath {
         if folder.is_root() || self.is_stdin() {
             return self.to_string();
         }
-        match self.0.strip_prefix(&folder.0) {
+        match self.path().strip_prefix(folder.path()) {
             Ok(below) => below.to_string(),
-            Err(_) => folder.0.relative(&self.0).into_string(),
+            Err(_) => folder.path().relative(self.path()).into_string(),
         }
     }
 
     /// Where this lies on disk, for a project at `root`.
     pub fn on_disk(&self, root: &Path) -> PathBuf {
-        self.0.to_path(root)
+        self.path().to_path(root)
+    }
+
+    fn path(&self) -> &RelativePath {
+        RelativePath::new(self.as_str())
     }
 
     fn parent(&self) -> &RelativePath {
-        self.0.parent().unwrap_or(RelativePath::new(""))
-    }
-}
-
-impl Default for TreePath {
-    fn default() -> Self {
-        Self::root()
+        self.path().parent().unwrap_or(RelativePath::new(""))
     }
 }
 
 impl From<&str> for TreePath {
     fn from(path: &str) -> Self {
-        Self(RelativePath::new(path).normalize().into())
+        Self(RelativePath::new(path).normalize().as_str().into())
     }
 }
 
 impl Borrow<str> for TreePath {
     fn borrow(&self) -> &str {
         self.as_str()
-    }
-}
-
-impl PartialEq for TreePath {
-    fn eq(&self, other: &Self) -> bool {
-        self.as_str() == other.as_str()
-    }
-}
-
-impl Eq for TreePath {}
-
-impl Ord for TreePath {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.as_str().cmp(other.as_str())
-    }
-}
-
-impl PartialOrd for TreePath {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl Hash for TreePath {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.as_str().hash(state);
     }
 }
 

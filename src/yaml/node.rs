@@ -129,18 +129,14 @@ impl<'a> Node<'a> {
     }
 
     pub fn items(self) -> impl Iterator<Item = Self> {
-        match self.content() {
-            Content::Sequence => Children::of(self),
-            _ => Children::none(self),
-        }
+        let is_sequence = self.is_sequence();
+        self.children().take_while(move |_| is_sequence)
     }
 
     /// The keys and values written in this mapping, without those merged into it.
     pub fn pairs(self) -> impl Iterator<Item = (Self, Self)> {
-        let mut children = match self.content() {
-            Content::Mapping => Children::of(self),
-            _ => Children::none(self),
-        };
+        let is_mapping = self.is_mapping();
+        let mut children = self.children().take_while(move |_| is_mapping);
         std::iter::from_fn(move || Some((children.next()?, children.next()?)))
     }
 
@@ -219,6 +215,16 @@ impl<'a> Node<'a> {
     /// The pairs of the mapping under `name`; none if there is no such mapping.
     pub fn pairs_under(self, name: &str) -> impl Iterator<Item = (Self, Self)> + use<'a> {
         self.get(name).into_iter().flat_map(Self::pairs)
+    }
+
+    /// The nodes directly inside a collection. A mapping's alternate between key and value.
+    fn children(self) -> impl Iterator<Item = Self> {
+        let parent = self.target();
+        let end = parent.data().next;
+        let inside = move |index| (index < end).then_some(Self::new(self.tree, index));
+        std::iter::successors(inside(parent.index + 1), move |child| {
+            inside(child.data().next)
+        })
     }
 
     /// The text of any scalar, even null.
@@ -304,41 +310,5 @@ impl<'a> Merge<'a> {
             }
         }
         Ok(())
-    }
-}
-
-/// The nodes directly inside a collection. A mapping's alternate between key and value.
-struct Children<'a> {
-    next: Node<'a>,
-    end: usize,
-}
-
-impl<'a> Children<'a> {
-    fn of(parent: Node<'a>) -> Self {
-        let parent = parent.target();
-        Self {
-            next: Node::new(parent.tree, parent.index + 1),
-            end: parent.data().next,
-        }
-    }
-
-    fn none(parent: Node<'a>) -> Self {
-        Self {
-            next: parent,
-            end: 0,
-        }
-    }
-}
-
-impl<'a> Iterator for Children<'a> {
-    type Item = Node<'a>;
-
-    fn next(&mut self) -> Option<Node<'a>> {
-        let child = self.next;
-        if child.index >= self.end {
-            return None;
-        }
-        self.next.index = child.data().next;
-        Some(child)
     }
 }
