@@ -1,11 +1,10 @@
 //! A chart as `helm template` puts it together: the values of each subchart, and the built-in objects.
 
 use super::chart::{Chart, Subchart, holds_only_definitions, text_of};
-use super::held::Reads;
 use super::memory;
 use super::parser::Definitions;
 use super::render::{self, Rendered};
-use super::value::{Map, OnConflict, Truth, Value};
+use super::value::{Map, OnConflict, Reads, Value};
 use crate::source::Form;
 
 /// The built-in objects that only an installation fills in, or that are not followed here.
@@ -152,7 +151,7 @@ fn doubt_nulls(given: &Map, defaults: &Map) {
     for (key, value) in given.pairs() {
         match (value, defaults.get(&key)) {
             (Value::Map(given), Value::Map(defaults)) => doubt_nulls(&given, &defaults),
-            (Value::Nil, default) if default.truth() != Truth::False => {
+            (Value::Nil, default) if default.truth() != Some(false) => {
                 given.set(&key, Value::Unknown)
             }
             _ => {}

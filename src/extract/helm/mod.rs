@@ -6,7 +6,6 @@
 mod chart;
 mod compare;
 mod functions;
-mod held;
 mod install;
 mod limit;
 mod memory;

@@ -1,12 +1,11 @@
 //! Runs a template, and also the branches that its values switch off.
 
 use super::functions;
-use super::held::Held;
 use super::limit::{BYTES_PER_STEP, MAX_DEPTH, MAX_STEPS, MAX_TEXT, RenderLimit, STEPS_PER_REGEX};
 use super::memory;
 use super::parser::{self, Block, Definitions, Keyword, Pipeline, Statement, Term};
 use super::state::State;
-use super::value::{Map, OnConflict, Truth, UNKNOWN, Value};
+use super::value::{Map, OnConflict, UNKNOWN, Value};
 use crate::extract::lex::shape;
 use crate::extract::syntax::structured;
 use crate::source::{Form, Traced, TreePath};
@@ -164,17 +163,13 @@ impl Interpreter<'_> {
         let scope = self.state.enter_scope();
         let subject = self.pipeline(&block.subject, dot);
         let output = match (block.keyword, subject.truth()) {
-            (Keyword::If, Truth::True) => self.if_branch(&block.body, &block.otherwise, dot),
-            (Keyword::If, Truth::False) => self.if_branch(&block.otherwise, &block.body, dot),
-            (Keyword::If, Truth::Unknown) => self.both_branches(block, dot, dot),
-            (Keyword::With, Truth::True) => self.statements(&block.body, &subject),
-            (Keyword::Range, Truth::True) => self.range(block, &subject),
-            (Keyword::With | Keyword::Range, Truth::False) => {
-                self.statements(&block.otherwise, dot)
-            }
-            (Keyword::With | Keyword::Range, Truth::Unknown) => {
-                self.both_branches(block, &subject, dot)
-            }
+            (Keyword::If, Some(true)) => self.if_branch(&block.body, &block.otherwise, dot),
+            (Keyword::If, Some(false)) => self.if_branch(&block.otherwise, &block.body, dot),
+            (Keyword::If, None) => self.both_branches(block, dot, dot),
+            (Keyword::With, Some(true)) => self.statements(&block.body, &subject),
+            (Keyword::Range, Some(true)) => self.range(block, &subject),
+            (Keyword::With | Keyword::Range, Some(false)) => self.statements(&block.otherwise, dot),
+            (Keyword::With | Keyword::Range, None) => self.both_branches(block, &subject, dot),
         };
         self.state.leave_scope(scope);
         output

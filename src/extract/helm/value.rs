@@ -1,9 +1,10 @@
 //! The values that templates compute with.
 
 use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Deref;
 use std::rc::Rc;
 
-use super::held::{Entries, Held, Items, Reads};
 use super::memory;
 use crate::source::{Form, Traced};
 use crate::yaml::{Node, number_read_back};
@@ -37,27 +38,8 @@ pub enum Value {
     /// A literal or a count. What YAML gives is always a float.
     Integer(Traced),
     Text(Traced),
-    List(Rc<Items<Self>>),
+    List(Rc<Items>),
     Map(Map),
-}
-
-/// How a value counts as a condition.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Truth {
-    True,
-    False,
-    Unknown,
-}
-
-impl Truth {
-    /// For use with `?` in a function whose result is then unknown too.
-    pub fn known(self) -> Option<bool> {
-        match self {
-            Self::True => Some(true),
-            Self::False => Some(false),
-            Self::Unknown => None,
-        }
-    }
 }
 
 impl Value {
@@ -66,7 +48,10 @@ impl Value {
     }
 
     pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
-        Self::List(Rc::new(Items::new(items.into_iter().collect())))
+        let items: Vec<Self> = items.into_iter().collect();
+        memory::hold(items.iter().map(Self::weight).sum());
+        memory::count_work(items.len());
+        Self::List(Rc::new(Items(items)))
     }
 
     /// A number that was computed, and so has no origin.
@@ -78,21 +63,22 @@ impl Value {
         matches!(self, Self::Nil)
     }
 
-    pub fn truth(&self) -> Truth {
+    /// How it counts as a condition, if that is known.
+    pub fn truth(&self) -> Option<bool> {
         let is_true = match self {
             Self::Nil => false,
-            Self::Unknown => return Truth::Unknown,
+            Self::Unknown => return None,
             Self::Bool(flag) => *flag,
             Self::Number(number) | Self::Integer(number) => {
                 number.as_str().parse::<f64>() != Ok(0.0)
             }
             Self::Text(text) if text.is_empty() => false,
-            Self::Text(text) if is_all_unknown(text.as_str()) => return Truth::Unknown,
+            Self::Text(text) if is_all_unknown(text.as_str()) => return None,
             Self::Text(_) => true,
             Self::List(items) => !items.is_empty(),
             Self::Map(map) => map.len() > 0,
         };
-        if is_true { Truth::True } else { Truth::False }
+        Some(is_true)
     }
 
     /// What printing it gives.
@@ -139,10 +125,9 @@ impl Value {
             _ => Self::Unknown,
         }
     }
-}
 
-impl Held for Value {
-    fn weight(&self) -> usize {
+    /// About how many bytes a copy of it takes.
+    pub fn weight(&self) -> usize {
         let text = match self {
             Self::Number(text) | Self::Integer(text) | Self::Text(text) => text.weight(),
             _ => 0,
@@ -150,6 +135,7 @@ impl Held for Value {
         ENTRY_BYTES + text
     }
 
+    /// The values inside it, if nothing else shares them.
     fn into_children(self) -> Vec<Self> {
         let children = match self {
             Self::Map(map) => Rc::into_inner(map.0).map(|entries| entries.into_inner().take()),
@@ -173,7 +159,7 @@ fn is_all_unknown(text: &str) -> bool {
 
 /// Shared and mutable, as Go's maps are: a clone is the same map.
 #[derive(Clone, Debug, Default)]
-pub struct Map(Rc<RefCell<Entries<Value>>>);
+pub struct Map(Rc<RefCell<Entries>>);
 
 /// What a merge does where both maps have a key, and not both have a map under it.
 #[derive(Clone, Copy)]
@@ -187,7 +173,7 @@ impl OnConflict {
     fn keeps(self, old: &Value) -> bool {
         match self {
             Self::Replace => false,
-            Self::KeepUnlessEmpty => old.truth() != Truth::False,
+            Self::KeepUnlessEmpty => old.truth() != Some(false),
         }
     }
 }
@@ -209,7 +195,13 @@ impl Map {
     }
 
     pub fn lookup(&self, key: &str) -> Option<Value> {
-        self.0.borrow_mut().get(key)
+        let entries = &mut *self.0.borrow_mut();
+        if let Some(reads) = &mut entries.reads
+            && !reads.keys.contains(key)
+        {
+            reads.keys.insert(key.to_owned());
+        }
+        entries.values.get(key).cloned()
     }
 
     pub fn len(&self) -> usize {
@@ -222,7 +214,16 @@ impl Map {
 
     /// Sets or removes `key`, and returns what it held.
     pub fn replace(&self, key: &str, value: Option<Value>) -> Option<Value> {
-        self.0.borrow_mut().replace(key, value)
+        let mut entries = self.0.borrow_mut();
+        let old = match value {
+            Some(value) => {
+                memory::hold(key.len() + value.weight());
+                entries.all().insert(key.to_owned(), value)
+            }
+            None => entries.all().remove(key),
+        };
+        memory::release(old.as_ref().map_or(0, |old| key.len() + old.weight()));
+        old
     }
 
     /// A copy of the entries, so the map may be changed while they are read.
@@ -242,6 +243,79 @@ impl Map {
     /// Copies `other` in, deeply.
     pub fn merge(&self, other: &Self, on_conflict: OnConflict) {
         Copier::default().merge(self, other, on_conflict, 0);
+    }
+}
+
+/// The keys of a map that a template depends on.
+#[derive(Debug, Default)]
+pub struct Reads {
+    pub keys: BTreeSet<String>,
+    /// It went through them all, or changed the map.
+    pub is_whole: bool,
+}
+
+/// The inside of a map, which weighs its values as they come and go.
+#[derive(Debug, Default)]
+struct Entries {
+    values: BTreeMap<String, Value>,
+    /// `None` unless somebody has asked.
+    reads: Option<Reads>,
+}
+
+impl Entries {
+    fn all(&mut self) -> &mut BTreeMap<String, Value> {
+        if let Some(reads) = &mut self.reads {
+            reads.is_whole = true;
+        }
+        &mut self.values
+    }
+
+    fn take(&mut self) -> Vec<Value> {
+        memory::release(
+            self.values
+                .iter()
+                .map(|(key, value)| key.len() + value.weight())
+                .sum(),
+        );
+        std::mem::take(&mut self.values).into_values().collect()
+    }
+}
+
+/// The same for a list.
+#[derive(Debug)]
+pub struct Items(Vec<Value>);
+
+impl Items {
+    fn take(&mut self) -> Vec<Value> {
+        memory::release(self.0.iter().map(Value::weight).sum());
+        std::mem::take(&mut self.0)
+    }
+}
+
+impl Deref for Items {
+    type Target = [Value];
+
+    fn deref(&self) -> &[Value] {
+        &self.0
+    }
+}
+
+impl Drop for Entries {
+    fn drop(&mut self) {
+        drop_flat(self.take());
+    }
+}
+
+impl Drop for Items {
+    fn drop(&mut self) {
+        drop_flat(self.take());
+    }
+}
+
+/// A template can nest maps deeper than the stack would let them be dropped in turn.
+fn drop_flat(mut values: Vec<Value>) {
+    while let Some(value) = values.pop() {
+        values.extend(value.into_children());
     }
 }
 

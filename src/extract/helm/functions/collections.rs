@@ -131,7 +131,7 @@ fn append(items: &[Value], item: &Value, limit: &mut Option<RenderLimit>) -> Opt
 fn compact(items: &[Value]) -> Option<Value> {
     let mut kept = Vec::new();
     for item in items {
-        if item.truth().known()? {
+        if item.truth()? {
             kept.push(item.clone());
         }
     }

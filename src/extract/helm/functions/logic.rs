@@ -1,7 +1,7 @@
 //! Functions that choose, compare and test.
 
 use super::text::regex;
-use crate::extract::helm::value::{Truth, Value};
+use crate::extract::helm::value::Value;
 use crate::source::Form;
 use crate::yaml::number_read_back;
 
@@ -10,7 +10,7 @@ pub fn call(name: &str, arguments: &[Value]) -> Option<Value> {
         ("default", [fallback]) => Some(fallback.clone()),
         ("default", [fallback, value]) => choose(value, value, fallback),
         ("ternary", [yes, no, condition]) => choose(condition, yes, no),
-        ("required", [_message, value]) if value.truth() == Truth::True => Some(value.clone()),
+        ("required", [_message, value]) if value.truth() == Some(true) => Some(value.clone()),
         ("or", _) => or(arguments),
         ("coalesce", _) => or(&[arguments, &[Value::Nil]].concat()),
         ("and", _) => and(arguments),
@@ -26,7 +26,7 @@ pub fn call(name: &str, arguments: &[Value]) -> Option<Value> {
 /// The result of a function that gives a boolean.
 fn test(name: &str, arguments: &[Value]) -> Option<bool> {
     let holds = match (name, arguments) {
-        ("not" | "empty", [value]) => !value.truth().known()?,
+        ("not" | "empty", [value]) => !value.truth()?,
         ("eq", [left, others @ ..]) => is_among(left, others)?,
         ("ne", [left, right]) => !is_equal(left, right)?,
         ("gt", [left, right]) => number(left)? > number(right)?,
@@ -63,17 +63,13 @@ fn test(name: &str, arguments: &[Value]) -> Option<bool> {
 }
 
 fn choose(condition: &Value, yes: &Value, no: &Value) -> Option<Value> {
-    match condition.truth() {
-        Truth::True => Some(yes.clone()),
-        Truth::False => Some(no.clone()),
-        Truth::Unknown => None,
-    }
+    Some(if condition.truth()? { yes } else { no }.clone())
 }
 
 /// The first true value, or else the last.
 fn or(values: &[Value]) -> Option<Value> {
     for value in values {
-        if value.truth().known()? {
+        if value.truth()? {
             return Some(value.clone());
         }
     }
@@ -83,10 +79,10 @@ fn or(values: &[Value]) -> Option<Value> {
 /// The first false value, or else the last.
 fn and(values: &[Value]) -> Option<Value> {
     // `and unknown false` is false either way.
-    if let Some(value) = values.iter().find(|value| value.truth() == Truth::False) {
+    if let Some(value) = values.iter().find(|value| value.truth() == Some(false)) {
         return Some(value.clone());
     }
-    if values.iter().any(|value| value.truth() == Truth::Unknown) {
+    if values.iter().any(|value| value.truth().is_none()) {
         return None;
     }
     values.last().cloned()
