@@ -18,9 +18,12 @@ pub fn client_builder() -> reqwest::ClientBuilder {
     reqwest::Client::builder().user_agent(concat!("tagbuoy/", env!("CARGO_PKG_VERSION")))
 }
 
-/// Whether nobody on the way can read or change what goes to `url`.
-pub fn is_secure(url: &Url) -> bool {
-    url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url.authority()))
+/// Parses a URL that holds no login, if nobody on the way can read or change what goes to it.
+pub fn secure_url(text: &str) -> Option<Url> {
+    let url = Url::parse(text).ok()?;
+    let is_secure =
+        url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url.authority()));
+    (is_secure && !url.authority().contains('@')).then_some(url)
 }
 
 /// A `Link` header has a `next` relation with no usable URL.

@@ -369,14 +369,7 @@ fn select_components(policy: &mut Policy, names: &[String]) -> Result<(), Cause>
 }
 
 fn repositories(names: &[String]) -> Result<Vec<Repository>, Cause> {
-    let parse = |text: &String| {
-        text.parse().map_err(|source| Cause::Name {
-            text: text.clone(),
-            what: "an own image",
-            source,
-        })
-    };
-    names.iter().map(parse).collect()
+    commands::parse_names(names, "an own image")
 }
 
 fn fetcher(options: &Options, policy: &Policy, config_folder: &Path) -> Result<Fetcher, Cause> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Cause, Checkout, Context, usage};
+use super::{Cause, Context, usage};
 use crate::config::Policy;
 use crate::finding::{Finding, Rule};
 use crate::git::{CommitTree, Git, GitError, KnownRefs, ObjectReader, Refs};
@@ -61,7 +61,8 @@ impl Branches {
             AskRemote::Always => true,
         };
         let upstream = if has_remote && must_ask {
-            remote_refs(checkout, git)?
+            git.remote_refs(checkout.remote())
+                .map_err(checkout.unreachable())?
         } else {
             known.tracked.clone()
         };
@@ -160,13 +161,5 @@ fn shows_release_branch(known: &KnownRefs, policy: &Policy) -> bool {
             .components()
             .iter()
             .any(|component| component.line_of_branch(name).is_some())
-    })
-}
-
-fn remote_refs(checkout: &Checkout, git: &Git) -> Result<Refs, Cause> {
-    let remote = checkout.remote();
-    git.remote_refs(remote).map_err(|source| Cause::Remote {
-        remote: remote.into(),
-        source,
     })
 }

@@ -7,7 +7,7 @@ use super::{Cause, usage};
 use crate::config::{PathPatterns, Policy};
 use crate::extract::{Files, Syntax};
 use crate::forge::hosted_path;
-use crate::git::{Git, Head, KnownRefs, Refs};
+use crate::git::{Git, GitError, Head, KnownRefs, Refs};
 use crate::plan::{NoLine, Revision};
 use crate::report::Diagnostics;
 use crate::source::{SKIPPED_FOLDERS, TreePath};
@@ -166,11 +166,16 @@ impl Checkout {
 
     /// Makes sure that these commits are in this clone.
     pub(super) fn fetch(&self, git: &Git, commits: &[&str]) -> Result<(), Cause> {
-        let remote = self.remote();
-        git.fetch(remote, commits).map_err(|source| Cause::Remote {
-            remote: remote.into(),
+        git.fetch(self.remote(), commits)
+            .map_err(self.unreachable())
+    }
+
+    /// Makes the error for a remote that git could not reach.
+    pub(super) fn unreachable(&self) -> impl Fn(GitError) -> Cause {
+        |source| Cause::Remote {
+            remote: self.remote().into(),
             source,
-        })
+        }
     }
 
     /// By the user's word, else by the first of `known` to say, else by the CI, else by the usual names.

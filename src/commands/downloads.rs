@@ -37,10 +37,7 @@ impl Source {
                 usage("write a chart as oci://HOST/CHART:VERSION")
             })?)));
         }
-        let is_safe = |url: &Url| net::is_secure(url) && !url.authority().contains('@');
-        let url = Url::parse(&format!("{scheme}://{rest}"))
-            .ok()
-            .filter(is_safe);
+        let url = net::secure_url(&format!("{scheme}://{rest}"));
         Ok(Some(Self::Url(url.ok_or_else(|| {
             usage("a URL must start with https:// or oci://, and hold no login")
         })?)))

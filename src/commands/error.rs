@@ -1,6 +1,7 @@
 //! Why a command could not start. Problems met on the way are findings.
 
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use crate::config::ConfigError;
 use crate::forge::{ForgeError, LocationError};
@@ -55,11 +56,9 @@ impl Error {
 impl From<Cause> for Error {
     fn from(cause: Cause) -> Self {
         let kind = match cause {
-            Cause::Usage(_)
-            | Cause::Name { .. }
-            | Cause::NoOwnImage
-            | Cause::Profile(_)
-            | Cause::Location(_) => ErrorKind::Usage,
+            Cause::Usage(_) | Cause::NoOwnImage | Cause::Profile(_) | Cause::Location(_) => {
+                ErrorKind::Usage
+            }
             Cause::Config(_) | Cause::CaFile(_) => ErrorKind::Config,
             Cause::Path { .. } => ErrorKind::Path,
             Cause::Git(_) | Cause::Remote { .. } => ErrorKind::Git,
@@ -81,12 +80,6 @@ pub enum Cause {
     Path {
         path: PathBuf,
         source: std::io::Error,
-    },
-    #[error("`{text}` is not {what}: {source}")]
-    Name {
-        text: String,
-        what: &'static str,
-        source: NameError,
     },
     #[error(
         "there is no own image; pass --image, or run `tagbuoy init` to write a config with `images`"
@@ -110,6 +103,18 @@ pub enum Cause {
     Git(#[from] GitError),
     #[error(transparent)]
     Forge(#[from] ForgeError),
+}
+
+/// Parses the names that the user gave. `what` says what each must be.
+pub fn parse_names<T: FromStr<Err = NameError>>(
+    names: &[String],
+    what: &str,
+) -> Result<Vec<T>, Cause> {
+    let parse = |name: &String| {
+        name.parse()
+            .map_err(|error| usage(format!("`{name}` is not {what}: {error}")))
+    };
+    names.iter().map(parse).collect()
 }
 
 pub fn usage(message: impl Into<String>) -> Cause {

@@ -29,7 +29,7 @@ mod versions;
 mod wait;
 
 pub use checkout::Checkout;
-pub use error::{Cause, Error, ErrorKind, usage};
+pub use error::{Cause, Error, ErrorKind, parse_names, usage};
 pub use events::{Event, Events};
 pub use fetcher::Fetcher;
 pub use options::Options;

@@ -12,18 +12,12 @@ use crate::source::{Document, Place, TreePath};
 use crate::worktree::{Renderer, Worktree};
 use crate::yaml::Tree;
 
-/// A `Chart.yaml` or a kustomization, and the program that reads it.
-struct Source {
-    file: TreePath,
-    renderer: Renderer,
-}
-
 /// `starts` are the paths that the user named.
 pub fn render(scanned: &mut Scanned, starts: &[TreePath], context: Context, purpose: Purpose) {
     let worktree = &context.checkout.worktree;
     let own = context.policy.repositories();
     let mut objects = Objects::default();
-    for Source { file, renderer } in sources(&scanned.linked, worktree) {
+    for (file, renderer) in sources(&scanned.linked, worktree) {
         let input = match file.archive() {
             Some(archive) if starts.contains(&archive) && file.folder().folder() == archive => {
                 archive
@@ -67,26 +61,20 @@ pub fn render(scanned: &mut Scanned, starts: &[TreePath], context: Context, purp
     scanned.pins.sort_by(|a, b| a.place.cmp(&b.place));
 }
 
-/// What can be rendered by itself.
-fn sources(linked: &Linked, worktree: &Worktree) -> Vec<Source> {
+/// Each `Chart.yaml` and kustomization that can be rendered by itself, with the program that does it.
+fn sources(linked: &Linked, worktree: &Worktree) -> Vec<(TreePath, Renderer)> {
     let mut sources = Vec::new();
     for chart in &linked.charts {
         let holder = chart.folder();
         let is_subchart = holder.name() == "charts" && linked.charts.contains(&holder.folder());
         let file = chart.join("Chart.yaml");
         if !is_subchart && chart_type(&file, worktree).as_deref() != Some("library") {
-            sources.push(Source {
-                file,
-                renderer: Renderer::Helm,
-            });
+            sources.push((file, Renderer::Helm));
         }
     }
     for kustomization in &linked.kustomizations {
         if !kustomization.is_component {
-            sources.push(Source {
-                file: kustomization.file.clone(),
-                renderer: Renderer::Kustomize,
-            });
+            sources.push((kustomization.file.clone(), Renderer::Kustomize));
         }
     }
     sources

@@ -1,6 +1,6 @@
 //! `resolve`: what each of some references is.
 
-use super::{Cause, Context};
+use super::{Cause, Context, parse_names};
 use crate::image::ImageRef;
 use crate::plan::check;
 use crate::report::{Diagnostics, Outcome};
@@ -11,14 +11,7 @@ pub async fn run(
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Cause> {
     let requirements = &context.options.requirements()?;
-    let mut images: Vec<ImageRef> = Vec::new();
-    for text in texts {
-        images.push(text.parse().map_err(|source| Cause::Name {
-            text: text.clone(),
-            what: "an image reference",
-            source,
-        })?);
-    }
+    let images: Vec<ImageRef> = parse_names(texts, "an image reference")?;
     let plan = context
         .fetcher
         .run(|snapshot| check::resolve(&images, requirements, context.policy, snapshot))

@@ -145,11 +145,7 @@ impl Scanner {
         let mut scanned = self.scan(&published, &walk.files, &starts, piped);
         self.add_inherited(&mut scanned, &linked, exclude);
         scanned.findings.extend(unread_archives);
-        for unentered in &walk.unentered {
-            scanned
-                .findings
-                .push(extract::unreadable(&unentered.folder, &unentered.cause));
-        }
+        scanned.findings.extend(walk.unentered);
         scanned
     }
 

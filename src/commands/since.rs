@@ -39,10 +39,6 @@ impl<'a> MergeBase<'a> {
         let checkout = context.checkout;
         let git = checkout.require_git("--since")?;
         let remote = checkout.remote_url().map(|_| checkout.remote());
-        let unreachable = |source| Cause::Remote {
-            remote: checkout.remote().into(),
-            source,
-        };
         let mut spellings = [
             name.clone(),
             format!("refs/remotes/{}/{name}", checkout.remote()),
@@ -57,14 +53,16 @@ impl<'a> MergeBase<'a> {
         {
             target = git
                 .fetch_named(remote, checkout.plain_name(&name))
-                .map_err(unreachable)?;
+                .map_err(checkout.unreachable())?;
         }
         let target = target.ok_or_else(|| {
             usage(format!(
                 "there is no branch, tag or commit `{name}`; check --since"
             ))
         })?;
-        let commit = git.merge_base(remote, &target).map_err(unreachable)?;
+        let commit = git
+            .merge_base(remote, &target)
+            .map_err(checkout.unreachable())?;
         let commit = commit.ok_or_else(|| {
             usage(format!(
                 "`{name}` shares no history with HEAD; check --since"

@@ -62,7 +62,7 @@ pub fn parse(path: &str, bytes: &[u8]) -> Result<Policy, ConfigError> {
         )
     })?;
     let components =
-        resolve::components(&file).map_err(|error| invalid(error.span, error.message))?;
+        resolve::components(&file).map_err(|error| invalid(error.span(), error.into_inner()))?;
     Ok(Policy::new(file, components))
 }
 
@@ -78,22 +78,13 @@ fn with_nearest_key(message: &str) -> String {
     message.to_owned()
 }
 
-/// Reads a value through its `FromStr`, so that a bad one is reported on its own line.
-fn parsed<'de, T, D>(from: D) -> Result<T, D::Error>
-where
-    T: std::str::FromStr<Err: std::fmt::Display>,
-    D: serde::Deserializer<'de>,
-{
-    <String as serde::Deserialize>::deserialize(from)?
-        .parse()
-        .map_err(serde::de::Error::custom)
-}
-
+/// Reads each type through its `FromStr`, so that a bad value is reported on its own line.
 macro_rules! deserialize_from_str {
     ($($name:ty),*) => {$(
         impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-                parsed(from)
+                let text = <String as serde::Deserialize>::deserialize(from)?;
+                text.parse().map_err(serde::de::Error::custom)
             }
         }
     )*};

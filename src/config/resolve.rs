@@ -1,7 +1,6 @@
 //! From the tables as written to components, with the checks that span several keys.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use toml::Spanned;
 
@@ -10,16 +9,10 @@ use super::file::{ComponentTable, ConfigFile, ImageEntry, ImageTable, Style};
 use crate::image::Repository;
 
 /// A mistake, and where it is in the file.
-pub struct Invalid {
-    pub span: Range<usize>,
-    pub message: String,
-}
+type Invalid = Spanned<String>;
 
 fn invalid<T>(at: &Spanned<T>, message: String) -> Invalid {
-    Invalid {
-        span: at.span(),
-        message,
-    }
+    Spanned::new(at.span(), message)
 }
 
 /// The top-level keys form a component of their own, unless they are only the defaults of others.

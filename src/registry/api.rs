@@ -77,24 +77,19 @@ impl Client {
     pub async fn manifest(&self, image: &ImageRef) -> Result<Manifest, LookupError> {
         let session = self.session(&image.repository)?;
         let request = manifest_request(&session, Method::GET, image);
-        let response = session.pull(&image.repository, &request).await?;
+        let mut response = session.pull(&image.repository, &request).await?;
         require_ok(&session, &image.repository, &request, &response).await?;
 
-        let host = response.host().to_owned();
-        let content_type = response.content_type().to_owned();
-        let Some(manifest) = Manifest::parse(response.body, &content_type) else {
-            return Err(LookupError::Unavailable(format!(
-                "{host} answered 200 with something that is not a manifest"
-            )));
+        let body = std::mem::take(&mut response.body);
+        let Some(manifest) = Manifest::parse(body, response.content_type()) else {
+            return Err(response.unusable("answered 200 with something that is not a manifest"));
         };
         // The digest of a schema 1 manifest leaves its signatures out.
         if let Some(digest) = &image.digest
             && manifest.content != Content::Schema1
             && !digest.matches(&manifest.bytes)
         {
-            return Err(LookupError::Unavailable(format!(
-                "{host} sent a manifest that does not match its digest"
-            )));
+            return Err(response.unusable("sent a manifest that does not match its digest"));
         }
         Ok(manifest)
     }
@@ -112,10 +107,7 @@ impl Client {
         require_ok(&session, repository, &request, &response).await?;
 
         if !config.matches(&response.body) {
-            return Err(LookupError::Unavailable(format!(
-                "{} sent a config that does not match its digest",
-                response.host()
-            )));
+            return Err(response.unusable("sent a config that does not match its digest"));
         }
         let body = response.json();
         Ok(Platform::new(
@@ -218,10 +210,7 @@ async fn classify_404(
             return LookupError::NotFound;
         }
     }
-    LookupError::Unavailable(format!(
-        "{} answered 404, but not as a registry does",
-        response.host()
-    ))
+    response.unusable("answered 404, but not as a registry does")
 }
 
 /// Looks for signs of a registry on a host that answered `request` with a bare 404.

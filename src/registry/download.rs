@@ -65,17 +65,10 @@ impl Client {
         }
         let response = transport.send(url.path(), &request).await?;
         if response.status != StatusCode::OK {
-            return Err(LookupError::Unavailable(format!(
-                "{} answered {}",
-                response.host(),
-                response.status
-            )));
+            return Err(response.unusable(&format!("answered {}", response.status)));
         }
         if response.is_web_page() {
-            return Err(LookupError::Unavailable(format!(
-                "{} sent a web page, not the file",
-                response.host()
-            )));
+            return Err(response.unusable("sent a web page, not the file"));
         }
         Ok(response.body)
     }

@@ -1,6 +1,7 @@
 //! Which address serves a host, and which certificates it may show.
 
 use std::collections::{BTreeMap, HashMap};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,7 +19,7 @@ const MAX_CA_FILE_MIB: u64 = 4;
 #[error("cannot use the ca-file {}: {cause}; it must hold PEM certificates", path.display())]
 pub struct CaFileError {
     path: PathBuf,
-    cause: String,
+    cause: io::Error,
 }
 
 /// The mirrors and CA files that the user named, by canonical host or `*`.
@@ -63,7 +64,8 @@ impl Endpoints {
                 endpoints.from_config.insert(host.clone(), url.0.clone());
             }
             if let Some(file) = &registry.ca_file {
-                let pem = read_certificates(config_folder.join(file))?;
+                let path = config_folder.join(file);
+                let pem = read_certificates(&path).map_err(|cause| CaFileError { path, cause })?;
                 endpoints.certificates.insert(host, pem);
             }
         }
@@ -124,29 +126,18 @@ impl Endpoints {
     }
 }
 
-fn read_certificates(path: PathBuf) -> Result<Arc<[u8]>, CaFileError> {
-    let pem = match read_small_file(&path) {
-        Ok(pem) => pem,
-        Err(error) => {
-            let cause = error.to_string();
-            return Err(CaFileError { path, cause });
-        }
-    };
-    let certificates = Certificate::from_pem_bundle(&pem).unwrap_or_default();
-    if certificates.is_empty() {
-        let cause = "no certificate was found in it".to_owned();
-        return Err(CaFileError { path, cause });
-    }
-    Ok(pem.into())
-}
-
-/// Reads a regular file of limited size. An untrusted config may name a pipe or a device.
-fn read_small_file(path: &Path) -> std::io::Result<Vec<u8>> {
+fn read_certificates(path: &Path) -> io::Result<Arc<[u8]>> {
+    // An untrusted config may name a pipe or a device.
     let metadata = std::fs::metadata(path)?;
     if !metadata.is_file() || metadata.len() > MAX_CA_FILE_MIB << 20 {
-        return Err(std::io::Error::other(format!(
+        return Err(io::Error::other(format!(
             "it is not a regular file of at most {MAX_CA_FILE_MIB} MiB"
         )));
     }
-    std::fs::read(path)
+    let pem = std::fs::read(path)?;
+    let certificates = Certificate::from_pem_bundle(&pem).unwrap_or_default();
+    if certificates.is_empty() {
+        return Err(io::Error::other("no certificate was found in it"));
+    }
+    Ok(pem.into())
 }

@@ -185,6 +185,11 @@ impl HttpResponse {
         truncated(&parts.join(": ").replace('`', "'"), MAX_MESSAGE_CHARS)
     }
 
+    /// The error for a response that is of no use. `what` says what its host did.
+    pub fn unusable(&self, what: &str) -> LookupError {
+        LookupError::Unavailable(format!("{} {what}", self.host()))
+    }
+
     /// The error for a response that is neither a success nor a 404.
     pub fn to_error(&self) -> LookupError {
         let is_from_proxy = self.is_web_page() && !self.has_registry_headers();

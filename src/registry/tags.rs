@@ -100,10 +100,7 @@ fn parse_page(response: &HttpResponse) -> Result<Vec<String>, LookupError> {
     match serde_json::from_slice::<TagListBody>(&response.body) {
         // A repository with no tags may list them as null.
         Ok(body) if body.tags.is_some() || body.name.is_some() => Ok(body.tags.unwrap_or_default()),
-        _ => Err(LookupError::Unavailable(format!(
-            "{} answered 200 with something that is not a tag list",
-            response.host()
-        ))),
+        _ => Err(response.unusable("answered 200 with something that is not a tag list")),
     }
 }
 

@@ -136,10 +136,7 @@ fn parse_token(response: &HttpResponse) -> Result<AuthToken, LookupError> {
         .filter_map(|key| body[key].as_str())
         .find(|token| !token.is_empty());
     let Some(value) = value else {
-        return Err(LookupError::Unavailable(format!(
-            "{} answered a token request without a token",
-            response.host()
-        )));
+        return Err(response.unusable("answered a token request without a token"));
     };
     let lifetime = match body["expires_in"].as_u64() {
         None | Some(0) => DEFAULT_LIFETIME,

@@ -6,6 +6,8 @@ use ignore::{DirEntry, WalkBuilder, WalkState};
 
 use super::Worktree;
 use crate::config::PathPatterns;
+use crate::extract::unreadable;
+use crate::finding::Finding;
 use crate::locked;
 use crate::source::{SKIPPED_FOLDERS, TreePath};
 
@@ -13,19 +15,14 @@ use crate::source::{SKIPPED_FOLDERS, TreePath};
 pub struct Walk {
     /// Sorted, and without links.
     pub files: Vec<TreePath>,
-    pub unentered: Vec<Unentered>,
+    /// One for each folder that could not be listed.
+    pub unentered: Vec<Finding>,
     /// The files of the tree that links lead to. Most are in `files` too.
     pub targets: Vec<TreePath>,
     /// Links that lead out of the tree.
     pub outside: Vec<TreePath>,
     /// Links that lead nowhere.
     pub dangling: Vec<TreePath>,
-}
-
-/// A folder that could not be listed.
-pub struct Unentered {
-    pub folder: TreePath,
-    pub cause: String,
 }
 
 impl Worktree {
@@ -102,7 +99,7 @@ impl Worktree {
     }
 
     /// `None` for what is no failure to read, such as a bad pattern in a `.gitignore`.
-    fn unentered(&self, error: &ignore::Error, exclude: &PathPatterns) -> Option<Unentered> {
+    fn unentered(&self, error: &ignore::Error, exclude: &PathPatterns) -> Option<Finding> {
         match error {
             ignore::Error::WithDepth { err, .. } => self.unentered(err, exclude),
             ignore::Error::WithPath { path, err } if err.is_io() => {
@@ -110,10 +107,7 @@ impl Worktree {
                 if exclude.matches_folder(&folder) {
                     return None;
                 }
-                Some(Unentered {
-                    folder,
-                    cause: err.to_string(),
-                })
+                Some(unreadable(&folder, err))
             }
             _ => None,
         }

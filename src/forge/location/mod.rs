@@ -254,10 +254,7 @@ fn owner_and_name(path: &str) -> Option<String> {
 
 /// Parses an API's address, which must be HTTPS or loopback. `source` names it in the error.
 fn secure_url(address: &str, source: &'static str) -> Result<Url, LocationError> {
-    let url = Url::parse(address)
-        .ok()
-        .filter(|url| net::is_secure(url) && !url.authority().contains('@'));
-    url.ok_or(LocationError::Url(source))
+    net::secure_url(address).ok_or(LocationError::Url(source))
 }
 
 #[cfg(test)]
