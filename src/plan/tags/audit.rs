@@ -1,7 +1,7 @@
 //! The state of every floating tag, as findings and a table.
 
 use super::mirrors;
-use super::survey::{Purpose, survey};
+use super::survey::{Purpose, Survey, survey};
 use super::{FloatingTag, Lines, TagState};
 use crate::config::Policy;
 use crate::finding::{Finding, Rule, Severity};
@@ -9,15 +9,9 @@ use crate::image::TagKind;
 use crate::plan::catalog::Catalog;
 use crate::plan::{Failure, Snapshot, contents};
 
-#[derive(Default)]
-pub struct Plan {
-    pub tags: Vec<FloatingTag>,
-    pub findings: Vec<Finding>,
-}
-
-pub fn plan(lines: &Lines, policy: &Policy, snapshot: &Snapshot) -> Plan {
+pub fn plan(lines: &Lines, policy: &Policy, snapshot: &Snapshot) -> Survey {
     let catalog = Catalog::new(snapshot);
-    let mut plan = Plan::default();
+    let mut plan = Survey::default();
     for image in policy.images() {
         let survey = match survey(image, lines, Purpose::Audit, &catalog) {
             Ok(survey) => survey,

@@ -2,20 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use super::FloatingTag;
 use super::lines::{ChosenLines, Lines};
 use crate::config::OwnImage;
 use crate::image::{Channel, Line, Release, Tag, TagKind, Track};
 use crate::plan::Failure;
 use crate::plan::catalog::Catalog;
-
-/// One floating tag, and where it belongs.
-pub struct Slot {
-    pub channel: Channel,
-    pub tag: Tag,
-    /// That of `target`, or of a minor tag that has none yet.
-    pub line: Line,
-    pub target: Option<Release>,
-}
 
 /// Sorted by channel. Of the tags that `image` does not keep, there are the minor ones, and with no
 /// config the others that exist.
@@ -24,7 +16,7 @@ pub fn slots(
     chosen: &ChosenLines,
     lines: &Lines,
     catalog: &Catalog,
-) -> Result<Vec<Slot>, Failure> {
+) -> Result<Vec<FloatingTag>, Failure> {
     let mut slots = Vec::new();
     if image.component.has_minor_tags() {
         for line in chosen.keys() {
@@ -58,24 +50,23 @@ pub fn slots(
     Ok(slots)
 }
 
-fn of_line(line: Line, image: OwnImage, catalog: &Catalog) -> Result<Vec<Slot>, Failure> {
+fn of_line(line: Line, image: OwnImage, catalog: &Catalog) -> Result<Vec<FloatingTag>, Failure> {
     let mut slots = of_track(&Track::Minor(line), image, catalog)?;
     if slots.is_empty() {
         let channel = Channel::minor(line, None);
         if let Some(tag) = catalog.tag(image, &channel, catalog.releases(image, None)?.last()) {
-            slots.push(Slot {
-                channel,
-                tag,
-                line,
-                target: None,
-            });
+            slots.push(FloatingTag::new(image, channel, tag, line));
         }
     }
     Ok(slots)
 }
 
 /// A variant need not be built for every image and line, so only those with a release count.
-pub fn of_track(track: &Track, image: OwnImage, catalog: &Catalog) -> Result<Vec<Slot>, Failure> {
+pub fn of_track(
+    track: &Track,
+    image: OwnImage,
+    catalog: &Catalog,
+) -> Result<Vec<FloatingTag>, Failure> {
     let mut slots = Vec::new();
     for variant in catalog.variants(image)? {
         let channel = Channel {
@@ -85,12 +76,8 @@ pub fn of_track(track: &Track, image: OwnImage, catalog: &Catalog) -> Result<Vec
         if let Some(target) = catalog.newest(image, &channel)?
             && let Some(tag) = catalog.tag(image, &channel, Some(&target))
         {
-            let slot = Slot {
-                channel,
-                tag,
-                line: target.line(),
-                target: Some(target),
-            };
+            let mut slot = FloatingTag::new(image, channel, tag, target.line());
+            slot.target = Some(target);
             let twin = other_spelling(&slot, image, catalog);
             slots.extend([Some(slot), twin].into_iter().flatten());
         }
@@ -99,7 +86,7 @@ pub fn of_track(track: &Track, image: OwnImage, catalog: &Catalog) -> Result<Vec
 }
 
 /// Where releases are pushed both with and without `v`, a second floating tag that exists is kept too.
-fn other_spelling(slot: &Slot, image: OwnImage, catalog: &Catalog) -> Option<Slot> {
+fn other_spelling(slot: &FloatingTag, image: OwnImage, catalog: &Catalog) -> Option<FloatingTag> {
     let target = slot.target.as_ref()?;
     let releases = catalog
         .releases(image, slot.channel.variant.as_ref())
@@ -119,10 +106,9 @@ fn other_spelling(slot: &Slot, image: OwnImage, catalog: &Catalog) -> Option<Slo
         .tags(image.repository)
         .ok()?
         .contains(tag.as_str());
-    (exists && tag != slot.tag).then(|| Slot {
-        channel: slot.channel.clone(),
+    (exists && tag != slot.tag).then(|| FloatingTag {
         tag,
-        line: slot.line,
         target: Some(twin.clone()),
+        ..slot.clone()
     })
 }

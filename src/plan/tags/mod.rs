@@ -18,6 +18,7 @@ use serde::Serialize;
 pub use lines::{LineChoice, Lines, lines_on};
 pub use unbuilt::unbuilt_releases;
 
+use crate::config::OwnImage;
 use crate::finding::{Finding, Rule};
 use crate::image::{Channel, Digest, ImageRef, Line, Platform, Release, Repository, Tag, TagKind};
 
@@ -84,6 +85,24 @@ pub struct FloatingTag {
 }
 
 impl FloatingTag {
+    /// One that has no target yet, and has not been looked at.
+    fn new(image: OwnImage, channel: Channel, tag: Tag, line: Line) -> Self {
+        Self {
+            repository: image.repository.clone(),
+            tag,
+            channel,
+            line,
+            branch: None,
+            state: TagState::Unreleased,
+            digest: None,
+            equals: None,
+            target: None,
+            target_digest: None,
+            platforms: None,
+            progress: Progress::NotPlanned,
+        }
+    }
+
     pub fn image(&self) -> ImageRef {
         ImageRef::tagged(&self.repository, &self.tag)
     }

@@ -1,15 +1,14 @@
 //! The state that one image's floating tags are in.
 
-use std::sync::Arc;
-
-use super::channels::{self, Slot};
-use super::{FloatingTag, Lines, Progress, TagState, unbuilt};
+use super::channels;
+use super::{FloatingTag, Lines, TagState, unbuilt};
 use crate::config::OwnImage;
 use crate::finding::{Finding, Rule, Severity};
 use crate::image::{Channel, ImageRef, Release, Track};
 use crate::plan::Failure;
 use crate::plan::catalog::{Catalog, unreleased};
 
+#[derive(Default)]
 pub struct Survey {
     pub tags: Vec<FloatingTag>,
     pub findings: Vec<Finding>,
@@ -49,10 +48,10 @@ pub fn survey(
                 .push(unreleased(image.repository, Some(&channel)));
         }
     }
-    for slot in channels::slots(image, &chosen, lines, catalog)? {
+    for mut slot in channels::slots(image, &chosen, lines, catalog)? {
         if purpose == Purpose::Audit || image.keeps(slot.channel.kind()) {
-            let branch = chosen.get(&slot.line).cloned().flatten();
-            survey.inspect(image, slot, branch, catalog);
+            slot.branch = chosen.get(&slot.line).cloned().flatten();
+            survey.inspect(image, slot, catalog);
         }
     }
 
@@ -60,34 +59,8 @@ pub fn survey(
 }
 
 impl Survey {
-    fn inspect(
-        &mut self,
-        image: OwnImage,
-        slot: Slot,
-        branch: Option<Arc<str>>,
-        catalog: &Catalog,
-    ) {
-        let Slot {
-            channel,
-            tag,
-            line,
-            target,
-        } = slot;
-        let mut floating = FloatingTag {
-            repository: image.repository.clone(),
-            tag,
-            channel,
-            line,
-            branch,
-            state: TagState::Unreleased,
-            digest: None,
-            equals: None,
-            target: target.clone(),
-            target_digest: None,
-            platforms: None,
-            progress: Progress::NotPlanned,
-        };
-        match target {
+    fn inspect(&mut self, image: OwnImage, mut floating: FloatingTag, catalog: &Catalog) {
+        match floating.target.clone() {
             None => self
                 .findings
                 .push(match stranded(&floating, image, catalog) {
