@@ -45,11 +45,7 @@ impl Project {
         if options.concurrency == Some(0) || options.timeout.is_zero() {
             return Err(usage("--concurrency and --timeout must be more than 0").into());
         }
-        let mut checkout = Checkout::open(options.directory.as_deref().unwrap_or(Path::new(".")))?;
-        checkout.named_remote.clone_from(&options.remote);
-        checkout
-            .named_default_branch
-            .clone_from(&options.default_branch);
+        let checkout = Checkout::open(&options)?;
 
         let config_path = match &options.config {
             Some(given) => checkout.here().join(given),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::ci::{self, CiRef};
-use super::{Cause, usage};
+use super::{Cause, Options, usage};
 use crate::config::{PathPatterns, Policy};
 use crate::extract::{Files, Syntax};
 use crate::forge::hosted_path;
@@ -26,7 +26,8 @@ pub struct Checkout {
 }
 
 impl Checkout {
-    pub fn open(directory: &Path) -> Result<Self, Cause> {
+    pub fn open(options: &Options) -> Result<Self, Cause> {
+        let directory = options.directory.as_deref().unwrap_or(Path::new("."));
         let here = existing(directory, Path::new(""))?;
         if !here.is_dir() {
             return Err(usage(format!(
@@ -45,8 +46,8 @@ impl Checkout {
             folder: worktree.locate(&here),
             worktree,
             git,
-            named_remote: None,
-            named_default_branch: None,
+            named_remote: options.remote.clone(),
+            named_default_branch: options.default_branch.clone(),
         })
     }
 

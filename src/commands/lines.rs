@@ -82,7 +82,7 @@ pub(super) fn require_range(context: Context, branches: &Branches) -> Result<(),
         {
             return Err(usage(format!(
                 "there are {} release branches; say which are supported, \
-                     with `lines = \">={oldest}\"` in the config or with --line",
+                 with `lines = \">={oldest}\"` in the config or with --line",
                 lines.len()
             )));
         }

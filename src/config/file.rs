@@ -13,7 +13,7 @@ use super::moved::Prefix;
 use super::patterns::{NamePatterns, PathPatterns};
 use super::range::VersionRange;
 use super::variants::VariantPattern;
-use super::{EndpointUrl, NodeConfig};
+use super::{ClusterNode, EndpointUrl};
 use crate::finding::Rule;
 use crate::image::{Line, Repository, Scheme, Tag};
 
@@ -271,7 +271,7 @@ pub struct PreflightConfig {
     /// Workloads, by name, that are (true) or are not (false) a cloud controller manager.
     pub cloud_controllers: BTreeMap<String, bool>,
     /// Your own profiles: a list of nodes under each name.
-    pub nodes: BTreeMap<String, Vec<NodeConfig>>,
+    pub nodes: BTreeMap<String, Vec<ClusterNode>>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -19,7 +19,7 @@ pub use branches::NamedLine;
 pub use component::{Component, OwnImage, SplitTag};
 pub use endpoint::{Endpoint, EndpointError};
 pub use file::{Level, PreflightConfig, PullRequestConfig, RegistryConfig, Style};
-pub use nodes::{Effect, NodeConfig, Taint};
+pub use nodes::{ClusterNode, Effect, NOT_READY_TAINT, Taint};
 pub use patterns::PathPatterns;
 pub use policy::Policy;
 

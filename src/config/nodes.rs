@@ -6,11 +6,14 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
+pub const NOT_READY_TAINT: &str = "node.kubernetes.io/not-ready";
+const CLOUD_TAINT: &str = "node.cloudprovider.kubernetes.io/uninitialized";
+
 /// One kind of node. Taints are written as for kubectl: "key=value:Effect" or "key:Effect".
 #[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct NodeConfig {
+pub struct ClusterNode {
     pub name: String,
     /// Labels beside the hostname, os and arch that every node has.
     #[serde(default)]
@@ -21,10 +24,28 @@ pub struct NodeConfig {
     pub taints: Vec<Taint>,
     /// Taints that go once a CNI runs. The default is the not-ready taint.
     #[cfg_attr(test, schemars(with = "Option<Vec<String>>"))]
-    pub until_cni: Option<Vec<Taint>>,
+    #[serde(default = "not_ready")]
+    pub until_cni: Vec<Taint>,
     /// Taints that go once a cloud controller manager runs. The default is the cloud taint.
     #[cfg_attr(test, schemars(with = "Option<Vec<String>>"))]
-    pub until_ready: Option<Vec<Taint>>,
+    #[serde(default = "uninitialized")]
+    pub until_ready: Vec<Taint>,
+}
+
+fn not_ready() -> Vec<Taint> {
+    vec![no_schedule_taint(NOT_READY_TAINT, "")]
+}
+
+fn uninitialized() -> Vec<Taint> {
+    vec![no_schedule_taint(CLOUD_TAINT, "true")]
+}
+
+fn no_schedule_taint(key: &str, value: &str) -> Taint {
+    Taint {
+        key: key.into(),
+        value: value.into(),
+        effect: Effect::NoSchedule,
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

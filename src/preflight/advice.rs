@@ -1,9 +1,9 @@
 //! The edit that makes a workload fit, as lines of help. YAML is indented under its sentence.
 
 use super::fit::{BlockedNode, Blocker};
-use super::profile::{CONTROL_PLANE_LABEL, ClusterNode, NOT_READY_TAINT, Profile};
+use super::profile::{CONTROL_PLANE_LABEL, Profile};
 use super::workload::{Field, Requirement, Workload};
-use crate::config::Taint;
+use crate::config::{ClusterNode, NOT_READY_TAINT, Taint};
 
 /// One edit after which `workload` fits all of `targets`.
 pub(super) fn advice(

@@ -2,9 +2,9 @@
 
 use super::Stage;
 use super::fit::Blocker;
-use super::profile::{ClusterNode, is_cloud_label};
+use super::profile::is_cloud_label;
 use super::workload::{Operator, Requirement, Workload};
-use crate::config::Taint;
+use crate::config::{ClusterNode, Taint};
 
 /// What `node` has or lacks that keeps the workload off it.
 pub(super) fn describe_blocker(

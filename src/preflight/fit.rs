@@ -1,9 +1,9 @@
 //! Kubernetes' matching of a pod to a node.
 
 use super::Stage;
-use super::profile::{ClusterNode, Profile};
+use super::profile::Profile;
 use super::workload::{NodeSelectorTerm, Requirement, Workload};
-use crate::config::{Effect, Taint};
+use crate::config::{ClusterNode, Effect, Taint};
 
 /// One thing that keeps a pod off a node.
 #[derive(Clone, Copy, Debug)]

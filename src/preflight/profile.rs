@@ -4,11 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::Stage;
-use crate::config::{Effect, NodeConfig, PreflightConfig, Taint};
+use crate::config::{ClusterNode, PreflightConfig, Taint};
 
 const DEFAULT_PROFILE: &str = "kubeadm";
-pub(super) const NOT_READY_TAINT: &str = "node.kubernetes.io/not-ready";
-const CLOUD_TAINT: &str = "node.cloudprovider.kubernetes.io/uninitialized";
 const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
 
 pub(super) const CONTROL_PLANE_LABEL: &str = "node-role.kubernetes.io/control-plane";
@@ -35,7 +33,7 @@ const CLOUD_LABELS: [(&str, &str); 3] = [
     ("node.kubernetes.io/instance-type", "small"),
 ];
 
-static BUILT_IN: LazyLock<BTreeMap<String, Vec<NodeConfig>>> =
+static BUILT_IN: LazyLock<BTreeMap<String, Vec<ClusterNode>>> =
     LazyLock::new(|| crate::built_in(include_str!("../../config/profiles.toml")));
 
 /// A kind of cluster, as one node of each kind that it has. It has at least one.
@@ -43,16 +41,6 @@ static BUILT_IN: LazyLock<BTreeMap<String, Vec<NodeConfig>>> =
 pub struct Profile {
     pub(super) name: String,
     pub(super) nodes: Vec<ClusterNode>,
-}
-
-/// One kind of node. Its labels and taints change as the cluster comes up, so ask for them by [`Stage`].
-#[derive(Clone, Debug)]
-pub(super) struct ClusterNode {
-    pub name: String,
-    labels: BTreeMap<String, String>,
-    taints: Vec<Taint>,
-    pub until_cni: Vec<Taint>,
-    until_ready: Vec<Taint>,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -104,7 +92,7 @@ impl Profile {
         }
         Ok(Self {
             name: name.to_owned(),
-            nodes: nodes.iter().map(ClusterNode::new).collect(),
+            nodes: nodes.clone(),
         })
     }
 
@@ -124,23 +112,8 @@ impl Profile {
     }
 }
 
+/// A node's labels and taints change as the cluster comes up, so ask for them by [`Stage`].
 impl ClusterNode {
-    fn new(config: &NodeConfig) -> Self {
-        Self {
-            name: config.name.clone(),
-            labels: config.labels.clone(),
-            taints: config.taints.clone(),
-            until_cni: config
-                .until_cni
-                .clone()
-                .unwrap_or_else(|| vec![no_schedule_taint(NOT_READY_TAINT, "")]),
-            until_ready: config
-                .until_ready
-                .clone()
-                .unwrap_or_else(|| vec![no_schedule_taint(CLOUD_TAINT, "true")]),
-        }
-    }
-
     pub fn label(&self, key: &str, stage: Stage) -> Option<&str> {
         if let Some(value) = self.labels.get(key) {
             return Some(value);
@@ -180,12 +153,4 @@ pub(super) fn is_cloud_label(key: &str) -> bool {
 fn label_in(labels: &[(&str, &'static str)], key: &str) -> Option<&'static str> {
     let (_, value) = labels.iter().find(|(name, _)| *name == key)?;
     Some(value)
-}
-
-fn no_schedule_taint(key: &str, value: &str) -> Taint {
-    Taint {
-        key: key.into(),
-        value: value.into(),
-        effect: Effect::NoSchedule,
-    }
 }

@@ -2,10 +2,11 @@
 
 use super::describe::{describe_blocker, describe_requirement};
 use super::fit::{BlockedNode, Blocker};
-use super::profile::{ClusterNode, Profile};
+use super::profile::Profile;
 use super::purpose::Purpose;
 use super::workload::Workload;
 use super::{Stage, advice, fit};
+use crate::config::ClusterNode;
 use crate::finding::{Finding, Rule, Severity};
 use crate::source::Place;
 

@@ -6,11 +6,8 @@ use crate::plan::tags::LineChoice;
 use crate::plan::tags::publish::Force;
 use crate::report::Diagnostics;
 
-pub fn validate(
-    Context {
-        policy, options, ..
-    }: Context,
-) -> Result<(), Cause> {
+pub fn validate(context: Context) -> Result<(), Cause> {
+    let (policy, options) = (context.policy, context.options);
     for image in policy.images() {
         if let Some(promoted) = policy.promoted(image.repository) {
             return Err(usage(format!(

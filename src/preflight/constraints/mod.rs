@@ -17,7 +17,8 @@ use crate::finding::{Finding, Rule, Severity};
 use crate::source::{Document, Mark, Place};
 use crate::yaml::Node;
 
-/// Adds what is wrong with the pod to `object`. `None` if a template or a variable decides where the pod goes.
+/// Adds what is wrong with the pod to `object`. `None` if a template or a variable decides
+/// where the pod goes.
 pub(super) fn read_workload(
     document: &Document,
     object: &mut Object,
