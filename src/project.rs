@@ -118,7 +118,7 @@ impl Project {
     /// ```
     /// use tagbuoy::{Options, Project, Status};
     ///
-    /// # include!("../../tests/doc/registry.rs");
+    /// # include!("../tests/doc/registry.rs");
     /// # #[tokio::main(flavor = "current_thread")]
     /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
     /// # let registry = start_registry("v1.34.2")?;
@@ -191,7 +191,7 @@ impl Project {
     /// ```
     /// use tagbuoy::{Options, Project, TagState};
     ///
-    /// # include!("../../tests/doc/registry.rs");
+    /// # include!("../tests/doc/registry.rs");
     /// # #[tokio::main(flavor = "current_thread")]
     /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
     /// # let registry = start_registry("v1.34.2")?;
