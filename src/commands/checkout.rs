@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::ci::{self, CiRef};
-use super::{Cause, usage};
+use super::{Cause, Options, usage};
 use crate::config::{PathPatterns, Policy};
 use crate::extract::{Files, Syntax};
 use crate::forge::hosted_path;
-use crate::git::{Git, Head, KnownRefs, Refs};
+use crate::git::{Git, GitError, Head, KnownRefs, Refs};
 use crate::plan::{NoLine, Revision};
 use crate::report::Diagnostics;
 use crate::source::{SKIPPED_FOLDERS, TreePath};
@@ -26,7 +26,8 @@ pub struct Checkout {
 }
 
 impl Checkout {
-    pub fn open(directory: &Path) -> Result<Self, Cause> {
+    pub fn open(options: &Options) -> Result<Self, Cause> {
+        let directory = options.directory.as_deref().unwrap_or(Path::new("."));
         let here = existing(directory, Path::new(""))?;
         if !here.is_dir() {
             return Err(usage(format!(
@@ -45,8 +46,8 @@ impl Checkout {
             folder: worktree.locate(&here),
             worktree,
             git,
-            named_remote: None,
-            named_default_branch: None,
+            named_remote: options.remote.clone(),
+            named_default_branch: options.default_branch.clone(),
         })
     }
 
@@ -166,11 +167,16 @@ impl Checkout {
 
     /// Makes sure that these commits are in this clone.
     pub(super) fn fetch(&self, git: &Git, commits: &[&str]) -> Result<(), Cause> {
-        let remote = self.remote();
-        git.fetch(remote, commits).map_err(|source| Cause::Remote {
-            remote: remote.into(),
+        git.fetch(self.remote(), commits)
+            .map_err(self.unreachable())
+    }
+
+    /// Makes the error for a remote that git could not reach.
+    pub(super) fn unreachable(&self) -> impl Fn(GitError) -> Cause {
+        |source| Cause::Remote {
+            remote: self.remote().into(),
             source,
-        })
+        }
     }
 
     /// By the user's word, else by the first of `known` to say, else by the CI, else by the usual names.

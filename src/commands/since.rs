@@ -1,9 +1,10 @@
 //! `--since`: the merge base, whose findings a change is not blamed for.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use super::scanner::{Purpose, Scanner};
-use super::trees::{Origin, ScannedTree, TreeOptions};
+use super::trees::{Origin, ScannedTree};
 use super::{Cause, Context, ci, usage};
 use crate::extract::{self, Files};
 use crate::finding::Finding;
@@ -20,15 +21,16 @@ pub(super) struct MergeBase<'a> {
 
 impl<'a> MergeBase<'a> {
     /// `None` without `--since`, and for `auto` outside a pull request.
-    pub fn find(context: Context<'a>, options: &TreeOptions) -> Result<Option<Self>, Cause> {
-        let name = match options.since {
+    pub fn find(context: Context<'a>, paths: &[PathBuf]) -> Result<Option<Self>, Cause> {
+        let options = context.options;
+        let name = match options.since.as_deref() {
             Some("auto") => ci::pull_request_base(),
             given => given.map(str::to_owned),
         };
         let Some(name) = name else { return Ok(None) };
         if options.all_branches
             || options.render
-            || options.paths.iter().any(|path| path.as_os_str() == "-")
+            || paths.iter().any(|path| path.as_os_str() == "-")
         {
             return Err(usage(
                 "--since compares the working tree with a commit, so it takes none of --all-branches, --render and `-`",
@@ -37,15 +39,11 @@ impl<'a> MergeBase<'a> {
         let checkout = context.checkout;
         let git = checkout.require_git("--since")?;
         let remote = checkout.remote_url().map(|_| checkout.remote());
-        let unreachable = |source| Cause::Remote {
-            remote: checkout.remote().into(),
-            source,
-        };
         let mut spellings = [
             name.clone(),
             format!("refs/remotes/{}/{name}", checkout.remote()),
         ];
-        if options.since == Some("auto") {
+        if options.since.as_deref() == Some("auto") {
             // A CI names the remote's branch, whatever this clone calls by that name.
             spellings.reverse();
         }
@@ -55,14 +53,16 @@ impl<'a> MergeBase<'a> {
         {
             target = git
                 .fetch_named(remote, checkout.plain_name(&name))
-                .map_err(unreachable)?;
+                .map_err(checkout.unreachable())?;
         }
         let target = target.ok_or_else(|| {
             usage(format!(
                 "there is no branch, tag or commit `{name}`; check --since"
             ))
         })?;
-        let commit = git.merge_base(remote, &target).map_err(unreachable)?;
+        let commit = git
+            .merge_base(remote, &target)
+            .map_err(checkout.unreachable())?;
         let commit = commit.ok_or_else(|| {
             usage(format!(
                 "`{name}` shares no history with HEAD; check --since"

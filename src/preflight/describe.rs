@@ -2,9 +2,9 @@
 
 use super::Stage;
 use super::fit::Blocker;
-use super::profile::{ClusterNode, is_cloud_label};
+use super::profile::is_cloud_label;
 use super::workload::{Operator, Requirement, Workload};
-use crate::config::Taint;
+use crate::config::{ClusterNode, Taint};
 
 /// What `node` has or lacks that keeps the workload off it.
 pub(super) fn describe_blocker(
@@ -71,12 +71,4 @@ fn quoted_values(requirement: &Requirement) -> String {
         .map(|value| format!("{value:?}"))
         .collect();
     quoted.join(" or ")
-}
-
-/// The first `max_chars` of `text`, and an ellipsis if there are more.
-pub(super) fn truncated(text: &str, max_chars: usize) -> String {
-    match text.char_indices().nth(max_chars) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }
