@@ -5,8 +5,6 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::commands::init::InitOptions;
-use crate::commands::rewrite::{Mode, RewriteOptions};
 use crate::commands::{self, Cause, Checkout, Context, Error, Event, Fetcher, Options, usage};
 use crate::config::{self, Policy};
 use crate::image::Repository;
@@ -219,26 +217,8 @@ impl Project {
 
     /// Points the own images under `paths` at this branch's line or at [`Options::to`], and follows `[moved]`.
     pub async fn rewrite(&self, paths: &[PathBuf]) -> Result<Report, Error> {
-        if self.options.all_branches {
-            let why = "`rewrite` works on the working tree; `tagbuoy release` does every branch";
-            return Err(usage(why).into());
-        }
-        let mode = if self.options.check {
-            Mode::Check
-        } else if self.options.dry_run {
-            Mode::DryRun
-        } else {
-            Mode::Write
-        };
-        let options = RewriteOptions {
-            paths,
-            branch: self.options.branch.as_deref(),
-            to: self.options.to.as_deref(),
-            from: self.options.from.as_deref(),
-            mode,
-        };
         let mut diagnostics = self.start();
-        let outcome = commands::rewrite::run(self.context(), &options, &mut diagnostics).await?;
+        let outcome = commands::rewrite::run(self.context(), paths, &mut diagnostics).await?;
         Ok(self.report(outcome, diagnostics))
     }
 
@@ -258,12 +238,8 @@ impl Project {
 
     /// Writes a config drawn from the repository, to `file` or the usual place.
     pub(crate) fn init(&self, file: Option<&Path>) -> Result<Report, Error> {
-        let options = InitOptions {
-            file,
-            dry_run: self.options.dry_run,
-        };
         let mut diagnostics = self.start();
-        let outcome = commands::init::run(self.context(), &options, &mut diagnostics)?;
+        let outcome = commands::init::run(self.context(), file, &mut diagnostics)?;
         Ok(self.report(outcome, diagnostics))
     }
 

@@ -18,33 +18,19 @@ use crate::report::{Diagnostics, Outcome, Rewritten};
 use crate::source::TreePath;
 use crate::worktree::Worktree;
 
-pub struct RewriteOptions<'a> {
-    pub paths: &'a [PathBuf],
-    /// Treat the working tree as this branch.
-    pub branch: Option<&'a str>,
-    /// The release to prepare, and the one that it follows.
-    pub to: Option<&'a str>,
-    pub from: Option<&'a str>,
-    pub mode: Mode,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
-    Write,
-    DryRun,
-    /// Write nothing, and fail if there are edits to make.
-    Check,
-}
-
 pub async fn run(
     context: Context<'_>,
-    options: &RewriteOptions<'_>,
+    paths: &[PathBuf],
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Cause> {
-    let checkout = context.checkout;
+    let (checkout, options) = (context.checkout, context.options);
+    if options.all_branches {
+        let why = "`rewrite` works on the working tree; `tagbuoy release` does every branch";
+        return Err(usage(why));
+    }
     let mut policy = context.policy_with_git_tags()?;
     let mut goal = None;
-    if let Some(text) = options.to {
+    if let Some(text) = &options.to {
         let release = context.release("--to", text)?;
         policy.keep_components(|component| release.covers(component));
         goal = Some(release.goal);
@@ -55,13 +41,14 @@ pub async fn run(
     };
     let from = options
         .from
+        .as_ref()
         .map(|text| context.release("--from", text))
         .transpose()?;
     let from = from.map(|release| release.goal);
     if from.is_some() && goal.is_none() {
         return Err(usage("--from needs --to, to say what that version becomes"));
     }
-    let selection = checkout.starts(options.paths)?;
+    let selection = checkout.starts(paths)?;
     if let Some(start) = selection
         .iter()
         .find(|start| start.is_stdin() || start.is_outside())
@@ -74,7 +61,7 @@ pub async fn run(
     // The whole project, whatever is selected: an edit can reach an overlay anywhere.
     let mut everything = vec![TreePath::root()];
     everything.extend(selection.iter().filter(|start| !start.is_root()).cloned());
-    let revision = checkout.revision(options.branch, context.policy)?;
+    let revision = checkout.revision(options.branch.as_deref(), context.policy)?;
     let line = match &goal {
         Some(goal) => Some(goal.version.line()),
         None => revision.release_line(context.policy),
@@ -137,18 +124,14 @@ pub async fn run(
     diagnostics.extend(findings);
     locate_sites(&mut plan.changes, &files);
 
-    match options.mode {
-        Mode::DryRun => {}
-        Mode::Check => diagnostics.extend(plan.changes.iter().map(pending_edit)),
-        Mode::Write => {
-            for file in &mut files {
-                match checkout
-                    .worktree
-                    .replace(&file.path, &file.before, &file.after)
-                {
-                    Ok(()) => file.is_written = true,
-                    Err(error) => diagnostics.add(not_written(&file.path, &error)),
-                }
+    if options.check {
+        diagnostics.extend(plan.changes.iter().map(pending_edit));
+    } else if !options.dry_run {
+        let tree = &checkout.worktree;
+        for file in &mut files {
+            match tree.replace(&file.path, &file.before, &file.after) {
+                Ok(()) => file.is_written = true,
+                Err(error) => diagnostics.add(not_written(&file.path, &error)),
             }
         }
     }
@@ -160,7 +143,7 @@ pub async fn run(
     };
     Ok(Outcome::Rewritten {
         rewritten,
-        dry_run: options.mode != Mode::Write,
+        dry_run: options.check || options.dry_run,
     })
 }
 

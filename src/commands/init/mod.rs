@@ -10,20 +10,14 @@ use crate::report::{Diagnostics, NewFile, Outcome};
 use crate::text::counted;
 use crate::{config, worktree};
 
-pub struct InitOptions<'a> {
-    /// Where to write it, if not in the usual place.
-    pub file: Option<&'a Path>,
-    pub dry_run: bool,
-}
-
-/// Writes a config drawn from the repository. It never overwrites one.
+/// Writes a config drawn from the repository, to `file` or the usual place. It never overwrites one.
 pub fn run(
     context: Context,
-    options: &InitOptions,
+    file: Option<&Path>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Cause> {
-    let checkout = context.checkout;
-    let on_disk = match options.file {
+    let (checkout, options) = (context.checkout, context.options);
+    let on_disk = match file {
         Some(file) => checkout.here().join(file),
         None => checkout.worktree.root.join(config::FILE_NAME),
     };
