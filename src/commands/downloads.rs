@@ -11,7 +11,7 @@ use crate::forge::{GitHubReleases, Location};
 use crate::image::ImageRef;
 use crate::net;
 use crate::plan::Failure;
-use crate::registry::{Client, LookupError};
+use crate::registry::Client;
 use crate::source::TreePath;
 use crate::source::archive::{is_archive, is_gzip, is_other_archive};
 use crate::words::WORDS;
@@ -128,8 +128,8 @@ impl Downloads {
         Ok(())
     }
 
-    fn add(&mut self, name: &str, answer: Result<Vec<u8>, LookupError>) {
-        let why = match answer.map_err(Failure::from) {
+    fn add(&mut self, name: &str, answer: Result<Vec<u8>, Failure>) {
+        let why = match answer {
             Ok(bytes) if bytes.is_empty() => "it is empty".to_owned(),
             Ok(bytes) if !is_gzip(&bytes) && is_other_archive(name, &bytes) => {
                 let cause = "of archives, only gzipped tar files are opened";

@@ -8,8 +8,8 @@ use futures_util::stream::{self, StreamExt};
 use tokio::sync::Semaphore;
 
 use super::{Event, Events};
-use crate::plan::{Fact, Failure, Snapshot, Want};
-use crate::registry::{Client, DEFAULT_CONCURRENCY, LookupError, Settings};
+use crate::plan::{Fact, Snapshot, Want};
+use crate::registry::{Client, DEFAULT_CONCURRENCY, Settings};
 
 /// Lookups under way for each host: well over its window, so that waits for tokens leave none of that idle.
 const LOOKAHEAD: usize = 2048;
@@ -98,46 +98,31 @@ impl Fetcher {
         let fact = match want {
             Want::Digest(image) => match client.resolve(&image).await {
                 Ok(resolved) if resolved.is_schema_1 => Fact::Schema1(image, resolved.digest),
-                answer => Fact::Digest(
-                    image,
-                    answer
-                        .map(|resolved| resolved.digest)
-                        .map_err(Failure::from),
-                ),
+                answer => Fact::Digest(image, answer.map(|resolved| resolved.digest)),
             },
-            Want::Blob(repository, digest) => {
+            Want::Blob((repository, digest)) => {
                 let answer = client.blob_exists(&repository, &digest).await;
-                Fact::Blob((repository, digest), answer.map_err(Failure::from))
+                Fact::Blob((repository, digest), answer)
             }
             Want::Manifest(image) => {
                 let answer = client.manifest(&image).await;
-                Fact::Manifest(image, answer.map_err(Failure::from))
+                Fact::Manifest(image, answer)
             }
-            Want::Platform(repository, config) => {
+            Want::Platform((repository, config)) => {
                 let answer = client.platform(&repository, &config).await;
-                Fact::Platform((repository, config), answer.map_err(Failure::from))
+                Fact::Platform((repository, config), answer)
             }
             // Boxed, since every lookup in flight would otherwise be as large as these rare ones.
             Want::Tags(repository) => {
                 let answer = Box::pin(client.tags(&repository, usize::MAX)).await;
-                Fact::Tags(repository, answer.map(Arc::new).map_err(Failure::from))
+                Fact::Tags(repository, answer.map(Arc::new))
             }
             Want::SomeTags(repository) => {
                 let answer = Box::pin(client.tags(&repository, HINT_PAGES)).await;
-                Fact::SomeTags(repository, answer.map(Arc::new).map_err(Failure::from))
+                Fact::SomeTags(repository, answer.map(Arc::new))
             }
         };
         self.events.send(Event::LookupDone);
         fact
-    }
-}
-
-impl From<LookupError> for Failure {
-    fn from(error: LookupError) -> Self {
-        match error {
-            LookupError::NotFound => Self::Missing,
-            LookupError::Denied(said) => Self::Denied(said),
-            LookupError::Unavailable(why) => Self::Unknown(why),
-        }
     }
 }

@@ -1,5 +1,6 @@
 //! One problem, as every renderer sees it.
 
+mod failure;
 mod rule;
 
 use std::fmt::Display;
@@ -7,6 +8,7 @@ use std::sync::Arc;
 
 use crate::source::Place;
 use crate::text::masked;
+pub use failure::Failure;
 pub use rule::{Rule, Severity};
 
 /// A problem that a command found.

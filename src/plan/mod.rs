@@ -12,8 +12,9 @@ pub mod rewrite;
 mod snapshot;
 pub mod tags;
 
+pub use crate::finding::Failure;
 pub use contents::Requirements;
 pub use goal::{Goal, Standing};
 pub use inventory::Inventory;
 pub use revision::{BranchLine, NoLine, Revision};
-pub use snapshot::{Fact, Failure, Snapshot, Want};
+pub use snapshot::{Fact, Snapshot, Want};

@@ -2,57 +2,19 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::fmt::Display;
 use std::hash::Hash;
 use std::sync::Arc;
 
-use crate::finding::{Finding, Rule};
+use crate::finding::Failure;
 use crate::image::{Digest, ImageRef, Manifest, Platform, Repository};
-
-/// Why the snapshot has no value.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Failure {
-    Missing,
-    Denied(String),
-    Unknown(String),
-}
-
-impl Failure {
-    /// The same for a request that followed a good answer, which it does not undo.
-    pub fn of_follow_up(&self) -> Self {
-        match self {
-            Self::Missing => {
-                Self::Unknown("the tag resolves, but a request for its details answered 404".into())
-            }
-            Self::Denied(why) | Self::Unknown(why) => Self::Unknown(why.clone()),
-        }
-    }
-
-    pub fn finding(&self, subject: &impl Display) -> Finding {
-        let finding = match self {
-            Self::Missing => Finding::new(Rule::Missing, format!("`{subject}` does not exist")),
-            Self::Denied(said) => {
-                Finding::new(Rule::Denied, format!("`{subject}` is private or gone")).with_help(
-                    format!("{said}\ncheck the name; if it is private, log in with `docker login`"),
-                )
-            }
-            Self::Unknown(why) => Finding::new(
-                Rule::Unverified,
-                format!("`{subject}` could not be verified: {why}"),
-            )
-            .with_help("this says nothing of the image; try again, with `-v` to see each request"),
-        };
-        finding.about(subject)
-    }
-}
 
 /// A question for a registry.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Want {
     Digest(ImageRef),
     Manifest(ImageRef),
-    Platform(Repository, Digest),
-    Blob(Repository, Digest),
+    Platform(Blob),
+    Blob(Blob),
     Tags(Repository),
     /// The first few pages: enough for a hint, never for a decision.
     SomeTags(Repository),
@@ -62,14 +24,15 @@ impl Want {
     pub fn repository(&self) -> &Repository {
         match self {
             Self::Digest(image) | Self::Manifest(image) => &image.repository,
-            Self::Platform(repository, _)
-            | Self::Blob(repository, _)
+            Self::Platform((repository, _))
+            | Self::Blob((repository, _))
             | Self::Tags(repository)
             | Self::SomeTags(repository) => repository,
         }
     }
 }
 
+type Blob = (Repository, Digest);
 type Tags = Arc<BTreeSet<String>>;
 
 /// The answer to a [`Want`].
@@ -78,8 +41,8 @@ pub enum Fact {
     /// The digest, whose media type showed it to be a schema 1 manifest.
     Schema1(ImageRef, Digest),
     Manifest(ImageRef, Result<Manifest, Failure>),
-    Blob((Repository, Digest), Result<(), Failure>),
-    Platform((Repository, Digest), Result<Option<Platform>, Failure>),
+    Blob(Blob, Result<(), Failure>),
+    Platform(Blob, Result<Option<Platform>, Failure>),
     Tags(Repository, Result<Tags, Failure>),
     SomeTags(Repository, Result<Tags, Failure>),
 }
@@ -96,8 +59,8 @@ pub struct Snapshot {
     digests: Answers<ImageRef, Digest>,
     schema_1: HashSet<Digest>,
     manifests: Answers<ImageRef, Manifest>,
-    blobs: Answers<(Repository, Digest), ()>,
-    platforms: Answers<(Repository, Digest), Option<Platform>>,
+    blobs: Answers<Blob, ()>,
+    platforms: Answers<Blob, Option<Platform>>,
     tags: Answers<Repository, Tags>,
     some_tags: Answers<Repository, Tags>,
     wants: RefCell<BTreeSet<Want>>,
@@ -152,11 +115,8 @@ impl Snapshot {
     }
 
     pub fn blob_exists(&self, repository: &Repository, digest: &Digest) -> Result<(), Failure> {
-        self.ask(
-            &self.blobs,
-            (repository.clone(), digest.clone()),
-            |(repository, digest)| Want::Blob(repository, digest),
-        )
+        let blob = (repository.clone(), digest.clone());
+        self.ask(&self.blobs, blob, Want::Blob)
     }
 
     pub fn manifest(&self, repository: &Repository, digest: &Digest) -> Result<Manifest, Failure> {
@@ -172,11 +132,8 @@ impl Snapshot {
         repository: &Repository,
         config: &Digest,
     ) -> Result<Option<Platform>, Failure> {
-        self.ask(
-            &self.platforms,
-            (repository.clone(), config.clone()),
-            |(repository, config)| Want::Platform(repository, config),
-        )
+        let blob = (repository.clone(), config.clone());
+        self.ask(&self.platforms, blob, Want::Platform)
     }
 
     pub fn tags(&self, repository: &Repository) -> Result<Tags, Failure> {

@@ -8,7 +8,7 @@ use super::auth::Session;
 use super::request::{HttpRequest, Payload};
 use super::response::HttpResponse;
 use super::scope::Access;
-use super::{Client, LookupError};
+use super::{Client, Failure};
 use crate::image::{
     Content, Digest, ImageRef, MANIFEST_TYPES, Manifest, Platform, Repository, Tag,
 };
@@ -28,7 +28,7 @@ pub enum PutError {
     /// The registry refused, for another reason than missing rights.
     Refused(String),
     /// The request was denied or got no clear answer. In the second case the tag may have been written.
-    Failed(LookupError),
+    Failed(Failure),
 }
 
 /// What a reference resolves to.
@@ -39,7 +39,7 @@ pub struct ResolvedDigest {
 
 impl Client {
     /// The digest that `image` resolves to: by HEAD, or by GET if HEAD gives no answer.
-    pub async fn resolve(&self, image: &ImageRef) -> Result<ResolvedDigest, LookupError> {
+    pub async fn resolve(&self, image: &ImageRef) -> Result<ResolvedDigest, Failure> {
         let repository = &image.repository;
         let session = self.session(repository)?;
         let request = manifest_request(&session, Method::HEAD, image);
@@ -74,7 +74,7 @@ impl Client {
     }
 
     /// The manifest's bytes, verified against the digest if `image` has one.
-    pub async fn manifest(&self, image: &ImageRef) -> Result<Manifest, LookupError> {
+    pub async fn manifest(&self, image: &ImageRef) -> Result<Manifest, Failure> {
         let session = self.session(&image.repository)?;
         let request = manifest_request(&session, Method::GET, image);
         let mut response = session.pull(&image.repository, &request).await?;
@@ -99,7 +99,7 @@ impl Client {
         &self,
         repository: &Repository,
         config: &Digest,
-    ) -> Result<Option<Platform>, LookupError> {
+    ) -> Result<Option<Platform>, Failure> {
         let session = self.session(repository)?;
         let url = session.url(&format!("{}/blobs/{config}", repository.path()));
         let request = HttpRequest::new(Method::GET, url, "*/*");
@@ -123,7 +123,7 @@ impl Client {
         &self,
         repository: &Repository,
         digest: &Digest,
-    ) -> Result<(), LookupError> {
+    ) -> Result<(), Failure> {
         let session = self.session(repository)?;
         let url = session.url(&format!("{}/blobs/{digest}", repository.path()));
         let request = HttpRequest::new(Method::HEAD, url, "*/*");
@@ -132,7 +132,7 @@ impl Client {
         match response.status {
             // The registry redirected to the blob, so it exists. The link is signed for GET, so HEAD is refused.
             StatusCode::FORBIDDEN if is_from_storage => Ok(()),
-            StatusCode::NOT_FOUND if is_from_storage => Err(LookupError::NotFound),
+            StatusCode::NOT_FOUND if is_from_storage => Err(Failure::Missing),
             _ => require_ok(&session, repository, &request, &response).await,
         }
     }
@@ -180,7 +180,7 @@ pub(super) async fn require_ok(
     repository: &Repository,
     request: &HttpRequest,
     response: &HttpResponse,
-) -> Result<(), LookupError> {
+) -> Result<(), Failure> {
     match response.status {
         StatusCode::OK => Ok(()),
         StatusCode::NOT_FOUND => Err(classify_404(session, repository, request, response).await),
@@ -194,20 +194,20 @@ async fn classify_404(
     repository: &Repository,
     request: &HttpRequest,
     response: &HttpResponse,
-) -> LookupError {
+) -> Failure {
     if response.has_registry_headers() {
-        return LookupError::NotFound;
+        return Failure::Missing;
     }
     if !response.is_web_page() {
         if response.is_registry_error() || session.has_seen_registry_headers() {
-            return LookupError::NotFound;
+            return Failure::Missing;
         }
         let is_registry = session
             .passed_registry_check
             .get_or_init(|| check_is_registry(session, repository, request))
             .await;
         if *is_registry {
-            return LookupError::NotFound;
+            return Failure::Missing;
         }
     }
     response.unusable("answered 404, but not as a registry does")

@@ -19,7 +19,7 @@ use super::scheduler::RequestKind;
 use super::scope::{Access, Scope};
 use super::token::{self, AuthToken};
 use super::transport::{RetryUsage, Transport};
-use super::{LookupError, Settings};
+use super::{Failure, Settings};
 use crate::config::Rate;
 use crate::image::Repository;
 use crate::locked;
@@ -92,7 +92,7 @@ impl Session {
         &self,
         repository: &Repository,
         request: &HttpRequest,
-    ) -> Result<HttpResponse, LookupError> {
+    ) -> Result<HttpResponse, Failure> {
         self.send(repository.path(), Access::Pull, request).await
     }
 
@@ -102,7 +102,7 @@ impl Session {
         repository: &str,
         access: Access,
         request: &HttpRequest,
-    ) -> Result<HttpResponse, LookupError> {
+    ) -> Result<HttpResponse, Failure> {
         let mut scope = Scope {
             repository: self.full_name(repository),
             access,
@@ -140,7 +140,7 @@ impl Session {
         &self,
         scope: &Scope,
         request: &HttpRequest,
-    ) -> Result<HttpResponse, LookupError> {
+    ) -> Result<HttpResponse, Failure> {
         let mut request = request.clone();
         let mut spent = RetryUsage::default();
         let mut has_replaced_unused_token = false;
@@ -192,7 +192,7 @@ impl Session {
             }
             grant.mark_rejected();
         }
-        Err(LookupError::Unavailable(format!(
+        Err(Failure::Unknown(format!(
             "{} keeps withdrawing its tokens",
             request.url.authority()
         )))
@@ -205,7 +205,7 @@ impl Session {
         request: &mut HttpRequest,
         kind: RequestKind,
         spent: &mut RetryUsage,
-    ) -> Result<(HttpResponse, Option<Arc<Grant>>), LookupError> {
+    ) -> Result<(HttpResponse, Option<Arc<Grant>>), Failure> {
         loop {
             let challenge = self.challenge(scope, request);
             let grant = match &challenge {
@@ -331,7 +331,7 @@ impl Session {
         challenge: Option<Challenge>,
         request: HttpRequest,
         response: HttpResponse,
-    ) -> Result<HttpResponse, LookupError> {
+    ) -> Result<HttpResponse, Failure> {
         let Some(Challenge::Bearer(bearer)) = &challenge else {
             return Ok(response);
         };
@@ -372,7 +372,7 @@ impl Session {
                 return Ok(response);
             }
         }
-        Err(LookupError::Unavailable(format!(
+        Err(Failure::Unknown(format!(
             "{} gave no answer to a fresh token",
             request.url.authority()
         )))
@@ -403,9 +403,9 @@ impl Session {
 }
 
 /// Whether the registry or its token endpoint refused access.
-fn is_denied(outcome: &Result<HttpResponse, LookupError>) -> bool {
+fn is_denied(outcome: &Result<HttpResponse, Failure>) -> bool {
     match outcome {
         Ok(response) => response.is_denial(),
-        Err(error) => matches!(error, LookupError::Denied(_)),
+        Err(error) => matches!(error, Failure::Denied(_)),
     }
 }

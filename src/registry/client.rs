@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use super::auth::Session;
 use super::endpoints::Route;
 use super::notes::Notes;
-use super::{LookupError, Settings};
+use super::{Failure, Settings};
 use crate::image::Repository;
 use crate::locked;
 
@@ -57,7 +57,7 @@ impl Client {
         }
     }
 
-    pub(super) fn session(&self, repository: &Repository) -> Result<Arc<Session>, LookupError> {
+    pub(super) fn session(&self, repository: &Repository) -> Result<Arc<Session>, Failure> {
         let route = self.settings.endpoints.route(repository.host())?;
         let open =
             |route: &Route| Arc::new(Session::new(route, &self.settings, self.notes.clone()));

@@ -6,7 +6,7 @@ use reqwest::{Method, StatusCode, Url};
 use super::api::require_ok;
 use super::request::HttpRequest;
 use super::transport::Transport;
-use super::{Client, LookupError};
+use super::{Client, Failure};
 use crate::image::{ImageRef, is_loopback};
 use crate::text::secrets;
 
@@ -14,10 +14,9 @@ const MAX_DOWNLOAD_MIB: usize = 64;
 
 impl Client {
     /// The archive of the chart that `chart` names.
-    pub async fn chart(&self, chart: &ImageRef) -> Result<Vec<u8>, LookupError> {
+    pub async fn chart(&self, chart: &ImageRef) -> Result<Vec<u8>, Failure> {
         let layer = self.manifest(chart).await?.chart_layer;
-        let layer =
-            layer.ok_or_else(|| LookupError::Unavailable("it is not a Helm chart".into()))?;
+        let layer = layer.ok_or_else(|| Failure::Unknown("it is not a Helm chart".into()))?;
         let repository = &chart.repository;
         let session = self.session(repository)?;
         let mut request = HttpRequest::new(
@@ -29,7 +28,7 @@ impl Client {
         let response = session.pull(repository, &request).await?;
         require_ok(&session, repository, &request, &response).await?;
         if !layer.matches(&response.body) {
-            return Err(LookupError::Unavailable(
+            return Err(Failure::Unknown(
                 "its archive does not match its digest".into(),
             ));
         }
@@ -37,7 +36,7 @@ impl Client {
     }
 
     /// The file at `url`. `token` goes to that origin alone, and never to an endpoint in its place.
-    pub async fn download(&self, url: &Url, token: Option<&str>) -> Result<Vec<u8>, LookupError> {
+    pub async fn download(&self, url: &Url, token: Option<&str>) -> Result<Vec<u8>, Failure> {
         let (endpoints, host) = (&self.settings().endpoints, url.authority());
         let route = endpoints.route(host)?;
         let transport = Transport::new(&route, self.settings());
@@ -53,7 +52,7 @@ impl Client {
         } else if !is_loopback(host) && endpoints.has_endpoint(host) {
             // A contributor can change the config, and so must not get the token of a signed URL.
             if !in_query.is_empty() && !endpoints.is_on_command_line(host) {
-                return Err(LookupError::Unavailable(
+                return Err(Failure::Unknown(
                     "its query may hold a token, which is not sent to an endpoint of the config; \
                      name the endpoint with --endpoint"
                         .into(),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use reqwest::{Certificate, Url};
 
-use super::LookupError;
+use super::Failure;
 use super::limits::Limits;
 use crate::config::{Endpoint, RegistryConfig};
 use crate::image::{canonical_host, is_loopback};
@@ -72,7 +72,7 @@ impl Endpoints {
         Ok(endpoints)
     }
 
-    pub fn route(&self, host: &str) -> Result<Route, LookupError> {
+    pub fn route(&self, host: &str) -> Result<Route, Failure> {
         let endpoint = self.endpoint_for(host);
         let certificates = self.certificates_for(host, endpoint).cloned();
         let may_be_tls = endpoint.is_none() && is_loopback(host) && certificates.is_none();
@@ -88,7 +88,7 @@ impl Endpoints {
             "{base}{}",
             if has_api_path { "/" } else { "/v2/" }
         ))
-        .map_err(|error| LookupError::Unavailable(format!("{host} is no address: {error}")))?;
+        .map_err(|error| Failure::Unknown(format!("{host} is no address: {error}")))?;
         // Use the published limits of the host that is contacted, which may be a mirror.
         let contacted = canonical_host(api.authority());
         let configs = [EVERY_HOST, &contacted, host]

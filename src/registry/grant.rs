@@ -6,7 +6,7 @@ use std::time::Duration;
 use reqwest::header::HeaderValue;
 use tokio::time::Instant;
 
-use super::LookupError;
+use super::Failure;
 use super::token::AuthToken;
 
 /// How long the failure of a token request stands for all who need that token.
@@ -16,7 +16,7 @@ const FRESH_FOR: Duration = Duration::from_millis(500);
 
 /// The outcome of asking for a token. A failure is kept too, so that it is asked for only once.
 pub struct Grant {
-    pub header: Result<HeaderValue, LookupError>,
+    pub header: Result<HeaderValue, Failure>,
     /// True if a token endpoint issued the token, and so can be asked for another.
     pub is_renewable: bool,
     issued: Instant,
@@ -29,7 +29,7 @@ pub struct Grant {
 }
 
 impl Grant {
-    pub fn new(issued: Result<AuthToken, LookupError>, previous: Option<&Self>) -> Self {
+    pub fn new(issued: Result<AuthToken, Failure>, previous: Option<&Self>) -> Self {
         let lifetime = issued
             .as_ref()
             .map_or(Some(FAILURE_LIFETIME), |token| token.lifetime);

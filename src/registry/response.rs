@@ -9,7 +9,7 @@ use reqwest::{StatusCode, Url};
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::LookupError;
+use super::Failure;
 use crate::image::Digest;
 use crate::pattern;
 use crate::text::truncated;
@@ -186,17 +186,17 @@ impl HttpResponse {
     }
 
     /// The error for a response that is of no use. `what` says what its host did.
-    pub fn unusable(&self, what: &str) -> LookupError {
-        LookupError::Unavailable(format!("{} {what}", self.host()))
+    pub fn unusable(&self, what: &str) -> Failure {
+        Failure::Unknown(format!("{} {what}", self.host()))
     }
 
     /// The error for a response that is neither a success nor a 404.
-    pub fn to_error(&self) -> LookupError {
+    pub fn to_error(&self) -> Failure {
         let is_from_proxy = self.is_web_page() && !self.has_registry_headers();
         if self.is_denial() && !is_from_proxy {
-            LookupError::Denied(self.describe())
+            Failure::Denied(self.describe())
         } else {
-            LookupError::Unavailable(self.describe())
+            Failure::Unknown(self.describe())
         }
     }
 }

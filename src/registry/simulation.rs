@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep};
 use super::request::HttpRequest;
 use super::response::HttpResponse;
 use super::wire::{Wire, WireError};
-use super::{Client, Endpoints, LookupError, Settings};
+use super::{Client, Endpoints, Failure, Settings};
 use crate::image::{Digest, ImageRef};
 
 #[derive(Clone, Copy, Debug)]
@@ -311,9 +311,9 @@ async fn run(host: &str, scenario: Scenario, concurrency: Option<usize>) -> Run 
     for answer in join_all(images.iter().map(|image| client.resolve(image))).await {
         *match answer {
             Ok(_) => &mut run.found,
-            Err(LookupError::Denied(_)) => &mut run.denied,
-            Err(LookupError::NotFound) => &mut run.missing,
-            Err(LookupError::Unavailable(_)) => &mut run.unknown,
+            Err(Failure::Denied(_)) => &mut run.denied,
+            Err(Failure::Missing) => &mut run.missing,
+            Err(Failure::Unknown(_)) => &mut run.unknown,
         } += 1;
     }
     let state = registry.state.lock().unwrap();

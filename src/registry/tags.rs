@@ -9,7 +9,7 @@ use super::api::require_ok;
 use super::request::HttpRequest;
 use super::response::HttpResponse;
 use super::transport::is_safe_to_follow;
-use super::{Client, LookupError};
+use super::{Client, Failure};
 use crate::image::Repository;
 use crate::net;
 
@@ -42,7 +42,7 @@ impl Client {
         &self,
         repository: &Repository,
         max_pages: usize,
-    ) -> Result<BTreeSet<String>, LookupError> {
+    ) -> Result<BTreeSet<String>, Failure> {
         let session = self.session(repository)?;
         let list_url = session.url(&format!("{}/tags/list", repository.path()));
         let mut url = page_url(&list_url, []);
@@ -64,7 +64,7 @@ impl Client {
                 break;
             }
             match require_ok(&session, repository, &request, &response).await {
-                Err(LookupError::NotFound) if kind != PageKind::First => {
+                Err(Failure::Missing) if kind != PageKind::First => {
                     return Err(unavailable("a later page of the tag list answered 404"));
                 }
                 outcome => outcome?,
@@ -96,7 +96,7 @@ impl Client {
     }
 }
 
-fn parse_page(response: &HttpResponse) -> Result<Vec<String>, LookupError> {
+fn parse_page(response: &HttpResponse) -> Result<Vec<String>, Failure> {
     match serde_json::from_slice::<TagListBody>(&response.body) {
         // A repository with no tags may list them as null.
         Ok(body) if body.tags.is_some() || body.name.is_some() => Ok(body.tags.unwrap_or_default()),
@@ -114,9 +114,9 @@ fn page_after(list_url: &Url, page: &[String]) -> Option<Url> {
 }
 
 /// The page that `response` links to, with the known flaws of such links repaired.
-fn linked_page(response: &HttpResponse) -> Result<Option<Url>, LookupError> {
+fn linked_page(response: &HttpResponse) -> Result<Option<Url>, Failure> {
     let next = net::next_page(&response.url, &response.headers)
-        .map_err(|error| LookupError::Unavailable(error.to_string()))?;
+        .map_err(|error| Failure::Unknown(error.to_string()))?;
     let Some(next) = next else {
         return Ok(None);
     };
@@ -162,6 +162,6 @@ fn page_url(url: &Url, cursor: impl IntoIterator<Item = (String, String)>) -> Ur
     url
 }
 
-fn unavailable(reason: &str) -> LookupError {
-    LookupError::Unavailable(reason.to_owned())
+fn unavailable(reason: &str) -> Failure {
+    Failure::Unknown(reason.to_owned())
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use reqwest::header::HeaderValue;
 use reqwest::{Method, StatusCode};
 
-use super::LookupError;
+use super::Failure;
 use super::challenge::BearerChallenge;
 use super::credentials::Credential;
 use super::request::{HttpRequest, Payload};
@@ -40,9 +40,9 @@ impl AuthToken {
         }
     }
 
-    pub fn header(&self) -> Result<HeaderValue, LookupError> {
+    pub fn header(&self) -> Result<HeaderValue, Failure> {
         let mut header = HeaderValue::from_str(&format!("{} {}", self.scheme, self.value))
-            .map_err(|_| LookupError::Unavailable("the token is not fit for a header".into()))?;
+            .map_err(|_| Failure::Unknown("the token is not fit for a header".into()))?;
         header.set_sensitive(true);
         Ok(header)
     }
@@ -55,9 +55,9 @@ pub async fn fetch(
     repository: &str,
     access: Access,
     credential: Option<&Credential>,
-) -> Result<AuthToken, LookupError> {
+) -> Result<AuthToken, Failure> {
     if !is_safe_to_follow(&challenge.issuer, &challenge.realm) {
-        return Err(LookupError::Unavailable(format!(
+        return Err(Failure::Unknown(format!(
             "{} names a token endpoint that is not HTTPS",
             challenge.issuer.authority()
         )));
@@ -78,7 +78,7 @@ pub async fn fetch(
             // The endpoint has no OAuth, but may take the token as a password.
             StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED => {}
             // OAuth's way to refuse a grant.
-            StatusCode::BAD_REQUEST => return Err(LookupError::Denied(response.describe())),
+            StatusCode::BAD_REQUEST => return Err(Failure::Denied(response.describe())),
             _ => return parse_token(&response),
         }
     }
@@ -126,7 +126,7 @@ fn oauth_request(
     }
 }
 
-fn parse_token(response: &HttpResponse) -> Result<AuthToken, LookupError> {
+fn parse_token(response: &HttpResponse) -> Result<AuthToken, Failure> {
     if !response.status.is_success() {
         return Err(response.to_error());
     }

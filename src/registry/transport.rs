@@ -13,7 +13,7 @@ use super::scheduler::{AttemptOutcome, FailedAttempt, RequestKind, Scheduler, Tu
 use super::secrets::Secrets;
 use super::settings::Log;
 use super::wire::{Wire, WireError};
-use super::{LookupError, Settings};
+use super::{Failure, Settings};
 use crate::image::is_loopback;
 
 const MAX_ATTEMPTS: u32 = 6;
@@ -62,7 +62,7 @@ impl Transport {
         &self,
         repository: &str,
         request: &HttpRequest,
-    ) -> Result<HttpResponse, LookupError> {
+    ) -> Result<HttpResponse, Failure> {
         let mut spent = RetryUsage::default();
         let kind = if request.is_for_token {
             RequestKind::Token
@@ -83,7 +83,7 @@ impl Transport {
         turn: Turn,
         request: &HttpRequest,
         spent: &mut RetryUsage,
-    ) -> Result<Option<HttpResponse>, LookupError> {
+    ) -> Result<Option<HttpResponse>, Failure> {
         let budget = self.timeout - self.timeout / TIMEOUT_MARGIN_DIVISOR;
         let started = Instant::now();
         let sending = timeout(
@@ -112,7 +112,7 @@ impl Transport {
                 return Ok(Some(response));
             }
             Ok(Err(WireError::Permanent(problem))) => {
-                return Err(LookupError::Unavailable(problem));
+                return Err(Failure::Unknown(problem));
             }
             Ok(Err(WireError::Unreachable(problem) | WireError::Transient(problem))) => {
                 (problem, None)
@@ -137,7 +137,7 @@ impl Transport {
             problem: &problem,
         }));
         if is_out_of_retries {
-            return Err(LookupError::Unavailable(problem));
+            return Err(Failure::Unknown(problem));
         }
         sleep(wait).await;
         Ok(None)

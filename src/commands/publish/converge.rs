@@ -10,7 +10,7 @@ use crate::image::{Digest, ImageRef, Platform, Repository, Tag};
 use crate::plan::tags::publish::{self, Force, Plan, Request, Write};
 use crate::plan::tags::{FloatingTag, Lines, Progress};
 use crate::plan::{Failure, Snapshot};
-use crate::registry::{LookupError, PutError};
+use crate::registry::PutError;
 
 /// Rounds of writing for one image, after which another publisher is taken to be fighting us.
 const MAX_ROUNDS: usize = 6;
@@ -195,8 +195,8 @@ impl Publisher<'_> {
             .map(|resolved| resolved.digest)
         {
             Ok(digest) => Ok(Some(digest)),
-            Err(LookupError::NotFound) => Ok(None),
-            Err(error) => Err(Failure::from(error).finding(image).into()),
+            Err(Failure::Missing) => Ok(None),
+            Err(error) => Err(error.finding(image).into()),
         }
     }
 }
@@ -215,9 +215,9 @@ fn not_written(image: &ImageRef, error: PutError) -> Finding {
         PutError::Refused(said) => finding(Rule::RefusedChange, said).with_help(
             "if this registry takes no new or moved tags, give the image `style = \"patch\"`",
         ),
-        PutError::Failed(LookupError::Denied(said)) => finding(Rule::Denied, said).with_help(
+        PutError::Failed(Failure::Denied(said)) => finding(Rule::Denied, said).with_help(
             "log in with push rights; on GHCR that is `packages: write`, granted by the package",
         ),
-        PutError::Failed(error) => Failure::from(error).finding(image),
+        PutError::Failed(error) => error.finding(image),
     }
 }

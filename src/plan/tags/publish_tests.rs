@@ -269,8 +269,8 @@ impl World {
             Want::Digest(image) => {
                 Fact::Digest(image.clone(), lookup(&image).ok_or(Failure::Missing))
             }
-            Want::Blob(repository, digest) => Fact::Blob((repository, digest), Ok(())),
-            Want::Platform(repository, digest) => Fact::Platform((repository, digest), Ok(None)),
+            Want::Blob(blob) => Fact::Blob(blob, Ok(())),
+            Want::Platform(blob) => Fact::Platform(blob, Ok(None)),
             Want::Manifest(image) => {
                 let index = manifest(image.digest.as_ref().unwrap()).into_bytes();
                 Fact::Manifest(image, Ok(Manifest::parse(index, "").unwrap()))

@@ -20,7 +20,7 @@ pub use window::DEFAULT_SIZE as DEFAULT_CONCURRENCY;
 
 use super::endpoints::Route;
 use super::settings::HeldBack;
-use super::{LookupError, Settings};
+use super::{Failure, Settings};
 use crate::config::Rate;
 use crate::locked;
 use health::Health;
@@ -105,7 +105,7 @@ impl Scheduler {
         self: &Arc<Self>,
         repository: &str,
         kind: RequestKind,
-    ) -> Result<Turn, LookupError> {
+    ) -> Result<Turn, Failure> {
         let (sender, receiver) = oneshot::channel();
         let lane = {
             let mut state = locked(&self.state);
@@ -117,7 +117,7 @@ impl Scheduler {
         };
         self.dispatch();
         let turn = self.unless_given_up(lane, receiver).await?;
-        turn.map_err(|_| LookupError::Unavailable("the run ended".into()))
+        turn.map_err(|_| Failure::Unknown("the run ended".into()))
     }
 
     /// Waits until a second copy of a request in flight fits the rate.
@@ -143,12 +143,12 @@ impl Scheduler {
         &self,
         lane: LaneId,
         work: impl Future<Output = T>,
-    ) -> Result<T, LookupError> {
+    ) -> Result<T, Failure> {
         let given_up = async {
             let mut changes = self.gave_up.subscribe();
             loop {
                 if let Some(why) = locked(&self.state).health.why_given_up(lane) {
-                    return LookupError::Unavailable(why.clone());
+                    return Failure::Unknown(why.clone());
                 }
                 let _ = changes.changed().await;
             }
@@ -234,7 +234,7 @@ impl Scheduler {
 
 impl Turn {
     /// Runs `work`, unless the host or the repository is given up first.
-    pub async fn run<T>(&self, work: impl Future<Output = T>) -> Result<T, LookupError> {
+    pub async fn run<T>(&self, work: impl Future<Output = T>) -> Result<T, Failure> {
         self.scheduler.unless_given_up(self.lane, work).await
     }
 
