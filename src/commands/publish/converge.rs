@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::commands::{Context, Event};
-use crate::config::OwnImage;
 use crate::finding::{Finding, Rule};
-use crate::image::{Digest, ImageRef, Platform, Repository, Tag};
+use crate::image::{Digest, ImageRef, Repository, Tag};
 use crate::plan::tags::publish::{self, Force, Plan, Request, Write};
-use crate::plan::tags::{FloatingTag, Lines, Progress};
+use crate::plan::tags::{FloatingTag, Progress};
 use crate::plan::{Failure, Snapshot};
-use crate::registry::PutError;
+use crate::registry::{Client, PutError};
 
 /// Rounds of writing for one image, after which another publisher is taken to be fighting us.
 const MAX_ROUNDS: usize = 6;
@@ -26,19 +25,6 @@ pub struct Published {
     pub unsettled: Vec<FloatingTag>,
     /// The images whose tags could not be listed.
     pub unlisted: Vec<Repository>,
-}
-
-pub struct Publisher<'a> {
-    pub context: Context<'a>,
-    pub lines: &'a Lines,
-    pub force: &'a Force,
-    /// Platforms that a release must have.
-    pub platforms: &'a [Platform],
-}
-
-pub struct Converged {
-    pub published: Published,
-    pub findings: Vec<Finding>,
 }
 
 enum WriteOutcome {
@@ -67,137 +53,106 @@ impl Journal {
     }
 
     /// Lays the writes over the last look at the registry.
-    fn finish(self, last_look: Plan) -> Converged {
-        let Plan {
-            mut tags,
-            mut findings,
-            ..
-        } = last_look;
+    fn finish(self, last_look: Plan) -> (Published, Vec<Finding>) {
+        let (mut tags, mut findings) = (last_look.tags, last_look.findings);
         let unsettled = tags.iter().filter(|tag| !tag.is_right()).cloned().collect();
         findings.extend(self.failed.into_values());
         tags.retain(|tag| !self.written.contains_key(&tag.tag));
         tags.extend(self.written.into_values());
         tags.sort_by(|a, b| a.channel.cmp(&b.channel));
-        Converged {
-            published: Published {
-                tags,
-                unsettled,
-                unlisted: Vec::new(),
-            },
-            findings,
-        }
+        let published = Published {
+            tags,
+            unsettled,
+            unlisted: Vec::new(),
+        };
+        (published, findings)
     }
 }
 
-impl Publisher<'_> {
-    /// Registries have no conditional PUT, so each round of writes is followed by a fresh look.
-    pub async fn converge(&self, image: OwnImage<'_>) -> Converged {
-        let mut snapshot = Snapshot::default();
-        let mut journal = Journal::default();
-        let mut round = 0;
-        loop {
-            let request = Request {
-                image,
-                lines: self.lines,
-                // It covers the tag as the user saw it, not one that changed since.
-                force: if round == 0 { self.force } else { &Force::None },
-                platforms: self.platforms,
-            };
-            let look = self
-                .context
-                .fetcher
-                .settle(&mut snapshot, |snapshot| publish::plan(&request, snapshot));
-            let mut plan = match look.await {
-                Ok(plan) => plan,
-                Err(failure) => {
-                    let mut converged = journal.finish(Plan::default());
-                    converged
-                        .findings
-                        .push(failure.finding(image.repository).refusing());
-                    converged.published.unlisted.push(image.repository.clone());
-                    return converged;
-                }
-            };
-            plan.writes
-                .retain(|write| !journal.failed.contains_key(&write.tag.tag));
-            if self.context.options.dry_run || plan.writes.is_empty() {
-                return journal.finish(plan);
-            }
-
-            for write in plan.writes {
-                let outcome = if round < MAX_ROUNDS {
-                    self.write(&write).await
-                } else {
-                    Err(unverified(
-                        &write.tag.image(),
-                        "another publisher keeps moving it",
-                    ))
-                };
-                match outcome {
-                    Ok(WriteOutcome::Written) => journal.record_write(write.tag),
-                    Ok(WriteOutcome::LostRace) => {}
-                    Err(finding) => {
-                        journal.failed.insert(write.tag.tag, finding.refusing());
-                    }
-                }
-            }
-            snapshot.forget_tags_of(image.repository);
-            for peer in image.component.lockstep_peers() {
-                snapshot.forget_tags_of(peer);
-            }
-            round += 1;
-        }
-    }
-
-    async fn write(&self, write: &Write) -> Result<WriteOutcome, Box<Finding>> {
-        let Write {
-            tag,
-            release,
-            manifest,
-        } = write;
-        let image = tag.image();
-        if self.digest_now(&image).await? != tag.digest {
-            return Ok(WriteOutcome::LostRace);
-        }
-        let sent = self
-            .context
+/// Registries have no conditional PUT, so each round of writes is followed by a fresh look.
+pub async fn converge(context: Context<'_>, mut request: Request<'_>) -> (Published, Vec<Finding>) {
+    let image = request.image;
+    let mut snapshot = Snapshot::default();
+    let mut journal = Journal::default();
+    let mut round = 0;
+    loop {
+        let look = context
             .fetcher
-            .client
-            .put(&tag.repository, &tag.tag, manifest)
-            .await;
-        sent.map_err(|error| not_written(&image, error))?;
-        let step = match &tag.digest {
-            Some(old) => format!("put {image} on {release}; it was {old}"),
-            None => format!("put {image} on {release}"),
+            .settle(&mut snapshot, |snapshot| publish::plan(&request, snapshot));
+        let mut plan = match look.await {
+            Ok(plan) => plan,
+            Err(failure) => {
+                let (mut published, mut findings) = journal.finish(Plan::default());
+                findings.push(failure.finding(image.repository).refusing());
+                published.unlisted.push(image.repository.clone());
+                return (published, findings);
+            }
         };
-        self.context.options.events.send(Event::Step(&step));
+        plan.writes
+            .retain(|write| !journal.failed.contains_key(&write.tag.tag));
+        if context.options.dry_run || plan.writes.is_empty() {
+            return journal.finish(plan);
+        }
 
-        for pause in CONFIRM_PAUSES_MS {
-            tokio::time::sleep(Duration::from_millis(pause)).await;
-            // If it is neither the old image nor ours, another publisher came after us; the next round judges that.
-            if self.digest_now(&image).await? != tag.digest {
-                return Ok(WriteOutcome::Written);
+        for write in plan.writes {
+            let outcome = if round < MAX_ROUNDS {
+                send(context, &write).await
+            } else {
+                Err(unverified(
+                    &write.tag.image(),
+                    "another publisher keeps moving it",
+                ))
+            };
+            match outcome {
+                Ok(WriteOutcome::Written) => journal.record_write(write.tag),
+                Ok(WriteOutcome::LostRace) => {}
+                Err(finding) => {
+                    journal.failed.insert(write.tag.tag, finding.refusing());
+                }
             }
         }
-        Err(unverified(
-            &image,
-            "the registry accepted the write, but does not show it",
-        ))
-    }
-
-    async fn digest_now(&self, image: &ImageRef) -> Result<Option<Digest>, Box<Finding>> {
-        match self
-            .context
-            .fetcher
-            .client
-            .resolve(image)
-            .await
-            .map(|resolved| resolved.digest)
-        {
-            Ok(digest) => Ok(Some(digest)),
-            Err(Failure::Missing) => Ok(None),
-            Err(error) => Err(error.finding(image).into()),
+        snapshot.forget_tags_of(image.repository);
+        for peer in image.component.lockstep_peers() {
+            snapshot.forget_tags_of(peer);
         }
+        // `--force` covers the tag as the user saw it, not one that changed since.
+        request.force = &Force::None;
+        round += 1;
+    }
+}
+
+async fn send(context: Context<'_>, write: &Write) -> Result<WriteOutcome, Box<Finding>> {
+    let (client, tag, release) = (&context.fetcher.client, &write.tag, &write.release);
+    let image = tag.image();
+    if digest_now(client, &image).await? != tag.digest {
+        return Ok(WriteOutcome::LostRace);
+    }
+    let sent = client.put(&tag.repository, &tag.tag, &write.manifest).await;
+    sent.map_err(|error| not_written(&image, error))?;
+    let step = match &tag.digest {
+        Some(old) => format!("put {image} on {release}; it was {old}"),
+        None => format!("put {image} on {release}"),
+    };
+    context.options.events.send(Event::Step(&step));
+
+    for pause in CONFIRM_PAUSES_MS {
+        tokio::time::sleep(Duration::from_millis(pause)).await;
+        // If it is neither the old image nor ours, another publisher came after us; the next round judges that.
+        if digest_now(client, &image).await? != tag.digest {
+            return Ok(WriteOutcome::Written);
+        }
+    }
+    Err(unverified(
+        &image,
+        "the registry accepted the write, but does not show it",
+    ))
+}
+
+async fn digest_now(client: &Client, image: &ImageRef) -> Result<Option<Digest>, Box<Finding>> {
+    match client.resolve(image).await {
+        Ok(resolved) => Ok(Some(resolved.digest)),
+        Err(Failure::Missing) => Ok(None),
+        Err(failure) => Err(failure.finding(image).into()),
     }
 }
 

@@ -11,10 +11,10 @@ pub(super) use prepare::{await_release, validate};
 use super::{Cause, Context, lines};
 use crate::config::{OwnImage, Style};
 use crate::image::Platform;
-use crate::plan::tags::publish::Force;
+use crate::plan::tags::publish::{Force, Request};
 use crate::plan::tags::{Lines, unbuilt_releases};
 use crate::report::{Diagnostics, Outcome};
-use converge::Publisher;
+use converge::converge;
 
 pub async fn run(context: Context<'_>, diagnostics: &mut Diagnostics) -> Result<Outcome, Cause> {
     let platforms = context.options.required_platforms()?;
@@ -68,18 +68,21 @@ pub(super) async fn publish(
     );
 
     let force = &context.options.forced_tags();
-    let publisher = Publisher {
-        context,
+    let request = |image| Request {
+        image,
         lines,
         force,
         platforms,
     };
+    let runs = floating
+        .iter()
+        .map(|image| converge(context, request(*image)));
     let mut all = Published::default();
-    for converged in join_all(floating.iter().map(|image| publisher.converge(*image))).await {
-        diagnostics.extend(converged.findings);
-        all.tags.extend(converged.published.tags);
-        all.unsettled.extend(converged.published.unsettled);
-        all.unlisted.extend(converged.published.unlisted);
+    for (published, findings) in join_all(runs).await {
+        diagnostics.extend(findings);
+        all.tags.extend(published.tags);
+        all.unsettled.extend(published.unsettled);
+        all.unlisted.extend(published.unlisted);
     }
     if let Force::Tag(name) = force
         && !all.tags.iter().any(|tag| force.covers(tag))
