@@ -12,17 +12,6 @@ pub struct Trees<'a> {
     pub changed: &'a BTreeSet<TreePath>,
 }
 
-/// What is wrong, wherever that is.
-type Fault = (Rule, Severity, String);
-
-fn fault(finding: &Finding) -> Fault {
-    let subject = match (&finding.image, &finding.place) {
-        (Some(image), Some(_)) => image,
-        _ => &finding.message,
-    };
-    (finding.rule, finding.severity, subject.clone())
-}
-
 /// The ways in which a finding can be one of the base's, the surest first.
 #[derive(Clone, Copy)]
 enum Likeness {
@@ -62,16 +51,20 @@ fn key(
     finding: &Finding,
     likeness: Likeness,
     is_renamed: &dyn Fn(&TreePath) -> bool,
-) -> (Fault, Option<TreePath>, Option<String>) {
+) -> (Rule, Severity, String, Option<TreePath>, Option<String>) {
+    let subject = match (&finding.image, &finding.place) {
+        (Some(image), Some(_)) => image.clone(),
+        _ => finding.message.clone(),
+    };
     let (path, line) = match (&finding.place, likeness) {
         (None, _) => (None, None),
         (Some(Place { path, excerpt, .. }), Likeness::SameLine) => {
-            (Some(path), Some(excerpt.trim()))
+            (Some(path), Some(excerpt.trim().to_owned()))
         }
         (Some(Place { path, .. }), Likeness::RenamedFile) if is_renamed(path) => (None, None),
         (Some(Place { path, .. }), _) => (Some(path), None),
     };
-    (fault(finding), path.cloned(), line.map(str::to_owned))
+    (finding.rule, finding.severity, subject, path.cloned(), line)
 }
 
 /// Nobody knows what a change did to a file that could not be read.

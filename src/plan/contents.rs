@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Failure, Snapshot};
 use crate::extract::ReferenceKind;
-use crate::image::{Child, Content, Digest, ImageRef, Platform, Repository};
+use crate::image::{Child, Content, Digest, ImageRef, Manifest, Platform, Repository};
 
 const MAX_INDEX_DEPTH: usize = 3;
 const MAX_NESTED_INDEXES: usize = 16;
@@ -34,181 +34,154 @@ impl Requirements {
     }
 }
 
-/// As the reports show them.
-pub fn platforms(
-    snapshot: &Snapshot,
-    repository: &Repository,
-    digest: &Digest,
-) -> Result<Vec<Platform>, Failure> {
-    let builds = platforms_with_builds(snapshot, repository, digest)?;
-    let platforms: BTreeSet<Platform> = builds.iter().map(Platform::without_build).collect();
-    Ok(Vec::from_iter(platforms))
-}
-
-pub fn platforms_with_builds(
-    snapshot: &Snapshot,
-    repository: &Repository,
-    digest: &Digest,
-) -> Result<Vec<Platform>, Failure> {
-    if let Some(config) = snapshot.manifest(repository, digest)?.config {
-        return match snapshot.platform(repository, &config) {
-            Err(Failure::Missing) => Ok(Vec::new()),
-            answer => Ok(Vec::from_iter(answer?)),
-        };
-    }
-    let children = children(snapshot, repository, digest, MAX_INDEX_DEPTH)?;
-    let mut platforms: Vec<Platform> = children
-        .into_iter()
-        .filter_map(|child| child.platform)
-        .collect();
-    platforms.sort();
-    platforms.dedup();
-    Ok(platforms)
-}
-
-/// The entries of an index and of the indexes in it.
-fn children(
-    snapshot: &Snapshot,
-    repository: &Repository,
-    digest: &Digest,
-    depth: usize,
-) -> Result<Vec<Child>, Failure> {
-    let mut all = snapshot.manifest(repository, digest)?.children;
-    let nested: Vec<&Child> = all.iter().filter(|child| child.is_index).collect();
-    if nested.len() > MAX_NESTED_INDEXES || (depth == 0 && !nested.is_empty()) {
-        return Err(Failure::Unknown(format!(
-            "its indexes nest past the limit of {MAX_INDEX_DEPTH} levels of {MAX_NESTED_INDEXES}"
-        )));
-    }
-    let answers: Vec<_> = nested
-        .iter()
-        .map(|child| children(snapshot, repository, &child.digest, depth - 1))
-        .collect();
-    for answer in answers {
-        match answer {
-            // `defect` reports the entry that leads there.
-            Err(Failure::Missing) => {}
-            answer => all.extend(answer?),
-        }
-    }
-    Ok(all)
-}
-
-/// Why it is not what it is pulled as, if its manifest shows that.
-pub fn wrong_type(
-    snapshot: &Snapshot,
-    repository: &Repository,
-    digest: &Digest,
-    wanted: ReferenceKind,
-) -> Result<Option<String>, Failure> {
-    let what = match wanted {
-        ReferenceKind::Artifact => None,
-        ReferenceKind::Image => match snapshot.manifest(repository, digest)?.content {
-            Content::Unstated if holds_only_artifacts(snapshot, repository, digest)? => {
-                Some("an index that holds no image")
-            }
-            content => content.if_no_image(),
-        },
-        ReferenceKind::Chart => match snapshot.manifest(repository, digest)?.content {
-            Content::Chart | Content::Unstated => None,
-            _ => Some("not a Helm chart"),
-        },
-    };
-    Ok(what.map(|what| format!("it is {what}")))
-}
-
-/// Whether an index has entries, and all are known to be something else than images.
-fn holds_only_artifacts(
-    snapshot: &Snapshot,
-    repository: &Repository,
-    digest: &Digest,
-) -> Result<bool, Failure> {
-    let children = children(snapshot, repository, digest, MAX_INDEX_DEPTH)?;
-    for child in children
-        .iter()
-        .filter(|child| !child.is_index && !child.is_attestation)
-    {
-        match snapshot.manifest(repository, &child.digest) {
-            Ok(manifest) if manifest.content.if_no_image().is_some() => {}
-            Ok(_) | Err(Failure::Missing) => return Ok(false),
-            Err(failure) => return Err(failure),
-        }
-    }
-    Ok(children.iter().any(|child| !child.is_index))
-}
-
-/// Why it cannot be pulled, in words; `None` if it can.
-///
-/// With no requirements, an image costs no further request.
-pub fn defect(
-    snapshot: &Snapshot,
-    repository: &Repository,
-    digest: &Digest,
-    wanted: ReferenceKind,
-    requirements: &Requirements,
-) -> Result<Option<String>, Failure> {
-    if snapshot.is_schema_1(digest) {
-        return Ok(Content::Schema1
-            .if_no_image()
-            .map(|what| format!("it is {what}")));
-    }
-    if (wanted == ReferenceKind::Chart || requirements.deep)
-        && let Some(defect) = wrong_type(snapshot, repository, digest, wanted)?
-    {
-        return Ok(Some(defect));
-    }
-    if requirements.is_empty() {
-        return Ok(None);
-    }
-    if wanted == ReferenceKind::Image && !requirements.platforms.is_empty() {
-        let present = platforms_with_builds(snapshot, repository, digest)?;
-        let absent: Vec<&str> = requirements
-            .platforms
-            .iter()
-            .filter(|wanted| !present.iter().any(|platform| platform.satisfies(wanted)))
-            .map(Platform::as_str)
-            .collect();
-        if !absent.is_empty() {
-            return Ok(Some(format!("it is not built for {}", absent.join(", "))));
-        }
-    }
-
-    let parts = Parts {
-        snapshot,
-        repository,
-    };
-    let children = children(snapshot, repository, digest, MAX_INDEX_DEPTH)?;
-    if children.is_empty() && requirements.deep {
-        return match snapshot.manifest(repository, digest)?.config {
-            Some(_) => Ok(parts
-                .missing_blob(digest)?
-                .map(|blob| format!("its {blob} is missing"))),
-            None => Ok(Some("its index is empty".to_owned())),
-        };
-    }
-    let needed = children.iter().filter(|child| requirements.needs(child));
-    let defects = all_found(needed.map(|child| parts.defect_of(child, wanted, requirements.deep)))?;
-    Ok((!defects.is_empty()).then(|| defects.join("; ")))
-}
-
-/// Asks every question. A defect stands even if another question went unanswered.
-fn all_found(
-    answers: impl Iterator<Item = Result<Option<String>, Failure>>,
-) -> Result<Vec<String>, Failure> {
-    let answers: Vec<_> = answers.collect();
-    let found: Vec<String> = answers.iter().flatten().flatten().cloned().collect();
-    match answers.into_iter().find_map(Result::err) {
-        Some(failure) if found.is_empty() => Err(failure),
-        _ => Ok(found),
-    }
-}
-
-struct Parts<'a> {
+/// The manifests and blobs of one repository.
+pub struct Contents<'a> {
     snapshot: &'a Snapshot,
     repository: &'a Repository,
 }
 
-impl Parts<'_> {
+impl<'a> Contents<'a> {
+    pub fn of(snapshot: &'a Snapshot, repository: &'a Repository) -> Self {
+        Self {
+            snapshot,
+            repository,
+        }
+    }
+
+    fn manifest(&self, digest: &Digest) -> Result<Manifest, Failure> {
+        self.snapshot.manifest(self.repository, digest)
+    }
+
+    /// As the reports show them.
+    pub fn platforms(&self, digest: &Digest) -> Result<Vec<Platform>, Failure> {
+        let builds = self.platforms_with_builds(digest)?;
+        let platforms: BTreeSet<Platform> = builds.iter().map(Platform::without_build).collect();
+        Ok(Vec::from_iter(platforms))
+    }
+
+    pub fn platforms_with_builds(&self, digest: &Digest) -> Result<Vec<Platform>, Failure> {
+        if let Some(config) = self.manifest(digest)?.config {
+            return match self.snapshot.platform(self.repository, &config) {
+                Err(Failure::Missing) => Ok(Vec::new()),
+                answer => Ok(Vec::from_iter(answer?)),
+            };
+        }
+        let children = self.children(digest, MAX_INDEX_DEPTH)?;
+        let platforms = children.into_iter().filter_map(|child| child.platform);
+        Ok(Vec::from_iter(BTreeSet::from_iter(platforms)))
+    }
+
+    /// The entries of an index and of the indexes in it.
+    fn children(&self, digest: &Digest, depth: usize) -> Result<Vec<Child>, Failure> {
+        let mut all = self.manifest(digest)?.children;
+        let nested: Vec<&Child> = all.iter().filter(|child| child.is_index).collect();
+        if nested.len() > MAX_NESTED_INDEXES || (depth == 0 && !nested.is_empty()) {
+            return Err(Failure::Unknown(format!(
+                "its indexes nest past the limit of {MAX_INDEX_DEPTH} levels of {MAX_NESTED_INDEXES}"
+            )));
+        }
+        let answers: Vec<_> = nested
+            .iter()
+            .map(|child| self.children(&child.digest, depth - 1))
+            .collect();
+        for answer in answers {
+            match answer {
+                // `defect` reports the entry that leads there.
+                Err(Failure::Missing) => {}
+                answer => all.extend(answer?),
+            }
+        }
+        Ok(all)
+    }
+
+    /// Why it is not what it is pulled as, if its manifest shows that.
+    pub fn wrong_type(
+        &self,
+        digest: &Digest,
+        wanted: ReferenceKind,
+    ) -> Result<Option<String>, Failure> {
+        let what = match wanted {
+            ReferenceKind::Artifact => None,
+            ReferenceKind::Image => match self.manifest(digest)?.content {
+                Content::Unstated if self.holds_only_artifacts(digest)? => {
+                    Some("an index that holds no image")
+                }
+                content => content.if_no_image(),
+            },
+            ReferenceKind::Chart => match self.manifest(digest)?.content {
+                Content::Chart | Content::Unstated => None,
+                _ => Some("not a Helm chart"),
+            },
+        };
+        Ok(what.map(|what| format!("it is {what}")))
+    }
+
+    /// Whether an index has entries, and all are known to be something else than images.
+    fn holds_only_artifacts(&self, digest: &Digest) -> Result<bool, Failure> {
+        let children = self.children(digest, MAX_INDEX_DEPTH)?;
+        for child in children
+            .iter()
+            .filter(|child| !child.is_index && !child.is_attestation)
+        {
+            match self.manifest(&child.digest) {
+                Ok(manifest) if manifest.content.if_no_image().is_some() => {}
+                Ok(_) | Err(Failure::Missing) => return Ok(false),
+                Err(failure) => return Err(failure),
+            }
+        }
+        Ok(children.iter().any(|child| !child.is_index))
+    }
+
+    /// Why it cannot be pulled, in words; `None` if it can.
+    ///
+    /// With no requirements, an image costs no further request.
+    pub fn defect(
+        &self,
+        digest: &Digest,
+        wanted: ReferenceKind,
+        requirements: &Requirements,
+    ) -> Result<Option<String>, Failure> {
+        if self.snapshot.is_schema_1(digest) {
+            return Ok(Content::Schema1
+                .if_no_image()
+                .map(|what| format!("it is {what}")));
+        }
+        if (wanted == ReferenceKind::Chart || requirements.deep)
+            && let Some(defect) = self.wrong_type(digest, wanted)?
+        {
+            return Ok(Some(defect));
+        }
+        if requirements.is_empty() {
+            return Ok(None);
+        }
+        if wanted == ReferenceKind::Image && !requirements.platforms.is_empty() {
+            let present = self.platforms_with_builds(digest)?;
+            let absent: Vec<&str> = requirements
+                .platforms
+                .iter()
+                .filter(|wanted| !present.iter().any(|platform| platform.satisfies(wanted)))
+                .map(Platform::as_str)
+                .collect();
+            if !absent.is_empty() {
+                return Ok(Some(format!("it is not built for {}", absent.join(", "))));
+            }
+        }
+
+        let children = self.children(digest, MAX_INDEX_DEPTH)?;
+        if children.is_empty() && requirements.deep {
+            return match self.manifest(digest)?.config {
+                Some(_) => Ok(self
+                    .missing_blob(digest)?
+                    .map(|blob| format!("its {blob} is missing"))),
+                None => Ok(Some("its index is empty".to_owned())),
+            };
+        }
+        let needed = children.iter().filter(|child| requirements.needs(child));
+        let defects =
+            all_found(needed.map(|child| self.defect_of(child, wanted, requirements.deep)))?;
+        Ok((!defects.is_empty()).then(|| defects.join("; ")))
+    }
+
     fn defect_of(
         &self,
         child: &Child,
@@ -230,7 +203,7 @@ impl Parts<'_> {
                 answer => answer.map(|_| None),
             };
         }
-        let manifest = match self.snapshot.manifest(self.repository, &child.digest) {
+        let manifest = match self.manifest(&child.digest) {
             Err(Failure::Missing) => return gone(),
             answer => answer?,
         };
@@ -259,7 +232,7 @@ impl Parts<'_> {
 
     /// The first config or layer of a single manifest that the registry lacks.
     fn missing_blob(&self, digest: &Digest) -> Result<Option<String>, Failure> {
-        let manifest = self.snapshot.manifest(self.repository, digest)?;
+        let manifest = self.manifest(digest)?;
         let config = manifest.config.iter().map(|blob| ("config", blob));
         let blobs = config.chain(manifest.layers.iter().map(|blob| ("layer", blob)));
         let answers =
@@ -270,5 +243,17 @@ impl Parts<'_> {
                 },
             );
         Ok(all_found(answers)?.into_iter().next())
+    }
+}
+
+/// Asks every question. A defect stands even if another question went unanswered.
+fn all_found(
+    answers: impl Iterator<Item = Result<Option<String>, Failure>>,
+) -> Result<Vec<String>, Failure> {
+    let answers: Vec<_> = answers.collect();
+    let found: Vec<String> = answers.iter().flatten().flatten().cloned().collect();
+    match answers.into_iter().find_map(Result::err) {
+        Some(failure) if found.is_empty() => Err(failure),
+        _ => Ok(found),
     }
 }

@@ -13,7 +13,7 @@ mod snapshot;
 pub mod tags;
 
 pub use crate::finding::Failure;
-pub use contents::Requirements;
+pub use contents::{Contents, Requirements};
 pub use goal::{Goal, Standing};
 pub use inventory::Inventory;
 pub use revision::{BranchLine, NoLine, Revision};

@@ -13,23 +13,19 @@ use crate::plan::catalog::Catalog;
 const MAX_LOOKUPS: usize = 20;
 const NEAREST_TAGS: usize = 3;
 
-/// The things of one kind that were looked up for hints.
-struct Budget<T>(HashSet<T>);
-
-impl<T: Hash + Eq + Clone> Budget<T> {
-    fn allows(&mut self, item: &T) -> bool {
-        if self.0.len() < MAX_LOOKUPS {
-            self.0.insert(item.clone());
-        }
-        self.0.contains(item)
+/// Whether `item` may be looked up for a hint. `asked` holds those of its kind that have been.
+fn is_in_budget<T: Hash + Eq + Clone>(item: &T, asked: &mut HashSet<T>) -> bool {
+    if asked.len() < MAX_LOOKUPS {
+        asked.insert(item.clone());
     }
+    asked.contains(item)
 }
 
 pub struct Explainer<'a> {
     policy: &'a Policy,
     catalog: &'a Catalog<'a>,
-    tag_lists: Budget<Repository>,
-    siblings: Budget<ImageRef>,
+    tag_lists: HashSet<Repository>,
+    siblings: HashSet<ImageRef>,
 }
 
 impl<'a> Explainer<'a> {
@@ -37,8 +33,8 @@ impl<'a> Explainer<'a> {
         Self {
             policy,
             catalog,
-            tag_lists: Budget(HashSet::new()),
-            siblings: Budget(HashSet::new()),
+            tag_lists: HashSet::new(),
+            siblings: HashSet::new(),
         }
     }
 
@@ -68,7 +64,7 @@ impl<'a> Explainer<'a> {
             repository,
             ..image.clone()
         };
-        if !self.siblings.allows(&sibling) {
+        if !is_in_budget(&sibling, &mut self.siblings) {
             return None;
         }
         self.catalog.snapshot.digest(&sibling).ok()?;
@@ -87,7 +83,7 @@ impl<'a> Explainer<'a> {
         let snapshot = self.catalog.snapshot;
         let tags = if own.is_some() {
             snapshot.tags(&image.repository)
-        } else if self.tag_lists.allows(&image.repository) {
+        } else if is_in_budget(&image.repository, &mut self.tag_lists) {
             snapshot.some_tags(&image.repository)
         } else {
             return None;

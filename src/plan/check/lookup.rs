@@ -8,7 +8,7 @@ use crate::extract::ReferenceKind;
 use crate::finding::{Finding, Rule};
 use crate::image::{Digest, ImageRef, Line, Platform, Tag};
 use crate::plan::catalog::Catalog;
-use crate::plan::{Failure, Requirements, Snapshot, contents};
+use crate::plan::{Contents, Failure, Requirements, Snapshot};
 
 /// Whether a reference can be pulled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
@@ -111,13 +111,8 @@ impl<'a> Lookup<'a> {
             }
         };
 
-        let status = match contents::defect(
-            self.snapshot,
-            &image.repository,
-            &digest,
-            artifact,
-            self.requirements,
-        ) {
+        let contents = Contents::of(self.snapshot, &image.repository);
+        let status = match contents.defect(&digest, artifact, self.requirements) {
             Ok(None) => {
                 findings.extend(drift);
                 Status::Found
@@ -138,7 +133,7 @@ impl<'a> Lookup<'a> {
         let platforms = if self.requirements.is_empty() {
             None
         } else {
-            contents::platforms(self.snapshot, &image.repository, &digest).ok()
+            contents.platforms(&digest).ok()
         };
         Answer {
             status,

@@ -7,7 +7,7 @@ use crate::finding::Finding;
 use crate::image::{Digest, ImageRef, Release, TagKind};
 use crate::plan::catalog::Catalog;
 use crate::plan::rewrite;
-use crate::plan::{Failure, Requirements, Snapshot, contents};
+use crate::plan::{Contents, Failure, Requirements, Snapshot};
 
 #[derive(Default)]
 pub struct Resolved {
@@ -28,7 +28,7 @@ pub fn resolve(
     for image in images {
         let mut answer = lookup.answer(image, ReferenceKind::Image, None, &mut plan.findings);
         if let Some(digest) = &answer.digest {
-            match contents::platforms(snapshot, &image.repository, digest) {
+            match Contents::of(snapshot, &image.repository).platforms(digest) {
                 Ok(platforms) => answer.platforms = Some(platforms),
                 Err(failure) => plan.findings.push(failure.of_follow_up().finding(image)),
             }

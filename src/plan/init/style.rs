@@ -50,11 +50,7 @@ fn style_of(live: &Live) -> Option<Style> {
         return Some(Style::Patch);
     }
     let named = VersionTag::parse(live.tag())?;
-    if named.patch.is_none() && named.suffix.is_empty() {
-        Some(Style::Floating)
-    } else {
-        None
-    }
+    (named.patch.is_none() && named.suffix.is_empty()).then_some(Style::Floating)
 }
 
 /// The development tags that the last release left wherever they stand now.

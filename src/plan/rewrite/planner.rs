@@ -11,7 +11,7 @@ use crate::image::{Digest, ImageRef, Repository};
 use crate::judge::Verdict;
 use crate::plan::catalog::Catalog;
 use crate::plan::{BranchLine, Goal};
-use crate::plan::{Failure, contents};
+use crate::plan::{Contents, Failure};
 use crate::source::Edit;
 
 pub struct Planner<'a> {
@@ -262,7 +262,7 @@ impl Planner<'_> {
         let snapshot = self.catalog.snapshot;
         let unanswered = |failure: Failure| Skip::blocked(skip::edits_left_out(&failure, wanted));
         let digest = snapshot.digest(wanted).map_err(unanswered)?;
-        let defect = contents::wrong_type(snapshot, &wanted.repository, &digest, artifact);
+        let defect = Contents::of(snapshot, &wanted.repository).wrong_type(&digest, artifact);
         let Some(defect) = defect.map_err(|failure| unanswered(failure.of_follow_up()))? else {
             return Ok(digest);
         };

@@ -7,7 +7,7 @@ use crate::config::Policy;
 use crate::finding::{Finding, Rule, Severity};
 use crate::image::TagKind;
 use crate::plan::catalog::Catalog;
-use crate::plan::{Failure, Snapshot, contents};
+use crate::plan::{Contents, Failure, Snapshot};
 
 pub fn plan(lines: &Lines, policy: &Policy, snapshot: &Snapshot) -> Survey {
     let catalog = Catalog::new(snapshot);
@@ -30,7 +30,7 @@ pub fn plan(lines: &Lines, policy: &Policy, snapshot: &Snapshot) -> Survey {
                 plan.findings.extend(lagging(&tag));
             }
             if let Some(digest) = tag.digest.as_ref().or(tag.target_digest.as_ref()) {
-                match contents::platforms(snapshot, image.repository, digest) {
+                match Contents::of(snapshot, image.repository).platforms(digest) {
                     Ok(platforms) => tag.platforms = Some(platforms),
                     Err(Failure::Missing) => {}
                     Err(failure) => plan.findings.push(failure.finding(&tag.image())),

@@ -7,7 +7,7 @@ use crate::extract::ReferenceKind;
 use crate::finding::{Finding, Rule};
 use crate::image::{Digest, ImageRef, Manifest, Platform, Release, TagKind, without_v};
 use crate::plan::catalog::{Catalog, is_unvouched_leap};
-use crate::plan::{Failure, Requirements, Snapshot, contents};
+use crate::plan::{Contents, Failure, Requirements, Snapshot};
 
 /// The tags that may move although they diverged or would lose a platform.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -121,20 +121,15 @@ fn verified_manifest(
     let source = ImageRef::tagged(repository, &release.tag);
     let unread = |failure: Failure| failure.finding(&source);
 
+    let contents = Contents::of(snapshot, repository);
     let requirements = Requirements {
         deep: true,
         platforms: request.platforms.to_vec(),
     };
-    let defect = contents::defect(
-        snapshot,
-        repository,
-        digest,
-        ReferenceKind::Image,
-        &requirements,
-    );
-    let new_platforms = contents::platforms_with_builds(snapshot, repository, digest);
+    let defect = contents.defect(digest, ReferenceKind::Image, &requirements);
+    let new_platforms = contents.platforms_with_builds(digest);
     let old_platforms = match &tag.digest {
-        Some(old) if !is_forced => contents::platforms_with_builds(snapshot, repository, old),
+        Some(old) if !is_forced => contents.platforms_with_builds(old),
         _ => Ok(Vec::new()),
     };
 
@@ -148,7 +143,7 @@ fn verified_manifest(
         return Err(finding.into());
     }
     let new_platforms = new_platforms.map_err(unread)?;
-    tag.platforms = contents::platforms(snapshot, repository, digest).ok();
+    tag.platforms = contents.platforms(digest).ok();
     let old_platforms = old_platforms.map_err(|failure| failure.finding(&name))?;
     let lost: Vec<&str> = old_platforms
         .iter()
