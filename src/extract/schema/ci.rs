@@ -76,26 +76,10 @@ fn scan_gitlab_job(job: Node, sink: &mut Sink) {
     }
 }
 
-fn scan_variables(holder: Node, key: &str, sink: &mut Sink) {
+pub fn scan_variables(holder: Node, key: &str, sink: &mut Sink) {
     for (name, value) in holder.pairs_under(key) {
-        let name = name.str().unwrap_or_default();
-        if !is_pushed(name, holder.raw()) {
-            scan_setting(name, value, sink);
-        }
+        scan_setting(name.str().unwrap_or_default(), value, sink);
     }
-}
-
-/// Whether a line of `text` that builds or pushes uses the variable `name`.
-fn is_pushed(name: &str, text: &str) -> bool {
-    let is_target = |line: &str| {
-        ["push", " -t ", "tags:", "--tag", " tag "]
-            .iter()
-            .any(|sign| line.contains(sign))
-    };
-    shape::names_an_image(name)
-        && text
-            .lines()
-            .any(|line| line.contains(name) && is_target(line))
 }
 
 /// A step's commands, or a variable that may hold an image.

@@ -15,13 +15,8 @@ const TOP_LEVEL: [&str; 9] = [
 
 /// The `services` mapping, if `root` is a Compose file.
 pub fn services(root: Node<'_>) -> Option<Node<'_>> {
-    let services = root.get("services")?;
-    let is_compose = services.is_mapping()
-        && has_its_keys(root)
-        && !services
-            .pairs()
-            .any(|(_, service)| has_split_image(service));
-    if is_compose { Some(services) } else { None }
+    root.get("services")
+        .filter(|services| services.is_mapping() && has_its_keys(root))
 }
 
 pub fn scan(services: Node, sink: &mut Sink) {
@@ -44,11 +39,6 @@ fn is_top_level_key(key: &str) -> bool {
     TOP_LEVEL.contains(&key) || key.starts_with("x-")
 }
 
-/// Helm values may have `services` too, but Compose never spreads an image over keys.
-fn has_split_image(service: Node) -> bool {
-    service.at(&["image", "repository"]).is_some() || service.has("tag")
-}
-
 fn scan_image(service: Node, sink: &mut Sink) {
     if let Some(written) = service.get("image").and_then(Node::traced) {
         let candidate = candidate(service, &written, sink.own);
@@ -58,9 +48,7 @@ fn scan_image(service: Node, sink: &mut Sink) {
         sink.add(candidate);
     }
     if let Some(build) = service.get("build") {
-        for (name, value) in build.pairs_under("args") {
-            ci::scan_setting(name.str().unwrap_or_default(), value, sink);
-        }
+        ci::scan_variables(build, "args", sink);
         sink.claim_node(build);
     }
 }

@@ -67,9 +67,4 @@ impl<'a> Context<'a> {
             || WORDS.settings_key.has(self.outer_key)
             || self.key.starts_with("--")
     }
-
-    pub fn may_be_push_target(&self) -> bool {
-        !self.is_values
-            && (WORDS.target_name.has(self.key) || WORDS.target_name.has(self.outer_key))
-    }
 }

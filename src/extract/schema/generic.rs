@@ -187,7 +187,7 @@ impl Walker<'_, '_> {
         let may_hold_reference = hint == Hint::Image
             || context.is_setting()
             || (has_image_key && text.contains('/'))
-            || (!context.may_be_push_target() && shape::is_fully_qualified(text));
+            || shape::is_fully_qualified(text);
         if may_hold_reference && let Some(traced) = node.traced() {
             // The name of a script says nothing about each word in it.
             let hint = if is_file { Hint::None } else { hint };
