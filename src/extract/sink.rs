@@ -24,8 +24,8 @@ pub struct Sink<'a> {
     claimed: BTreeMap<usize, usize>,
     /// The images that this file builds.
     pub built: Vec<ImageRef>,
-    /// In a rendered chart, one values key rightly feeds many lines.
-    allows_repeats: bool,
+    /// True for a rendered chart, where one values key rightly feeds many lines.
+    pub is_for_rendered: bool,
     limit_reached: Option<String>,
 }
 
@@ -37,7 +37,7 @@ impl<'a> Sink<'a> {
             candidates: Vec::new(),
             claimed: BTreeMap::new(),
             built: Vec::new(),
-            allows_repeats: false,
+            is_for_rendered: false,
             limit_reached: None,
         }
     }
@@ -45,13 +45,9 @@ impl<'a> Sink<'a> {
     /// For a chart's output, which is put together from many files.
     pub fn for_rendered(own: &'a [Repository]) -> Self {
         Self {
-            allows_repeats: true,
+            is_for_rendered: true,
             ..Self::new(own, Category::Deploy)
         }
-    }
-
-    pub fn is_for_rendered(&self) -> bool {
-        self.allows_repeats
     }
 
     /// Adds `candidate` and claims its text.
@@ -68,7 +64,7 @@ impl<'a> Sink<'a> {
 
     /// Adds what a broad search found, unless a closer reading already dealt with it.
     pub fn add_unclaimed(&mut self, candidate: Candidate) {
-        if self.allows_repeats || !candidate.spelling.spots().any(|spot| self.is_claimed(spot)) {
+        if self.is_for_rendered || !candidate.spelling.spots().any(|spot| self.is_claimed(spot)) {
             self.add(candidate);
         }
     }

@@ -179,6 +179,7 @@ pub fn is_template(extension: &str) -> bool {
 
 fn syntax_of(name: &str) -> Syntax {
     let (stem, extension) = stem_and_extension(name);
+    let first_word = name.split(['.', '_', '-']).next().unwrap_or(name);
     match extension {
         "yaml" | "yml" => Syntax::Yaml,
         "json" => Syntax::Json,
@@ -197,7 +198,7 @@ fn syntax_of(name: &str) -> Syntax {
         "tf" | "tfvars" | "tofu" | "nomad" | "hcl" if !name.ends_with(".lock.hcl") => Syntax::Hcl,
         _ if is_source_or_asset(extension) => Syntax::Text,
         "dockerfile" | "containerfile" => Syntax::Dockerfile,
-        _ if starts_like_a_dockerfile(name) => Syntax::Dockerfile,
+        _ if matches!(first_word, "dockerfile" | "containerfile") => Syntax::Dockerfile,
         "" if name.ends_with("dockerfile") || name.ends_with("containerfile") => Syntax::Dockerfile,
         "" if name == "kustomization" => Syntax::Yaml,
         "" if name == "tiltfile" => Syntax::Tiltfile,
@@ -211,13 +212,6 @@ pub fn is_data_file(name: &str) -> bool {
     [".yaml", ".yml", ".json"]
         .iter()
         .any(|extension| name.ends_with(extension))
-}
-
-fn starts_like_a_dockerfile(name: &str) -> bool {
-    ["dockerfile", "containerfile"]
-        .iter()
-        .filter_map(|word| name.strip_prefix(word))
-        .any(|rest| rest.is_empty() || rest.starts_with(['.', '_', '-']))
 }
 
 /// The capital tells `Dockerfile.go`, which builds Go, from the source file `dockerfile.go`.

@@ -52,15 +52,10 @@ impl Role {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Table {
     group: Vec<Group>,
-    docs: Docs,
-}
-
-#[derive(Deserialize)]
-struct Docs {
-    folders: List,
+    doc_folders: List,
 }
 
 #[derive(Deserialize)]
@@ -105,7 +100,7 @@ impl Table {
     fn role(&self, path: &TreePath, format: Format) -> Role {
         // What lies above the project says nothing about a file that was named from outside it.
         let folders: Vec<&str> = path.folder_names().filter(|_| !path.is_outside()).collect();
-        let is_among_docs = folders.iter().any(|name| self.docs.folders.has(name));
+        let is_among_docs = folders.iter().any(|name| self.doc_folders.has(name));
         let is_among = |files: Among| match (files, format.category) {
             (Among::Deploy, Category::Deploy)
             | (Among::Prose | Among::Docs, Category::Doc)

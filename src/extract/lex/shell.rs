@@ -51,11 +51,6 @@ pub fn unquoted(word: &str) -> &str {
         .unwrap_or(word)
 }
 
-/// Whether `text` opens a quote that it does not close, or closes one that it did not open.
-pub fn has_unpaired_quote(text: &str) -> bool {
-    text.matches(['"', '\'']).count() % 2 == 1
-}
-
 /// `# podman run …` is how Red Hat's docs show a root shell; `# docker run …` is commented out.
 pub fn starts_with_root_prompt(text: &str) -> bool {
     text.starts_with("# podman ")

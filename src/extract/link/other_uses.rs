@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::extract::classify::{Category, FileKind, Syntax};
 use crate::extract::files::Loader;
-use crate::extract::lex::shape;
+use crate::extract::lex::{entries, shape};
 use crate::extract::pin::{OtherUse, Pin};
 use crate::image::{Layout, Repository};
 use crate::pattern;
@@ -124,7 +124,8 @@ impl Variable {
             }
             Syntax::Hcl => (format!(r"\blocal\.{name}\b"), Scope::Folder(folder)),
             Syntax::Yaml if is_in_chart => {
-                let parent = regex::escape(parent_key(above).unwrap_or("Values"));
+                let key = entries::read(above).last()?.parent_key;
+                let parent = regex::escape(if key.is_empty() { "Values" } else { key });
                 (
                     format!(r"\.{parent}\.{name}\b"),
                     Scope::Tree(folder.join("templates")),
@@ -196,14 +197,4 @@ fn weigh(line: &str, offset: usize, is_known: &dyn Fn(&Repository) -> bool) -> O
     }
     let strips_digest = line.contains('@');
     (NAMING.is_match(lead) && !strips_digest).then_some(OtherUse::Name)
-}
-
-/// The key of the mapping that holds the last line of `yaml`.
-fn parent_key(yaml: &str) -> Option<&str> {
-    let indent = |line: &str| line.len() - line.trim_start().len();
-    let mut above = yaml.lines().rev();
-    let own = indent(above.next()?);
-    let is_content = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
-    let parent = above.filter(is_content).find(|line| indent(line) < own)?;
-    Some(parent.trim_start().split_once(':')?.0)
 }

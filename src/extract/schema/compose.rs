@@ -83,17 +83,14 @@ pub fn candidate(service: Node, written: &Traced, own: &[Repository]) -> Candida
 
 /// Variables or arguments, as a scalar, a sequence or a mapping.
 fn scan_settings(settings: Node, sink: &mut Sink) {
-    scan_setting(settings, Hint::None, sink);
-    for item in settings.items() {
-        scan_setting(item, Hint::None, sink);
-    }
-    for (name, value) in settings.pairs() {
-        scan_setting(value, name.str().map_or(Hint::None, Hint::of_name), sink);
-    }
-}
-
-fn scan_setting(value: Node, hint: Hint, sink: &mut Sink) {
-    if let Some(text) = value.traced() {
-        mention::scan_shapes(&text, text.as_str(), hint, sink);
+    let unnamed = settings
+        .items()
+        .chain([settings])
+        .map(|value| (None, value));
+    for (name, value) in unnamed.chain(settings.pairs().map(|(name, value)| (name.str(), value))) {
+        if let Some(text) = value.traced() {
+            let hint = name.map_or(Hint::None, Hint::of_name);
+            mention::scan_shapes(&text, text.as_str(), hint, sink);
+        }
     }
 }

@@ -2,8 +2,7 @@
 
 use super::context::Context;
 use super::kustomize::Override;
-use super::split::{self, ImageKey};
-use super::{chart, ci, image_key, not_pulled};
+use super::{chart, ci, image_key, not_pulled, split};
 use crate::extract::candidate::Candidate;
 use crate::extract::classify::Dialect;
 use crate::extract::lex::shape;
@@ -94,11 +93,8 @@ impl Walker<'_, '_> {
     }
 
     fn pairs<'a>(&mut self, node: Node<'a>, context: Context<'a>) {
-        let image_key = if context.is_ci() {
-            ImageKey::Unread
-        } else {
-            split::scan(node, &self.globals, &context, self.sink)
-        };
+        let is_image_read =
+            !context.is_ci() && split::scan(node, &self.globals, &context, self.sink);
         let shadowed = if context.dialect == Dialect::Values {
             node.shadowed_values()
         } else {
@@ -117,10 +113,7 @@ impl Walker<'_, '_> {
             let key = key.str().unwrap_or_default();
             let is_text = value.str().is_some();
             // An unquoted `{{ template }}` parses as a mapping.
-            if key == "image"
-                && image_key == ImageKey::Unread
-                && (is_text || value.raw().starts_with("{{"))
-            {
+            if key == "image" && !is_image_read && (is_text || value.raw().starts_with("{{")) {
                 image_key::scan(node, value, &context, self.sink);
             } else if context.is_ci() && lists_built_images(key) {
                 self.sink.claim_node(value);

@@ -61,11 +61,8 @@ pub fn scan(holder: Node, value: Node, context: &Context, sink: &mut Sink) {
     if value.is_alias() {
         candidate.site = value.spot();
     }
-    let policy = holder
-        .text("imagePullPolicy")
-        .or_else(|| holder.text("pullPolicy"));
-    candidate.pull_policy = match policy {
-        Some(policy) => PullPolicy::written(policy),
+    candidate.pull_policy = match split::pull_policy(holder) {
+        Some(policy) => policy,
         None if is_container && context.is_in_object() => PullPolicy::Defaulted,
         None => PullPolicy::Other,
     };
@@ -95,11 +92,7 @@ fn confidence(
 ) -> Option<Confidence> {
     if is_machine(holder, context) {
         let is_reference = text.contains('/') && shape::is_unmistakable(text);
-        return if is_reference {
-            Some(Confidence::Possible)
-        } else {
-            None
-        };
+        return is_reference.then_some(Confidence::Possible);
     }
     let has_container_keys = has_key_in(holder, &WORDS.container_key);
     let is_object_spec = context.is_in_object() && context.key == "spec";
@@ -114,11 +107,7 @@ fn confidence(
         }
         let is_reference = shape::is_plausible(text)
             && (is_about_containers(context, category) || shape::stands_alone(text));
-        return if is_reference {
-            Some(Confidence::Possible)
-        } else {
-            None
-        };
+        return is_reference.then_some(Confidence::Possible);
     }
 
     let is_bare = Layout::of(text).is_bare();

@@ -27,17 +27,13 @@ pub struct Globals {
 
 impl Globals {
     pub fn of(root: Node) -> Self {
-        let mut globals = Self {
-            image_registry: None,
-            has_other_registry: filled(root, &["imageRegistry"]).is_some(),
-        };
-        if let Some(global) = root.get("global") {
-            globals.image_registry = filled(global, &["imageRegistry"]);
-            if has_registry(global) || global.get("image").is_some_and(has_registry) {
-                globals.has_other_registry = true;
-            }
+        let global = root.get("global");
+        let holders = [global, root.at(&["global", "image"])];
+        Self {
+            image_registry: global.and_then(|global| filled(global, &["imageRegistry"])),
+            has_other_registry: filled(root, &["imageRegistry"]).is_some()
+                || holders.into_iter().flatten().any(has_registry),
         }
-        globals
     }
 }
 
@@ -68,16 +64,8 @@ pub fn with_sibling_digest(whole: Traced, holder: Node) -> Traced {
     whole
 }
 
-/// Whether a mapping's `image` key, if it has one, has been dealt with.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum ImageKey {
-    /// It is a part of the split reference that was added.
-    Read,
-    Unread,
-}
-
-/// Adds the split references of one mapping.
-pub fn scan(node: Node, globals: &Globals, context: &Context, sink: &mut Sink) -> ImageKey {
+/// Adds the split references of one mapping. Returns true if that dealt with its `image` key too.
+pub fn scan(node: Node, globals: &Globals, context: &Context, sink: &mut Sink) -> bool {
     // This runs for every mapping, so one pass over the keys rules most of them out.
     let mut has_part_key = false;
     let mut has_prefixed_name = false;
@@ -93,7 +81,7 @@ pub fn scan(node: Node, globals: &Globals, context: &Context, sink: &mut Sink) -
         scan_prefixed_keys(node, sink);
     }
     if !has_part_key && !is_called_image(context) {
-        return ImageKey::Unread;
+        return false;
     }
 
     let block = Block::read(node, context);
@@ -104,17 +92,17 @@ pub fn scan(node: Node, globals: &Globals, context: &Context, sink: &mut Sink) -
         {
             sink.add(Candidate::lone_tag(&tag));
         }
-        return ImageKey::Unread;
+        return false;
     };
     if !block.is_reference(name.as_str()) {
-        return ImageKey::Unread;
+        return false;
     }
     if is_bare(name.as_str()) || variables::is_present(name.as_str()) {
         sink.add(block.candidate(name, globals));
     } else {
         sink.add(Candidate::possible(&with_sibling_digest(name, node)));
     }
-    ImageKey::Read
+    true
 }
 
 fn is_bare(name: &str) -> bool {
@@ -261,43 +249,28 @@ impl<'a> Block<'a> {
     }
 
     fn candidate(&self, mut name: Traced, globals: &Globals) -> Candidate {
-        let mut unresolved = None;
-        match self.registry(name.as_str(), globals) {
-            Registry::None => {}
-            Registry::Prefix(registry) => name = with_prefix(&registry, &name),
-            Registry::Unknown => unresolved = Some(PARTIAL_NAME),
-        }
-        if unresolved.is_none() && !self.has_version() {
-            unresolved = Some(EMPTY_TAG);
+        let sibling = filled(self.node, &["registry", "hub", "defaultRegistry"]);
+        let mut is_partial = name.as_str().starts_with('/') || name.as_str().ends_with('/');
+        if is_partial || has_host(name.as_str()) {
+            is_partial |= sibling.is_some();
+        } else if let Some(registry) = globals.image_registry.clone().or(sibling) {
+            name = with_prefix(&registry, &name);
+        } else {
+            is_partial = globals.has_other_registry;
         }
         let mut candidate = Candidate::joined(&name, self.tag.as_ref(), self.digest.as_ref());
         if !self.is_called_image {
             candidate.confidence = Confidence::Possible;
         }
-        candidate.unresolved = unresolved;
+        if is_partial {
+            candidate.unresolved = Some(PARTIAL_NAME);
+        } else if !self.has_version() {
+            candidate.unresolved = Some(EMPTY_TAG);
+        }
         candidate.site = self.site(&name);
         candidate.spare_digest = self.spare_digest();
-        candidate.pull_policy = self.pull_policy();
+        candidate.pull_policy = pull_policy(self.node).unwrap_or_default();
         candidate
-    }
-
-    fn registry(&self, name: &str, globals: &Globals) -> Registry {
-        if name.starts_with('/') || name.ends_with('/') {
-            return Registry::Unknown;
-        }
-        let sibling = filled(self.node, &["registry", "hub", "defaultRegistry"]);
-        if has_host(name) {
-            return if sibling.is_some() {
-                Registry::Unknown
-            } else {
-                Registry::None
-            };
-        }
-        match globals.image_registry.clone().or(sibling) {
-            Some(registry) => Registry::Prefix(registry),
-            None if globals.has_other_registry => Registry::Unknown,
-            None => Registry::None,
-        }
     }
 
     /// Where to report the reference, if no tag or digest is written in this mapping.
@@ -329,22 +302,14 @@ impl<'a> Block<'a> {
             ..quotes
         })
     }
-
-    fn pull_policy(&self) -> PullPolicy {
-        let policy = self
-            .node
-            .text("pullPolicy")
-            .or_else(|| self.node.text("imagePullPolicy"));
-        policy.map(PullPolicy::written).unwrap_or_default()
-    }
 }
 
-/// What goes before a name.
-enum Registry {
-    None,
-    Prefix(Traced),
-    /// The values alone do not settle it.
-    Unknown,
+/// The pull policy that is written in the mapping `node`.
+pub fn pull_policy(node: Node) -> Option<PullPolicy> {
+    let policy = node
+        .text("imagePullPolicy")
+        .or_else(|| node.text("pullPolicy"));
+    policy.map(PullPolicy::written)
 }
 
 fn is_called_image(context: &Context) -> bool {

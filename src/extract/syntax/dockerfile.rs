@@ -1,11 +1,15 @@
 //! Dockerfiles and Containerfiles.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::extract::candidate::Candidate;
 use crate::extract::lex::{shape, shell, variables};
 use crate::extract::sink::Sink;
 use crate::image::ImageRef;
+use crate::pattern;
 use crate::source::{Traced, lines};
 
 pub fn scan(text: &Traced, sink: &mut Sink) {
@@ -163,11 +167,7 @@ fn instructions(text: &str, escape: char) -> Vec<Vec<&str>> {
         }
         words.extend(words_before_comment(line));
         for delimiter in heredoc_delimiters(&words) {
-            for body_line in rest.by_ref() {
-                if body_line == delimiter {
-                    break;
-                }
-            }
+            rest.find(|body_line| *body_line == delimiter);
         }
         instructions.push(std::mem::take(&mut words));
     }
@@ -176,42 +176,24 @@ fn instructions(text: &str, escape: char) -> Vec<Vec<&str>> {
 }
 
 /// The delimiter of each heredoc that an instruction opens.
-fn heredoc_delimiters<'a>(words: &[&'a str]) -> Vec<&'a str> {
-    let mut delimiters = Vec::new();
-    let is_keyword = |word: &&str| {
-        ["RUN", "COPY", "ADD"]
-            .iter()
-            .any(|keyword| word.eq_ignore_ascii_case(keyword))
-    };
-    if !words
-        .iter()
-        .find(|word| !word.eq_ignore_ascii_case("ONBUILD"))
-        .is_some_and(is_keyword)
-    {
-        return delimiters;
+fn heredoc_delimiters(words: &[&str]) -> Vec<String> {
+    static OPENER: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i-u)^(ONBUILD )?(RUN|COPY|ADD) "));
+    let line = words.join(" ");
+    if !line.contains("<<") || !OPENER.is_match(&line) {
+        return Vec::new();
     }
-    let (mut is_quoted, mut is_arithmetic) = (false, false);
-    for (at, word) in words.iter().enumerate() {
-        is_arithmetic = (is_arithmetic || word.contains("((")) && !word.contains("))");
+    let words = shell::commands(&line).concat();
+    let delimiters = words.iter().enumerate().filter_map(|(at, word)| {
         let redirection = word.trim_start_matches(|c: char| c.is_ascii_digit());
-        if !is_quoted
-            && !is_arithmetic
-            && let Some(attached) = redirection.strip_prefix("<<")
-        {
-            let written = match attached.trim_start_matches('-') {
-                "" => words.get(at + 1).copied().unwrap_or_default(),
-                attached => attached,
-            };
-            let delimiter = shell::unquoted(written);
-            if delimiter.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
-                delimiters.push(delimiter);
-            }
-        }
-        if shell::has_unpaired_quote(word) {
-            is_quoted = !is_quoted;
-        }
-    }
-    delimiters
+        let delimiter = match redirection.strip_prefix("<<")?.trim_start_matches('-') {
+            "" => shell::unquoted(words.get(at + 1)?),
+            attached => shell::unquoted(attached),
+        };
+        let is_word = delimiter.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
+        is_word.then(|| delimiter.to_owned())
+    });
+    delimiters.collect()
 }
 
 /// Splits at white space, but not inside a template's `{{ … }}`.

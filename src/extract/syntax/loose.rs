@@ -98,7 +98,7 @@ fn is_reference(spelling: &str, sink: &Sink) -> bool {
     shape::is_plausible(spelling)
         || sink.is_own(spelling)
         || has_empty_part(spelling)
-        || (sink.is_for_rendered() && (has_malformed_tag(spelling) || spelling.starts_with(':')))
+        || (sink.is_for_rendered && (has_malformed_tag(spelling) || spelling.starts_with(':')))
 }
 
 /// A good name, and after it something that no tag may be, such as `1.2.3+build` or `<nil>`.

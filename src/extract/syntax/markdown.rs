@@ -1,8 +1,6 @@
 //! Markdown: its code, its tables and the HTML in it. Running text is left to the search for
 //! own images.
 
-use std::ops::Range;
-
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::snippet;
@@ -18,7 +16,8 @@ struct CodeBlock {
 
 pub fn scan(text: &Traced, sink: &mut Sink) {
     let mut block: Option<CodeBlock> = None;
-    let mut comments = HtmlComments::default();
+    // One comment may span many HTML events.
+    let mut comment_start = None;
     let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     for (event, range) in Parser::new_ext(text.as_str(), options).into_offset_iter() {
         let Some(raw) = text.as_str().get(range.clone()) else {
@@ -48,8 +47,11 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
                 scan_html(&text.slice(range), sink);
             }
             Event::Html(_) | Event::InlineHtml(_) => {
-                if let Some(comment) = comments.read(raw, range.start) {
-                    sink.claim(&text.slice(comment));
+                comment_start = comment_start.or_else(|| Some(range.start + raw.find("<!--")?));
+                if let Some(end) = raw.rfind("-->")
+                    && let Some(start) = comment_start.take()
+                {
+                    sink.claim(&text.slice(start..range.start + end));
                 }
             }
             _ => {}
@@ -67,23 +69,6 @@ fn language_of(kind: &CodeBlockKind) -> String {
         .take_while(char::is_ascii_alphanumeric)
         .map(|letter| letter.to_ascii_lowercase())
         .collect()
-}
-
-/// Follows comments through the HTML events, of which one comment may span many.
-#[derive(Default)]
-struct HtmlComments {
-    open_since: Option<usize>,
-}
-
-impl HtmlComments {
-    /// The range of the comment that ends in `html`, which starts at `offset`.
-    fn read(&mut self, html: &str, offset: usize) -> Option<Range<usize>> {
-        if self.open_since.is_none() {
-            self.open_since = Some(offset + html.find("<!--")?);
-        }
-        let end = offset + html.rfind("-->")?;
-        Some(self.open_since.take()?..end)
-    }
 }
 
 /// A fence straight after a tag, as in `<details>` and MDX's tabs, is part of the HTML to a parser.

@@ -20,11 +20,11 @@ pub fn without_output(block: &Traced, language: &str, sink: &mut Sink) -> Traced
     };
     let mut kept = Traced::default();
     for (_, line) in lines(block.as_str()) {
-        let kind = session.read(line);
+        let is_output = session.is_output(line);
         if is_diff && let Some(changed) = line.strip_prefix(['+', '-']) {
             kept.push_str(" ");
             kept.push(&block.part(changed));
-        } else if kind == LineKind::Output || is_comment(line) {
+        } else if is_output || is_comment(line) {
             sink.claim(&block.part(line));
         } else {
             kept.push(&block.part(line));
@@ -32,12 +32,6 @@ pub fn without_output(block: &Traced, language: &str, sink: &mut Sink) -> Traced
         kept.push_str("\n");
     }
     kept
-}
-
-#[derive(PartialEq, Eq)]
-enum LineKind {
-    Code,
-    Output,
 }
 
 /// What the lines so far say about the next one.
@@ -51,10 +45,12 @@ struct Session {
 }
 
 impl Session {
-    fn read(&mut self, line: &str) -> LineKind {
+    /// Takes the next line, and returns true if a program printed it.
+    fn is_output(&mut self, line: &str) -> bool {
         let has_prompt = has_prompt(line);
         if has_prompt {
-            self.in_file = line.contains(" cat ") || shell::has_unpaired_quote(line);
+            let has_open_quote = line.matches(['"', '\'']).count() % 2 == 1;
+            self.in_file = line.contains(" cat ") || has_open_quote;
         }
         if has_prompt || is_table_header(line) {
             self.in_output = true;
@@ -66,13 +62,9 @@ impl Session {
                 self.in_file = true;
             }
             self.in_command = line.trim_end().ends_with(['\\', '|', '&']);
-            return LineKind::Code;
+            return false;
         }
-        if self.in_output || is_log_line(line) {
-            LineKind::Output
-        } else {
-            LineKind::Code
-        }
+        self.in_output || is_log_line(line)
     }
 }
 
