@@ -10,6 +10,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::compose;
 use crate::extract::classify::{Role, Syntax};
 use crate::extract::files::{Files, read_document};
 use crate::extract::lex::{shape, variables};
@@ -120,11 +121,7 @@ fn built_by_compose(documents: &[Document]) -> Vec<ImageRef> {
         .iter()
         .filter_map(|document| Tree::parse_first(&document.text))
         .collect();
-    let services: Vec<(Node, Node)> = trees
-        .iter()
-        .filter_map(Tree::root)
-        .flat_map(|root| root.pairs_under("services"))
-        .collect();
+    let services: Vec<(Node, Node)> = trees.iter().flat_map(services).collect();
     let built_services: HashSet<&str> = services
         .iter()
         .filter(|(_, service)| service.has("build"))
@@ -133,33 +130,27 @@ fn built_by_compose(documents: &[Document]) -> Vec<ImageRef> {
 
     let mut images = Vec::new();
     for (name, service) in services {
-        let names = [name.str(), extended_service(service)];
-        if !names
-            .iter()
-            .flatten()
-            .any(|name| built_services.contains(name))
+        let mut names = name.str().into_iter().chain(extended_service(service));
+        if names.any(|name| built_services.contains(name))
+            && let Some(image) = service.get("image").and_then(Node::traced)
         {
-            continue;
+            let image = variables::with_defaults(image).as_str().parse::<ImageRef>();
+            images.extend(image.map(|image| image.pulled()));
         }
-        let Some(image) = service.get("image").and_then(Node::traced) else {
-            continue;
-        };
-        let image = variables::with_defaults(image).as_str().parse::<ImageRef>();
-        images.extend(image.map(|image| image.pulled()));
     }
     images
 }
 
 fn extended_files(document: &Document) -> Vec<TreePath> {
     let tree = Tree::parse_first(&document.text);
-    let services = tree
-        .iter()
-        .filter_map(Tree::root)
-        .flat_map(|root| root.pairs_under("services"));
-    let files = services.filter_map(|(_, service)| service.at(&["extends", "file"])?.str());
-    files
-        .map(|file| document.path.folder().join(file))
-        .collect()
+    let file = |(_, service)| compose::extended_file(service, &document.path);
+    tree.iter().flat_map(services).filter_map(file).collect()
+}
+
+/// Each service's name and mapping.
+fn services<'a>(tree: &'a Tree) -> Vec<(Node<'a>, Node<'a>)> {
+    let root = tree.root().into_iter();
+    root.flat_map(|root| root.pairs_under("services")).collect()
 }
 
 fn extended_service(service: Node<'_>) -> Option<&str> {

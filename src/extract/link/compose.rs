@@ -73,6 +73,11 @@ fn files_in(node: Node, folder: &TreePath) -> Vec<TreePath> {
     names.map(|name| folder.join(name)).collect()
 }
 
+/// The file that `service`, which is written in `file`, extends a service of.
+pub fn extended_file(service: Node, file: &TreePath) -> Option<TreePath> {
+    Some(file.folder().join(service.at(&["extends", "file"])?.str()?))
+}
+
 struct Project<'a> {
     values: Variables,
     /// Those that an `include` adds.
@@ -122,12 +127,7 @@ impl Project<'_> {
             .unwrap_or_default()
         {
             self.resolve_image(service, changes);
-            extended.extend(
-                service
-                    .at(&["extends", "file"])
-                    .and_then(Node::str)
-                    .map(|other| file.folder().join(other)),
-            );
+            extended.extend(extended_file(service, file));
         }
         extended
     }

@@ -136,8 +136,10 @@ fn pattern_of(name: &str) -> Option<Regex> {
         return None;
     }
     let expression = format!("^{name}(:[a-zA-Z0-9_.{{}}-]*)?(@sha256:[a-zA-Z0-9_.{{}}-]*)?$");
-    RegexBuilder::new(&expression)
-        .size_limit(1 << 16)
-        .build()
-        .ok()
+    small_regex(&expression)
+}
+
+/// Compiles an expression from a file, unless it is malformed or large.
+pub fn small_regex(text: &str) -> Option<Regex> {
+    RegexBuilder::new(text).size_limit(1 << 16).build().ok()
 }

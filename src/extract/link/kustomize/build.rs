@@ -234,25 +234,19 @@ impl<'a> Build<'a> {
         self.open_files.push(kustomization.clone());
         self.gather(folder, root, containers);
         self.open_files.pop();
-        for entry in overrides(root) {
-            for container in containers
-                .iter_mut()
-                .filter(|container| entry.matches(container.image.as_str()))
-            {
-                Rc::make_mut(container).apply(&entry);
+        let (entries, is_component) = (overrides(root), is_component(root));
+        let is_replaced_later = replaces_images(root, folder, self.loader);
+        for container in containers {
+            for entry in &entries {
+                if entry.matches(container.image.as_str()) {
+                    Rc::make_mut(container).apply(entry);
+                }
             }
-        }
-        if replaces_images(root, folder, self.loader) {
-            for container in containers.iter_mut() {
+            if is_replaced_later {
                 Rc::make_mut(container).is_uncertain = true;
             }
-        }
-        // A base reports its own overrides, but a component cannot know what it applies to.
-        if !is_component(root) {
-            for container in containers
-                .iter_mut()
-                .filter(|container| container.overridden.is_some())
-            {
+            // A base reports its own overrides, but a component cannot know what it applies to.
+            if !is_component && container.overridden.is_some() {
                 Rc::make_mut(container).overridden = None;
             }
         }

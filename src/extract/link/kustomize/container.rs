@@ -14,7 +14,7 @@ use crate::yaml::Node;
 pub type Containers = Vec<Rc<Container>>;
 
 /// What a patch finds a resource by.
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Resource {
     pub kind: String,
     pub name: String,

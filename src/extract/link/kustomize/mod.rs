@@ -46,9 +46,6 @@ pub(super) fn mark_env_files(pins: &mut [Pin], kustomizations: &[Kustomization])
         .iter()
         .flat_map(|one| &one.env_files)
         .collect();
-    if files.is_empty() {
-        return;
-    }
     for found in pins {
         if files.contains(&found.place.path) {
             found.file = FileKind::deployed(&found.place.path);
@@ -262,11 +259,7 @@ impl Resolver<'_> {
             let new_name = container.overridden.as_ref()?.subject.as_ref()?;
             new_name.path.folder() == *self.folder && origin.path.folder() == *self.folder
         };
-        if is_replaced {
-            Some(origin.clone())
-        } else {
-            None
-        }
+        is_replaced.then(|| origin.clone())
     }
 
     /// Kubebuilder's `make deploy` runs `kustomize edit set image controller=…` before it builds.
@@ -281,8 +274,6 @@ impl Resolver<'_> {
     }
 
     fn add(&mut self, candidate: Candidate) {
-        if let Some(found) = self.loader.finish(candidate) {
-            self.changes.added.push(found);
-        }
+        self.changes.added.extend(self.loader.finish(candidate));
     }
 }

@@ -1,11 +1,12 @@
 //! What a strategic merge patch or a JSON patch does to the images of a build.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 
 use super::container::{self, Container, Containers, Resource};
+use crate::extract::schema::kustomize::small_regex;
 use crate::yaml::Node;
 
 /// Which resources a patch is for.
@@ -18,12 +19,7 @@ pub struct Target {
 
 impl Target {
     pub fn read(target: Node) -> Self {
-        let pattern = |key: &str| {
-            RegexBuilder::new(&format!("^(?:{})$", target.text(key)?))
-                .size_limit(1 << 16)
-                .build()
-                .ok()
-        };
+        let pattern = |key: &str| small_regex(&format!("^(?:{})$", target.text(key)?));
         Self {
             kind: pattern("kind"),
             name: pattern("name"),
@@ -61,18 +57,11 @@ impl Patcher<'_> {
         let selects = |resource: &Resource| {
             target.map_or(*resource == named, |target| target.selects(resource))
         };
-        let mut resources: Vec<Resource> = self
-            .containers
-            .iter()
-            .map(|one| &one.resource)
-            .filter(|one| selects(one))
-            .cloned()
-            .collect();
-        let mut seen = HashSet::new();
-        resources.retain(|resource| seen.insert((resource.kind.clone(), resource.name.clone())));
+        let all = self.containers.iter().map(|one| &one.resource);
+        let mut resources: BTreeSet<Resource> = all.filter(|one| selects(one)).cloned().collect();
         if resources.is_empty() && target.is_none() {
             // Its base may be remote, or go by a name that a prefix has changed.
-            resources.push(named);
+            resources.insert(named);
         }
         let is_narrower = target.is_some_and(|target| target.is_narrower);
         let mut is_followed = true;
