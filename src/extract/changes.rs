@@ -123,13 +123,9 @@ impl Changes {
                 found.spelling = std::mem::take(&mut found.spelling).with_form(Form::Fixed);
             }
         }
-        for finding in self.findings {
-            if let Some(place) = &finding.place
-                && is_scanned(&place.path)
-            {
-                scan.findings.push(finding);
-            }
-        }
+        let is_shown = |one: &Finding| one.place.as_ref().is_some_and(|at| is_scanned(&at.path));
+        scan.findings
+            .extend(self.findings.into_iter().filter(is_shown));
         inherited
     }
 }

@@ -4,11 +4,10 @@
 
 use std::ops::Range;
 
+use super::shell::MAX_CONTEXT;
 use crate::source::lines;
 use crate::words::WORDS;
 
-/// How many bytes of a sentence are read on each side, which keeps a minified file linear.
-const MAX_CONTEXT: usize = 1000;
 /// No entry of the lists that stand next to a version is longer, with the word that may follow it.
 const MAX_WORDS: usize = 5;
 const COMMENT_MARKS: [&str; 2] = ["//", "#"];

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::variables;
 
-/// How far a line is read on each side of something in it, which keeps a minified file linear.
+/// How far a line or a sentence is read on each side of something in it, which keeps a minified file linear.
 pub const MAX_CONTEXT: usize = 1000;
 
 /// The words of each command, quotes kept. Continuations join lines; comments are left out.

@@ -24,12 +24,10 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
     let instructions = instructions(text.as_str(), escape);
 
     // `COPY --from` may name a stage that is defined further down, and `FROM` may not.
-    let all_stages = Stages(
-        instructions
-            .iter()
-            .filter_map(|words| stage_name(words))
-            .collect(),
-    );
+    let all_stages: Stages = instructions
+        .iter()
+        .flat_map(|words| stage_name(words))
+        .collect();
     let mut earlier_stages = Stages::default();
     let mut arguments = Arguments::default();
     let mut is_before_from = true;
@@ -38,15 +36,13 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
             continue;
         };
         match keyword.to_ascii_uppercase().as_str() {
-            "ARG" if is_before_from => arguments.define(text, rest),
+            "ARG" if is_before_from => define(text, rest, &mut arguments),
             "FROM" => {
                 is_before_from = false;
                 if let Some(image) = rest.iter().find(|word| !word.starts_with("--")) {
                     add_image(text, image, &arguments, &earlier_stages, sink);
                 }
-                if let Some(name) = stage_name(words) {
-                    earlier_stages.0.insert(name);
-                }
+                earlier_stages.extend(stage_name(words));
             }
             keyword @ ("COPY" | "RUN" | "ONBUILD") => {
                 let flags = if keyword == "ONBUILD" {
@@ -64,54 +60,37 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
 }
 
 /// The values of the `ARG`s before the first `FROM`, which are the only ones to reach a `FROM`.
-#[derive(Default)]
-struct Arguments(HashMap<String, Traced>);
+type Arguments = HashMap<String, Traced>;
+/// The names of build stages, in lower case.
+type Stages = BTreeSet<String>;
 
-impl Arguments {
-    fn define(&mut self, text: &Traced, words: &[&str]) {
-        for (name, value) in words.iter().filter_map(|word| word.split_once('=')) {
-            let inside = text.part(shell::unquoted(value));
-            let value = if value.starts_with('\'') {
-                inside
-            } else {
-                self.expand(inside)
-            };
-            self.0.insert(name.to_owned(), value);
+fn define(text: &Traced, words: &[&str], arguments: &mut Arguments) {
+    for (name, written) in words.iter().filter_map(|word| word.split_once('=')) {
+        let mut value = text.part(shell::unquoted(written));
+        if !written.starts_with('\'') {
+            value = variables::expand(value, &|name| arguments.get(name).cloned());
         }
-    }
-
-    fn expand(&self, text: Traced) -> Traced {
-        variables::expand(text, &|name| self.0.get(name).cloned())
+        arguments.insert(name.to_owned(), value);
     }
 }
 
-/// The names of build stages, in lower case.
-#[derive(Default)]
-struct Stages(BTreeSet<String>);
-
-impl Stages {
-    /// Whether `name` is a stage, or picks one with a variable, as `build-$TARGETARCH` does.
-    fn has(&self, name: &str) -> bool {
-        if self.0.contains(name) {
-            return true;
-        }
-        let Some((stem, _)) = name.split_once('$') else {
-            return false;
-        };
-        if stem.is_empty() || stem.contains([':', '/']) {
-            return false;
-        }
-        let nearest = self.0.range(stem.to_owned()..).next();
-        nearest.is_some_and(|stage| stage.starts_with(stem))
-    }
+/// Whether `name` is a stage, or picks one with a variable, as `build-$TARGETARCH` does.
+fn is_stage(name: &str, stages: &Stages) -> bool {
+    let picks = |(stem, _): (&str, &str)| {
+        let nearest = stages.range(stem.to_owned()..).next();
+        !stem.is_empty()
+            && !stem.contains([':', '/'])
+            && nearest.is_some_and(|stage| stage.starts_with(stem))
+    };
+    stages.contains(name) || name.split_once('$').is_some_and(picks)
 }
 
 /// Adds the image that `word` of `text` names, unless it names a stage.
 fn add_image(text: &Traced, word: &str, arguments: &Arguments, stages: &Stages, sink: &mut Sink) {
     let written = text.part(shell::unquoted(word));
-    let expanded = arguments.expand(written.clone());
+    let expanded = variables::expand(written.clone(), &|name| arguments.get(name).cloned());
     let name = expanded.as_str().to_ascii_lowercase();
-    if name == "scratch" || stages.has(&name) {
+    if name == "scratch" || is_stage(&name, stages) {
         return;
     }
     // An empty default is one that the build is expected to fill in.

@@ -8,14 +8,9 @@ use crate::extract::sink::Sink;
 use crate::extract::text::mention::{self, Hint};
 use crate::source::{Traced, lines};
 
-struct CodeBlock {
-    language: String,
-    /// Without the indentation and the quote marks of what holds the block.
-    code: Traced,
-}
-
 pub fn scan(text: &Traced, sink: &mut Sink) {
-    let mut block: Option<CodeBlock> = None;
+    // A code block's language, and its text without the indentation and quote marks around it.
+    let mut block: Option<(String, Traced)> = None;
     // One comment may span many HTML events.
     let mut comment_start = None;
     let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
@@ -25,20 +20,17 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
         };
         match event {
             Event::Start(Tag::CodeBlock(kind)) => {
-                block = Some(CodeBlock {
-                    language: language_of(&kind),
-                    code: Traced::default(),
-                });
+                block = Some((language_of(&kind), Traced::default()));
             }
             Event::Text(content) => match &mut block {
-                Some(block) if raw == &*content => block.code.push(&text.slice(range)),
+                Some((_, code)) if raw == &*content => code.push(&text.slice(range)),
                 // The parser made this up, as it does the spaces for part of a tab.
-                Some(block) => block.code.push_str(&content),
+                Some((_, code)) => code.push_str(&content),
                 None => {}
             },
             Event::End(TagEnd::CodeBlock) => {
-                if let Some(block) = block.take() {
-                    snippet::scan_block(&block.code, &block.language, sink);
+                if let Some((language, code)) = block.take() {
+                    snippet::scan_block(&code, &language, sink);
                 }
             }
             Event::Code(_) => snippet::scan_inline(&text.part(raw.trim_matches('`').trim()), sink),
