@@ -1,7 +1,7 @@
 //! The state of every floating tag, as findings and a table.
 
 use super::mirrors;
-use super::survey::{Purpose, Survey, survey};
+use super::survey::{Survey, survey};
 use super::{FloatingTag, Lines, TagState};
 use crate::config::Policy;
 use crate::finding::{Finding, Rule, Severity};
@@ -13,7 +13,8 @@ pub fn plan(lines: &Lines, policy: &Policy, snapshot: &Snapshot) -> Survey {
     let catalog = Catalog::new(snapshot);
     let mut plan = Survey::default();
     for image in policy.images() {
-        let survey = match survey(image, lines, Purpose::Audit, &catalog) {
+        // An audit shows the tags that the image does not keep too.
+        let survey = match survey(image, lines, |_| true, &catalog) {
             Ok(survey) => survey,
             Err(failure) => {
                 plan.findings.push(failure.finding(image.repository));

@@ -1,6 +1,6 @@
 //! Which floating tags to write, and which moves to refuse.
 
-use super::survey::{Purpose, survey};
+use super::survey::survey;
 use super::{FloatingTag, Lines, Progress, TagState};
 use crate::config::OwnImage;
 use crate::extract::ReferenceKind;
@@ -54,12 +54,9 @@ pub struct Write {
 
 /// Fails if the image's tags cannot be listed.
 pub fn plan(request: &Request, snapshot: &Snapshot) -> Result<Plan, Failure> {
-    let survey = survey(
-        request.image,
-        request.lines,
-        Purpose::Publish,
-        &Catalog::new(snapshot),
-    )?;
+    let is_kept = |kind| request.image.keeps(kind);
+    let catalog = Catalog::new(snapshot);
+    let survey = survey(request.image, request.lines, is_kept, &catalog)?;
     let mut plan = Plan {
         findings: survey.findings,
         ..Plan::default()
@@ -73,7 +70,7 @@ pub fn plan(request: &Request, snapshot: &Snapshot) -> Result<Plan, Failure> {
             && let Some(release) = tag.target.clone()
             && let Some(digest) = tag.target_digest.clone()
         {
-            match verified_manifest(&mut tag, &release, &digest, request, snapshot) {
+            match verified_manifest(&mut tag, &release, &digest, request, &catalog) {
                 Ok(manifest) => {
                     tag.progress = Progress::Planned;
                     plan.writes.push(Write {
@@ -96,13 +93,13 @@ fn verified_manifest(
     release: &Release,
     digest: &Digest,
     request: &Request,
-    snapshot: &Snapshot,
+    catalog: &Catalog,
 ) -> Result<Manifest, Box<Finding>> {
     let is_forced = request.force.covers(tag);
     if tag.state == TagState::Diverged && !is_forced {
         return Err(tag.diverged_finding().into());
     }
-    if !is_forced && is_leap(tag, release, request.image, snapshot) {
+    if !is_forced && is_leap(tag, release, request.image, catalog) {
         let message = format!(
             "`{}` was not put on {release}: no git tag shows that to be newer than the releases with no year",
             tag.image()
@@ -116,7 +113,7 @@ fn verified_manifest(
             .with_help(help)
             .into());
     }
-    let repository = request.image.repository;
+    let (snapshot, repository) = (catalog.snapshot, request.image.repository);
     let name = tag.image();
     let source = ImageRef::tagged(repository, &release.tag);
     let unread = |failure: Failure| failure.finding(&source);
@@ -163,13 +160,13 @@ fn verified_manifest(
 }
 
 /// Whether `tag` spans majors, and would go to a year from an ordinary release or from nothing.
-fn is_leap(tag: &FloatingTag, release: &Release, image: OwnImage, snapshot: &Snapshot) -> bool {
+fn is_leap(tag: &FloatingTag, release: &Release, image: OwnImage, catalog: &Catalog) -> bool {
     if !matches!(tag.channel.kind(), TagKind::Latest | TagKind::Alias)
         || !release.version.is_dated()
     {
         return false;
     }
-    let releases = Catalog::new(snapshot)
+    let releases = catalog
         .releases(image, tag.channel.variant.as_ref())
         .unwrap_or_default();
     let admitted = releases

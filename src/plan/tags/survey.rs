@@ -4,7 +4,7 @@ use super::channels;
 use super::{FloatingTag, Lines, TagState, unbuilt};
 use crate::config::OwnImage;
 use crate::finding::{Finding, Rule, Severity};
-use crate::image::{Channel, ImageRef, Release, Track};
+use crate::image::{Channel, ImageRef, Release, TagKind, Track};
 use crate::plan::Failure;
 use crate::plan::catalog::{Catalog, unreleased};
 
@@ -14,24 +14,16 @@ pub struct Survey {
     pub findings: Vec<Finding>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    /// It shows tags that the image does not keep too.
-    Audit,
-    Publish,
-}
-
-/// Fails if the image's tags cannot be listed.
+/// Looks at the tags of each kind that `is_wanted`. Fails if the image's tags cannot be listed.
 pub fn survey(
     image: OwnImage,
     lines: &Lines,
-    purpose: Purpose,
+    is_wanted: impl Fn(TagKind) -> bool,
     catalog: &Catalog,
 ) -> Result<Survey, Failure> {
     let chosen = lines.of(image, catalog)?;
     let mut survey = Survey {
         tags: Vec::new(),
-
         findings: unbuilt::findings(image, &chosen, lines, catalog),
     };
     if chosen.is_empty() && lines.is_open_ended() {
@@ -49,7 +41,7 @@ pub fn survey(
         }
     }
     for mut slot in channels::slots(image, &chosen, lines, catalog)? {
-        if purpose == Purpose::Audit || image.keeps(slot.channel.kind()) {
+        if is_wanted(slot.channel.kind()) {
             slot.branch = chosen.get(&slot.line).cloned().flatten();
             survey.inspect(image, slot, catalog);
         }
