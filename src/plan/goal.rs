@@ -37,10 +37,6 @@ impl Goal {
         })
     }
 
-    fn prefix(&self) -> &str {
-        if self.has_v { "v" } else { "" }
-    }
-
     pub fn standing(&self, tag: &str, component: &Component) -> Standing {
         let SplitTag { base, .. } = component.split_variant(tag);
         if component.keeps_tag(tag) || component.keeps_tag(base) {
@@ -81,6 +77,6 @@ impl Goal {
 
 impl std::fmt::Display for Goal {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}{}", self.prefix(), self.version)
+        write!(f, "{}{}", if self.has_v { "v" } else { "" }, self.version)
     }
 }

@@ -125,7 +125,7 @@ pub fn is_unmistakable(text: &str) -> bool {
 
 fn is_unmistakable_on_host(host: &str, path: &str, tag: &str) -> bool {
     // A taint, a label's value, or the mode of a mount.
-    if is_taint_effect(tag) || WORDS.label_value.has(tag) {
+    if Effect::parse(tag).is_some() || WORDS.label_value.has(tag) {
         return false;
     }
     // An address range or a version, as in `10.0.0.0/8:80`.
@@ -144,10 +144,6 @@ fn is_usual_official_tag(tag: &str) -> bool {
 
 fn is_version_or_latest(tag: &str) -> bool {
     is_version(tag) || tag == "latest"
-}
-
-fn is_taint_effect(tag: &str) -> bool {
-    Effect::parse(tag).is_some()
 }
 
 /// Rules out `icons/mug` and `mdi:home`, where nothing but a key's name speaks for an image.
@@ -177,7 +173,6 @@ pub fn is_plausible_with_tag(text: &str) -> bool {
     let name = image.repository.familiar();
     let tag = tag_of(&image);
     !is_host_and_port(name, tag)
-        && !is_taint_effect(tag)
         && !is_machine_image(name)
         && name.contains(|c: char| c.is_ascii_alphabetic())
 }

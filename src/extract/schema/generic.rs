@@ -177,10 +177,14 @@ impl Walker<'_, '_> {
         } else {
             hint
         };
+        let is_push_target = !context.is_values
+            && [context.key, context.outer_key]
+                .iter()
+                .any(|key| WORDS.target_name.has(key));
         let may_hold_reference = hint == Hint::Image
             || context.is_setting()
             || (has_image_key && text.contains('/'))
-            || shape::is_fully_qualified(text);
+            || (!is_push_target && shape::is_fully_qualified(text));
         if may_hold_reference && let Some(traced) = node.traced() {
             // The name of a script says nothing about each word in it.
             let hint = if is_file { Hint::None } else { hint };

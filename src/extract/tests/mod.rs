@@ -67,9 +67,10 @@ fn notes(scan: &Scan) -> Vec<String> {
     notes
 }
 
-fn assert_table(table: &'static str) {
+#[test]
+fn every_case_gives_what_it_notes() {
     let mut faults = Vec::new();
-    for case in cases::parse(table) {
+    for case in cases::all() {
         let mut found = notes(&scan_all(&case.files));
         for note in &case.expected {
             match found.iter().position(|other| other == note) {
@@ -84,44 +85,4 @@ fn assert_table(table: &'static str) {
         );
     }
     assert!(faults.is_empty(), "\n{}", faults.join("\n"));
-}
-
-#[test]
-fn yaml_and_json() {
-    assert_table(cases::YAML);
-}
-
-#[test]
-fn values_without_templates() {
-    assert_table(cases::VALUES);
-}
-
-#[test]
-fn charts() {
-    assert_table(cases::CHARTS);
-}
-
-#[test]
-fn partial_charts() {
-    assert_table(cases::PARTIAL_CHARTS);
-}
-
-#[test]
-fn kustomizations() {
-    assert_table(cases::KUSTOMIZE);
-}
-
-#[test]
-fn dockerfiles_compose_ci_and_scripts() {
-    assert_table(cases::BUILDS);
-}
-
-#[test]
-fn further_forms() {
-    assert_table(cases::FORMS);
-}
-
-#[test]
-fn docs() {
-    assert_table(cases::DOCS);
 }
