@@ -21,7 +21,7 @@ pub fn mixed(root: &Path, size: usize) -> io::Result<usize> {
                 1,
                 "deploy/kustomization.yaml",
                 format!("resources: [workload0.yaml]\nimages: [{{name: {OWN}, newTag: v1.2.0}}]\n"),
-                0,
+                1,
             ),
             (
                 4,
