@@ -52,6 +52,11 @@ kubectl apply -f https://github.com/acme/controller/releases/download/v1.5.1/crd
 ```
 ";
 
+/// The project's version, beside another project's number that comes to equal it.
+fn constants(version: &str) -> String {
+    format!("const Version = \"{version}\"\nconst MinimumPeer = \"1.5.1\"\n")
+}
+
 fn main() -> ExitCode {
     if env::var_os(AS_TAGBUOY).is_some() {
         return tagbuoy::cli::main();
@@ -72,16 +77,20 @@ struct Demo {
 
 impl Demo {
     fn new() -> Self {
-        let config = format!("images = [\"{CONTROLLER}\"]\nversion-files = [\"VERSION\"]\n");
+        let config = format!("images = [\"{CONTROLLER}\"]\n");
         let project = Project::with(&[
             ("deploy.yaml", DEPLOYMENT),
-            ("README.md", README),
-            ("VERSION", "1.5.1\n"),
+            ("README.md", &README.replace("v1.5.1", "v1.5.0")),
+            ("version.go", &constants("1.5.0")),
             ("tagbuoy.toml", &config),
         ]);
+        project.git(&["tag", "v1.5.0"]);
         project
-            .branches(&["release-v1.4", "release-v1.5"])
+            .write("README.md", README)
+            .write("version.go", constants("1.5.1"))
+            .commit("Release v1.5.1")
             .git(&["tag", "v1.5.1"]);
+        project.branches(&["release-v1.4", "release-v1.5"]);
         let demo = Self {
             project,
             registry: Registry::with(Behaviour {
@@ -111,7 +120,7 @@ impl Demo {
         self.step("Now everything can be pulled.", "check", 0)?;
         self.project.commit("Follow the floating tag");
         self.step(
-            "Write the commit of v1.6.0, which is not built yet.",
+            "Write the commit of v1.6.0, which is not built yet. One constant followed the last releases, so it moves with no config.",
             "rewrite --to v1.6.0",
             0,
         )?;
@@ -129,6 +138,13 @@ impl Demo {
             "release --expect v1.6.0",
             0,
         )?;
+        self.project.write("version.go", constants("1.5.1"));
+        self.step(
+            "Had that constant been forgotten, the tag's gate would catch it.",
+            "check --expect v1.6.0",
+            1,
+        )?;
+        self.project.git(&["checkout", "--quiet", "version.go"]);
         self.step(
             "The tagged files name the release, and it exists.",
             "check --expect v1.6.0",

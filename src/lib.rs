@@ -16,6 +16,7 @@ mod extract;
 mod finding;
 mod forge;
 mod git;
+mod history;
 mod image;
 mod judge;
 mod net;
@@ -41,6 +42,7 @@ pub use image::{
 };
 pub use output::Format;
 pub use plan::check::Status;
+pub use plan::rewrite::Basis;
 pub use plan::tags::TagState;
 pub use project::Project;
 pub use report::{Action, EditRow, PullRequestRow, ReferenceRow, Report, TagRow};

@@ -63,6 +63,7 @@ pub struct Words {
     pub own_property: List,
     pub forge_host: List,
     pub private_source: List,
+    pub login_variable: List,
     pub chart_archive: List,
     pub program_platform: List,
     pub architecture: List,

@@ -31,6 +31,7 @@ arguments+=(--format github)
 [[ $command == preflight ]] || add_lines --image= "$(tr ', \t' '[\n*]' <<<"${INPUT_IMAGES:-}")"
 add_lines --config= "${INPUT_CONFIG:-}"
 add_lines --since= "${INPUT_SINCE:-}"
+[[ -z ${INPUT_RUN:-} ]] || arguments+=("--run=$INPUT_RUN")
 # A misspelt "true" must not turn a rehearsal into a release.
 case ${INPUT_DRY_RUN:-false} in
   true | True | TRUE) [[ $command =~ ^(list|check|resolve|audit|preflight)$ ]] || arguments+=(--dry-run) ;;

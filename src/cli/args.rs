@@ -1,12 +1,13 @@
 //! The commands, each with the flags that it uses.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::flags::{
     DryRun, Endpoints, Expectation, FloatingTags, Gate, Global, Inputs, OwnImages, PROJECT,
-    Platforms, RUN, Remote, Requirements, Strict, TagStyle,
+    Platforms, RUN, Remote, Requirements, Strict, TagStyle, duration,
 };
 use crate::commands::{Error, Options};
 use crate::forge::ForgeKind;
@@ -186,6 +187,7 @@ impl Task {
             Self::Rewrite(args) => {
                 options.to = args.to;
                 options.from = args.from;
+                options.chart_version = args.chart_version;
                 options.check = args.check;
                 options.all_branches = args.all_branches;
                 args.images.apply(&mut options);
@@ -201,6 +203,8 @@ impl Task {
                 options.pr = args.pr;
                 options.push = args.push;
                 options.forge = args.forge;
+                options.run = args.run;
+                options.run_timeout = args.run_timeout.unwrap_or(options.run_timeout);
                 Project::open(options)?.release().await
             }
             Self::Preflight(args) => {
@@ -314,6 +318,9 @@ pub struct RewriteArgs {
     /// The old version, where the files and git tags leave doubt
     #[arg(long, value_name = "VERSION", requires = "to")]
     from: Option<String>,
+    /// Renumber own charts: patch, minor, major or X.Y.Z
+    #[arg(long, value_name = "STEP", requires = "to")]
+    chart_version: Option<String>,
     /// Write nothing, and exit 1 if there are edits to make
     #[arg(long)]
     check: bool,
@@ -346,6 +353,12 @@ pub struct ReleaseArgs {
     /// github, gitlab, gitea or forgejo; by default as the CI or the remote shows
     #[arg(long, value_name = "KIND", requires = "pr", value_parser = super::values::forge)]
     forge: Option<ForgeKind>,
+    /// Run this after each branch's edits, and commit what it changes
+    #[arg(long, value_name = "COMMAND")]
+    run: Option<String>,
+    /// How long --run may take on one branch; by default 15m
+    #[arg(long, value_name = "TIME", requires = "run", value_parser = duration)]
+    run_timeout: Option<Duration>,
     #[command(flatten)]
     publish: PublishArgs,
 }

@@ -255,7 +255,7 @@ pub struct Strict {
 }
 
 /// Parses plain seconds, or a time with units.
-fn duration(text: &str) -> Result<Duration, &'static str> {
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().map(Duration::from_secs);
     match seconds.or_else(|_| humantime::parse_duration(text)) {
         Ok(time) if time <= MAX_TIME => Ok(time),

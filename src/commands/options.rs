@@ -75,6 +75,8 @@ pub struct Options {
     pub to: Option<String>,
     /// `rewrite`: the version that `to` takes the place of.
     pub from: Option<String>,
+    /// `rewrite`: with `to`, the new version of own charts that have their own numbers: `patch`, `minor`, `major` or a version.
+    pub chart_version: Option<String>,
     /// `check`: a version, or `next`, that own images may name before it is pushed.
     pub pending: Option<String>,
     /// `check`, `publish`, `release`: a release that every own image must have.
@@ -87,6 +89,10 @@ pub struct Options {
     pub pr: bool,
     /// `release`: the kind of server, where neither the CI nor the remote shows it.
     pub forge: Option<ForgeKind>,
+    /// `release`: a shell command to run after each branch's edits, whose changes are committed with them.
+    pub run: Option<String>,
+    /// `release`: how long `run` may take on one branch.
+    pub run_timeout: Duration,
     pub(crate) events: Events,
 }
 
@@ -122,12 +128,15 @@ impl Default for Options {
             check: false,
             to: None,
             from: None,
+            chart_version: None,
             pending: None,
             expect: None,
             wait: Duration::ZERO,
             push: false,
             pr: false,
             forge: None,
+            run: None,
+            run_timeout: Duration::from_secs(15 * 60),
             events: Events::default(),
         }
     }

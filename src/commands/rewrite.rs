@@ -1,22 +1,20 @@
 //! `rewrite`: the working tree's references, put on its branch's line or on a new release.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::edits::{NewFiles, locate_sites, new_files, not_written};
+use super::git_tags::GitTags;
+use super::history::Present;
+use super::preparation;
 use super::scanner::{Purpose, Scanner};
 use super::versions::Versions;
 use super::{Cause, Context, usage};
-use crate::config::{Policy, Style};
+use crate::config::Policy;
 use crate::finding::{Finding, Rule};
-use crate::image::Exact;
-use crate::plan::rewrite::{
-    AmbiguousVersion, Bump, Change, Confidence, CurrentVersions, Preparation, Request,
-};
-use crate::plan::{Goal, Inventory, Snapshot};
+use crate::plan::rewrite::{Change, Request};
+use crate::plan::{Inventory, Snapshot};
 use crate::report::{Diagnostics, Outcome, Rewritten};
 use crate::source::TreePath;
-use crate::worktree::Worktree;
 
 pub async fn run(
     context: Context<'_>,
@@ -28,7 +26,13 @@ pub async fn run(
         let why = "`rewrite` works on the working tree; `tagbuoy release` does every branch";
         return Err(usage(why));
     }
-    let mut policy = context.policy_with_git_tags()?;
+    // A project that only follows `[moved]` has no releases to ask.
+    let tags = if context.policy.has_own_images() || options.to.is_some() {
+        GitTags::all(checkout)
+    } else {
+        GitTags::local(checkout)
+    };
+    let mut policy = context.policy.with_git_tags(&tags.names());
     let mut goal = None;
     if let Some(text) = &options.to {
         let release = context.release("--to", text)?;
@@ -39,14 +43,10 @@ pub async fn run(
         policy: &policy,
         ..context
     };
-    let from = options
-        .from
-        .as_ref()
-        .map(|text| context.release("--from", text))
-        .transpose()?;
-    let from = from.map(|release| release.goal);
-    if from.is_some() && goal.is_none() {
-        return Err(usage("--from needs --to, to say what that version becomes"));
+    if goal.is_none() && (options.from.is_some() || options.chart_version.is_some()) {
+        return Err(usage(
+            "--from and --chart-version need --to, which names the release",
+        ));
     }
     let selection = checkout.starts(paths)?;
     if let Some(start) = selection
@@ -62,6 +62,9 @@ pub async fn run(
     let mut everything = vec![TreePath::root()];
     everything.extend(selection.iter().filter(|start| !start.is_root()).cloned());
     let revision = checkout.revision(options.branch.as_deref(), context.policy)?;
+    if let Some(goal) = &goal {
+        preparation::require_line(goal, &revision, context.policy)?;
+    }
     let line = match &goal {
         Some(goal) => Some(goal.version.line()),
         None => revision.release_line(context.policy),
@@ -75,39 +78,61 @@ pub async fn run(
             .into_iter()
             .filter(|finding| is_within(finding, &selection)),
     );
-    let inventory = Inventory {
+    let mut inventory = Inventory {
         branch: None,
         revision,
         pins: std::mem::take(&mut scanned.pins),
     };
+    let present = Present {
+        checkout,
+        policy,
+        tags: &tags,
+        store: &checkout.worktree,
+        paths: &scanned.paths,
+        commit: None,
+    };
+    let mut snapshot = Snapshot::default();
+    let past = match &goal {
+        Some(goal) => present.before(&goal.version, &mut inventory.pins),
+        None => {
+            require_work(&inventory, policy)?;
+            present
+                .before_next(&mut inventory, context.fetcher, &mut snapshot)
+                .await
+        }
+    };
+    if let Some(gap) = &past.gap {
+        diagnostics.note(gap.note());
+    }
     let versions = Versions {
         checkout,
         policy,
-        scanner: &scanner,
         scanned: &scanned,
         tree: &checkout.worktree,
+        past: &past,
     };
-    let preparation = match goal {
-        Some(goal) => Some(preparation(goal, from, &inventory, &versions, diagnostics)?),
-        None => {
-            require_work(&inventory, policy)?;
-            None
-        }
-    };
+    let prepare = |goal| preparation::of(goal, context, &inventory, &versions, diagnostics);
+    let (preparation, old_version) = goal.map(prepare).transpose()?.unzip();
+    let old_version = old_version.flatten();
 
     let request = Request {
         inventory: &inventory,
         selection: &selection,
         may_edit_workflows: true,
+        is_proposal: false,
         unconfirmed: &[],
         preparation: preparation.as_ref(),
     };
     let mut plan = versions
-        .plan(&request, context.fetcher, &mut Snapshot::default())
+        .plan(&request, context.fetcher, &mut snapshot)
         .await;
     if let Some(preparation) = &preparation {
-        plan.notes
-            .extend(pending_note(&preparation.goal, &plan.changes, policy));
+        plan.notes.extend(preparation::notes(
+            &preparation.goal,
+            &plan.changes,
+            policy,
+            &past,
+        ));
     }
     diagnostics.extend(plan.findings);
     for note in plan.notes {
@@ -137,6 +162,7 @@ pub async fn run(
     }
     let rewritten = Rewritten {
         branch: None,
+        old_version,
         changes: plan.changes,
         left: plan.left,
         files,
@@ -145,75 +171,6 @@ pub async fn run(
         rewritten,
         dry_run: options.check || options.dry_run,
     })
-}
-
-/// Works out what gives way to `goal`, unless `from` says.
-fn preparation(
-    goal: Goal,
-    from: Option<Goal>,
-    inventory: &Inventory,
-    versions: &Versions<Worktree>,
-    diagnostics: &mut Diagnostics,
-) -> Result<Preparation, Cause> {
-    let policy = versions.policy;
-    if !policy.has_own_images() && policy.version_files.is_empty() {
-        return Err(Cause::NoOwnImage);
-    }
-    let charts = versions.identity(&inventory.pins).charts;
-    let named = CurrentVersions::of(&inventory.pins, &charts, policy);
-    let tagged: BTreeSet<Exact> = policy
-        .components()
-        .iter()
-        .flat_map(|component| component.tagged.clone())
-        .collect();
-    let bumps = match from {
-        Some(from) if from.version == goal.version => {
-            return Err(usage("--from and --to name the same version"));
-        }
-        Some(from) => {
-            let mut bumps = vec![Bump::new(from.version.as_str(), &goal, Confidence::Certain)];
-            bumps.extend(named.development_bumps(&goal));
-            bumps
-        }
-        None => named.bumps(&goal, &tagged).map_err(needs_from)?,
-    };
-    if bumps.is_empty() && !named.exact.contains(&goal.version) {
-        let unknown = format!("neither the files nor the git tags name a version before {goal}");
-        let is_marked = || {
-            versions
-                .holding(&["tagbuoy:"].into())
-                .iter()
-                .any(|document| document.has_version_mark())
-        };
-        if !policy.version_files.is_empty() || is_marked() {
-            return Err(usage(format!("{unknown}; name it with --from VERSION")));
-        }
-        diagnostics.note(format!(
-            "{unknown}, so only images move; --from VERSION names it"
-        ));
-    }
-    Ok(Preparation { goal, bumps })
-}
-
-fn needs_from(AmbiguousVersion(versions): AmbiguousVersion) -> Cause {
-    let versions: Vec<&str> = versions.iter().map(Exact::as_str).collect();
-    usage(format!(
-        "the files name {}, and no git tag says which is the last release; name it with --from VERSION",
-        versions.join(", ")
-    ))
-}
-
-fn pending_note(goal: &Goal, changes: &[Change], policy: &Policy) -> Option<String> {
-    if !changes.iter().any(|change| change.is_pending) {
-        return None;
-    }
-    let mut note = format!(
-        "the registry has not confirmed {goal}, so its edits are pending; `tagbuoy check --pending {goal}` accepts them"
-    );
-    if policy.images().any(|image| image.style == Style::Digest) {
-        note += "\na digest cannot be written before the push, so run this command again after it";
-    }
-    Some(note)
 }
 
 fn is_within(finding: &Finding, selection: &[TreePath]) -> bool {

@@ -1,6 +1,6 @@
 //! Scanning a working tree or a commit on all cores.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hasher};
 use std::io::ErrorKind;
 use std::sync::Mutex;
@@ -58,6 +58,8 @@ pub struct Scanned {
     pub linked: Linked,
     pub objects: Objects,
     pub fingerprints: HashMap<TreePath, Fingerprint>,
+    /// The files that may name a version: all that were read, outside archives. Sorted.
+    pub paths: Vec<TreePath>,
 }
 
 impl Scanned {
@@ -231,29 +233,11 @@ impl Scanner {
         scans.extend(piped);
         let mut scanned = self.link(scans, &paths, &tree);
         scanned.findings.append(&mut unread);
+        scanned.paths = paths;
         scanned
-    }
-
-    /// Those of `paths` that hold any of `words`.
-    pub fn search(
-        &self,
-        store: &dyn Store,
-        paths: &[&TreePath],
-        words: &BTreeSet<&str>,
-    ) -> Vec<Document> {
-        if words.is_empty() {
-            return Vec::new();
-        }
-        let read = |path: &&TreePath| {
-            let document = Document::new(path, &store.load(path).ok()?)?;
-            let text = document.text.as_str();
-            words
-                .iter()
-                .any(|word| text.contains(word))
-                .then_some(document)
-        };
-        self.threads
-            .install(|| paths.par_iter().filter_map(read).collect())
+            .paths
+            .retain(|path| path.archive().is_none() && path.name() != config::FILE_NAME);
+        scanned
     }
 
     fn scan_files(&self, store: &dyn Store, paths: &[TreePath]) -> Vec<FileScan> {
@@ -362,6 +346,7 @@ impl Scanner {
             linked,
             objects,
             fingerprints,
+            paths: Vec::new(),
         }
     }
 }

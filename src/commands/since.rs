@@ -120,6 +120,7 @@ impl<'a> MergeBase<'a> {
         scanner.add_inherited(&mut scanned, &[], &policy.exclude);
         let base = ScannedTree {
             branch: None,
+            commit: None,
             revision: head.revision.clone(),
             starts: head.starts.clone(),
             origin: Origin::Repository,

@@ -19,6 +19,8 @@ use crate::text::counted;
 pub(super) struct ScannedTree {
     /// `None` for the working tree.
     pub branch: Option<Arc<str>>,
+    /// That branch's tip.
+    pub commit: Option<String>,
     pub revision: Revision,
     /// What was asked for.
     pub starts: Vec<TreePath>,
@@ -120,6 +122,7 @@ fn scan_worktree(
     });
     Ok(ScannedTree {
         branch: None,
+        commit: None,
         revision: Revision::Unknown,
         starts,
         scanned,
@@ -188,6 +191,7 @@ fn scan_branches(
             .on_line(branch.revision.release_line(context.policy));
         ScannedTree {
             branch: Some(branch.name),
+            commit: Some(branch.commit),
             revision: branch.revision,
             starts: starts.clone(),
             origin: Origin::Repository,
@@ -203,6 +207,7 @@ fn scan_downloads(downloads: Downloads, scanner: &Scanner) -> ScannedTree {
     take_as_published(&mut scanned, |_| true);
     ScannedTree {
         branch: None,
+        commit: None,
         revision: Revision::Unknown,
         starts: downloads.files.0.into_keys().collect(),
         scanned,

@@ -2,68 +2,73 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
+
 use super::Checkout;
 use super::fetcher::Fetcher;
-use super::scanner::{Scanned, Scanner};
-use crate::config::Policy;
+use super::history::Past;
+use super::scanner::Scanned;
+use crate::config::{Component, Policy};
 use crate::extract::versions::{Chart, Identity, ProjectUrls};
 use crate::extract::{Files, Pin};
-use crate::plan::Snapshot;
+use crate::history::History;
 use crate::plan::rewrite::{self, Followers, Request};
+use crate::plan::{Mentions, Snapshot};
 use crate::source::{Document, Store, TreePath};
 
-/// One tree that has been scanned.
+/// One tree that has been scanned, with its past.
 pub struct Versions<'a, T> {
     pub checkout: &'a Checkout,
     pub policy: &'a Policy,
-    pub scanner: &'a Scanner,
     pub scanned: &'a Scanned,
     pub tree: &'a T,
+    pub past: &'a Past,
 }
 
 impl<T: Store + Files> Versions<'_, T> {
-    pub fn identity(&self, pins: &[Pin]) -> Identity {
+    /// `pins` are the tree's references.
+    pub fn mentions<'p>(&self, component: &Component, pins: &'p [Pin]) -> Mentions<'p> {
+        // To each component, the others are strangers that may happen to have its numbers.
+        let mut policy = self.policy.clone();
+        policy.keep_components(|other| other.name == component.name);
+        Mentions::new(pins, self.identity(pins, &policy), policy)
+    }
+
+    pub fn identity(&self, pins: &[Pin], policy: &Policy) -> Identity {
         let mut paths = self.checkout.hosted_paths();
         if paths.is_empty() {
             // Most projects name their images after their repository.
             paths.extend(
-                self.policy
+                policy
                     .images()
                     .map(|image| image.repository.path().to_owned()),
             );
         }
-        let urls = ProjectUrls::new(paths, self.policy);
-        Identity::new(urls, charts_in(self.scanned, self.tree), pins, self.policy)
+        let urls = ProjectUrls::new(paths, policy);
+        Identity::new(urls, charts_in(self.scanned, self.tree), pins, policy)
     }
 
-    /// The scanned files that hold any of `words`.
-    pub fn holding(&self, words: &BTreeSet<&str>) -> Vec<Document> {
-        let mut paths: Vec<&TreePath> = self.scanned.fingerprints.keys().collect();
-        paths.sort();
-        self.scanner.search(self.tree, &paths, words)
+    /// The scanned files that hold `word`.
+    pub fn holding(&self, word: &str) -> Vec<Document> {
+        self.documents(&[word].into(), None)
     }
 
-    /// For each component, the pins that may have to move with the images of `plan`.
-    pub fn followers<'r>(&self, request: &Request<'r>, plan: &rewrite::Plan) -> Vec<Followers<'r>> {
-        if plan.bumps.is_empty() && plan.changes.is_empty() {
+    /// The scanned files that hold any of `words`, or a place that moved in `history`.
+    pub fn documents(&self, words: &BTreeSet<&str>, history: Option<&History>) -> Vec<Document> {
+        let moving: BTreeSet<&TreePath> = history
+            .iter()
+            .flat_map(|history| history.moving_files())
+            .collect();
+        if words.is_empty() && moving.is_empty() {
             return Vec::new();
         }
-        let documents = self.holding(&plan.bumps.iter().map(|bump| bump.old.as_str()).collect());
-        let mut followers = Vec::new();
-        // To each component, the others are strangers that may happen to have its numbers.
-        for component in self.policy.components() {
-            let mut policy = self.policy.clone();
-            policy.keep_components(|other| other.name == component.name);
-            let identity = Versions {
-                policy: &policy,
-                ..*self
-            }
-            .identity(&request.inventory.pins);
-            followers.push(Followers::read(
-                &documents, request, plan, component, identity, &policy,
-            ));
-        }
-        followers
+        let store: &dyn Store = self.tree;
+        let read = |path: &TreePath| {
+            let document = Document::new(path, &store.load(path).ok()?)?;
+            let holds = |word: &&str| document.text.as_str().contains(word);
+            (moving.contains(path) || words.iter().any(holds)).then_some(document)
+        };
+        self.scanned.paths.par_iter().filter_map(read).collect()
     }
 
     /// Every edit that `request` comes to: those of the references, and all that follows them.
@@ -78,14 +83,66 @@ impl<T: Store + Files> Versions<'_, T> {
                 rewrite::plan(request, self.policy, snapshot)
             })
             .await;
-        let followers = self.followers(request, &plan);
+        if request.preparation.is_none() && plan.bumps.is_empty() && plan.changes.is_empty() {
+            return plan;
+        }
+        let components = self.policy.components();
+        let followers: Vec<Followers> = components
+            .iter()
+            .map(|component| self.followers(component, request, &plan))
+            .collect();
         let followed = fetcher
             .settle(snapshot, |snapshot| {
                 rewrite::follow(&followers, request, &plan, snapshot)
             })
             .await;
         plan.extend(followed);
+
+        let step = request
+            .preparation
+            .and_then(|release| release.chart_version.as_ref());
+        for (component, Followers { mentions, .. }) in components.iter().zip(&followers) {
+            let is_unbumped = |chart: &Chart| match self.past.of(component) {
+                Some(history) => self.had_this_version(chart, history),
+                None => !plan.changes.is_empty(),
+            };
+            let renumbered =
+                rewrite::renumber(mentions, step, request, &plan, &is_unbumped, &|word| {
+                    self.holding(word)
+                });
+            plan.extend(renumbered);
+        }
         plan
+    }
+
+    /// The pins that may have to move with the images of `plan`.
+    fn followers<'r>(
+        &self,
+        component: &Component,
+        request: &Request<'r>,
+        plan: &rewrite::Plan,
+    ) -> Followers<'r> {
+        let history = self.past.of(component);
+        let bumps = plan.bumps.iter().filter(|bump| bump.concerns(component));
+        let documents = self.documents(
+            &bumps.map(|bump| bump.old.as_str()).collect(),
+            history.filter(|_| request.preparation.is_some()),
+        );
+        let mentions = self.mentions(component, &request.inventory.pins);
+        Followers::read(&documents, request, plan, component, mentions, history)
+    }
+
+    /// Whether `chart` had its version at the last release already.
+    fn had_this_version(&self, chart: &Chart, history: &History) -> bool {
+        let released = || {
+            let bytes = self
+                .checkout
+                .git
+                .as_ref()?
+                .file_at(&history.releases.sampled.first()?.commit, &chart.file)?;
+            Chart::read(&Document::new(&chart.file, &bytes)?, false)
+        };
+        released().is_some_and(|released| released.version == chart.version)
     }
 }
 

@@ -184,7 +184,7 @@ impl Component {
         if self.is_foreign {
             return None;
         }
-        self.scheme.exact(&self.tag_of_git_tag(tag)?)
+        self.scheme.announced(&self.tag_of_git_tag(tag)?)
     }
 
     pub fn has_line_range(&self) -> bool {

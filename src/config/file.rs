@@ -278,7 +278,7 @@ pub struct PreflightConfig {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct PullRequestConfig {
-    /// The title of each commit and pull request; `{branch}` and `{line}` are filled in.
+    /// The title of each commit and pull request; `{branch}`, `{line}` and `{version}` are filled in.
     pub title: Option<String>,
     pub labels: Vec<String>,
     /// Open pull requests as drafts.

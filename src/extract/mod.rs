@@ -43,7 +43,7 @@ pub use lex::shape::{is_unknown_word, is_unpublishable};
 pub use link::kustomize::Kustomization;
 pub use link::{Linked, link};
 pub use pin::{
-    Mention, Number, OtherUse, Owner, Pin, PullPolicy, ReferenceKind, Resolution, Scan, Setting,
-    Supply, sort_and_merge,
+    Course, Habit, Labels, Mention, Number, OtherUse, Owner, Pin, PullPolicy, ReferenceKind,
+    Resolution, Scan, Setting, Spelling, Supply, sort_and_merge,
 };
 pub use read::{scan, scan_as, unreadable};

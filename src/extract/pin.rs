@@ -1,13 +1,14 @@
 //! A place that names a version of something, and the facts that the readers found about it.
 
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use serde::Serialize;
 
 use super::classify::FileKind;
 use crate::finding::Finding;
-use crate::image::{ImageRef, NameError};
+use crate::image::{Exact, ImageRef, NameError};
 use crate::source::{Form, Mark, Place, Spot, Traced, TreePath};
 
 /// What the text of a pin amounts to.
@@ -29,6 +30,9 @@ pub struct Mention {
     pub number: Spot,
     pub setting: Setting,
     pub owner: Owner,
+    /// The chart whose version it is.
+    pub chart: Option<String>,
+    pub labels: Option<Labels>,
     /// It means the same release as this other pin, as the name of a download means its URL's.
     pub goes_with: Option<Spot>,
     /// A digest or a checksum beside it holds for this version alone.
@@ -55,8 +59,75 @@ pub enum Setting {
     Label,
     /// A tool or a package, going by the words around it.
     Dependency,
+    /// All that a `VERSION` file holds.
+    VersionFile,
     /// Nothing that a reader knows.
     Bare,
+}
+
+/// What a place named at the last releases.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Course {
+    /// Each release's own version.
+    Followed { spelling: Spelling, habit: Habit },
+    /// Each release's own version, and something else since.
+    Strayed,
+    /// The release before each, as OLM's `replaces` does.
+    Lagged(Spelling),
+    /// The same thing each time, while the releases edited other places.
+    SatOut,
+    /// What it names now, but not for as long as is known, or only at one release.
+    Forgotten,
+    /// Numbers that were not the releases'.
+    Unrelated,
+}
+
+impl Course {
+    /// Whether releases edit the place, so that it matters whatever it names now.
+    pub fn moves(&self) -> bool {
+        matches!(
+            self,
+            Self::Followed { .. } | Self::Strayed | Self::Lagged(_)
+        )
+    }
+}
+
+/// At which of the last releases a place followed, from the weakest evidence to the strongest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Habit {
+    /// Not at the last one of the goal's kind: a minor, a patch or a candidate.
+    Mostly,
+    /// At that one, but not at all.
+    LastTime,
+    Always,
+}
+
+/// How a place writes a release.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Spelling {
+    pub prefix: String,
+    pub suffix: String,
+    /// It names only the release's line.
+    pub is_line: bool,
+}
+
+impl Spelling {
+    pub fn of(&self, release: &Exact) -> String {
+        let Self { prefix, suffix, .. } = self;
+        if self.is_line {
+            format!("{prefix}{}{suffix}", release.line())
+        } else {
+            format!("{prefix}{release}{suffix}")
+        }
+    }
+}
+
+/// The Kubernetes labels among which a version is one, or the selector for such.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Labels {
+    pub is_selector: bool,
+    /// With the version's own.
+    pub pairs: BTreeSet<(String, String)>,
 }
 
 /// Whose version it is.
@@ -197,6 +268,10 @@ pub struct Details {
     pub is_in_catalogue: bool,
     /// Its sentence, or its row of a table, is true of that version alone.
     pub is_dated: bool,
+    /// Known only to the commands that edit or judge versions.
+    pub course: Option<Course>,
+    /// Its path names the release that is being prepared or expected.
+    pub is_of_this_release: bool,
     /// It is a key of a map.
     pub is_key: bool,
     /// It lies outside the files that are read, and one of those deploys it.
@@ -243,6 +318,14 @@ impl Pin {
     /// Its tag, if it names an image and has one.
     pub fn tag(&self) -> Option<&str> {
         Some(self.image()?.tag.as_ref()?.as_str())
+    }
+
+    /// How the last releases spelled their exact version here, if they did.
+    pub fn followed_as(&self) -> Option<&Spelling> {
+        match &self.details().course {
+            Some(Course::Followed { spelling, .. }) if !spelling.is_line => Some(spelling),
+            _ => None,
+        }
     }
 
     pub fn details(&self) -> &Details {

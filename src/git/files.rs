@@ -48,6 +48,20 @@ impl Git {
         ])
     }
 
+    /// The same between two commits or trees.
+    pub fn files_changed(&self, from: &str, to: &str) -> Result<Vec<TreePath>, GitError> {
+        self.paths(&[
+            "diff-tree",
+            "-r",
+            "-z",
+            "--name-only",
+            "--no-renames",
+            from,
+            to,
+            "--",
+        ])
+    }
+
     fn paths(&self, arguments: &[&str]) -> Result<Vec<TreePath>, GitError> {
         let listed = self.run(arguments)?;
         Ok(listed

@@ -2,8 +2,10 @@
 
 mod commit;
 mod files;
+mod history;
 mod objects;
 mod refs;
+mod scratch;
 mod since;
 
 use std::io::{self, Write};
@@ -13,6 +15,7 @@ use std::process::{Command, Output, Stdio};
 pub use commit::Commit;
 pub use objects::{CommitTree, ObjectReader};
 pub use refs::{Head, KnownRefs, Refs};
+pub use scratch::ScratchCheckout;
 
 use crate::text::masked;
 

@@ -31,6 +31,34 @@ impl Exact {
         Self::of(tag, VersionTag::parse(tag)?)
     }
 
+    /// The same, where any suffix that semver allows is a prerelease. In a registry such a tag may
+    /// be a variant or a rebuild, so this is for versions that a person or a git tag gives.
+    pub fn prerelease(tag: &str) -> Option<Self> {
+        let parsed = VersionTag::parse(tag).filter(|parsed| !parsed.branch_named)?;
+        let other = || {
+            let suffix = parsed
+                .suffix
+                .strip_prefix('-')
+                .filter(|suffix| !suffix.is_empty())?;
+            semver::Prerelease::new(suffix).ok()?;
+            Some(Stage::Candidate {
+                word: suffix
+                    .chars()
+                    .take_while(char::is_ascii_alphabetic)
+                    .collect(),
+                numbers: suffix
+                    .split(|c: char| !c.is_ascii_digit())
+                    .flat_map(str::parse)
+                    .collect(),
+            })
+        };
+        Some(Self {
+            version: parsed.version()?,
+            stage: Stage::of_suffix(parsed.suffix).or_else(other)?,
+            text: without_v(tag).into(),
+        })
+    }
+
     /// `parsed` is how some scheme reads `tag`.
     pub(super) fn of(tag: &str, parsed: VersionTag) -> Option<Self> {
         if parsed.branch_named {

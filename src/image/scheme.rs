@@ -60,6 +60,12 @@ impl Scheme {
         Exact::of(tag, self.read(tag)?)
     }
 
+    /// The version that a person or a git tag gives, which may be any prerelease.
+    pub fn announced(&self, tag: &str) -> Option<Exact> {
+        self.exact(tag)
+            .or_else(|| Exact::prerelease(tag).filter(|_| self.is_usual()))
+    }
+
     /// Whether `tag` is a release or a candidate, of any variant.
     pub fn names_one_version(&self, tag: &str) -> bool {
         self.read(tag).is_some_and(|read| read.patch.is_some())

@@ -6,13 +6,13 @@ mod evidence;
 mod verdict;
 mod wording;
 
-pub use evidence::Evidence;
+pub use evidence::{Evidence, Rank};
 pub use verdict::Verdict;
 
 use crate::config::Policy;
 use crate::extract::{
-    Category, FileKind, Owner, Pin, PullPolicy, Record, Resolution, Role, Setting, Supply,
-    is_unpublishable,
+    Category, Course, FileKind, Habit, Owner, Pin, PullPolicy, Record, Resolution, Role, Setting,
+    Supply, is_unpublishable,
 };
 use crate::image::{
     ImageRef, VersionTag, is_example_host, is_local_host, is_one_off_build, is_throwaway_build,
@@ -71,9 +71,21 @@ impl Keys {
 fn evidence(pin: &Pin, keys: Keys, policy: &Policy) -> Vec<Evidence> {
     let details = pin.details();
     let mut all = Vec::new();
+    if details.is_of_this_release {
+        all.push(Evidence::ThisRelease);
+    }
+    let of_history = of_history(pin);
+    all.extend(of_history);
     match pin.mention() {
         Some(mention) if mention.owner == Owner::Stranger => all.push(Evidence::StrangersNumber),
         Some(_) if pin.file.role == Role::Record(Record::Lock) => all.push(Evidence::LockFile),
+        Some(mention)
+            if mention.setting == Setting::VersionFile
+                && mention.owner == Owner::Project
+                && of_history.is_none() =>
+        {
+            all.push(Evidence::VersionFile)
+        }
         Some(_) => {}
         None => of_reference(pin, keys, policy, &mut all),
     }
@@ -111,7 +123,8 @@ fn evidence(pin: &Pin, keys: Keys, policy: &Policy) -> Vec<Evidence> {
     if keys.is_live && is_current && !is_unknown_number && !is_past_number {
         all.push(Evidence::LiveKey);
     }
-    if keys.is_version_file && is_current && !details.is_dated {
+    let is_other_number = matches!(of_history, Some(Evidence::SatOut | Evidence::OtherNumber));
+    if keys.is_version_file && is_current && !details.is_dated && !is_other_number {
         all.push(Evidence::VersionFilesKey);
     }
     let is_foreign = pin.mention().is_some_and(|mention| {
@@ -126,6 +139,39 @@ fn evidence(pin: &Pin, keys: Keys, policy: &Policy) -> Vec<Evidence> {
         Some(_) | None => {}
     }
     all
+}
+
+fn of_history(pin: &Pin) -> Option<Evidence> {
+    let owner = pin.mention().map(|mention| mention.owner);
+    match pin.details().course.as_ref()? {
+        Course::Followed { habit, .. } => {
+            // Another project's numbers, or words about the past, may run beside ours for a while.
+            let is_doubtful = owner == Some(Owner::Stranger)
+                || pin.details().is_dated
+                || matches!(
+                    pin.file.role,
+                    Role::Record(Record::UpgradeGuide | Record::Notes)
+                );
+            let needed = match pin.file.is_doc() {
+                _ if is_doubtful => Habit::Always,
+                true => Habit::LastTime,
+                false => Habit::Mostly,
+            };
+            (*habit >= needed).then_some(Evidence::Followed)
+        }
+        // A chart or a link that lags is moved after each release, and names no predecessor.
+        Course::Lagged(_) => (owner == Some(Owner::Unknown)).then_some(Evidence::Predecessor),
+        Course::Forgotten
+            if pin.file.category == Category::Deploy && owner != Some(Owner::Unknown) =>
+        {
+            None
+        }
+        Course::Strayed => {
+            matches!(owner, Some(Owner::Project | Owner::Unknown)).then_some(Evidence::Strayed)
+        }
+        Course::SatOut | Course::Forgotten => Some(Evidence::SatOut),
+        Course::Unrelated => (owner == Some(Owner::Unknown)).then_some(Evidence::OtherNumber),
+    }
 }
 
 fn of_file(path: &TreePath, file: FileKind, keys: Keys) -> Vec<Evidence> {

@@ -66,6 +66,11 @@ impl Verdict {
         self.held_by().is_none()
     }
 
+    /// Whether a marker or the config says that it is live.
+    pub fn is_overruled_to_live(self) -> bool {
+        self.is_live() && self.motion.rank() <= Rank::Config
+    }
+
     /// Whether it is meant to stay as it is, so that advice to change it is of no use.
     pub fn is_past(self) -> bool {
         saying(self.motion, Effect::Past).is_some()

@@ -11,6 +11,7 @@ use crate::extract::ReferenceKind;
 use crate::finding::Finding;
 use crate::image::{Digest, ImageRef, Platform, Tag};
 use crate::plan::check::Status;
+use crate::plan::rewrite::OldVersion;
 use crate::preflight::Placement;
 use crate::report::{BranchRow, EditRow, LeftRow, PullRequestRow, Report, TagRow};
 
@@ -22,6 +23,7 @@ struct Document<'a> {
     references: &'a Report,
     findings: Vec<Value>,
     tags: &'a [TagRow],
+    old_version: &'a Option<OldVersion>,
     edits: Vec<Value>,
     left: Vec<Value>,
     branches: &'a [BranchRow],
@@ -42,6 +44,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             .map(|row| finding(report, row))
             .collect(),
         tags: &rows.tags,
+        old_version: &rows.old_version,
         edits: rows.edits.iter().map(|row| edit(report, row)).collect(),
         left: rows.left.iter().map(|row| left(report, row)).collect(),
         branches: &rows.branches,
@@ -114,6 +117,7 @@ fn edit(report: &Report, row: &EditRow) -> Value {
         "from": row.from,
         "to": row.to,
         "digest": row.digest,
+        "evidence": row.evidence,
         "pending": row.pending,
         "applied": row.applied,
     })
@@ -126,6 +130,7 @@ fn left(report: &Report, row: &LeftRow) -> Value {
         "branch": row.branch,
         "text": row.text,
         "reason": row.reason,
+        "record": row.is_record,
     })
 }
 

@@ -15,6 +15,13 @@ pub fn render(report: &Report) -> String {
         report.command.as_str(),
         prose(&summary::line(report))
     );
+    if let Some(old) = &report.rows.old_version {
+        text += &format!(
+            "\nThe old version is {}: {}.\n",
+            prose(&old.version),
+            prose(old.source)
+        );
+    }
     for note in &report.notes {
         text += &format!("\nNote: {}\n", prose(note));
     }
@@ -22,8 +29,8 @@ pub fn render(report: &Report) -> String {
 
     let mut tables = table::tags(report);
     tables.extend([
-        table::edits(report),
         table::left(report),
+        table::edits(report),
         table::branches(report),
         table::placements(report),
     ]);

@@ -9,7 +9,7 @@ use crate::image::{Digest, Platform, Tag};
 use crate::plan::tags::TagState;
 use crate::preflight::Placement;
 use crate::report::{CommandName, Diff, ReferenceRow, Report, TagRow};
-use crate::text::printable;
+use crate::text::{counted, printable};
 
 /// The spaces before each cell.
 const GAP: usize = 2;
@@ -180,18 +180,51 @@ pub fn edits(report: &Report) -> Table {
             place,
             edit.from.clone(),
             edit.to.clone(),
+            edit.evidence.as_str().to_owned(),
             written.to_owned(),
         ]
     });
-    Table::new("Edits", &["place", "from", "to", "written"], rows)
+    Table::new(
+        "Edits",
+        &["place", "from", "to", "evidence", "written"],
+        rows,
+    )
+}
+
+pub const RECORDS: &str = "changelogs and other records tell of the past";
+
+/// What a rewrite left in records, in a few words. `None` if it left nothing there.
+pub fn records(report: &Report) -> Option<String> {
+    let rows: Vec<_> = report
+        .rows
+        .left
+        .iter()
+        .filter(|row| row.is_record)
+        .collect();
+    let (first, files) = (
+        rows.first()?,
+        rows.chunk_by(|a, b| (&a.branch, &a.path) == (&b.branch, &b.path))
+            .count(),
+    );
+    let place = report.located(first.branch.as_deref(), &first.path, first.line);
+    Some(match rows.len() - 1 {
+        0 => place,
+        more => format!("{place} and {more} more in {}", counted(files, "file")),
+    })
 }
 
 pub fn left(report: &Report) -> Table {
-    let rows = report.rows.left.iter().map(|row| {
+    let live = report.rows.left.iter().filter(|row| !row.is_record);
+    let rows = live.map(|row| {
         let place = report.located(row.branch.as_deref(), &row.path, row.line);
         vec![place, row.text.clone(), row.reason.to_owned()]
     });
-    Table::new("Left alone", &["place", "reference", "reason"], rows)
+    let records = records(report).map(|places| vec![places, String::new(), RECORDS.to_owned()]);
+    Table::new(
+        "Left alone",
+        &["place", "reference", "reason"],
+        rows.chain(records),
+    )
 }
 
 pub fn branches(report: &Report) -> Table {

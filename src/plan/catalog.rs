@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use super::{BranchLine, Failure, Snapshot};
-use crate::config::{Component, OwnImage};
+use crate::config::{Component, OwnImage, Policy};
 use crate::finding::{Finding, Rule};
 use crate::image::{
-    Channel, Digest, ImageRef, Line, Release, Repository, Scheme, Tag, TagKind, Track, Variant,
-    Version,
+    Channel, Digest, Exact, ImageRef, Line, Release, Repository, Scheme, Tag, TagKind, Track,
+    Variant, Version,
 };
 
 /// A floating tag nearly always equals one of the newest releases, so the rest are asked for later.
@@ -102,6 +102,59 @@ impl<'a> Catalog<'a> {
             .iter()
             .rfind(|release| release.line().major <= ceiling)
             .cloned())
+    }
+
+    /// Whether `image`, which a file names at `tag`, had none of the last two releases before `goal`.
+    pub fn is_discontinued(
+        &self,
+        image: OwnImage,
+        tag: &str,
+        goal: &Exact,
+        policy: &Policy,
+    ) -> bool {
+        // Most references are on the last release, and cost no tag list.
+        let mut tagged = image
+            .component
+            .tagged
+            .range(..goal)
+            .filter(|tagged| tagged.is_stable());
+        let named = image
+            .component
+            .scheme
+            .read_loosely(tag)
+            .and_then(|named| named.version());
+        if named.is_none_or(|named| {
+            named >= goal.version
+                || tagged
+                    .clone()
+                    .next_back()
+                    .is_some_and(|last| last.version == named)
+        }) {
+            return false;
+        }
+        let versions = |image| {
+            self.releases(image, None)
+                .unwrap_or_default()
+                .iter()
+                .map(|release| release.version)
+                .collect::<Vec<_>>()
+        };
+        let Some(last) = versions(image)
+            .into_iter()
+            .rfind(|version| *version <= goal.version)
+        else {
+            return false;
+        };
+        let peers = policy
+            .images()
+            .filter(|peer| peer.component.name == image.component.name);
+        let released = peers
+            .flat_map(versions)
+            .chain(tagged.by_ref().map(|tagged| tagged.version));
+        let missed: BTreeSet<Version> = released
+            .filter(|version| last < *version && *version < goal.version)
+            .collect();
+        missed.len() > 1
     }
 
     /// The tag of `channel`, spelled as `like` is. `None` if it has none, or that is a release's own.

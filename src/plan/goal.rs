@@ -32,7 +32,7 @@ pub enum Standing {
 impl Goal {
     pub fn parse(tag: &str, scheme: &Scheme) -> Option<Self> {
         Some(Self {
-            version: scheme.exact(tag)?,
+            version: scheme.announced(tag)?,
             has_v: without_v(tag) != tag,
         })
     }
@@ -42,7 +42,13 @@ impl Goal {
         if component.keeps_tag(tag) || component.keeps_tag(base) {
             return Standing::Kept;
         }
-        if let Some(named) = component.scheme.exact(base) {
+        let announced = component.scheme.announced(base);
+        let is_release = |named: &Exact| *named == self.version || component.tagged.contains(named);
+        if let Some(named) = component
+            .scheme
+            .exact(base)
+            .or(announced.filter(is_release))
+        {
             return match named.cmp(&self.version) {
                 std::cmp::Ordering::Less => Standing::Behind,
                 std::cmp::Ordering::Equal => Standing::Exact,

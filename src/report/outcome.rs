@@ -13,7 +13,7 @@ use crate::image::ImageRef;
 use crate::judge::Verdict;
 use crate::plan::Inventory;
 use crate::plan::check::Answer;
-use crate::plan::rewrite::{Change, Left};
+use crate::plan::rewrite::{Change, Left, OldVersion};
 use crate::plan::tags::FloatingTag;
 use crate::preflight::Placement;
 use crate::source::{TreePath, decode};
@@ -103,6 +103,8 @@ pub enum Outcome {
 pub struct Rewritten {
     /// `None` for the working tree.
     pub branch: Option<Arc<str>>,
+    /// With `--to`.
+    pub old_version: Option<OldVersion>,
     pub changes: Vec<Change>,
     pub left: Vec<Left>,
     /// Sorted by path.
@@ -234,10 +236,13 @@ impl Rows {
     fn add_rewrite(&mut self, rewritten: Rewritten, dry_run: bool) {
         let Rewritten {
             branch,
+            old_version,
             changes,
-            left,
+            mut left,
             files,
         } = rewritten;
+        self.old_version = old_version;
+        left.sort_by_key(|left| left.is_record);
         let branch = branch.as_deref().map(str::to_owned);
         for change in changes {
             let file = files.binary_search_by(|file| file.path.cmp(&change.site.path));
@@ -248,6 +253,7 @@ impl Rows {
                 from: change.from,
                 to: change.to,
                 digest: change.digest,
+                evidence: change.basis,
                 pending: change.is_pending,
                 applied: file.is_ok_and(|at| files[at].is_written),
             });
@@ -258,6 +264,7 @@ impl Rows {
             branch: branch.clone(),
             text: left.text,
             reason: left.reason.text(),
+            is_record: left.is_record,
         }));
         if dry_run {
             self.diffs

@@ -6,6 +6,7 @@ use crate::extract::{Pin, ReferenceKind, Resolution};
 use crate::image::{Digest, ImageRef, Line, Platform, Repository, Tag, TagKind};
 use crate::judge::{Evidence, Verdict};
 use crate::plan::check::{Answer, Status};
+use crate::plan::rewrite::{Basis, OldVersion};
 use crate::plan::tags::{FloatingTag, Progress, TagState};
 use crate::preflight::Placement;
 
@@ -156,6 +157,8 @@ pub struct EditRow {
     pub to: String,
     /// What the registry confirmed `to` to be.
     pub digest: Option<Digest>,
+    /// What the edit rests on.
+    pub evidence: Basis,
     /// It names a release that the registry has not confirmed, which only `--to` writes.
     pub pending: bool,
     /// It was written, to the file or to a commit.
@@ -230,6 +233,7 @@ pub struct LeftRow {
     pub branch: Option<String>,
     pub text: String,
     pub reason: &'static str,
+    pub is_record: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -272,6 +276,7 @@ impl CommandName {
 pub struct Rows {
     pub references: Vec<ReferenceRow>,
     pub tags: Vec<TagRow>,
+    pub old_version: Option<OldVersion>,
     pub edits: Vec<EditRow>,
     pub left: Vec<LeftRow>,
     pub diffs: Vec<Diff>,

@@ -1,5 +1,6 @@
-//! The files on disk, and the user's own renderers.
+//! The files on disk, and the user's own renderers and generators.
 
+mod generator;
 mod render;
 mod walk;
 mod write;
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 use relative_path::PathExt;
 
+pub use generator::{GeneratorError, run_generator};
 pub use render::Renderer;
 pub use write::{WriteError, create_new, hold_writes};
 

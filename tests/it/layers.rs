@@ -8,7 +8,7 @@ use std::path::Path;
 use regex::Regex;
 
 /// From the top down, as in docs/architecture.md.
-const LAYERS: [&[&str]; 14] = [
+const LAYERS: [&[&str]; 15] = [
     &["cli"],
     &["project"],
     &["output"],
@@ -18,6 +18,7 @@ const LAYERS: [&[&str]; 14] = [
     &["registry", "forge", "git", "worktree"],
     &["preflight"],
     &["judge"],
+    &["history"],
     &["extract"],
     &["config"],
     &["finding", "net", "yaml"],

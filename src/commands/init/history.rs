@@ -8,9 +8,8 @@ use crate::extract::Files;
 use crate::git::{CommitTree, Git, GitError, ObjectReader};
 use crate::image::Exact;
 use crate::plan::init::components::Family;
-use crate::plan::init::version_files::{Change, Earlier, Unmoved};
 use crate::plan::init::{Live, Released};
-use crate::source::{TreePath, decode};
+use crate::source::TreePath;
 
 /// How many releases are read of those that HEAD descends from, and as many of the latest.
 const SAMPLED_RELEASES: usize = 3;
@@ -21,8 +20,6 @@ pub struct History<'a> {
     pub releases: Vec<Released>,
     /// The files of each.
     trees: Vec<CommitTree<'a>>,
-    /// The files just before each, where its commit has a parent.
-    parents: Vec<Option<CommitTree<'a>>>,
 }
 
 impl<'a> History<'a> {
@@ -33,9 +30,6 @@ impl<'a> History<'a> {
             history
                 .trees
                 .push(CommitTree::open(git, objects, &format!("refs/tags/{tag}"))?);
-            history
-                .parents
-                .push(CommitTree::open(git, objects, &format!("refs/tags/{tag}^")).ok());
             let previous = family
                 .versions
                 .range(..&version)
@@ -63,30 +57,6 @@ impl<'a> History<'a> {
                 .collect();
             release.live = Live::among(&scanner.files(tree, &present).pins, policy);
         }
-    }
-
-    /// The file as it was at each release, and just before.
-    pub fn of_file(&self, file: &Unmoved) -> Vec<Earlier> {
-        let mut earlier = Vec::new();
-        for ((release, tree), parent) in self.releases.iter().zip(&self.trees).zip(&self.parents) {
-            let path = file.path_for(&release.version);
-            let text = |tree: &CommitTree| decode(&tree.read(&path)?);
-            let Some(released) = text(tree) else { continue };
-            if let Some(before) = parent.as_ref().and_then(text)
-                && before != released
-            {
-                earlier.push(Earlier {
-                    text: before,
-                    change: Change::Before(release.version.clone()),
-                });
-            }
-            let versions = [Some(&release.version), release.previous.as_ref()];
-            earlier.push(Earlier {
-                text: released,
-                change: Change::Released(versions.into_iter().flatten().cloned().collect()),
-            });
-        }
-        earlier
     }
 }
 

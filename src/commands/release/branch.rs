@@ -1,6 +1,7 @@
 //! One base branch, from its plan to its pull request.
 
 use super::earlier::{self, EarlierProposal, KeptEdits};
+use super::generate;
 use super::head::HeadUpdate;
 use super::proposal::{Coverage, Proposal, head_branch};
 use super::pull::PullUpdate;
@@ -8,6 +9,7 @@ use super::releaser::{BaseBranch, DeliveryError, Releaser, branch_row};
 use crate::commands::Context;
 use crate::commands::branches::Branch;
 use crate::commands::edits::{NewFiles, locate_sites, new_files};
+use crate::commands::history::Present;
 use crate::commands::versions::Versions;
 use crate::finding::{Finding, Rule};
 use crate::forge::ForgeError;
@@ -18,6 +20,7 @@ use crate::plan::{Inventory, Snapshot};
 use crate::report::{Action, Delivered, Diagnostics, Rewritten};
 use crate::source::TreePath;
 use crate::text::counted;
+use crate::worktree::GeneratorError;
 
 impl Releaser<'_> {
     /// Plans and delivers the edits of one base branch. Returns `None` if `--line` leaves it out.
@@ -43,35 +46,55 @@ impl Releaser<'_> {
         let policy = &*policy.on_line(branch.revision.release_line(policy));
         let everything = [TreePath::root()];
         let mut scanned = self.scanner.commit(tree, &everything, &policy.exclude);
-        let inventory = Inventory {
+        let mut inventory = Inventory {
             branch: Some(branch.name.clone()),
             revision: branch.revision.clone(),
             pins: std::mem::take(&mut scanned.pins),
         };
+        let present = Present {
+            checkout: self.context.checkout,
+            policy,
+            tags: &self.tags,
+            store: tree,
+            paths: &scanned.paths,
+            commit: Some(&branch.commit),
+        };
+        let past = present.before_next(&mut inventory, fetcher, snapshot).await;
+        if let Some(gap) = &past.gap {
+            diagnostics.note(gap.note());
+        }
         let request = Request {
             inventory: &inventory,
             selection: &everything,
             may_edit_workflows: policy.pull_request.workflows,
+            is_proposal: true,
             unconfirmed: &self.unconfirmed,
             preparation: None,
         };
         let versions = Versions {
             checkout: self.context.checkout,
             policy,
-            scanner: &self.scanner,
             scanned: &scanned,
             tree,
+            past: &past,
         };
         let mut plan = versions.plan(&request, fetcher, snapshot).await;
         for note in plan.notes {
             diagnostics.note(format!("on {}: {note}", branch.name));
         }
-        let NewFiles { files, findings } =
-            new_files(plan.changes.iter(), &scanned.fingerprints, tree);
+        let NewFiles {
+            mut files,
+            findings,
+        } = new_files(plan.changes.iter(), &scanned.fingerprints, tree);
+        if !findings.is_empty() {
+            // Without the edits to one file, the others would be half a release.
+            files.clear();
+        }
         locate_sites(&mut plan.changes, &files);
 
         let findings = [scanned.take_reading_problems(), plan.findings, findings].concat();
-        let is_partial = policy.is_narrowed() || findings.iter().any(Finding::holds_back);
+        let is_partial =
+            policy.is_narrowed() || plan.is_blocked || findings.iter().any(Finding::holds_back);
         diagnostics.extend_on(Some(&branch.name), findings);
 
         let mut base = BaseBranch {
@@ -83,6 +106,7 @@ impl Releaser<'_> {
             } else {
                 None
             },
+            release: plan.release,
             scanned,
             coverage: if is_partial {
                 Coverage::Partial
@@ -93,6 +117,7 @@ impl Releaser<'_> {
         let mut delivered = Delivered {
             rewritten: Rewritten {
                 branch: Some(branch.name.clone()),
+                old_version: None,
                 changes: plan.changes,
                 left: plan.left,
                 files,
@@ -154,7 +179,7 @@ impl Releaser<'_> {
                 head_branch(&branch.name),
                 counted(carried.changes.len(), "edit")
             ));
-            base.line = None;
+            (base.line, base.release) = (None, None);
             base.scanned.fingerprints.extend(carried.fingerprints);
             changes.extend(carried.changes);
             changes.sort_by(|a, b| a.place.cmp(&b.place));
@@ -166,21 +191,25 @@ impl Releaser<'_> {
         }
         let files = with_carried.as_ref().unwrap_or(&rewritten.files);
 
-        let proposal = Proposal::new(
+        let config = &self.context.policy.pull_request;
+        let mut proposal = Proposal::new(
             &branch.name,
             base.line,
+            base.release.as_ref(),
             &changes,
             base.coverage,
-            &self.context.policy.pull_request,
+            config,
         );
-        let pull = PullUpdate {
+        let pull = |proposal| PullUpdate {
             releaser: self,
             branch,
             earlier: &earlier,
-            proposal: &proposal,
+            proposal,
         };
         if files.is_empty() {
-            return Ok(pull.withdraw(&mut delivered.pull_request).await?);
+            return Ok(pull(&proposal)
+                .withdraw(&mut delivered.pull_request)
+                .await?);
         }
         if let Some(declined) = proposal.declined(&earlier.pulls) {
             diagnostics.note(format!(
@@ -191,19 +220,28 @@ impl Releaser<'_> {
             return Ok(());
         }
 
+        let contents = files.iter().map(|file| (&file.path, &file.after[..]));
+        let mut tree = self.git.write_tree(base.tree, contents)?;
+        if let Some(command) = &self.context.options.run {
+            let generated;
+            (tree, generated) = generate::run(self, base, &earlier, command, &tree).await?;
+            proposal.add(generated);
+        }
         let head = HeadUpdate {
             releaser: self,
             base,
             earlier: &earlier,
             proposal: &proposal,
         };
-        let row = head.apply(files, diagnostics)?;
+        let row = head.apply(&tree, diagnostics)?;
         let action = row.action;
         for file in &mut rewritten.files {
             file.is_written = action.is_write();
         }
         delivered.branch = Some(row);
-        Ok(pull.propose(action, &mut delivered.pull_request).await?)
+        Ok(pull(&proposal)
+            .propose(action, &mut delivered.pull_request)
+            .await?)
     }
 }
 
@@ -211,6 +249,15 @@ fn unfinished(base: &Branch, error: &DeliveryError) -> Finding {
     let remedy = match error {
         DeliveryError::Forge(ForgeError::Invalid(_)) => Some("check [pull-request] in the config"),
         DeliveryError::Forge(ForgeError::Denied { remedy, .. }) => Some(*remedy),
+        DeliveryError::Generator(GeneratorError::TimedOut(_)) => {
+            Some("nothing was proposed; give it longer with --run-timeout")
+        }
+        DeliveryError::Generator(_) => {
+            Some("nothing was proposed; mend the command, and run again")
+        }
+        DeliveryError::Undone(_) => Some(
+            "nothing was proposed; list the file that it takes the version from in `version-files`",
+        ),
         DeliveryError::Git(GitError::PushRejected(_) | GitError::CheckedOut(_)) => {
             Some("settle that, and run the command again")
         }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::proposal::{head_branch, is_tagbuoy_commit};
+use super::proposal::{head_branch, is_generated, is_tagbuoy_commit};
 use super::releaser::{BaseBranch, DeliveryError, Releaser};
 use crate::commands::branches::Branch;
 use crate::commands::scanner::Fingerprint;
@@ -98,7 +98,7 @@ pub async fn carried(
         objects,
         ..
     } = releaser;
-    let Some(Commit { id, parents, .. }) = earlier.pending_head() else {
+    let Some(head @ Commit { id, parents, .. }) = earlier.pending_head() else {
         return Ok(KeptEdits::default());
     };
     let Some(parent) = parents.first() else {
@@ -109,7 +109,8 @@ pub async fn carried(
     let after = CommitTree::open(git, objects, id)?;
 
     let mut files = before.changed_in(&after);
-    files.retain(|file| base.tree.exists(file));
+    // A generator adds and moves lines, so its files cannot be read back as edits.
+    files.retain(|file| base.tree.exists(file) && !is_generated(head, file));
     let mut proposed = Vec::new();
     for file in &files {
         proposed.extend(changes_to(file, &before, &after, base.tree).unwrap_or_default());

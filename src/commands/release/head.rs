@@ -6,7 +6,7 @@ use super::releaser::{BaseBranch, DeliveryError, Releaser, branch_row};
 use crate::commands::Event;
 use crate::finding::{Finding, Rule};
 use crate::git::Commit;
-use crate::report::{Action, BranchRow, Diagnostics, NewFile};
+use crate::report::{Action, BranchRow, Diagnostics};
 
 pub struct HeadUpdate<'a> {
     pub releaser: &'a Releaser<'a>,
@@ -18,21 +18,19 @@ pub struct HeadUpdate<'a> {
 impl HeadUpdate<'_> {
     pub fn apply(
         &self,
-        files: &[NewFile],
+        tree: &str,
         diagnostics: &mut Diagnostics,
     ) -> Result<BranchRow, DeliveryError> {
         let base = self.base.branch;
-        let contents = files.iter().map(|file| (&file.path, &file.after[..]));
-        let tree = self.releaser.git.write_tree(self.base.tree, contents)?;
         let Some(old) = &self.earlier.head else {
-            return self.commit(&tree, None);
+            return self.commit(tree, None);
         };
 
         let name = head_branch(&base.name);
-        let action = if is_current(old, &base.commit, &tree) {
+        let action = if is_current(old, &base.commit, tree) {
             Action::Unchanged
         } else if self.earlier.is_merged {
-            return self.commit(&tree, Some(&old.id));
+            return self.commit(tree, Some(&old.id));
         } else if !is_tagbuoy_commit(old) {
             let message = format!("someone has committed to {name}, so it was left as it is");
             let finding = Finding::new(Rule::BranchModified, message)
@@ -45,7 +43,7 @@ impl HeadUpdate<'_> {
             ));
             Action::Skipped
         } else {
-            return self.commit(&tree, Some(&old.id));
+            return self.commit(tree, Some(&old.id));
         };
         Ok(branch_row(base, Some(old.id.clone()), action))
     }

@@ -2,12 +2,14 @@
 
 mod branch;
 mod earlier;
+mod generate;
 mod head;
 mod prepare;
 mod proposal;
 mod pull;
 mod releaser;
 
+use super::git_tags::GitTags;
 use super::publish::{Published, await_release, publish, validate};
 use super::scanner::{Purpose, Scanner};
 use super::{Cause, Context, lines};
@@ -60,9 +62,14 @@ pub async fn run(context: Context<'_>, diagnostics: &mut Diagnostics) -> Result<
         forge: forge.as_ref(),
         branches: &branches,
         objects: &objects,
+        tags: GitTags::all(context.checkout),
         scanner,
         unconfirmed,
     };
+    if dry_run && options.run.is_some() {
+        diagnostics
+            .note("a dry run does not run the command of --run, so its changes are not shown");
+    }
     let mut delivered = Vec::new();
     for (branch, tree) in branches.list.iter().zip(&trees) {
         delivered.extend(

@@ -6,14 +6,20 @@ use crate::config::PullRequestConfig;
 use crate::forge::{PullRequest, PullState};
 use crate::git::Commit;
 use crate::image::{Digest, Line};
+use crate::plan::Goal;
 use crate::plan::rewrite::{Change, Subject};
+use crate::source::TreePath;
 use crate::text::{code_span, counted, masked};
 
 const TREE_TRAILER: &str = "Tagbuoy-Tree: ";
 const BASE_TRAILER: &str = "Tagbuoy-Base: ";
+const RUN_TRAILER: &str = "Tagbuoy-Run: ";
+const GENERATED_TRAILER: &str = "Tagbuoy-Generated: ";
 const MARKER: &str = "<!-- tagbuoy:change ";
 const TITLE_MARKER: &str = "<!-- tagbuoy:title ";
-const MAX_BODY_BYTES: usize = 60_000;
+const MAX_BODY_BYTES: usize = 55_000;
+/// How many generated files the body names.
+const SHOWN_FILES: usize = 20;
 
 /// The body of a pull request that tagbuoy closes. It has no marker, so it does not count as declined.
 pub const WITHDRAWN: &str = "The base branch no longer needs this change, so tagbuoy closed it.";
@@ -28,13 +34,35 @@ pub fn is_tagbuoy_commit(commit: &Commit) -> bool {
     let [parent] = &commit.parents[..] else {
         return false;
     };
-    let says = |trailer: &str, value: &str| {
-        commit
-            .message
-            .lines()
-            .any(|line| line.strip_prefix(trailer) == Some(value))
-    };
-    says(BASE_TRAILER, parent) && says(TREE_TRAILER, &commit.tree)
+    says(commit, BASE_TRAILER, parent) && says(commit, TREE_TRAILER, &commit.tree)
+}
+
+fn says(commit: &Commit, trailer: &str, value: &str) -> bool {
+    commit
+        .message
+        .lines()
+        .any(|line| line.strip_prefix(trailer) == Some(value))
+}
+
+/// What the command of `--run` did.
+pub struct Generated {
+    /// A hash of the command and of the tree that it ran in.
+    pub input: Digest,
+    /// Those that it changed, added or deleted.
+    pub files: Vec<TreePath>,
+}
+
+/// Whether `commit` is ours, and holds what a generator made of `input`.
+pub fn is_generated_from(commit: &Commit, input: &Digest) -> bool {
+    is_tagbuoy_commit(commit) && says(commit, RUN_TRAILER, input.as_str())
+}
+
+pub fn is_generated(commit: &Commit, file: &TreePath) -> bool {
+    says(
+        commit,
+        GENERATED_TRAILER,
+        &file.as_str().escape_debug().to_string(),
+    )
 }
 
 /// Whether `head` is already our commit of `tree` on top of `base`.
@@ -56,26 +84,36 @@ pub struct Proposal {
     pub coverage: Coverage,
     /// A hidden comment with a hash of the edits. Line numbers and digests are not part of the hash.
     marker: String,
-    /// A hidden comment with a hash of tagbuoy's title, which tells a person's title from an outdated one.
+    /// A hidden comment with a hash of tagbuoy's title for the line, which tells a person's title from an outdated one.
     title_marker: String,
+    /// The title, with a NUL for its version.
+    form: String,
     summary: String,
+    /// Those of the commit, for a generator.
+    trailers: String,
 }
 
 impl Proposal {
     pub fn new(
         base: &str,
         line: Option<Line>,
+        release: Option<&Goal>,
         changes: &[Change],
         coverage: Coverage,
         config: &PullRequestConfig,
     ) -> Self {
-        let title = title(base, line, config);
         let marker = format!("{MARKER}{} -->", identity(changes));
-        let title_marker = format!("{TITLE_MARKER}{} -->", Digest::of(title.as_bytes()));
+        // A new release is no reason to take a person's title away.
+        let title_marker = format!(
+            "{TITLE_MARKER}{} -->",
+            Digest::of(title(base, line, None, config).as_bytes())
+        );
+        let form = title(base, line, release.map(|_| "\0"), config);
+        let title = form.replace('\0', &release.map(Goal::to_string).unwrap_or_default());
         let body = body(format!("{marker}\n{title_marker}\n"), changes);
         let versions = changes
             .iter()
-            .filter(|change| change.subject == Subject::Version)
+            .filter(|change| change.subject != Subject::Reference)
             .count();
         let count = counted(changes.len() - versions, "image reference");
         let mut summary = format!("Change {count} to tags that the registry serves.");
@@ -87,18 +125,44 @@ impl Proposal {
         }
         Self {
             title,
+            form,
             body,
             coverage,
             marker,
             title_marker,
             summary,
+            trailers: String::new(),
         }
     }
 
+    pub fn add(&mut self, Generated { input, files }: Generated) {
+        self.trailers = format!("{RUN_TRAILER}{input}\n");
+        for file in &files {
+            self.trailers += &format!("{GENERATED_TRAILER}{}\n", file.as_str().escape_debug());
+        }
+        if files.is_empty() {
+            return;
+        }
+        let changed = format!("A generator then changed {}", counted(files.len(), "file"));
+        let shown: Vec<String> = files
+            .iter()
+            .take(SHOWN_FILES)
+            .map(|file| code_span(file.as_str()))
+            .collect();
+        self.summary += &format!("\n{changed}.");
+        self.body += &format!("\n{changed}, among them {}.\n", shown.join(", "));
+    }
+
     pub fn commit_message(&self, tree: &str, parent: &str, sign_off: Option<&str>) -> String {
-        let Self { title, summary, .. } = self;
-        let mut message =
-            format!("{title}\n\n{summary}\n\n{BASE_TRAILER}{parent}\n{TREE_TRAILER}{tree}\n");
+        let Self {
+            title,
+            summary,
+            trailers,
+            ..
+        } = self;
+        let mut message = format!(
+            "{title}\n\n{summary}\n\n{BASE_TRAILER}{parent}\n{TREE_TRAILER}{tree}\n{trailers}"
+        );
         if let Some(person) = sign_off {
             message += &format!("Signed-off-by: {person}\n");
         }
@@ -125,9 +189,12 @@ impl Proposal {
         pull.body.contains(self.body.trim())
     }
 
-    /// The title to update `pull` with. A person's title is kept until tagbuoy's own title changes.
+    /// The title to update `pull` with. A person's title is kept until tagbuoy's own changes in more than its version.
     pub fn title_for<'a>(&'a self, pull: &'a PullRequest) -> &'a str {
-        if pull.body.contains(&self.title_marker) {
+        let is_ours = self.form.split_once('\0').is_some_and(|(before, after)| {
+            pull.title.contains(before) && pull.title.ends_with(after)
+        });
+        if pull.body.contains(&self.title_marker) && !is_ours {
             &pull.title
         } else {
             &self.title
@@ -135,14 +202,23 @@ impl Proposal {
     }
 }
 
-fn title(base: &str, line: Option<Line>, config: &PullRequestConfig) -> String {
-    let default = match line {
-        Some(_) => "Point images at {line} on {branch}",
-        None => "Update image references on {branch}",
+fn title(
+    base: &str,
+    line: Option<Line>,
+    release: Option<&str>,
+    config: &PullRequestConfig,
+) -> String {
+    let default = if line.is_some() || release.is_some() {
+        "Point images at {version} on {branch}"
+    } else {
+        "Update image references on {branch}"
     };
     let line = line.map(|line| line.to_string()).unwrap_or_default();
     let template = config.title.as_deref().unwrap_or(default);
-    template.replace("{line}", &line).replace("{branch}", base)
+    template
+        .replace("{version}", release.unwrap_or(&line))
+        .replace("{line}", &line)
+        .replace("{branch}", base)
 }
 
 fn identity(changes: &[Change]) -> Digest {

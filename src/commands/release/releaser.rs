@@ -3,12 +3,15 @@
 use super::proposal::{Coverage, head_branch};
 use crate::commands::Context;
 use crate::commands::branches::{Branch, Branches};
+use crate::commands::git_tags::GitTags;
 use crate::commands::scanner::{Scanned, Scanner};
 use crate::forge::{Forge, ForgeError, PullRequest};
 use crate::git::{CommitTree, Git, GitError, ObjectReader};
 use crate::image::{ImageRef, Line};
-use crate::plan::Inventory;
+use crate::plan::{Goal, Inventory};
 use crate::report::{Action, BranchRow, PullRequestRow};
+use crate::source::TreePath;
+use crate::worktree::GeneratorError;
 
 /// The state that the work on all base branches shares, after publishing.
 pub struct Releaser<'a> {
@@ -17,6 +20,7 @@ pub struct Releaser<'a> {
     pub forge: Option<&'a Forge>,
     pub branches: &'a Branches,
     pub objects: &'a ObjectReader,
+    pub tags: GitTags,
     pub scanner: Scanner,
     /// Floating tags that exist, and that this run failed to move to their release.
     pub unconfirmed: Vec<ImageRef>,
@@ -28,6 +32,10 @@ pub enum DeliveryError {
     Git(#[from] GitError),
     #[error(transparent)]
     Forge(#[from] ForgeError),
+    #[error(transparent)]
+    Generator(#[from] GeneratorError),
+    #[error("the command of --run undid the edits to {0}")]
+    Undone(TreePath),
     #[error("someone else changed it during this run")]
     LostRace,
 }
@@ -39,6 +47,8 @@ pub struct BaseBranch<'a> {
     pub inventory: Inventory,
     /// The branch's release line, if all own images are on the same one.
     pub line: Option<Line>,
+    /// The exact release that all its edits lead to, if there is one.
+    pub release: Option<Goal>,
     pub scanned: Scanned,
     pub coverage: Coverage,
 }

@@ -65,7 +65,7 @@ pub fn in_command<'a>(at: &Occurrence<'a>, command: &Command<'a>) -> Option<Char
 }
 
 /// The other keys of the mapping in which a version is a value.
-pub struct Siblings<'a>(Vec<(&'a str, &'a str)>);
+pub struct Siblings<'a>(pub Vec<(&'a str, &'a str)>);
 
 impl<'a> Siblings<'a> {
     /// `cursor` is on its line.

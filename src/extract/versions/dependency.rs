@@ -39,8 +39,9 @@ pub fn is_dependency(
     }
     if PACKAGE_FILES.contains(&path.name()) {
         let is_toml = path.name().ends_with(".toml");
-        return key != "version"
-            || (is_toml && (before.contains('{') || is_in_dependency_table(at)));
+        // A crate with a `path` is a part of the project.
+        let is_inline = before.contains('{') && !at.line().contains("path =");
+        return key != "version" || (is_toml && (is_inline || is_in_dependency_table(at)));
     }
     let is_tool = WORDS.tool_version.has(key)
         && !words::split(key).any(|word| is_own_name(&word.to_ascii_lowercase()));

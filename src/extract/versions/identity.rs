@@ -62,10 +62,10 @@ impl Identity {
         }
     }
 
-    pub(super) fn has_chart_in(&self, folder: &TreePath) -> bool {
+    pub(super) fn chart_in(&self, folder: &TreePath) -> Option<&Chart> {
         self.charts
             .iter()
-            .any(|chart| chart.file.folder() == *folder)
+            .find(|chart| chart.file.folder() == *folder)
     }
 
     /// Whether `name` is that of an own chart, of an own image or of the repository.

@@ -13,6 +13,6 @@ mod references;
 
 pub use identity::{Chart, Identity, is_named_after};
 pub use links::ProjectUrls;
-pub use occurrence::{shape, whole};
+pub use occurrence::whole;
 pub use read::{Sought, read};
-pub use references::{References, Relation};
+pub use references::{Piece, References, Relation};

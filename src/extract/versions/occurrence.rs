@@ -6,6 +6,7 @@ use memchr::memmem;
 
 use crate::extract::lex::shell::{self, MAX_CONTEXT};
 use crate::extract::table::VERSION;
+use crate::image::without_v;
 use crate::words::WORDS;
 
 const NEAR_LINES: usize = 60;
@@ -58,15 +59,30 @@ impl<'a> Command<'a> {
     }
 }
 
-/// Every occurrence of `versions`, in order. Of two that overlap, the earlier version counts.
-pub fn find<'a>(text: &'a str, versions: &[&'a str]) -> Vec<Occurrence<'a>> {
-    let mut all = Vec::new();
+/// Every occurrence of `versions`, and those at the `known` spans, in order. Of two that overlap,
+/// the one that is given first counts.
+pub fn find<'a>(
+    text: &'a str,
+    known: &[Range<usize>],
+    versions: &[&'a str],
+) -> Vec<Occurrence<'a>> {
+    let at = |start: usize, span: Range<usize>| Occurrence {
+        text,
+        start,
+        line: shell::line_around(text, &span),
+        span,
+    };
+    let with_v = |span: &Range<usize>| {
+        let number = without_v(text.get(span.clone())?);
+        Some(at(span.start, span.end - number.len()..span.end))
+    };
+    let mut all: Vec<Occurrence> = known.iter().filter_map(with_v).collect();
     for version in versions {
-        let found = whole(text, version).map(|span| Occurrence {
-            text,
-            start: span.start - usize::from(text[..span.start].ends_with(['v', 'V'])),
-            line: shell::line_around(text, &span),
-            span,
+        let found = whole(text, version).map(|span| {
+            at(
+                span.start - usize::from(text[..span.start].ends_with(['v', 'V'])),
+                span,
+            )
         });
         // A plain word, such as `canary`, is a version only as the whole of a value.
         all.extend(found.filter(|one| version.contains(['.', '-']) || one.key().is_some()));

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use super::charts::{self, ChartPin, Siblings};
 use super::dependency;
@@ -10,10 +11,10 @@ use super::labels::{self, Objects};
 use super::links::{self, ARCHIVE_ENDINGS};
 use super::occurrence::{self, Command, Occurrence, whole};
 use super::references::{References, Relation};
-use crate::extract::classify::{FileKind, Syntax};
+use crate::extract::classify::{FileKind, Record, Role, Syntax};
 use crate::extract::lex::entries::{self, Cursor, Entry};
 use crate::extract::lex::prose::{self, Prose};
-use crate::extract::pin::{Mention, Owner, Pin, Resolution, Setting};
+use crate::extract::pin::{Labels, Mention, Owner, Pin, Resolution, Setting};
 use crate::extract::table;
 use crate::image::{Exact, without_v};
 use crate::source::{Document, Spot};
@@ -24,15 +25,20 @@ pub struct Sought<'a> {
     pub new: &'a Exact,
 }
 
-/// In order. Own images are pins already, so the versions in them are left out.
+/// In order. `known` are places to read whatever they name. Own images are pins already, so the versions in them are left out.
 pub fn read(
     document: &Document,
+    known: &[Range<usize>],
     sought: &[Sought],
     identity: &Identity,
     references: &References,
 ) -> Vec<Pin> {
     let (path, text) = (&document.path, document.text.as_str());
-    let mut found = occurrence::find(text, &sought.iter().map(|one| one.old).collect::<Vec<_>>());
+    let mut found = occurrence::find(
+        text,
+        known,
+        &sought.iter().map(|one| one.old).collect::<Vec<_>>(),
+    );
     found.retain(|at| {
         references
             .within(path, at.span.clone())
@@ -100,6 +106,8 @@ impl<'a> Reader<'a> {
         pin.mark = self.document.mark_at(at.start);
         let is_doc = self.file.is_doc();
         pin.details_mut().is_dated = dated.contains(&sentence.start)
+ // OLM names the release before this one.
+ || at.before().trim_start().starts_with("replaces:")
             || (is_doc && table::is_row_among_versions(self.document, pin.place.line));
         pin.details_mut().is_in_catalogue = is_doc
             && is_own
@@ -141,8 +149,14 @@ impl<'a> Reader<'a> {
             number,
             setting,
             owner,
+            chart: self
+                .chart_name(at, setting, chart.as_ref())
+                .map(str::to_owned),
+            labels: self.labels(at),
             goes_with,
-            has_checksum: at.word_after().contains("@sha256:") || links::has_checksum(at),
+            has_checksum: at.word_after().contains("@sha256:")
+                || links::has_checksum(at)
+                || self.is_locked(at),
             quote: is_plain_scalar.then_some(if is_in_double_quotes { '\'' } else { '"' }),
         }
     }
@@ -183,13 +197,17 @@ impl<'a> Reader<'a> {
             |relation| relation == Relation::Stranger,
         ) {
             (Setting::Bare, Owner::Stranger)
+        } else if path.name().eq_ignore_ascii_case("version")
+            && at.text.trim().len() == at.span.end - at.start
+        {
+            own_if(Setting::VersionFile, path.folder().is_root())
         } else if is_chart_field && let Some(key @ ("version" | "appVersion")) = at.key() {
             let setting = if key == "version" {
                 Setting::ChartVersion
             } else {
                 Setting::AppVersion
             };
-            own_if(setting, identity.has_chart_in(&path.folder()))
+            own_if(setting, identity.chart_in(&path.folder()).is_some())
         } else if let Some(chart) = chart {
             let is_own_source = chart.source.is_none_or(|url| identity.is_own_source(url));
             own_if(
@@ -219,12 +237,68 @@ impl<'a> Reader<'a> {
                 .get_or_init(|| Objects::read(self.entries(), path, self.references));
             own_if(Setting::Label, objects.is_own(at.start, identity))
         } else if charts::is_in_badge(at) {
-            own_if(Setting::Label, identity.has_chart_in(&path.folder()))
+            own_if(Setting::Label, identity.chart_in(&path.folder()).is_some())
         } else if let Some(name) = labels::labelled_chart(at) {
             own_if(Setting::Label, identity.is_own_name(name))
         } else {
             (Setting::Bare, Owner::Unknown)
         }
+    }
+
+    fn chart_name<'s>(
+        &'s self,
+        at: &Occurrence<'s>,
+        setting: Setting,
+        pinned: Option<&ChartPin<'s>>,
+    ) -> Option<&'s str> {
+        let is_of_this_folder = setting == Setting::ChartVersion
+            || (charts::is_in_badge(at) && !at.before().contains("AppVersion"));
+        if is_of_this_folder {
+            return self
+                .identity
+                .chart_in(&self.document.path.folder())
+                .map(|chart| chart.name.as_str());
+        }
+        pinned
+            .map(|chart| chart.name)
+            .or_else(|| labels::labelled_chart(at))
+    }
+
+    /// The labels or the selector that `at` is a value of.
+    fn labels(&self, at: &Occurrence<'a>) -> Option<Labels> {
+        let (key, cursor) = (at.key()?, self.cursor(at)?);
+        let holder = match at.before().rsplit_once('{') {
+            Some((outside, _)) => occurrence::key_ending(outside)?,
+            None => cursor.entry().parent_key,
+        };
+        let is_selector = matches!(holder, "selector" | "matchLabels");
+        if !is_selector && holder != "labels" {
+            return None;
+        }
+        let own = (key, &at.text[at.start..at.span.end]);
+        let pairs = Siblings::of(at, Some(cursor))
+            .0
+            .into_iter()
+            .filter(|(other, _)| !other.is_empty() && *other != key);
+        Some(Labels {
+            is_selector,
+            pairs: pairs
+                .chain([own])
+                .map(|(key, value)| (key.into(), value.into()))
+                .collect(),
+        })
+    }
+
+    /// In a lock file only a package's own entry has no checksum, there or in a file beside it.
+    fn is_locked(&self, at: &Occurrence) -> bool {
+        let mut entry = at
+            .lines_below()
+            .take(3)
+            .take_while(|line| !line.trim().is_empty() && !line.contains(['{', '}']));
+        self.file.role == Role::Record(Record::Lock)
+            && (at.key() != Some("version")
+                || matches!(self.document.path.name(), "Chart.lock" | "index.yaml")
+                || entry.any(|line| line.contains("checksum") || line.contains("integrity")))
     }
 
     fn chart_in_mapping(&self, at: &Occurrence<'a>) -> Option<ChartPin<'a>> {

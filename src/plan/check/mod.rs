@@ -1,6 +1,7 @@
 //! Can each reference be pulled, and is it on its branch's line?
 
 mod explain;
+pub mod gate;
 mod line;
 mod lint;
 mod lookup;
@@ -85,6 +86,11 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn check(&mut self, found: &Pin, verdict: Verdict, inventory: &Inventory) -> Answer {
+        if let Some(release) = &self.request.expected {
+            let finding = gate::of_reference(found, verdict, release, self.policy, self.catalog);
+            self.findings
+                .extend(finding.map(|finding| finding.on(inventory.branch.as_ref())));
+        }
         if verdict.spared_by().is_some() {
             return Answer::default();
         }
@@ -110,22 +116,14 @@ impl Checker<'_> {
                 problems.retain(|finding| finding.rule != Rule::Missing);
                 problems.push(release::pending(image));
             }
-            let component = self
-                .policy
-                .own_or_promoted(&image.repository)
-                .map(|own| own.component);
-            if let Some(release) = &self.request.expected
-                && component.is_some_and(|component| release.covers(component))
-            {
-                if verdict.is_live() {
-                    problems.extend(release::wrong_version(
-                        image,
-                        release,
-                        self.policy,
-                        self.catalog,
-                    ));
-                }
-            } else if let Some(own) = own
+            let is_expected = |own: OwnImage| {
+                self.request
+                    .expected
+                    .as_ref()
+                    .is_some_and(|release| release.covers(own.component))
+            };
+            if let Some(own) = own
+                && !is_expected(own)
                 && !is_pending
                 && let Some(branch) = branch
             {
@@ -139,11 +137,8 @@ impl Checker<'_> {
                 }
             }
         }
-        for mut finding in problems {
-            finding.related = found.app_version().map(|place| Related {
-                place: place.clone(),
-                label: "`appVersion` supplies the tag",
-            });
+        for finding in problems {
+            let mut finding = with_app_version(finding, found);
             if let Some(own) = own
                 && matches!(finding.rule, Rule::Missing | Rule::WrongLine)
                 && let Some(step) = next_step(found, own, branch, self.catalog)
@@ -181,6 +176,14 @@ impl Checker<'_> {
             .as_ref()
             .is_some_and(|pending| pending.covers(image, own, branch, self.catalog))
     }
+}
+
+fn with_app_version(mut finding: Finding, found: &Pin) -> Finding {
+    finding.related = found.app_version().map(|place| Related {
+        place: place.clone(),
+        label: "`appVersion` supplies the tag",
+    });
+    finding
 }
 
 /// The line that a rewrite would put a missing `image` on.

@@ -1,6 +1,6 @@
-//! `--pending` and `--expect`: own images against a release that is on its way.
+//! `--pending`: own images against a release that is on its way.
 
-use crate::config::{OwnImage, Policy};
+use crate::config::OwnImage;
 use crate::finding::{Finding, Rule};
 use crate::image::{ImageRef, TagKind, Version};
 use crate::plan::catalog::Catalog;
@@ -83,46 +83,4 @@ pub fn pending(image: &ImageRef) -> Finding {
     Finding::new(Rule::Pending, format!("`{image}` is not pushed yet"))
         .about(image)
         .with_help("`tagbuoy check --expect VERSION` verifies it once it is")
-}
-
-/// A finding if a live reference to an own image is not what the release `goal` should hold.
-pub fn wrong_version(
-    image: &ImageRef,
-    release: &Expected,
-    policy: &Policy,
-    catalog: &Catalog,
-) -> Option<Finding> {
-    let own = policy.own_or_promoted(&image.repository)?;
-    let goal = &release.goal;
-    let tag = image
-        .tag
-        .as_ref()
-        .map_or(image.selector(), |tag| tag.as_str());
-    let is_staged = *own.repository != image.repository;
-    let is_right = match goal.standing(tag, own.component) {
-        Standing::Kept => true,
-        _ if is_staged => false,
-        Standing::Behind | Standing::Ahead => false,
-        Standing::Flavour => true,
-        // The digest decides what is pulled, whatever the tag beside it says.
-        Standing::Exact | Standing::Floating | Standing::Unrelated => {
-            image.digest.as_ref().is_none_or(|pinned| {
-                let variant = own.component.split_variant(tag).variant;
-                let pushed = release.look_up(own, variant.as_ref(), catalog);
-                pushed.ok().is_none_or(|digest| digest == *pinned)
-            })
-        }
-    };
-    if is_right {
-        return None;
-    }
-    let finding = Finding::new(
-        Rule::WrongVersion,
-        format!("`{image}` is not the release {goal}"),
-    )
-    .about(image)
-    .with_help(format!(
-        "run `tagbuoy rewrite --to {goal}` before the release is tagged"
-    ));
-    Some(finding)
 }

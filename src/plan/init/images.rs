@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Guess, Live, Released};
 use crate::extract::versions::{Chart, ProjectUrls, is_named_after};
-use crate::extract::{Category, FileKind, Syntax};
+use crate::extract::{Category, FileKind, Role, Syntax};
 use crate::image::{Exact, ImageRef, Repository, VersionTag};
 use crate::source::{Document, TreePath, lines};
 use crate::words::WORDS;
@@ -21,6 +21,8 @@ pub struct Evidence<'a> {
     /// A few recent ones, the nearest first.
     pub releases: &'a [Released],
     pub build_files: &'a [Document],
+    /// All its files.
+    pub paths: &'a [TreePath],
 }
 
 pub struct Image {
@@ -45,6 +47,8 @@ struct Signs<'a> {
     is_near: bool,
     /// The exact versions that the files give it now.
     versions: BTreeSet<Exact>,
+    /// Only samples and docs pull it.
+    is_only_shown: bool,
     likeness: Likeness,
     pushed_by: Option<&'a TreePath>,
     /// A chart that is named after the project, and whose `appVersion` is its tag.
@@ -100,8 +104,12 @@ impl Evidence<'_> {
             .map(|(name, uses)| self.signs(name, uses))
             .collect();
 
+        let has_its_own = signs
+            .iter()
+            .any(|signs| !self.is_companion(signs) && self.proven(signs).is_some());
         let mut names: Vec<Guess<Repository>> = signs
             .iter()
+            .filter(|signs| !(has_its_own && self.is_companion(signs)))
             .filter_map(|signs| self.proven(signs))
             .collect();
         if names.is_empty() {
@@ -160,6 +168,7 @@ impl Evidence<'_> {
             matched,
             is_near: uses.iter().any(names_recent_line) || !versions.is_disjoint(self.tagged),
             versions,
+            is_only_shown: uses.iter().all(|live| live.role != Role::Deploy),
             likeness: self.likeness(repository),
             pushed_by: self
                 .build_files
@@ -230,6 +239,19 @@ impl Evidence<'_> {
                 let is_on_other_host = before.ends_with('/') && !before.ends_with("docker.io/");
                 has_open_tag && !is_pulled && !is_on_other_host
             })
+    }
+
+    /// A sample may show the image of a sister project that is released in step with this one.
+    fn is_companion(&self, signs: &Signs) -> bool {
+        let name = signs.repository.last_segment();
+        let builds_it = |path: &TreePath| {
+            Syntax::of(path) == Syntax::Dockerfile && path.as_str().contains(name)
+        };
+        signs.is_only_shown
+            && !signs.likeness.has_name
+            && signs.pushed_by.is_none()
+            && signs.chart.is_none()
+            && !self.paths.iter().any(builds_it)
     }
 
     /// An image that more than its name speaks for.

@@ -3,18 +3,15 @@
 mod branches;
 pub mod components;
 pub mod images;
-mod left_behind;
 mod style;
 mod text;
-pub mod version_files;
 
 pub use branches::{MAX_UNRANGED_BRANCHES, branch_scheme, oldest_suggested};
-pub use left_behind::left_behind;
-pub use style::{kept_tags, style};
+pub use style::style;
 pub use text::Draft;
 
 use crate::config::Policy;
-use crate::extract::{Category, Pin, ReferenceKind};
+use crate::extract::{Category, Pin, ReferenceKind, Role};
 use crate::image::{Exact, ImageRef};
 use crate::judge::{self};
 use crate::source::TreePath;
@@ -40,6 +37,7 @@ pub struct Live {
     pub image: ImageRef,
     pub path: TreePath,
     pub category: Category,
+    pub role: Role,
     /// The folder of the chart whose `appVersion` supplies its tag.
     pub chart: Option<TreePath>,
 }
@@ -56,6 +54,7 @@ impl Live {
                     image: image.clone(),
                     path: found.place.path.clone(),
                     category: found.file.category,
+                    role: found.file.role,
                     chart: found.app_version().map(|place| place.path.folder()),
                 });
             }
@@ -75,16 +74,4 @@ pub struct Released {
     /// The release before it. Some projects update their files only after they tag.
     pub previous: Option<Exact>,
     pub live: Vec<Live>,
-}
-
-/// A pattern that matches `path` and nothing else.
-fn path_pattern(path: &TreePath) -> String {
-    let mut pattern = String::from("/");
-    for character in path.as_str().chars() {
-        if "*?[]{}\\".contains(character) {
-            pattern.push('\\');
-        }
-        pattern.push(character);
-    }
-    pattern
 }

@@ -1,11 +1,8 @@
 //! How a project writes the tags of its own images.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::{Guess, Live, Released};
 use crate::config::{Policy, Style};
-use crate::image::{Exact, VersionTag, is_development};
-use crate::source::TreePath;
+use crate::image::{Exact, VersionTag};
 
 /// By the files as they are, or, where they name no version, as they were last released.
 pub fn style(live: &[Live], releases: &[Released], policy: &Policy) -> Option<Guess<Style>> {
@@ -51,49 +48,4 @@ fn style_of(live: &Live) -> Option<Style> {
     }
     let named = VersionTag::parse(live.tag())?;
     (named.patch.is_none() && named.suffix.is_empty()).then_some(Style::Floating)
-}
-
-/// The development tags that the last release left wherever they stand now.
-pub fn kept_tags(
-    live: &[Live],
-    releases: &[Released],
-    policy: &Policy,
-) -> Option<Guess<Vec<String>>> {
-    let release = releases.first()?;
-    let is_own = |live: &&Live| policy.lists(&live.image.repository);
-    let mut then: BTreeMap<&TreePath, BTreeSet<&str>> = BTreeMap::new();
-    for live in release.live.iter().filter(is_own) {
-        then.entry(&live.path).or_default().insert(live.tag());
-    }
-    // A project whose releases name no version anywhere has yet to choose.
-    if !then
-        .values()
-        .flatten()
-        .any(|tag| Exact::parse(tag).is_some())
-    {
-        return None;
-    }
-    let (mut kept, mut replaced) = (BTreeSet::new(), BTreeSet::new());
-    for live in live
-        .iter()
-        .filter(is_own)
-        .filter(|live| is_development(live.tag()))
-    {
-        match then.get(&live.path) {
-            Some(tags) if tags.contains(live.tag()) => kept.insert(live.tag()),
-            Some(_) => replaced.insert(live.tag()),
-            None => continue,
-        };
-    }
-    let tags: Vec<String> = kept
-        .difference(&replaced)
-        .map(|tag| (*tag).to_owned())
-        .collect();
-    if tags.is_empty() {
-        return None;
-    }
-    Some(Guess::new(
-        tags,
-        format!("{} left them as they were", release.tag),
-    ))
 }

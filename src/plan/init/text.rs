@@ -18,9 +18,6 @@ pub struct Draft {
     pub components: Vec<Component>,
     pub branches: Option<BranchScheme>,
     pub style: Option<Guess<Style>>,
-    pub kept_tags: Option<Guess<Vec<String>>>,
-    pub left_behind: Vec<Guess<String>>,
-    pub version_files: Vec<Guess<String>>,
     /// What could not be learned, and why.
     pub gap: Option<String>,
 }
@@ -46,16 +43,6 @@ impl Draft {
             }
         }
         sections.push(self.style());
-        if let Some(Guess { value, reason }) = &self.kept_tags {
-            let tags: Vec<String> = value.iter().map(quoted).collect();
-            let heading = comment("", &format!("Tags that are never rewritten: {reason}."));
-            sections.push(format!("{heading}keep-tags = [{}]\n", tags.join(", ")));
-        }
-        if !self.left_behind.is_empty() {
-            let heading = "Files that releases have stopped updating. They are checked and never rewritten; take one out to have it follow again.";
-            sections.push(comment("", heading) + &list("history", &self.left_behind));
-        }
-        sections.push(self.version_files());
         sections.extend(self.components.iter().map(component));
         sections.join("\n")
     }
@@ -95,15 +82,6 @@ impl Draft {
             ),
         );
         text + &format!("style = {}\n", quoted(value.as_str()))
-    }
-
-    fn version_files(&self) -> String {
-        let text =
-            "# Files in which every mention of the old version moves with a release.\n".to_owned();
-        if self.version_files.is_empty() {
-            return text + "# version-files = [\"/Makefile\"]\n";
-        }
-        text + &list("version-files", &self.version_files)
     }
 }
 
@@ -161,14 +139,6 @@ fn component(
         }
     }
     text
-}
-
-fn list(key: &str, paths: &[Guess<String>]) -> String {
-    let mut text = format!("{key} = [\n");
-    for Guess { value, reason } in paths {
-        text += &format!("  {}, # {reason}\n", quoted(value));
-    }
-    text + "]\n"
 }
 
 /// JSON's escapes are TOML's too.

@@ -1,7 +1,9 @@
 //! Which versions give way to which.
 
+use std::str::FromStr;
+
 use crate::config::Component;
-use crate::image::{is_development, without_v};
+use crate::image::{Exact, is_development, without_v};
 use crate::plan::Goal;
 use crate::source::TreePath;
 
@@ -56,5 +58,46 @@ impl Bump {
 
     pub fn is_everywhere(&self) -> bool {
         !matches!(self.confidence, Confidence::Within(_))
+    }
+}
+
+/// What `--chart-version` gives a chart.
+#[derive(Clone, Debug)]
+pub enum ChartVersion {
+    Patch,
+    Minor,
+    Major,
+    Exactly(Exact),
+}
+
+impl FromStr for ChartVersion {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        Ok(match text {
+            "patch" => Self::Patch,
+            "minor" => Self::Minor,
+            "major" => Self::Major,
+            _ => Self::Exactly(Exact::prerelease(text).ok_or(())?),
+        })
+    }
+}
+
+impl ChartVersion {
+    /// `None` if `version` is no semver.
+    pub(super) fn after(&self, version: &str) -> Option<Exact> {
+        let now = semver::Version::parse(without_v(version));
+        let next = |number: u64| number.checked_add(1);
+        Exact::parse(&match (self, now) {
+            (Self::Exactly(version), _) => return Some(version.clone()),
+            (_, Err(_)) => return None,
+            // A prerelease's next patch is its own release.
+            (Self::Patch, Ok(now)) if !now.pre.is_empty() => {
+                format!("{}.{}.{}", now.major, now.minor, now.patch)
+            }
+            (Self::Patch, Ok(now)) => format!("{}.{}.{}", now.major, now.minor, next(now.patch)?),
+            (Self::Minor, Ok(now)) => format!("{}.{}.0", now.major, next(now.minor)?),
+            (Self::Major, Ok(now)) => format!("{}.0.0", next(now.major)?),
+        })
     }
 }

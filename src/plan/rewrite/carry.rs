@@ -9,9 +9,9 @@ use std::ops::Range;
 use similar::{DiffOp, TextDiff};
 
 use super::conflicts::touching;
-use super::{Change, Subject, merged_edits};
+use super::{Basis, Change, Subject, merged_edits};
 use crate::config::Policy;
-use crate::extract::Pin;
+use crate::extract::{Pin, Setting};
 use crate::image::{ImageRef, Layout, without_v};
 use crate::plan::{Failure, Snapshot};
 use crate::source::{Document, Edit, Spot, lines};
@@ -77,6 +77,7 @@ fn change_in_word(file: &Document, start: usize, old: &str, new: &str) -> Change
         site: place.clone(),
         place,
         subject: Subject::Reference,
+        basis: Basis::Structure,
         is_pending: false,
         from: reference_around(old, replaced).to_owned(),
         to: reference_around(new, inserted).to_owned(),
@@ -173,7 +174,7 @@ fn without_stray_versions(changes: Vec<Change>, placed: &BTreeSet<Edit>) -> Vec<
     for change in versions {
         if tags.iter().any(|tag| change.to.contains(tag)) {
             kept.push(Change {
-                subject: Subject::Version,
+                subject: Subject::Version(Setting::Bare),
                 ..change
             });
         }

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use serde::Serialize;
+
 use super::SkipReason;
-use crate::extract::Pin;
+use crate::extract::{Pin, Role, Setting};
 use crate::image::Digest;
+use crate::judge::{Evidence, Rank, Verdict};
 use crate::source::{Edit, Place};
 
 /// One reference or version that is to change, and the edits that do it.
@@ -15,6 +18,7 @@ pub struct Change {
     /// Where the first edit is. Until the files are read for editing, that is taken to be `place`.
     pub site: Place,
     pub subject: Subject,
+    pub basis: Basis,
     pub from: String,
     pub to: String,
     /// What the registry confirmed `to` to be.
@@ -29,7 +33,40 @@ pub struct Change {
 pub enum Subject {
     Reference,
     /// A mention of the version that moves with the references.
-    Version,
+    Version(Setting),
+}
+
+/// What an edit rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Basis {
+    /// The place followed the last releases.
+    Followed,
+    /// A marker, the config or a flag.
+    Config,
+    /// What the place is: an own image, a link into the project, its chart.
+    Structure,
+}
+
+impl Basis {
+    /// The word that the reports use.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Followed => "followed",
+            Self::Config => "config",
+            Self::Structure => "structure",
+        }
+    }
+
+    pub(super) fn of(verdict: Verdict) -> Self {
+        match verdict.followed_by() {
+            Some(Evidence::Followed | Evidence::Predecessor) => Self::Followed,
+            Some(evidence) if evidence.rank() <= Rank::Config => Self::Config,
+            _ if verdict.is_overruled_to_live() => Self::Config,
+            _ => Self::Structure,
+        }
+    }
 }
 
 impl Change {
@@ -45,6 +82,7 @@ impl Change {
             place: found.place.clone(),
             site: found.place.clone(),
             subject: Subject::Reference,
+            basis: Basis::Structure,
             from: found.text().into(),
             to,
             digest,
@@ -60,6 +98,8 @@ pub struct Left {
     pub place: Place,
     pub text: String,
     pub reason: SkipReason,
+    /// Its file is a record, such as a changelog, so nobody expects it to move.
+    pub is_record: bool,
 }
 
 impl Left {
@@ -68,6 +108,7 @@ impl Left {
             place: found.place.clone(),
             text: found.text().into(),
             reason,
+            is_record: matches!(found.file.role, Role::Record(_)),
         }
     }
 }

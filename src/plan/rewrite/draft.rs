@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::bump::{Bump, Confidence};
 use super::conflicts::{self, Scope};
 use super::skip::Skip;
-use super::{Change, Left, Plan, Request, SkipReason, merged_edits};
+use super::{Basis, Change, Left, Plan, Request, SkipReason, merged_edits};
 use crate::config::{Level, Policy};
 use crate::extract::{Category, Pin, PullPolicy};
 use crate::finding::{Finding, Rule};
@@ -32,6 +32,8 @@ pub struct Draft<'a> {
     scope: Scope<'a>,
     tentative: Vec<Tentative<'a>>,
     blocked: BTreeSet<&'a Repository>,
+    /// The followers that are on the newest release of their image and variant already.
+    unmoved: Vec<&'a Pin>,
     plan: Plan,
 }
 
@@ -54,16 +56,31 @@ impl<'a> Draft<'a> {
             scope,
             tentative: Vec::new(),
             blocked: BTreeSet::new(),
+            unmoved: Vec::new(),
             plan: Plan::default(),
         }
     }
 
-    pub fn add(&mut self, found: &'a Pin, outcome: Result<Option<Tentative<'a>>, Skip>) {
+    pub fn add(
+        &mut self,
+        found: &'a Pin,
+        verdict: Verdict,
+        outcome: Result<Option<Tentative<'a>>, Skip>,
+    ) {
         match outcome {
-            Ok(change) => self.tentative.extend(change),
+            Ok(None) if found.followed_as().is_some() => self.unmoved.push(found),
+            Ok(None) => {}
+            Ok(Some(mut one)) => {
+                one.change.basis = Basis::of(verdict);
+                self.tentative.push(one);
+            }
             Err(Skip::Left(reason)) => self.plan.left.push(Left::new(found, reason)),
             Err(Skip::Unreleased(finding)) => self.plan.findings.push(*finding),
             Err(Skip::Refused(finding)) => {
+                if self.request.is_proposal {
+                    self.blocked
+                        .extend(found.image().map(|image| &image.repository));
+                }
                 self.plan.findings.push(finding.at(&found.place).refusing())
             }
             Err(Skip::Blocked(finding)) => {
@@ -78,6 +95,10 @@ impl<'a> Draft<'a> {
     pub fn settle(&mut self) {
         // Holding one image back can make another's edits unsafe, through a tag that they share.
         loop {
+            if self.request.is_proposal {
+                self.await_followers();
+                self.withhold_halves();
+            }
             self.tentative
                 .retain(|one| !self.blocked.contains(one.repository));
             let edits = merged_edits(self.tentative.iter().map(|one| &one.change));
@@ -107,6 +128,50 @@ impl<'a> Draft<'a> {
                 self.plan.findings.push(conflict.finding.refusing());
             }
         }
+    }
+
+    /// Blocks each image that has moved with the last releases, and lacks the one that the others move to.
+    fn await_followers(&mut self) {
+        let is_leaving = |one: &&Tentative| {
+            one.new
+                .as_ref()
+                .is_some_and(|new| Some(&new.version) != one.old.as_ref())
+                && !one.is_floating
+        };
+        let leaving: BTreeSet<(&str, Exact)> = self
+            .tentative
+            .iter()
+            .filter(is_leaving)
+            .filter_map(|one| Some((self.component_of(one), one.old.clone()?)))
+            .collect();
+        for found in std::mem::take(&mut self.unmoved) {
+            if let Some(image) = found.image()
+                && let Some(own) = self.scope.policy.own(&image.repository)
+                && let Some(version) = found.tag().and_then(|tag| own.component.version_of(tag))
+                && leaving.contains(&(&own.component.name, version))
+            {
+                self.blocked.insert(&image.repository);
+                self.plan.left.push(Left::new(found, SkipReason::NotPushed));
+            }
+        }
+    }
+
+    /// Drops the changes to the images that are released together with a blocked one.
+    fn withhold_halves(&mut self) {
+        let policy = self.scope.policy;
+        let component =
+            |image: &Repository| policy.own_or_promoted(image).map(|own| &own.component.name);
+        let held: BTreeSet<&String> = self
+            .blocked
+            .iter()
+            .filter_map(|image| component(image))
+            .collect();
+        let halves = self.tentative.extract_if(.., |one| {
+            component(one.repository).is_some_and(|name| held.contains(name))
+        });
+        self.plan
+            .left
+            .extend(halves.map(|one| Left::new(one.found, SkipReason::HalfARelease)));
     }
 
     /// The versions that the changes so far move from and to, the surest first.
@@ -173,7 +238,22 @@ impl<'a> Draft<'a> {
     }
 
     pub fn finish(mut self, bumps: Vec<Bump>) -> Plan {
+        // A follower may have blocked its release since `bumps` were taken.
+        let bumps = if self.blocked.is_empty() {
+            bumps
+        } else {
+            self.bumps()
+        };
         self.plan.notes.extend(self.pull_policy_note());
+        let mut releases = self
+            .tentative
+            .iter()
+            .filter_map(|one| Some((one.new.as_ref()?, one.is_floating)));
+        let first = releases.next().filter(|(_, is_floating)| !is_floating);
+        let release = first.filter(|(first, _)| {
+            releases.all(|(other, is_floating)| other.version == first.version && !is_floating)
+        });
+        self.plan.release = release.map(|(release, _)| release.clone());
         let mut listed = BTreeSet::new();
         for one in self.tentative {
             self.plan.findings.extend(one.warning);
@@ -181,7 +261,11 @@ impl<'a> Draft<'a> {
                 self.plan.changes.push(one.change);
             }
         }
-        Plan { bumps, ..self.plan }
+        Plan {
+            bumps,
+            is_blocked: !self.blocked.is_empty(),
+            ..self.plan
+        }
     }
 
     /// The next `check` would warn of these edits, so the user hears of it now.

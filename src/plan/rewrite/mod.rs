@@ -4,6 +4,7 @@
 mod bump;
 pub mod carry;
 mod change;
+mod charts;
 mod conflicts;
 mod draft;
 mod old;
@@ -11,14 +12,16 @@ mod planner;
 mod prepare;
 mod references;
 mod request;
+mod selectors;
 mod skip;
 mod spell;
 mod target;
 mod versions;
 
 pub use bump::{Bump, Confidence};
-pub use change::{Change, Left, Subject, merged_edits};
-pub use old::{AmbiguousVersion, CurrentVersions};
+pub use change::{Basis, Change, Left, Subject, merged_edits};
+pub use charts::renumber;
+pub use old::{AmbiguousVersion, CurrentVersions, OldVersion};
 pub use references::plan;
 pub use request::{Plan, Preparation, Request};
 pub use skip::SkipReason;

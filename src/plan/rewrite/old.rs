@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde::Serialize;
+
 use super::bump::{Bump, Confidence};
 use crate::config::Policy;
 use crate::extract::Pin;
@@ -18,6 +20,25 @@ pub struct CurrentVersions {
     pub exact: BTreeSet<Exact>,
     /// Without their `v`.
     pub development: BTreeSet<String>,
+}
+
+/// The version that a release takes the place of.
+#[derive(Clone, Debug, Serialize)]
+pub struct OldVersion {
+    pub version: String,
+    /// How it was found.
+    pub source: &'static str,
+}
+
+impl OldVersion {
+    /// It is spelled as the new version is.
+    pub fn of(bump: &Bump, source: &'static str) -> Self {
+        let prefix = if bump.new.has_v { "v" } else { "" };
+        Self {
+            version: format!("{prefix}{}", bump.old),
+            source,
+        }
+    }
 }
 
 /// The files name several releases, and git does not say which is the last.
@@ -97,25 +118,43 @@ impl CurrentVersions {
             let releases = named.iter().filter(|version| version.is_stable()).count();
             let is_settled =
                 tagged.contains(*greatest) || last_tagged.is_some_and(|last| named.contains(&last));
-            if releases > 1 && !is_settled {
+            // Files that the releases have left behind on another line do not say what the old version is.
+            let is_stale = last_stable.is_some_and(|last| greatest.line() < last.line());
+            if releases > 1 && !is_settled && !is_stale {
                 return Err(AmbiguousVersion(named.into_iter().cloned().collect()));
             }
             // Where others have moved on already, this one is a straggler.
             let is_begun = self.exact.contains(&goal.version);
-            add(
-                greatest.as_str(),
-                if is_begun {
-                    Confidence::Likely
-                } else {
-                    Confidence::Certain
-                },
-            );
+            if !is_stale {
+                add(
+                    greatest.as_str(),
+                    if is_begun {
+                        Confidence::Likely
+                    } else {
+                        Confidence::Certain
+                    },
+                );
+            }
         }
         for version in last_tagged.into_iter().chain(last_stable) {
             add(version.as_str(), Confidence::Likely);
         }
         bumps.extend(self.development_bumps(goal));
         Ok(bumps)
+    }
+
+    /// The surest of `bumps`, which this and `tagged` gave.
+    pub fn old_version(&self, bumps: &[Bump], tagged: &BTreeSet<Exact>) -> Option<OldVersion> {
+        let bump = bumps.iter().find(|bump| !bump.is_of_development())?;
+        let has_it = |versions: &BTreeSet<Exact>| {
+            versions.iter().any(|version| version.as_str() == bump.old)
+        };
+        let source = match (has_it(&self.exact), has_it(tagged)) {
+            (true, true) => "the files and a git tag name it",
+            (true, false) => "the files name it",
+            (false, _) => "it is the last git tag",
+        };
+        Some(OldVersion::of(bump, source))
     }
 
     pub fn development_bumps(&self, goal: &Goal) -> impl Iterator<Item = Bump> {

@@ -5,14 +5,17 @@ use super::skip::{self, Skip};
 use super::target::{self, Target};
 use super::{Change, Request, SkipReason, conflicts, prepare, spell};
 use crate::config::{OwnImage, Policy, Style};
-use crate::extract::{OtherUse, Pin, ReferenceKind};
+use crate::extract::{OtherUse, Pin, ReferenceKind, Role};
 use crate::finding::{Finding, Rule};
 use crate::image::{Digest, ImageRef, Repository};
-use crate::judge::Verdict;
+use crate::judge::{Evidence, Verdict};
 use crate::plan::catalog::Catalog;
-use crate::plan::{BranchLine, Goal};
-use crate::plan::{Contents, Failure};
-use crate::source::Edit;
+use crate::plan::contents::Contents;
+use crate::plan::{BranchLine, Failure, Goal};
+use crate::source::{Edit, Place};
+
+/// How far apart a doc's "before" and "after" may lie, in lines.
+const NEAR_LINES: usize = 12;
 
 pub struct Planner<'a> {
     pub request: &'a Request<'a>,
@@ -61,10 +64,50 @@ impl Planner<'_> {
         if aim.is_none() && !is_moving {
             return Ok(None);
         }
-        if let Some(evidence) = verdict.held_by() {
-            return Err(SkipReason::Held(evidence).into());
+        match verdict.held_by() {
+            // Nobody chose a tag that does not exist, and a move changes no version.
+            Some(Evidence::SatOut) if self.is_dead(found, image) => {}
+            Some(Evidence::SatOut)
+                if is_moving && matches!(found.file.role, Role::Deploy | Role::Sample) =>
+            {
+                return self.aim(found, image, None);
+            }
+            Some(evidence) => return Err(SkipReason::Held(evidence).into()),
+            None => {}
+        }
+        if is_moving && self.is_beside_new_name(found, &name) {
+            return Err(SkipReason::BesideNewName.into());
+        }
+        if let (Some(Aim::Release(goal)), Some(own)) = (aim, self.own(&image.repository, &name))
+            && !verdict.is_overruled_to_live()
+            && self.catalog.is_discontinued(
+                own,
+                target::written_tag(image),
+                &goal.version,
+                self.policy,
+            )
+        {
+            return Err(SkipReason::Discontinued.into());
         }
         self.aim(found, image, aim)
+    }
+
+    fn is_dead(&self, found: &Pin, image: &ImageRef) -> bool {
+        found.file.role == Role::Deploy
+            && self.catalog.snapshot.digest(image) == Err(Failure::Missing)
+    }
+
+    /// Whether a doc shows `found` next to an image called `name`, as a guide to a move does.
+    fn is_beside_new_name(&self, found: &Pin, name: &Repository) -> bool {
+        let pins = &self.request.inventory.pins;
+        let Place { path, line, .. } = &found.place;
+        let first = pins
+            .partition_point(|pin| (&pin.place.path, pin.place.line + NEAR_LINES) < (path, *line));
+        let mut near = pins[first..]
+            .iter()
+            .take_while(|pin| pin.place.path == *path && pin.place.line <= line + NEAR_LINES);
+        found.file.is_doc()
+            && near.any(|pin| pin.image().is_some_and(|image| image.repository == *name))
     }
 
     /// Puts a reference that is not live on the release that the live ones move to.
@@ -216,8 +259,15 @@ impl Planner<'_> {
                     .request
                     .preparation
                     .map_or(&[][..], |preparation| &preparation.bumps);
-                let mut target =
-                    prepare::at_release(image, styled, goal, bumps, is_staged, &self.catalog)?;
+                let mut target = prepare::at_release(
+                    image,
+                    found.followed_as(),
+                    styled,
+                    goal,
+                    bumps,
+                    is_staged,
+                    &self.catalog,
+                )?;
                 // Only `--to` writes what the registry has not confirmed.
                 target.is_pending &= self.request.preparation.is_some();
                 Ok(target)

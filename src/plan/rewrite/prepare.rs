@@ -1,17 +1,19 @@
 //! What a reference to an own image should be for a release that may not be pushed yet.
 
 use super::bump::Bump;
-use super::skip::{Skip, SkipReason};
+use super::skip::{Skip, SkipReason, refuse_to_drop_suffix};
 use super::target::{Target, written_tag};
 use crate::config::{OwnImage, SplitTag, Style};
+use crate::extract::Spelling;
 use crate::finding::{Finding, Rule};
 use crate::image::{ImageRef, Repository, Variant, VersionTag, without_v};
 use crate::plan::catalog::Catalog;
 use crate::plan::{Failure, Goal, Standing};
 
-/// `bumps` say which versions give way to `goal` although they are ahead of it.
+/// `spelling` is how the last releases wrote their tag there. `bumps` say which versions give way to `goal` although they are ahead of it.
 pub fn at_release(
     image: &ImageRef,
+    spelling: Option<&Spelling>,
     own: OwnImage,
     goal: &Goal,
     bumps: &[Bump],
@@ -23,6 +25,7 @@ pub fn at_release(
     let standing = goal.standing(written, own.component);
     match standing {
         Standing::Kept => return Err(SkipReason::KeptTag.into()),
+        Standing::Flavour | Standing::Unrelated if spelling.is_some() => {}
         Standing::Flavour => return Err(SkipReason::UnknownSuffix.into()),
         Standing::Ahead if bumps.iter().all(|bump| bump.old != without_v(base)) => {
             return Err(SkipReason::AheadOfGoal.into());
@@ -34,11 +37,15 @@ pub fn at_release(
         {
             return Err(SkipReason::NamesNoLine.into());
         }
+        Standing::Unrelated => refuse_to_drop_suffix(image, base)?,
         _ => {}
     }
 
     let release = Goal {
-        has_v: has_v(base, own, goal, catalog),
+        has_v: spelling.map_or_else(
+            || has_v(base, own, goal, catalog),
+            |spelling| spelling.prefix.ends_with('v'),
+        ),
         ..goal.clone()
     };
     let named = |tag: String| {
@@ -46,9 +53,17 @@ pub fn at_release(
         tag.map(|tag| ImageRef::tagged(own.repository, &tag))
             .map_err(|_| SkipReason::FixedSpelling)
     };
-    let exact = named(release.to_string())?;
+    let usual = named(release.to_string())?;
+    let learned = spelling
+        .filter(|_| own.component.scheme.is_usual())
+        .and_then(|spelling| spelling.of(&goal.version).parse().ok());
+    let exact = learned.map_or(usual.clone(), |tag| ImageRef::tagged(own.repository, &tag));
     let pushed = catalog.snapshot.digest(&exact).ok();
-    let floats = own.is_named_by_line() && goal.version.is_stable() && standing != Standing::Exact;
+    // A spelling that the config does not know has no floating tag.
+    let floats = exact == usual
+        && own.is_named_by_line()
+        && goal.version.is_stable()
+        && standing != Standing::Exact;
     let minor_tag = own
         .component
         .scheme

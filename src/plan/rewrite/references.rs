@@ -4,8 +4,10 @@ use super::bump::Bump;
 use super::draft::Draft;
 use super::planner::{self, Planner};
 use super::request::{Plan, Request};
+use super::skip::{Skip, SkipReason};
 use crate::config::{Policy, Style};
 use crate::extract::Pin;
+use crate::extract::versions::whole;
 use crate::image::without_v;
 use crate::judge::{self, Verdict};
 use crate::plan::Snapshot;
@@ -21,26 +23,34 @@ pub fn plan(request: &Request, policy: &Policy, snapshot: &Snapshot) -> Plan {
     let verdicts = judge::all(pins, policy);
     let mut draft = Draft::new(request, &verdicts, policy, snapshot);
 
-    let mut versioned = Vec::new();
-    for (found, verdict) in pins.iter().zip(&verdicts) {
+    let mut followers = Vec::new();
+    for (found, verdict) in pins.iter().zip(verdicts.iter().copied()) {
         if !request.selects(&found.place.path) {
             continue;
         }
-        if !verdict.is_live() && verdict.followed_by().is_some() {
-            versioned.push((found, *verdict));
-        } else {
-            draft.add(found, planner.change(found, *verdict));
+        match planner.change(found, verdict) {
+            Err(Skip::Left(reason @ (SkipReason::Held(_) | SkipReason::UnknownSuffix)))
+                if verdict.followed_by().is_some() =>
+            {
+                followers.push((found, verdict, reason));
+            }
+            outcome => draft.add(found, verdict, outcome),
         }
     }
     draft.settle();
 
-    // These are not live, so they move only if they name the version that the live ones leave.
+    // These are not live, so they go only where the live ones go.
     let bumps = draft.bumps();
-    for (found, verdict) in versioned {
-        match bump_of(found, &bumps, policy) {
-            Some(bump) => draft.add(found, planner.follow(found, &bump.new)),
-            None => draft.add(found, planner.change(found, verdict)),
-        }
+    for (found, verdict, reason) in followers {
+        let prepared = request
+            .preparation
+            .filter(|_| found.followed_as().is_some())
+            .map(|release| &release.goal);
+        let outcome = match prepared.or(bump_of(found, &bumps, policy).map(|bump| &bump.new)) {
+            Some(release) => planner.follow(found, release),
+            None => Err(reason.into()),
+        };
+        draft.add(found, verdict, outcome);
     }
     draft.settle();
     let mut plan = draft.finish(bumps);
@@ -77,6 +87,8 @@ fn bump_of<'a>(found: &Pin, bumps: &'a [Bump], policy: &Policy) -> Option<&'a Bu
         .filter(|bump| bump.is_everywhere() && bump.concerns(own.component));
     let surest = shared.clone().find(|bump| !bump.is_of_development());
     shared.find(|bump| {
-        bump.old == without_v(base) && (bump.is_of_development() || Some(*bump) == surest)
+        (bump.old == without_v(base)
+            || (found.followed_as().is_some() && whole(base, &bump.old).next().is_some()))
+            && (bump.is_of_development() || Some(*bump) == surest)
     })
 }

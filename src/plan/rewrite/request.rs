@@ -1,6 +1,6 @@
 //! What a rewrite is asked for, and what it comes to.
 
-use super::bump::Bump;
+use super::bump::{Bump, ChartVersion};
 use super::change::{Change, Left};
 use crate::finding::Finding;
 use crate::image::ImageRef;
@@ -13,6 +13,8 @@ pub struct Request<'a> {
     /// The files and folders that the user asked for.
     pub selection: &'a [TreePath],
     pub may_edit_workflows: bool,
+    /// Nobody reads these edits before they are committed, so a component's images move together or not at all.
+    pub is_proposal: bool,
     /// Floating tags that this run failed to put right.
     pub unconfirmed: &'a [ImageRef],
     /// With `--to`, in place of the branch's line.
@@ -24,6 +26,7 @@ pub struct Preparation {
     pub goal: Goal,
     /// What gives way to it, the surest first.
     pub bumps: Vec<Bump>,
+    pub chart_version: Option<ChartVersion>,
 }
 
 impl Request<'_> {
@@ -43,6 +46,10 @@ pub struct Plan {
     pub left: Vec<Left>,
     /// The versions that the changes move from and to, which other text is to follow.
     pub bumps: Vec<Bump>,
+    /// The one exact release that the images come to name, if there is one.
+    pub release: Option<Goal>,
+    /// Some image could not move, so the release is not whole.
+    pub is_blocked: bool,
     pub findings: Vec<Finding>,
     pub notes: Vec<String>,
 }

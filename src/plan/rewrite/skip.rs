@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
-use crate::finding::Finding;
-use crate::image::ImageRef;
+use crate::finding::{Finding, Rule};
+use crate::image::{ImageRef, is_development, is_one_off_build};
 use crate::judge::Evidence;
 use crate::plan::Failure;
 
@@ -52,33 +52,16 @@ pub enum SkipReason {
     FixedName,
     TagElsewhere,
     Workflow,
+    HalfARelease,
     SharedNumber,
     Pinned,
     NotPushed,
+    Discontinued,
+    Selector,
+    BesideNewName,
 }
 
 impl SkipReason {
-    /// Whether listing its file would move it, and that could be right.
-    pub fn yields_to_version_files(self) -> bool {
-        use Evidence::{
-            Catalogue, Script, SeveralInDoc, Source, Test, UnknownNumber, UpgradeGuide,
-            VersionedPath,
-        };
-        matches!(
-            self,
-            Self::Held(
-                Script
-                    | Source
-                    | Test
-                    | UpgradeGuide
-                    | VersionedPath
-                    | Catalogue
-                    | SeveralInDoc
-                    | UnknownNumber
-            )
-        )
-    }
-
     /// Completes "left alone:".
     pub fn text(self) -> &'static str {
         match self {
@@ -99,15 +82,25 @@ impl SkipReason {
             Self::SharedNumber => {
                 "two components had this version; list the file under one of them"
             }
+            Self::Discontinued => {
+                "this image had none of the last releases; if it is built again, mark the line `tagbuoy: live`"
+            }
+            Self::Selector => {
+                "a label and the selector for it move together, and one of the two has to stay"
+            }
+            Self::BesideNewName => "the doc shows this name beside the one that it moved to",
             Self::Pinned => "the old version, with a digest or checksum beside it",
             Self::NotPushed => {
-                "the registry has not confirmed the new version of this chart or artifact"
+                "the registry has not confirmed the new version of this image, chart or artifact"
             }
             Self::FixedSpelling => {
                 "a template or a kustomization's selector depends on how it is spelled"
             }
             Self::FixedName => "a kustomization or template depends on this name; move it by hand",
             Self::TagElsewhere => "its tag is written in a file that is not being rewritten",
+            Self::HalfARelease => {
+                "another image of its release could not move, and half a release is not proposed"
+            }
             Self::Workflow => {
                 "GITHUB_TOKEN may not push workflows; see `workflows` under [pull-request]"
             }
@@ -120,4 +113,23 @@ pub fn edits_left_out(failure: &Failure, target: &ImageRef) -> Finding {
     let mut finding = failure.finding(target);
     finding.message += ", so the edits that lead to it were left out";
     finding
+}
+
+/// A branch's build such as `canary-windows` is of a flavour, and the plain release is another image.
+pub fn refuse_to_drop_suffix(image: &ImageRef, tag: &str) -> Result<(), Skip> {
+    if !tag
+        .match_indices(['-', '_'])
+        .any(|(cut, _)| is_development(&tag[..cut]))
+        || is_development(tag)
+        || is_one_off_build(tag)
+    {
+        return Ok(());
+    }
+    let finding = Finding::new(
+        Rule::RefusedChange,
+        format!("nothing shows what `{tag}` is called in a release"),
+    )
+    .about(image)
+    .with_help("add its suffix to `variants`, or edit this one by hand");
+    Err(Skip::Refused(finding.into()))
 }

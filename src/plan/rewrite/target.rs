@@ -1,9 +1,12 @@
 //! What a reference to an own image should be on a branch.
 
-use super::skip::{Skip, SkipReason};
+use super::skip::{Skip, SkipReason, refuse_to_drop_suffix};
 use crate::config::{OwnImage, SplitTag, Style};
 use crate::finding::{Finding, Rule, Severity};
-use crate::image::{Channel, Digest, ImageRef, Scheme, Version, is_development, is_one_off_build};
+use crate::image::{
+    Channel, Digest, ImageRef, Release, Scheme, Version, VersionTag, is_development,
+    is_one_off_build, without_v,
+};
 use crate::plan::catalog::{Catalog, is_unvouched_leap, unreleased};
 use crate::plan::{BranchLine, Failure, Goal};
 
@@ -51,6 +54,8 @@ pub fn on_line(
         }
     }
 
+    refuse_to_drop_suffix(image, base)?;
+
     let unlisted = |failure| Skip::unanswered(&failure, own.repository);
     let Some(line) = catalog.line_on(own, branch).map_err(unlisted)? else {
         return Err(Skip::Unreleased(unreleased(own.repository, None).into()));
@@ -61,6 +66,7 @@ pub fn on_line(
             unreleased(own.repository, Some(&channel)).into(),
         ));
     };
+    let release = spelled_like(base, release, own, catalog);
     if is_ahead(image, own, branch, catalog) {
         return Err(SkipReason::Ahead.into());
     }
@@ -97,6 +103,30 @@ pub fn on_line(
         release: pulled,
         is_pending: false,
     })
+}
+
+/// `release` with or without its `v`, as `written` has it, where the registry has both spellings.
+fn spelled_like(written: &str, release: Release, own: OwnImage, catalog: &Catalog) -> Release {
+    let Some(named) = VersionTag::parse(written)
+        .filter(|named| !named.branch_named && named.has_v != release.has_v())
+    else {
+        return release;
+    };
+    let tag = format!(
+        "{}{}",
+        if named.has_v { "v" } else { "" },
+        without_v(release.tag.as_str())
+    );
+    // Only one spelling of the floating tag is kept up.
+    let exists = own.style != Style::Floating
+        && catalog
+            .snapshot
+            .tags(own.repository)
+            .is_ok_and(|tags| tags.contains(&tag));
+    match tag.parse() {
+        Ok(tag) if exists => Release { tag, ..release },
+        _ => release,
+    }
 }
 
 /// Whether `image` exists and names the line that `branch` has.

@@ -1,70 +1,52 @@
-//! The pins that move because the images do: charts, links, labels, and listed or marked versions.
+//! The pins that move because the images do: followers, charts, links, labels, and listed or marked versions.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::bump::{Bump, Confidence};
-use super::change::{Change, Left, Subject, merged_edits};
+use super::change::{Basis, Change, Left, Subject, merged_edits};
 use super::request::{Plan, Request};
+use super::selectors::{self, Decision};
 use super::skip::SkipReason;
-use crate::config::{Component, Policy};
-use crate::extract::versions::{self, Chart, Identity, References, Relation, Sought};
-use crate::extract::{Mention, Pin, ReferenceKind, Setting};
-use crate::image::without_v;
-use crate::judge::{self, Evidence, Verdict};
-use crate::plan::Snapshot;
-use crate::source::{Document, Edit, Place, Spot, TreePath};
+use crate::config::Component;
+use crate::extract::versions::{self, Piece, Relation, Sought};
+use crate::extract::{Course, Mention, Pin, Role, Setting};
+use crate::history::History;
+use crate::judge::{Evidence, Verdict};
+use crate::plan::{Mentions, Snapshot};
+use crate::source::{Document, Edit, Place, Spot};
 
-/// The pins, outside references, of the versions that one component leaves.
+/// The pins, outside references, that one component's release may move.
 pub struct Followers<'a> {
     /// In the order of their files.
     all: Vec<Follower>,
-    references: References<'a>,
-    charts: Vec<Chart>,
+    pub mentions: Mentions<'a>,
 }
 
 struct Follower {
     pin: Pin,
     verdict: Verdict,
-    bump: Bump,
-    /// Its bump is the one that `version-files` means in this file.
-    is_surest: bool,
+    /// What it would become.
+    edit: Edit,
+    /// Whether the version that it names is the one meant by whatever says that it follows.
+    is_meant: bool,
+    /// Its version gives way only in this file, where an image moves.
+    is_local: bool,
 }
 
 impl<'a> Followers<'a> {
-    /// `documents` hold the old versions of `plan`, and `policy` has only `component`.
+    /// `documents` hold the old versions of `plan`, or a follower.
     pub fn read(
         documents: &[Document],
-        request: &Request<'a>,
+        request: &Request,
         plan: &Plan,
         component: &Component,
-        identity: Identity,
-        policy: &Policy,
+        mentions: Mentions<'a>,
+        history: Option<&History>,
     ) -> Self {
-        let pins = &request.inventory.pins;
-        let verdicts = judge::all(pins, policy);
-        let judged = || pins.iter().zip(verdicts.iter().copied());
-        let references =
-            References::new(judged().filter_map(|(pin, verdict)| {
-                Some((pin, relation(pin, verdict, &identity, policy)?))
-            }));
-        // Where the own images are a list of releases, so is whatever stands beside them.
-        let catalogues: HashSet<&TreePath> = judged()
-            .filter(|(pin, verdict)| {
-                matches!(
-                    verdict.held_by(),
-                    Some(Evidence::Catalogue | Evidence::SeveralInDoc)
-                ) && pin
-                    .image()
-                    .is_some_and(|image| policy.own(&image.repository).is_some())
-            })
-            .map(|(pin, _)| &pin.place.path)
-            .collect();
-
+        // While an image is held back, so is everything that follows it.
+        let is_release = request.preparation.is_some() && !plan.is_blocked;
         let mut all = Vec::new();
-        for document in documents
-            .iter()
-            .filter(|document| request.selects(&document.path))
-        {
+        for document in documents {
             let is_here = |bump: &&Bump| {
                 bump.is_everywhere() || bump.confidence == Confidence::Within(document.path.clone())
             };
@@ -81,98 +63,153 @@ impl<'a> Followers<'a> {
                     new: &bump.new.version,
                 })
                 .collect();
-            let mut pins = versions::read(document, &sought, &identity, &references);
-            for pin in pins
-                .iter_mut()
-                .filter(|pin| catalogues.contains(&pin.place.path))
-            {
-                pin.details_mut().is_in_catalogue = true;
-            }
             let surest = surest(document, &bumps);
-            for (verdict, pin) in judge::all(&pins, policy).into_iter().zip(pins) {
-                let number = pin.text().trim_start_matches(['v', 'V']);
-                if let Some(bump) = bumps
-                    .iter()
-                    .find(|bump| bump.old == number || bump.old == pin.text())
-                {
-                    let is_surest = bump.is_of_development() || surest == Some(*bump);
+            for (pin, verdict) in mentions.read(document, &sought, history, is_release) {
+                let Some(mention) = pin.mention() else {
+                    continue;
+                };
+                let number = &document.text.as_str()[mention.number.range()];
+                let bump = bumps.iter().copied().find(|bump| bump.old == number);
+                let learned = history
+                    .filter(|_| is_release)
+                    .and_then(|history| learned_edit(&pin, mention, verdict, history));
+                let is_meant = match (verdict.followed_by(), bump) {
+                    (Some(Evidence::Predecessor), _) => learned.is_some(),
+                    _ if learned.is_some() => true,
+                    (Some(Evidence::VersionFilesKey), Some(bump)) => {
+                        bump.is_of_development() || surest == Some(bump)
+                    }
+                    (_, bump) => bump.is_some_and(Bump::is_everywhere),
+                };
+                let has_strayed = is_release && verdict.followed_by() == Some(Evidence::Strayed);
+                let is_local =
+                    learned.is_none() && !has_strayed && !bump.is_some_and(Bump::is_everywhere);
+                // One that has strayed is never meant by the release's own bump, which only serves to report it.
+                let bump = bump.or(bumps.first().copied().filter(|_| has_strayed));
+                if let Some(edit) = learned.or_else(|| Some(bumped(mention, bump?))) {
+                    let edit = quoted(edit, mention);
                     all.push(Follower {
                         pin,
                         verdict,
-                        bump: (*bump).clone(),
-                        is_surest,
+                        edit,
+                        is_meant,
+                        is_local,
                     });
                 }
             }
         }
-        Self {
-            all,
-            references,
-            charts: identity.charts,
-        }
+        Self { all, mentions }
     }
 
-    /// Whether `follower` moves. `made` are the spots that are edited so far.
+    /// Whether the evidence has each of them move. `made` are the spots of the edits to references.
     fn decide(
         &self,
-        follower: &Follower,
-        mention: &Mention,
-        made: &[Spot],
+        made: &mut BTreeSet<Spot>,
         request: &Request,
         snapshot: &Snapshot,
-    ) -> Result<Change, SkipReason> {
-        let Follower {
-            pin,
-            verdict,
-            bump,
-            is_surest,
-        } = follower;
-        let is_told = bump.is_everywhere()
-            && verdict
-                .followed_by()
-                .is_some_and(|told| *is_surest || told == Evidence::VersionMarker);
-        if !is_told {
-            match verdict.held_by() {
-                // What a maintainer needs to hear of a constant or a Makefile is how to have it move.
-                Some(Evidence::Script | Evidence::Source) => {
-                    return Err(SkipReason::Held(Evidence::UnknownNumber));
-                }
-                Some(evidence) => return Err(SkipReason::Held(evidence)),
-                None => {}
+    ) -> Vec<Decision> {
+        let mut decisions = Vec::new();
+        for follower in &self.all {
+            let decision = follower
+                .weigh(made)
+                .and_then(|()| self.require_writable(follower, request, snapshot));
+            if decision.is_ok() {
+                made.insert(follower.edit.spot.clone());
             }
-            let goes_with_an_image = matches!(
-                mention.setting,
-                Setting::ChartVersion | Setting::AppVersion | Setting::Checkout | Setting::Download
-            );
-            let is_left_alone = mention
-                .goes_with
-                .as_ref()
-                .is_some_and(|other| !made.iter().any(|spot| spot.overlaps(other)));
-            if is_left_alone || !(bump.is_everywhere() || goes_with_an_image) {
-                return Err(SkipReason::Held(Evidence::UnknownNumber));
-            }
+            decisions.push(decision);
         }
-        if mention.has_checksum {
+        selectors::reconcile(
+            &self
+                .all
+                .iter()
+                .map(|follower| &follower.pin)
+                .collect::<Vec<_>>(),
+            &mut decisions,
+        );
+        decisions
+    }
+
+    fn require_writable(
+        &self,
+        Follower { pin, edit, .. }: &Follower,
+        request: &Request,
+        snapshot: &Snapshot,
+    ) -> Decision {
+        if !request.selects(&pin.place.path) {
+            return Err(SkipReason::TagElsewhere);
+        }
+        if pin.mention().is_some_and(|mention| mention.has_checksum) {
             return Err(SkipReason::Pinned);
         }
         if !request.may_edit(&pin.place.path) {
             return Err(SkipReason::Workflow);
         }
-        let change = change(pin, mention, bump);
-        // Only `--to` makes a reference name what the registry has not confirmed.
+        // Only `--to` makes a reference name what the registry has not confirmed, and only the project's own.
         let is_confirmed = |reference: &Pin| {
-            let text = reference.spelling.after(&change.edits);
+            let text = reference.spelling.after(std::slice::from_ref(edit));
             text.parse()
                 .is_ok_and(|image| snapshot.digest(&image).is_ok())
         };
         let mut reached = self
+            .mentions
             .references
-            .within(&pin.place.path, mention.number.range());
-        if request.preparation.is_none() && !reached.all(|piece| is_confirmed(piece.pin)) {
+            .within(&pin.place.path, edit.spot.range());
+        let is_released_here = |Piece { pin, relation, .. }: &Piece| {
+            let is_own_name = pin.image().is_some_and(|image| {
+                self.mentions
+                    .identity
+                    .is_own_name(image.repository.last_segment())
+            });
+            let is_deployed = matches!(pin.file.role, Role::Deploy | Role::Sample);
+            request.preparation.is_some()
+                && (*relation != Relation::Stranger || is_own_name || !is_deployed)
+        };
+        if !reached.all(|piece| is_released_here(piece) || is_confirmed(piece.pin)) {
             return Err(SkipReason::NotPushed);
         }
-        Ok(change)
+        Ok(())
     }
+}
+
+impl Follower {
+    fn weigh(&self, made: &BTreeSet<Spot>) -> Decision {
+        let unknown = Err(SkipReason::Held(Evidence::UnknownNumber));
+        let Some(mention) = self.pin.mention() else {
+            return unknown;
+        };
+        if self.is_meant && self.verdict.followed_by().is_some() {
+            return Ok(());
+        }
+        match self.verdict.held_by() {
+            // What a maintainer needs to hear of a constant or a Makefile is how to have it move.
+            Some(Evidence::Script | Evidence::Source) => return unknown,
+            Some(evidence) => return Err(SkipReason::Held(evidence)),
+            None => {}
+        }
+        let goes_with_an_image = matches!(
+            mention.setting,
+            Setting::ChartVersion | Setting::AppVersion | Setting::Checkout | Setting::Download
+        );
+        let is_left_alone = mention
+            .goes_with
+            .as_ref()
+            .is_some_and(|other| !is_edited(other, made));
+        if is_left_alone || (self.is_local && !goes_with_an_image) {
+            unknown
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn is_edited(spot: &Spot, made: &BTreeSet<Spot>) -> bool {
+    let past_it = Spot {
+        start: spot.end,
+        ..spot.clone()
+    };
+    made.range(..past_it)
+        .next_back()
+        .is_some_and(|nearest| nearest.overlaps(spot))
 }
 
 /// The changes that go along with those of `plan`, for each of its components.
@@ -182,59 +219,43 @@ pub fn follow(
     plan: &Plan,
     snapshot: &Snapshot,
 ) -> Plan {
-    let edits = merged_edits(plan.changes.iter());
+    let mut made = merged_edits(plan.changes.iter())
+        .into_iter()
+        .map(|edit| edit.spot)
+        .collect();
     let is_pending = plan.changes.iter().any(|change| change.is_pending);
     let mut moved: BTreeMap<Place, Change> = BTreeMap::new();
     let mut followed = Plan::default();
     for followers in components {
-        let mut chart_edits = Vec::new();
-        for in_file in followers
+        for (follower, decision) in followers
             .all
-            .chunk_by(|a, b| a.pin.place.path == b.pin.place.path)
+            .iter()
+            .zip(followers.decide(&mut made, request, snapshot))
         {
-            let path = &in_file[0].pin.place.path;
-            let mut made: Vec<Spot> = edits
-                .iter()
-                .filter(|edit| edit.spot.path == *path)
-                .map(|edit| edit.spot.clone())
-                .collect();
-            for follower in in_file {
-                let Some(mention) = follower.pin.mention() else {
-                    continue;
-                };
-                let change = match followers.decide(follower, mention, &made, request, snapshot) {
-                    Ok(change) => Change {
-                        is_pending,
-                        ..change
-                    },
-                    Err(reason) => {
-                        followed.left.extend(
-                            follower
-                                .bump
-                                .is_everywhere()
-                                .then(|| Left::new(&follower.pin, reason)),
-                        );
-                        continue;
-                    }
-                };
-                made.push(mention.number.clone());
-                chart_edits.push((path, mention.setting));
+            let Follower {
+                pin, verdict, edit, ..
+            } = follower;
+            let change = Change {
+                basis: Basis::of(*verdict),
+                is_pending,
+                ..version_change(pin, edit.clone())
+            };
+            match decision {
+                _ if !request.selects(&pin.place.path)
+                    || (change.to == change.from && edit.spot.start >= pin_start(pin)) => {}
+                Err(_) if follower.is_local => {}
+                Err(reason) => followed.left.push(Left::new(pin, reason)),
                 // Two components had this version, and would move it differently.
-                if moved
-                    .insert(change.place.clone(), change.clone())
-                    .is_some_and(|other| other.to != change.to)
+                Ok(())
+                    if moved
+                        .get(&pin.place)
+                        .is_some_and(|other| other.to != change.to) =>
                 {
-                    moved.remove(&change.place);
-                    followed
-                        .left
-                        .push(Left::new(&follower.pin, SkipReason::SharedNumber));
+                    moved.remove(&pin.place);
+                    followed.left.push(Left::new(pin, SkipReason::SharedNumber));
                 }
+                Ok(()) => drop(moved.insert(pin.place.clone(), change)),
             }
-        }
-        for chart in &followers.charts {
-            followed
-                .notes
-                .extend(chart_notes(chart, &edits, &chart_edits));
         }
     }
     followed
@@ -244,18 +265,20 @@ pub fn follow(
     followed
 }
 
-/// What `pin` is to the project. `None` if it pulls nothing, and so says nothing of the version in it.
-fn relation(pin: &Pin, verdict: Verdict, identity: &Identity, policy: &Policy) -> Option<Relation> {
-    let name = &pin.image()?.repository;
-    Some(match verdict.spared_by() {
-        Some(Evidence::Built | Evidence::Overridden | Evidence::MadeUp) => return None,
-        Some(_) if policy.is_ours(name) => Relation::IgnoredImage,
-        None if policy.is_ours(name) => Relation::OwnImage,
-        _ if pin.kind != ReferenceKind::Image && identity.is_own_name(name.last_segment()) => {
-            Relation::OwnArtifact
-        }
-        _ => Relation::Stranger,
-    })
+fn pin_start(pin: &Pin) -> usize {
+    pin.spelling.first_spot().map_or(0, |spot| spot.start)
+}
+
+/// The edit that the last releases made at this place.
+fn learned_edit(pin: &Pin, mention: &Mention, verdict: Verdict, history: &History) -> Option<Edit> {
+    let edit = history
+        .at(&mention.number)
+        .next()?
+        .edit(&pin.place.path, &history.releases)?;
+    // A predecessor that names the old version already may be a follower that is moved after each release.
+    let has_caught_up =
+        matches!(pin.details().course, Some(Course::Lagged(_))) && edit.text == pin.text();
+    (verdict.followed_by().is_some() && !has_caught_up).then_some(edit)
 }
 
 /// The one release that a listed file follows: the surest that it names.
@@ -273,47 +296,33 @@ fn surest<'b>(document: &Document, bumps: &[&'b Bump]) -> Option<&'b Bump> {
     (bump.confidence == Confidence::Certain || !names(bump.new.version.as_str())).then_some(bump)
 }
 
-fn change(pin: &Pin, mention: &Mention, Bump { old, new, .. }: &Bump) -> Change {
+pub(super) fn bumped(mention: &Mention, Bump { old, new, .. }: &Bump) -> Edit {
     // A tag such as `canary` has no `v` of its own to keep.
-    let text = if old.starts_with(|c: char| c.is_ascii_digit()) {
-        new.version.to_string()
-    } else {
-        new.to_string()
-    };
-    let edit = Edit {
+    let has_number = old.starts_with(|c: char| c.is_ascii_digit());
+    Edit {
         spot: mention.number.clone(),
-        quote: mention.quote.filter(|_| text.parse::<f64>().is_ok()),
-        text,
-    };
-    Change {
-        subject: Subject::Version,
-        ..Change::new(pin, vec![edit], None)
+        text: if has_number {
+            new.version.to_string()
+        } else {
+            new.to_string()
+        },
+        quote: None,
     }
 }
 
-/// What a person still has to do for a chart that changed. `followed` is what moved in each file.
-fn chart_notes(chart: &Chart, edits: &[Edit], followed: &[(&TreePath, Setting)]) -> Vec<String> {
-    let settings: Vec<Setting> = followed
-        .iter()
-        .filter(|(path, _)| **path == chart.file)
-        .map(|(_, setting)| *setting)
-        .collect();
-    let folder = chart.file.folder();
-    let has_changed =
-        !settings.is_empty() || edits.iter().any(|edit| edit.spot.path.is_within(&folder));
-    let is_placeholder = chart.version.is_empty() || without_v(&chart.version).starts_with("0.0.0");
-    let mut notes = Vec::new();
-    if has_changed && !settings.contains(&Setting::ChartVersion) && !is_placeholder {
-        notes.push(format!(
-            "{} keeps its version {}, which may need a bump",
-            chart.file, chart.version
-        ));
+fn quoted(edit: Edit, mention: &Mention) -> Edit {
+    Edit {
+        quote: mention.quote.filter(|_| edit.text.parse::<f64>().is_ok()),
+        ..edit
     }
-    if chart.is_locked && settings.contains(&Setting::ChartPin) {
-        notes.push(format!(
-            "a dependency changed in {}, so run `helm dependency update` there",
-            chart.file
-        ));
+}
+
+pub(super) fn version_change(pin: &Pin, edit: Edit) -> Change {
+    Change {
+        subject: Subject::Version(
+            pin.mention()
+                .map_or(Setting::Bare, |mention| mention.setting),
+        ),
+        ..Change::new(pin, vec![edit], None)
     }
-    notes
 }

@@ -32,15 +32,15 @@ fn history_is_checked_and_never_rewritten() {
     assert_eq!(
         scene.rewrite("").rows("left", "path reason"),
         [
-            "CHANGELOG.md it is in a changelog, release notes or a news post",
-            "deploy/1.1.0/a.yaml its path names a version",
-            "deploy/v1.29/a.yaml its path names a version",
             "docs/compatibility.md this doc shows several releases",
             "docs/compatibility.md this doc shows several releases",
             "docs/listed.md `history` names this file",
+            "docs/testing.md a doc names the build of a pull request or of a working tree",
+            "docs/testing.md a doc names the build of a pull request or of a working tree",
+            "CHANGELOG.md it is in a changelog, release notes or a news post",
+            "deploy/1.1.0/a.yaml its path names a version",
+            "deploy/v1.29/a.yaml its path names a version",
             "docs/release-notes/next.md it is in a changelog, release notes or a news post",
-            "docs/testing.md a doc names the build of a pull request or of a working tree",
-            "docs/testing.md a doc names the build of a pull request or of a working tree",
         ]
     );
     scene.assert_untouched();

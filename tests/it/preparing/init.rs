@@ -39,7 +39,7 @@ fn own_images_are_those_whose_tags_followed_the_git_tags() {
     let scene = released(&[("pod.yaml", pod)], &VERSIONS);
     assert_eq!(
         learned(&scene),
-        r#"images = [ "quay.io/unlike/thing", ] style = "patch" version-files = [ "/pod.yaml", ]"#
+        r#"images = [ "quay.io/unlike/thing", ] style = "patch""#
     );
     assert!(
         scene
@@ -72,22 +72,15 @@ fn an_image_is_found_through_app_version_a_build_file_or_old_manifests() {
 }
 
 #[test]
-fn version_files_are_those_that_earlier_releases_changed() {
+fn what_earlier_releases_changed_moves_with_no_key_for_it() {
     let files = [
         ("a.yaml", "image: APP:vNOW\n"),
         ("Makefile", "VERSION = NOW\n"),
-        ("hack/e2e.env", "KUBERNETES_VERSION=vNOW\n"),
         ("tools.txt", "linter 1.2.1\n"),
         ("manifests/vLINE/all.yaml", "image: APP:vNOW\n"),
     ];
     let scene = released(&files, &VERSIONS);
-    let config = learned(&scene);
-    assert!(
-        config.ends_with(
-            r#"version-files = [ "/Makefile", "/manifests/v{major}.{minor}/all.yaml", ]"#
-        ),
-        "{config}"
-    );
+    assert_eq!(learned(&scene), r#"images = [ "APP", ] style = "patch""#);
     scene.rewrite("--to v1.2.2");
     assert_eq!(
         scene.changed(),
@@ -103,15 +96,16 @@ fn what_releases_left_behind_stays() {
         ("docs/dev.md", "The newest build is `APP:dev`.\n"),
     ];
     let scene = released(&files, &VERSIONS);
-    let config = learned(&scene);
-    assert!(
-        config.ends_with(r#"keep-tags = ["dev"] history = [ "/old.yaml", ]"#),
-        "{config}"
-    );
+    learned(&scene);
+    scene.registry.seed(APP, ["v1.0.0"]);
+    scene.rewrite("--to v1.2.2");
+    assert_eq!(scene.changed(), ["a.yaml"]);
 
     // Where nothing is current, the old files are what the user wants mended.
     let all_old = released(&[("old.yaml", "image: APP:v1.0.0\n")], &VERSIONS);
-    assert!(!learned(&all_old).contains("history"));
+    learned(&all_old);
+    all_old.rewrite("--to v1.2.2");
+    assert_eq!(all_old.changed(), ["old.yaml"]);
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! A release's own commit: `init`, `rewrite --to`, and the gates before and after the push.
 
 mod gates;
+mod history;
 mod init;
+mod left_behind;
 mod no_harm;
 mod to;
 mod versions;
@@ -11,6 +13,7 @@ use crate::support::{Outcome, Project, Registry};
 
 const APP: &str = "ghcr.io/acme/app";
 const NONE: [&str; 0] = [];
+const RELEASES: [&str; 3] = ["1.0.0", "1.1.0", "1.2.0"];
 
 /// The project `acme/app` on `main`, whose newest release is v1.2.1.
 struct Scene {
@@ -36,6 +39,56 @@ impl Scene {
         }
         scene.project.commit("Start");
         scene
+    }
+
+    /// The same with no release yet.
+    fn unreleased(config: &str) -> Self {
+        let scene = Self {
+            registry: Registry::start(),
+            ..Self::new(&[])
+        };
+        scene.config(&format!("style = \"patch\"\n{config}"))
+    }
+
+    /// The same after each of [`RELEASES`] has had `files`.
+    fn released(files: &[(&str, &str)], config: &str) -> Self {
+        let scene = Self::unreleased(config);
+        for version in RELEASES {
+            scene.release(version, files);
+        }
+        scene
+    }
+
+    /// Commits `files` and a pod as [`at`] fills them in, tags that, and pushes the image.
+    fn release(&self, version: &str, files: &[(&str, &str)]) {
+        let tags = self.project.git(&["tag", "--sort=-version:refname"]);
+        let last = tags.lines().next().map_or("0.8.0", |tag| &tag[1..]);
+        for (path, text) in [("deploy.yaml", "image: APP:vNEW\n")].iter().chain(files) {
+            self.write(path, &at(version, last, text));
+        }
+        let tag = format!("v{version}");
+        self.project
+            .commit("Release")
+            .git(&["tag", "-am", "Release", &tag]);
+        self.registry.seed(APP, [tag]);
+    }
+
+    /// A clone of its last commit alone.
+    fn shallow_clone(self) -> Self {
+        let project = Project::without_git();
+        self.project.git(&["remote", "remove", "origin"]);
+        let remote = self.project.add_remote();
+        self.project.git(&["push", "--quiet", "--tags", "origin"]);
+        let copy = project.home().join("remote.git");
+        std::fs::rename(remote, &copy).unwrap();
+        project.git(&[
+            "clone",
+            "--quiet",
+            "--depth=1",
+            &format!("file://{}", copy.display()),
+            ".",
+        ]);
+        Self { project, ..self }
     }
 
     fn config(self, more: &str) -> Self {
@@ -76,6 +129,11 @@ impl Scene {
             .git(&["diff", "--name-only", "--", ":!tagbuoy.toml"]);
         names.lines().map(str::to_owned).collect()
     }
+}
+
+/// `text` at a release: `NEW` stands for its version, and `LAST` for the one before.
+fn at(version: &str, last: &str, text: &str) -> String {
+    text.replace("NEW", version).replace("LAST", last)
 }
 
 /// Runs `rewrite ARGS` on `files`, in which `OLD` is to go from 1.2.1 to 1.2.2 and all else is to stay.

@@ -16,7 +16,9 @@ fn history_designs_guides_and_tests_stay_unless_live_names_them() {
     let files = paths.map(|path| (path, "image: APP:v1.1.0\n"));
     for args in ["", "--to v1.2.2"] {
         let scene = Scene::new(&files);
-        assert_eq!(scene.rewrite(args).rows("left", "path"), paths);
+        let mut left = scene.rewrite(args).rows("left", "path");
+        left.sort();
+        assert_eq!(left, paths);
         assert_eq!(scene.changed(), NONE);
     }
     let scene = Scene::new(&files).config("live = [\"*\"]");

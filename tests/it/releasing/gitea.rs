@@ -109,7 +109,10 @@ fn pull_requests_are_made_kept_and_closed_on_gitea() {
         .says("Gitea answered 401");
     assert_eq!(story.propose(), "created created created");
     let first = story.pull(1);
-    assert_eq!(first["title"], "WIP: Point images at 2.4 on release-v2.4");
+    assert_eq!(
+        first["title"],
+        "WIP: Point images at v2.4.7 on release-v2.4"
+    );
     assert_eq!(first["labels"][0]["name"], "images");
 
     // Its own runner is known by its variables.

@@ -53,7 +53,7 @@ fn merge_requests_are_made_kept_and_closed() {
     let before = all().clone();
     assert_eq!(
         before[0]["title"],
-        "Draft: Point images at 2.4 on release-v2.4"
+        "Draft: Point images at v2.4.7 on release-v2.4"
     );
     assert_eq!(before[0]["labels"], json!(["images"]));
     assert_eq!(propose(), "unchanged unchanged unchanged");

@@ -7,6 +7,7 @@ mod channels;
 mod ci;
 mod commits;
 mod components;
+mod generators;
 mod gitea;
 mod gitlab;
 mod lines;

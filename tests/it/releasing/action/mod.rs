@@ -257,6 +257,7 @@ fn other_source_is_built_and_its_inputs_are_never_expanded() {
         "--image=c/d",
         "--image=e/f",
         "--config=my config.toml",
+        "--run=make 'a  b' $X",
         "--branch",
         "two words",
         "$(echo x)",
@@ -268,6 +269,7 @@ fn other_source_is_built_and_its_inputs_are_never_expanded() {
     let inputs = [
         ("images", "a/b, c/d\ne/f\n"),
         ("config", "my config.toml"),
+        ("run", "make 'a  b' $X"),
         ("args", "--branch 'two words'\n\"$(echo x)\" *"),
         ("paths", "my docs\r\n\n  -rf\n"),
     ];
