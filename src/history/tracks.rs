@@ -47,7 +47,7 @@ pub fn tracks(
     }
     let unusual = releases.unusual();
     let now = Rc::new(Text::read(now, &unusual));
-    let read = |(release, text): (_, _)| {
+    let read = |(release, text)| {
         // The manifests of old releases are large, and never change.
         if text == now.text {
             return (
@@ -60,8 +60,7 @@ pub fn tracks(
         let slots = align(&now, &then);
         (release, Rc::new(then), slots)
     };
-    let aligned: Vec<(&Exact, Rc<Text>, Vec<Option<usize>>)> =
-        sampled.into_iter().map(read).collect();
+    let aligned: Vec<_> = sampled.into_iter().map(read).collect();
 
     let mut tracks = Vec::new();
     for (index, span) in now.slots.iter().enumerate() {

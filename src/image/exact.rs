@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::{Line, Version, VersionTag, without_v};
+use super::{Line, Version, VersionTag, is_one_off_build, without_v};
 use crate::pattern;
 use crate::words::WORDS;
 
@@ -120,6 +120,12 @@ pub fn is_development(tag: &str) -> bool {
         }
         None => false,
     }
+}
+
+/// Whether a tag is a branch's build with a suffix, such as `canary-windows`.
+pub fn is_flavoured_build(tag: &str) -> bool {
+    let mut starts = tag.match_indices(['-', '_']).map(|(cut, _)| &tag[..cut]);
+    starts.any(is_development) && !is_development(tag) && !is_one_off_build(tag)
 }
 
 #[cfg(test)]

@@ -31,7 +31,7 @@ pub enum GeneratorError {
     Io(#[from] io::Error),
     #[error("the command of --run took longer than {}", humantime::format_duration(*.0))]
     TimedOut(Duration),
-    #[error("the command of --run ended with {status}{output}")]
+    #[error("the command of --run ended with {status}")]
     Failed { status: ExitStatus, output: String },
 }
 

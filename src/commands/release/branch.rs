@@ -268,11 +268,16 @@ fn unfinished(base: &Branch, error: &DeliveryError) -> Finding {
     } else {
         Rule::Unverified
     };
+    let output = match error {
+        DeliveryError::Generator(GeneratorError::Failed { output, .. }) => output,
+        _ => "",
+    };
+    let help = remedy.unwrap_or("run the command again; it carries on where this run stopped");
     Finding::new(
         rule,
         format!("{} was not finished: {error}", head_branch(&base.name)),
     )
-    .with_help(remedy.unwrap_or("run the command again; it carries on where this run stopped"))
+    .with_help(format!("{help}{output}"))
     .on(Some(&base.name))
     .refusing()
 }

@@ -7,7 +7,7 @@ use crate::extract::versions::whole;
 use crate::extract::{Course, Owner, Pin, Record, Role};
 use crate::finding::{Finding, Rule, Severity};
 use crate::history::Chore;
-use crate::image::{Exact, ImageRef};
+use crate::image::{Exact, ImageRef, is_flavoured_build};
 use crate::judge::{Evidence, Rank, Verdict};
 use crate::plan::catalog::Catalog;
 use crate::plan::tags::expect::Expected;
@@ -58,6 +58,7 @@ pub fn of_reference(
         }
         Standing::Behind | Standing::Ahead => false,
         Standing::Flavour | Standing::Unrelated if pin.followed_as().is_some() => false,
+        Standing::Unrelated if is_flavoured_build(tag) => false,
         Standing::Flavour => {
             names(tag, &goal.version)
                 || named

@@ -93,8 +93,15 @@ pub fn components(
     let mut taken: BTreeSet<&Repository> = BTreeSet::new();
     let mut components: Vec<Component> = Vec::new();
     for family in families.iter().filter(|family| !family.prefix.is_empty()) {
-        // The modules of one product are often tagged along with it.
+        // The modules of one product, or its chart, are often tagged along with it.
+        let is_in_step = family
+            .versions
+            .iter()
+            .rev()
+            .take(2)
+            .eq(plain.iter().rev().take(2));
         if family.versions.is_subset(plain)
+            || is_in_step
             || components
                 .iter()
                 .any(|other| other.family.name() == family.name())

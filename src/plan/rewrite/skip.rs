@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use crate::finding::{Finding, Rule};
-use crate::image::{ImageRef, is_development, is_one_off_build};
+use crate::image::{ImageRef, is_flavoured_build};
 use crate::judge::Evidence;
 use crate::plan::Failure;
 
@@ -115,14 +115,9 @@ pub fn edits_left_out(failure: &Failure, target: &ImageRef) -> Finding {
     finding
 }
 
-/// A branch's build such as `canary-windows` is of a flavour, and the plain release is another image.
+/// The plain release is another image than a flavour of it.
 pub fn refuse_to_drop_suffix(image: &ImageRef, tag: &str) -> Result<(), Skip> {
-    if !tag
-        .match_indices(['-', '_'])
-        .any(|(cut, _)| is_development(&tag[..cut]))
-        || is_development(tag)
-        || is_one_off_build(tag)
-    {
+    if !is_flavoured_build(tag) {
         return Ok(());
     }
     let finding = Finding::new(

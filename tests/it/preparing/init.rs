@@ -131,3 +131,14 @@ fn a_shallow_clone_says_what_it_could_not_show() {
         .says("git fetch --unshallow");
     assert!(shallow.read("tagbuoy.toml").contains("shallow"));
 }
+
+#[test]
+fn tags_that_are_in_step_with_the_plain_ones_make_no_component() {
+    for (last, is_component) in [("1.2.1", false), ("1.4.0", true)] {
+        let scene = released(&[("a.yaml", "image: APP:vNOW\n")], &VERSIONS);
+        for version in ["0.1.0", "1.2.0", "1.2.1", last] {
+            scene.project.git(&["tag", "-f", &format!("app-{version}")]);
+        }
+        assert_eq!(learned(&scene).contains("[[components]]"), is_component);
+    }
+}

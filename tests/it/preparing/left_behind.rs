@@ -54,6 +54,7 @@ fn each_follower_that_stayed_is_an_error_until_it_is_rewritten() {
 fn a_new_place_is_an_error_if_structure_a_marker_or_the_config_speaks_for_it() {
     for (path, text) in [
         ("win.yaml", "image: APP:v1.2.0-windows\n"),
+        ("win.yaml", "image: APP:canary-windows\n"),
         ("deploy/v1.2.1/pod.yaml", "image: APP:v1.2.0\n"),
         (
             "README.md",
