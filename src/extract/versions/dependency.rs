@@ -40,8 +40,12 @@ pub fn is_dependency(
     if PACKAGE_FILES.contains(&path.name()) {
         let is_toml = path.name().ends_with(".toml");
         // A crate with a `path` is a part of the project.
-        let is_inline = before.contains('{') && !at.line().contains("path =");
-        return key != "version" || (is_toml && (is_inline || is_in_dependency_table(at)));
+        let is_required = if before.contains('{') {
+            !at.line().contains("path =")
+        } else {
+            is_in_dependency_table(at)
+        };
+        return key != "version" || (is_toml && is_required);
     }
     let is_tool = WORDS.tool_version.has(key)
         && !words::split(key).any(|word| is_own_name(&word.to_ascii_lowercase()));

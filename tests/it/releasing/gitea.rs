@@ -131,7 +131,10 @@ fn pull_requests_are_made_kept_and_closed_on_gitea() {
     registry.seed(CCM, ["v2.4.8"]);
     assert_eq!(story.propose(), "updated unchanged unchanged");
     assert!(story.pull(1)["body"].as_str().unwrap().contains("v2.4.8"));
-    assert_eq!(story.pull(1)["title"], first["title"]);
+    assert_eq!(
+        story.pull(1)["title"],
+        "WIP: Point images at v2.4.8 on release-v2.4"
+    );
 
     story.commit("tagbuoy/release-v2.4", "NOTES.md", "Mine");
     registry.seed(CCM, ["v2.4.9"]);
