@@ -142,7 +142,7 @@ pub struct Gate {
     /// Judge workloads on this kind of cluster; repeatable
     #[arg(long = "profile", value_name = "NAME", value_delimiter = ',')]
     profiles: Vec<String>,
-    /// The Kubernetes version whose APIs count as served
+    /// The Kubernetes version to render charts for, and whose APIs count as served
     #[arg(long, value_name = "X.Y")]
     kubernetes: Option<Line>,
     /// Treat the working tree as this branch

@@ -39,8 +39,9 @@ pub use fetcher::Fetcher;
 pub use options::Options;
 
 use crate::config::Policy;
-use crate::plan::Revision;
+use crate::image::Line;
 use crate::plan::tags::expect::{Expected, Unexpected};
+use crate::plan::{BranchLine, Revision};
 
 /// What every command works with.
 #[derive(Clone, Copy)]
@@ -68,6 +69,16 @@ impl Context<'_> {
     fn revision(self) -> Result<Revision, Cause> {
         self.checkout
             .revision(self.options.branch.as_deref(), self.policy)
+    }
+
+    /// The version of Kubernetes that the files of `revision` are for, if one is given.
+    fn kubernetes(self, revision: &Revision) -> Option<Line> {
+        let config = &self.policy.preflight;
+        let of_branch = match revision.any_line(self.policy.components()) {
+            Ok(BranchLine::Release(line)) if config.lines_follow_kubernetes => Some(line),
+            _ => None,
+        };
+        self.options.kubernetes.or(of_branch).or(config.kubernetes)
     }
 
     /// The policy, knowing this clone's git tags.

@@ -8,9 +8,7 @@ use super::trees::{Origin, ScannedTree};
 use super::{Cause, Context, trees};
 use crate::config::Policy;
 use crate::finding::{Finding, Severity};
-use crate::image::Line;
 use crate::judge;
-use crate::plan::{BranchLine, Revision};
 use crate::preflight::{self, JudgeSettings, Placement, Profile};
 use crate::report::{Diagnostics, Outcome};
 use crate::source::TreePath;
@@ -75,7 +73,7 @@ impl<'a> Clusters<'a> {
     ) -> Vec<Placement> {
         let settings = JudgeSettings {
             profiles: &self.profiles,
-            kubernetes: self.kubernetes_of(&tree.revision),
+            kubernetes: self.context.kubernetes(&tree.revision),
             config: &self.context.policy.preflight,
         };
         let policy = &*self
@@ -113,20 +111,6 @@ impl<'a> Clusters<'a> {
             placement.branch.clone_from(&tree.branch);
         }
         placements
-    }
-
-    fn kubernetes_of(&self, revision: &Revision) -> Option<Line> {
-        let policy = self.context.policy;
-        if self.context.options.kubernetes.is_none()
-            && policy.preflight.lines_follow_kubernetes
-            && let Ok(BranchLine::Release(line)) = revision.any_line(policy.components())
-        {
-            return Some(line);
-        }
-        self.context
-            .options
-            .kubernetes
-            .or(policy.preflight.kubernetes)
     }
 }
 

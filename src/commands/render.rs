@@ -6,14 +6,20 @@ use super::Context;
 use super::scanner::{Purpose, Scanned};
 use crate::extract::{self, Files, Linked, Pin, Resolution};
 use crate::finding::{Finding, Rule};
-use crate::image::Layout;
+use crate::image::{Layout, Line};
 use crate::preflight::{self, Objects};
 use crate::source::{Document, Place, TreePath};
 use crate::worktree::{Renderer, Worktree};
 use crate::yaml::Tree;
 
 /// `starts` are the paths that the user named.
-pub fn render(scanned: &mut Scanned, starts: &[TreePath], context: Context, purpose: Purpose) {
+pub fn render(
+    scanned: &mut Scanned,
+    starts: &[TreePath],
+    context: Context,
+    purpose: Purpose,
+    kubernetes: Option<Line>,
+) {
     let worktree = &context.checkout.worktree;
     let own = context.policy.repositories();
     let mut objects = Objects::default();
@@ -26,7 +32,7 @@ pub fn render(scanned: &mut Scanned, starts: &[TreePath], context: Context, purp
             Some(_) => continue,
             None => file.folder(),
         };
-        let bytes = match renderer.render(&worktree.on_disk(&input)) {
+        let bytes = match renderer.render(&worktree.on_disk(&input), kubernetes) {
             Ok(bytes) => bytes,
             Err(error) => {
                 scanned.findings.push(

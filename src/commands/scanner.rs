@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hasher};
 use std::io::ErrorKind;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -15,7 +15,7 @@ use crate::config::{self, PathPatterns, Policy};
 use crate::extract::{self, Category, FileKind, Files, InMemory, Linked, Pin, Scan, Syntax};
 use crate::finding::{Finding, Rule};
 use crate::git::CommitTree;
-use crate::image::Repository;
+use crate::image::{Line, Repository};
 use crate::locked;
 use crate::preflight::{self, Objects};
 use crate::report::Diagnostics;
@@ -37,11 +37,13 @@ pub enum Purpose {
 }
 
 /// Turns files into pins. What several branches share is scanned once.
+#[derive(Clone)]
 pub struct Scanner {
     own: Vec<Repository>,
     purpose: Purpose,
-    threads: ThreadPool,
-    cache: Mutex<HashMap<Blob, FileScan>>,
+    kubernetes: Option<Line>,
+    threads: Arc<ThreadPool>,
+    cache: Arc<Mutex<HashMap<Blob, FileScan>>>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -106,9 +108,18 @@ impl Scanner {
         Ok(Self {
             own: policy.sought(),
             purpose,
-            threads: ThreadPoolBuilder::new().stack_size(STACK_BYTES).build()?,
-            cache: Mutex::default(),
+            kubernetes: None,
+            threads: Arc::new(ThreadPoolBuilder::new().stack_size(STACK_BYTES).build()?),
+            cache: Arc::default(),
         })
+    }
+
+    /// The same scanner, rendering charts for this version of Kubernetes.
+    pub fn on(&self, kubernetes: Option<Line>) -> Self {
+        Self {
+            kubernetes,
+            ..self.clone()
+        }
     }
 
     pub fn worktree(
@@ -338,7 +349,7 @@ impl Scanner {
         }
         let linked = self
             .threads
-            .install(|| extract::link(&mut all, paths, files, &self.own));
+            .install(|| extract::link(&mut all, paths, files, &self.own, self.kubernetes));
         preflight::apply_kustomizations(&mut objects, &linked.kustomizations, files);
         Scanned {
             pins: all.pins,

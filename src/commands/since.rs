@@ -111,7 +111,7 @@ impl<'a> MergeBase<'a> {
         });
         paths.sort();
         paths.dedup();
-        let scanner = Scanner::new(&policy, purpose)?;
+        let scanner = Scanner::new(&policy, purpose)?.on(context.kubernetes(&head.revision));
         let mut scanned = scanner.files(&tree, &paths);
         scanned
             .linked

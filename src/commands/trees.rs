@@ -1,6 +1,5 @@
 //! The trees that `list`, `check` and `preflight` read: the working tree, or every branch.
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -46,7 +45,7 @@ impl ScannedTree {
     }
 }
 
-/// The working tree's revision is left unknown, since finding it takes git.
+/// The working tree's revision is left unknown unless the scan needs it, since finding it takes git.
 pub(super) fn scan(
     paths: &[PathBuf],
     context: Context,
@@ -83,7 +82,7 @@ pub(super) fn scan(
     if has_downloads {
         trees.push(scan_downloads(
             downloads::fetch(context, &sources, options.release.as_deref())?,
-            &scanner,
+            &scanner.on(context.kubernetes(&Revision::Unknown)),
         ));
     }
     for tree in &trees {
@@ -104,16 +103,22 @@ fn scan_worktree(
     diagnostics: &mut Diagnostics,
 ) -> Result<ScannedTree, Cause> {
     let starts = context.checkout.starts(paths)?;
-    let mut policy = Cow::Borrowed(context.policy);
-    if policy.exclude.depends_on_line() {
-        let revision = context.revision()?;
-        policy = context
-            .policy
-            .on_line(revision.release_line(context.policy));
-    }
-    let mut scanned = scanner.worktree(context.checkout, &starts, &policy.exclude, diagnostics);
+    let (exclude, preflight) = (&context.policy.exclude, &context.policy.preflight);
+    let revision = if exclude.depends_on_line() || preflight.lines_follow_kubernetes {
+        context.revision()?
+    } else {
+        Revision::Unknown
+    };
+    let policy = context
+        .policy
+        .on_line(revision.release_line(context.policy));
+    let kubernetes = context.kubernetes(&revision);
+    let mut scanned =
+        scanner
+            .on(kubernetes)
+            .worktree(context.checkout, &starts, &policy.exclude, diagnostics);
     if context.options.render {
-        render(&mut scanned, &starts, context, purpose);
+        render(&mut scanned, &starts, context, purpose, kubernetes);
     }
     // An archive that the user names is something published, wherever it lies.
     take_as_published(&mut scanned, |file| {
@@ -123,7 +128,7 @@ fn scan_worktree(
     Ok(ScannedTree {
         branch: None,
         commit: None,
-        revision: Revision::Unknown,
+        revision,
         starts,
         scanned,
         origin: Origin::Repository,
@@ -189,6 +194,7 @@ fn scan_branches(
         let policy = context
             .policy
             .on_line(branch.revision.release_line(context.policy));
+        let scanner = scanner.on(context.kubernetes(&branch.revision));
         ScannedTree {
             branch: Some(branch.name),
             commit: Some(branch.commit),

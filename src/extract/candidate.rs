@@ -3,7 +3,7 @@
 use super::classify::FileKind;
 use super::lex::variables;
 use super::pin::{Details, Number, Pin, PullPolicy, ReferenceKind, Resolution, Supply};
-use crate::image::{ImageRef, Layout};
+use crate::image::{Constraint, ImageRef, Layout, chart_version};
 use crate::source::{Document, Form, Mark, Spot, Traced, TreePath};
 use crate::yaml::number_read_back;
 
@@ -100,13 +100,12 @@ impl Candidate {
     /// A chart or an artifact at `version`, which may be a range.
     pub fn versioned(name: &Traced, version: &Traced, artifact: ReferenceKind) -> Self {
         let text = version.as_str();
-        // To Helm, `1.2` is every 1.2.x.
-        let is_partial = artifact == ReferenceKind::Chart && text.matches('.').count() < 2;
-        let is_range =
-            is_partial || text.contains(['~', '^', '*', '>', '=', ' ']) || text.ends_with(".x");
+        // In a registry, whatever Helm can read as one version is the tag itself, even `1.2`.
+        let is_range = chart_version(text).is_none()
+            && (artifact == ReferenceKind::Chart || Constraint::parse(text).is_some());
         let mut candidate = if text.starts_with("sha256:") {
             Self::joined(name, None, Some(version))
-        } else if text.starts_with(['$', '{', '<']) {
+        } else if text.starts_with(['$', '{']) || (text.starts_with('<') && text.ends_with('>')) {
             Self {
                 unresolved: Some("a variable or template decides its version"),
                 ..Self::possible(name)

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::candidate::Candidate;
 use super::classify::FileKind;
 use super::pin::Pin;
-use crate::image::Repository;
+use crate::image::{Line, Repository};
 use crate::source::{Document, TreePath};
 
 /// All the files of a working tree or a commit, including those that are not being scanned.
@@ -30,14 +30,17 @@ pub fn read_document(files: &dyn Files, path: &TreePath) -> Option<Document> {
 pub struct Loader<'a> {
     pub files: &'a dyn Files,
     pub own: &'a [Repository],
+    /// The version that charts are rendered for.
+    pub kubernetes: Option<Line>,
     documents: RefCell<HashMap<TreePath, Option<Rc<Document>>>>,
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(files: &'a dyn Files, own: &'a [Repository]) -> Self {
+    pub fn new(files: &'a dyn Files, own: &'a [Repository], kubernetes: Option<Line>) -> Self {
         Self {
             files,
             own,
+            kubernetes,
             documents: RefCell::default(),
         }
     }

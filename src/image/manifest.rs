@@ -27,7 +27,11 @@ const IMAGE_CONFIG_TYPES: [&str; 3] = [
     "application/octet-stream",
 ];
 const CHART_CONFIG_TYPE: &str = "application/vnd.cncf.helm.config.v1+json";
-const CHART_LAYER_TYPE: &str = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
+/// Helm before 3.7 pushed the second, and still pulls it.
+const CHART_LAYER_TYPES: [&str; 2] = [
+    "application/vnd.cncf.helm.chart.content.v1.tar+gzip",
+    "application/tar+gzip",
+];
 
 /// An image manifest or an index.
 ///
@@ -142,7 +146,11 @@ impl Manifest {
                 .layers
                 .iter()
                 .flatten()
-                .find(|layer| layer.media_type.as_deref() == Some(CHART_LAYER_TYPE))
+                .find(|layer| {
+                    CHART_LAYER_TYPES
+                        .map(Some)
+                        .contains(&layer.media_type.as_deref())
+                })
                 .and_then(|layer| layer.digest.as_ref()?.parse().ok()),
             config: body.config.and_then(|config| config.digest.parse().ok()),
             bytes: bytes.into(),

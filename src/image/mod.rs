@@ -25,6 +25,7 @@ macro_rules! spelled {
 }
 
 mod channel;
+mod constraint;
 mod exact;
 mod manifest;
 mod name;
@@ -35,6 +36,7 @@ mod scheme;
 mod version;
 
 pub use channel::{Channel, TagKind, Track};
+pub use constraint::{Constraint, chart_version};
 pub use exact::{Exact, is_development, is_flavoured_build};
 pub use manifest::{Child, Content, MANIFEST_TYPES, Manifest};
 pub use name::{

@@ -28,6 +28,8 @@ struct Piece {
     form: Form,
     /// The one that can be written here, if it needs any.
     quote: char,
+    /// Its quoting in its file is known, so text that it is copied into says nothing of that.
+    is_sealed: bool,
 }
 
 impl Piece {
@@ -56,6 +58,7 @@ impl Piece {
             },
             form,
             quote: self.quote,
+            is_sealed: self.is_sealed,
         }
     }
 }
@@ -96,6 +99,7 @@ impl Traced {
                 spot,
                 form: Form::Text,
                 quote: '"',
+                is_sealed: false,
             }],
         }
     }
@@ -169,7 +173,7 @@ impl Traced {
     /// Gives every piece this form, except that a fixed one stays fixed.
     pub fn with_form(mut self, form: Form) -> Self {
         for piece in &mut self.pieces {
-            if piece.form != Form::Fixed {
+            if piece.form != Form::Fixed && !(piece.is_sealed && form == Form::Plain) {
                 piece.form = form;
             }
         }
@@ -178,10 +182,44 @@ impl Traced {
 
     /// For text between double quotes, which one more would end.
     pub fn in_double_quotes(mut self) -> Self {
-        for piece in &mut self.pieces {
+        for piece in self.pieces.iter_mut().filter(|piece| !piece.is_sealed) {
             piece.quote = '\'';
         }
         self
+    }
+
+    /// For a scalar that a template may print with other quotes than its file has.
+    pub fn sealed(mut self) -> Self {
+        for piece in &mut self.pieces {
+            piece.is_sealed = true;
+        }
+        self
+    }
+
+    /// Appends `range` of `other`, without a copy of it in between.
+    pub fn push_slice(&mut self, other: &Self, range: Range<usize>) {
+        let Some(text) = other.text.get(range.clone()) else {
+            return;
+        };
+        let offset = self.text.len();
+        self.pieces
+            .extend(other.pieces_in(range.clone()).map(|piece| Piece {
+                at: piece.at - range.start + offset,
+                ..piece
+            }));
+        self.text.push_str(text);
+    }
+
+    /// The text with `new`, which has no origin, in the place of each `old`.
+    pub fn replaced(&self, old: &str, new: &str) -> Self {
+        let (mut result, mut copied) = (Self::default(), 0);
+        for (at, _) in self.text.match_indices(old) {
+            result.push_slice(self, copied..at);
+            result.push_str(new);
+            copied = at + old.len();
+        }
+        result.push_slice(self, copied..self.text.len());
+        result
     }
 
     /// The same text, in which what was written in `file` has `form`, fixed or not.

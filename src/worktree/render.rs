@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use crate::image::Line;
 use crate::text::masked;
 
 #[derive(Debug, thiserror::Error)]
@@ -24,25 +25,33 @@ pub enum Renderer {
 
 impl Renderer {
     /// What it prints for `folder`, which is absolute and so cannot pass for a flag.
-    pub fn render(self, folder: &Path) -> Result<Vec<u8>, RenderError> {
+    pub fn render(self, folder: &Path, kubernetes: Option<Line>) -> Result<Vec<u8>, RenderError> {
         if self == Self::Helm {
-            return run("helm", "template", folder);
+            let flag = kubernetes.map(|line| format!("--kube-version={line}.0"));
+            return run("helm", "template", folder, flag);
         }
-        match run("kustomize", "build", folder) {
-            Err(absent @ RenderError::NotInstalled(_)) => match run("kubectl", "kustomize", folder)
-            {
-                Err(RenderError::NotInstalled(_)) => Err(absent),
-                outcome => outcome,
-            },
+        match run("kustomize", "build", folder, None) {
+            Err(absent @ RenderError::NotInstalled(_)) => {
+                match run("kubectl", "kustomize", folder, None) {
+                    Err(RenderError::NotInstalled(_)) => Err(absent),
+                    outcome => outcome,
+                }
+            }
             outcome => outcome,
         }
     }
 }
 
-fn run(program: &'static str, verb: &str, folder: &Path) -> Result<Vec<u8>, RenderError> {
+fn run(
+    program: &'static str,
+    verb: &str,
+    folder: &Path,
+    flag: Option<String>,
+) -> Result<Vec<u8>, RenderError> {
     let output = match Command::new(program)
         .arg(verb)
         .arg(folder)
+        .args(flag)
         .stdin(Stdio::null())
         .output()
     {

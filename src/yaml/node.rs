@@ -89,7 +89,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// The text of a scalar other than null, with its origin. `None` too past [`AliasLimit::Text`].
+    /// The text of a scalar other than null, with its origin. `None` too past an [`AliasLimit`].
     pub fn traced(self) -> Option<Traced> {
         let Content::Scalar(value, quoting) = self.content() else {
             return None;
@@ -101,6 +101,11 @@ impl<'a> Node<'a> {
             self.tree.limit_reached.set(Some(AliasLimit::Text));
             return None;
         }
+        let Some(text_left) = self.tree.text_left.get().checked_sub(value.len()) else {
+            self.tree.limit_reached.set(Some(AliasLimit::Total));
+            return None;
+        };
+        self.tree.text_left.set(text_left);
         let traced = scalar::trace(self.tree.source, self.target().span(), value, *quoting);
         if *quoting == Quoting::Plain && traced.is_one_piece() {
             return Some(traced.with_form(Form::Plain));

@@ -7,11 +7,14 @@ use std::ops::Range;
 
 use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError};
 
-use super::alias::AliasLimit;
+use super::alias::{AliasLimit, MAX_REPEATED_TEXT};
 use crate::source::Traced;
 
 /// Whatever walks a tree recurses, so this bounds its stack.
 pub const MAX_NESTING: usize = 256;
+
+/// How often the readers together may take one scalar.
+const READS_OF_A_SCALAR: usize = 4;
 
 /// A guess at how much text a node takes, so that most documents need one allocation.
 const BYTES_PER_NODE: usize = 12;
@@ -35,6 +38,8 @@ pub struct Tree<'a> {
     /// In document order: a collection's first child follows it.
     pub(super) nodes: Vec<NodeData<'a>>,
     pub(super) limit_reached: Cell<Option<AliasLimit>>,
+    /// How many more bytes of scalars may be copied out.
+    pub(super) text_left: Cell<usize>,
 }
 
 pub(super) struct NodeData<'a> {
@@ -81,6 +86,7 @@ impl<'a> Tree<'a> {
             source,
             nodes: builder.nodes,
             limit_reached: Cell::new(None),
+            text_left: Cell::new(text.len() * READS_OF_A_SCALAR + MAX_REPEATED_TEXT),
         })
     }
 

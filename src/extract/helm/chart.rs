@@ -30,6 +30,7 @@ pub enum SubchartLimit {
 
 /// A chart, parsed once so that it can be rendered with several values files.
 pub struct Chart {
+    pub folder: TreePath,
     pub name: String,
     pub metadata: Map,
     pub values: Map,
@@ -150,6 +151,7 @@ impl ChartReader<'_> {
         let metadata = values_of(&*self.loader.document(&folder.join(METADATA_FILE))?);
         let values_file = self.loader.document(&folder.join("values.yaml"));
         let mut chart = Chart {
+            folder: folder.clone(),
             name: metadata.get("name").text().as_str().to_owned(),
             values: values_file.as_deref().map(values_of).unwrap_or_default(),
             metadata,

@@ -14,8 +14,6 @@ use crate::extract::changes::{Changes, Position, Positions};
 use crate::extract::files::Loader;
 use crate::extract::pin::{Number, Pin, PullPolicy, Resolution, Supply};
 use crate::extract::read;
-use crate::extract::sink::Sink;
-use crate::extract::syntax::loose;
 use crate::image::{Layout, Repository};
 use crate::source::{Document, Form, Spot, Traced};
 use crate::yaml::number_read_back;
@@ -85,7 +83,7 @@ pub fn defaults(
     let mut all = HashSet::new();
     let mut of_subcharts = Installed::default();
     for output in &outputs {
-        for candidate in loose::candidates(&output.text, Sink::for_rendered(loader.own)) {
+        for candidate in &output.candidates {
             let text = candidate.spelling.as_str();
             all.insert(text.to_owned());
             let Some(line) = candidate.used_at.as_ref().filter(|_| output.is_of_subchart) else {
@@ -95,8 +93,8 @@ pub fn defaults(
                 let texts = of_subcharts.texts.entry(Position::of(line)).or_default();
                 texts.insert(text.to_owned());
             }
-            if !output.is_optional && !values.has_part_in(&candidate) {
-                of_subcharts.inherited.push(candidate);
+            if !output.is_optional && !values.has_part_in(candidate) {
+                of_subcharts.inherited.push(candidate.clone());
             }
         }
     }
@@ -222,7 +220,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn candidates(&self, output: &Rendered) -> Vec<Candidate> {
-        let mut candidates = loose::candidates(&output.text, Sink::for_rendered(self.loader.own));
+        let mut candidates = output.candidates.clone();
         // What this values file has no part in is left to the render of the defaults, or to that
         // of the subchart.
         if self.values.overlay().is_some() || output.is_of_subchart {
@@ -396,7 +394,7 @@ fn why_incomplete(rendered: &str, origin: &TagOrigin) -> Option<&'static str> {
 fn is_worth_reporting(found: &Pin, block: Option<&Pin>, output: &Rendered) -> bool {
     let is_invalid = matches!(found.resolution, Resolution::Invalid(_));
     let (Some(block), false) = (block, is_invalid) else {
-        return !output.is_optional;
+        return !output.is_optional || (block.is_none() && found.text().contains(UNKNOWN));
     };
     // An optional branch may lack a value that whoever turns it on would set.
     if output.is_optional && !found.text().contains(UNKNOWN) {

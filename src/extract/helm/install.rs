@@ -1,14 +1,14 @@
 //! A chart as `helm template` puts it together: the values of each subchart, and the built-in objects.
 
-use super::chart::{Chart, Subchart, holds_only_definitions, text_of};
-use super::memory;
-use super::parser::Definitions;
+use super::chart::{Chart, Subchart, Template, holds_only_definitions, text_of};
 use super::render::{self, Rendered};
 use super::value::{Map, OnConflict, Reads, Value};
+use crate::extract::files::Loader;
+use crate::image::Line;
 use crate::source::Form;
 
 /// The built-in objects that only an installation fills in, or that are not followed here.
-const UNKNOWN_OBJECTS: [&str; 5] = ["Release", "Capabilities", "Files", "Template", "Subcharts"];
+const UNKNOWN_OBJECTS: [&str; 3] = ["Release", "Template", "Subcharts"];
 
 const CHART_FIELDS: [(&str, &str); 8] = [
     ("Version", "version"),
@@ -24,85 +24,87 @@ const CHART_FIELDS: [(&str, &str); 8] = [
 /// Renders one chart with its defaults, and then with other values.
 pub struct Installer<'a> {
     chart: &'a Chart,
+    loader: &'a Loader<'a>,
     /// For each of its templates, the top-level values that it used with the defaults.
     reads: Vec<Reads>,
 }
 
 impl<'a> Installer<'a> {
-    pub fn with_defaults(chart: &'a Chart) -> (Self, Vec<Rendered>) {
+    pub fn with_defaults(chart: &'a Chart, loader: &'a Loader<'a>) -> (Self, Vec<Rendered>) {
+        let mut installer = Self {
+            chart,
+            loader,
+            reads: Vec::new(),
+        };
         let values = coalesced(chart, &Map::default());
-        let mut outputs = subchart_outputs(chart, &values, &chart.definitions, &|_| true);
-        let root = built_in_objects(chart, &chart.name, &values);
-        let mut reads = Vec::new();
+        let mut outputs = installer.subchart_outputs(chart, &values, &|_| true);
+        let root = built_in_objects(chart, &chart.name, &values, loader);
         values.take_reads();
-        for index in 0..chart.templates.len() {
-            outputs.extend(run(chart, index, &root, &chart.definitions));
-            reads.push(values.take_reads());
+        for template in &chart.templates {
+            outputs.extend(installer.run(template, &root));
+            let mut reads = values.take_reads();
+            // A template may put a copy in the place of `.Values`, whose reads are not seen.
+            reads.is_whole |=
+                !matches!(root.field("Values"), Value::Map(now) if now.is_same(&values));
+            installer.reads.push(reads);
         }
-        (Self { chart, reads }, outputs)
+        (installer, outputs)
     }
 
     /// Only what `overlay` can change, which keeps many values files and many templates linear.
     pub fn with_overlay(&self, overlay: &Map) -> Vec<Rendered> {
         let chart = self.chart;
-        let keys: Vec<String> = overlay.pairs().into_iter().map(|(key, _)| key).collect();
         let values = coalesced(chart, overlay);
-        let is_set = |subchart: &Subchart| {
-            keys.iter()
-                .any(|key| *key == subchart.key || key == "global")
-        };
-        let mut outputs = subchart_outputs(chart, &values, &chart.definitions, &is_set);
-        let root = built_in_objects(chart, &chart.name, &values);
+        let sets = |key: &str| overlay.lookup(key).is_some();
+        let is_set = |subchart: &Subchart| sets(&subchart.key) || sets("global");
+        let mut outputs = self.subchart_outputs(chart, &values, &is_set);
+        let root = built_in_objects(chart, &chart.name, &values, self.loader);
         // A global or an imported value reaches other keys than its own.
         let reaches_all = chart.subcharts.iter().any(is_set);
-        for (index, reads) in self.reads.iter().enumerate() {
-            if reaches_all || reads.is_whole || keys.iter().any(|key| reads.keys.contains(key)) {
-                outputs.extend(run(chart, index, &root, &chart.definitions));
+        for (template, reads) in chart.templates.iter().zip(&self.reads) {
+            if reaches_all || reads.is_whole || reads.keys.iter().any(|key| sets(key)) {
+                outputs.extend(self.run(template, &root));
             }
         }
         outputs
     }
-}
 
-fn run(chart: &Chart, index: usize, root: &Value, definitions: &Definitions) -> Vec<Rendered> {
-    let template = &chart.templates[index];
-    if holds_only_definitions(&template.document.path) {
-        return Vec::new();
-    }
-    let outputs = render::run(&template.document.path, &template.body, root, definitions);
-    memory::hold(weight(&outputs));
-    outputs
-}
-
-pub fn weight(outputs: &[Rendered]) -> usize {
-    outputs.iter().map(|output| output.text.weight()).sum()
-}
-
-fn subchart_outputs(
-    chart: &Chart,
-    values: &Map,
-    definitions: &Definitions,
-    is_wanted: &dyn Fn(&Subchart) -> bool,
-) -> Vec<Rendered> {
-    let mut outputs = Vec::new();
-    for Subchart { key, chart, .. } in chart
-        .subcharts
-        .iter()
-        .filter(|subchart| is_wanted(subchart))
-    {
-        let Value::Map(values) = values.get(key) else {
-            continue;
-        };
-        outputs.extend(subchart_outputs(chart, &values, definitions, &|_| true));
-        let root = built_in_objects(chart, key, &values);
-        for index in 0..chart.templates.len() {
-            outputs.extend(run(chart, index, &root, definitions));
+    fn run(&self, template: &Template, root: &Value) -> Vec<Rendered> {
+        let path = &template.document.path;
+        if holds_only_definitions(path) {
+            return Vec::new();
         }
+        render::run(
+            path,
+            &template.body,
+            root,
+            &self.chart.definitions,
+            self.loader,
+        )
     }
-    for output in &mut outputs {
-        output.is_of_subchart = true;
+
+    fn subchart_outputs(
+        &self,
+        parent: &Chart,
+        values: &Map,
+        is_wanted: &dyn Fn(&Subchart) -> bool,
+    ) -> Vec<Rendered> {
+        let mut outputs = Vec::new();
+        for Subchart { key, chart, .. } in parent.subcharts.iter().filter(|one| is_wanted(one)) {
+            let Value::Map(values) = values.get(key) else {
+                continue;
+            };
+            outputs.extend(self.subchart_outputs(chart, &values, &|_| true));
+            let root = built_in_objects(chart, key, &values, self.loader);
+            for template in &chart.templates {
+                outputs.extend(self.run(template, &root));
+            }
+        }
+        for output in &mut outputs {
+            output.is_of_subchart = true;
+        }
+        outputs
     }
-    outputs
 }
 
 /// The chart's defaults under `overrides`, with those of each subchart under its key.
@@ -127,7 +129,7 @@ fn coalesced(chart: &Chart, overrides: &Map) -> Map {
             given.merge(&Map::from_iter([("global", global)]), OnConflict::Replace);
         }
         values.set(
-            &subchart.key,
+            subchart.key.as_str(),
             Value::Map(coalesced(&subchart.chart, &given)),
         );
     }
@@ -139,7 +141,7 @@ fn coalesced(chart: &Chart, overrides: &Map) -> Map {
 fn remove_nulls(values: &Map) {
     for (key, value) in values.pairs() {
         match value {
-            Value::Nil => drop(values.replace(&key, None)),
+            Value::Nil => drop(values.replace(key, None)),
             Value::Map(inner) => remove_nulls(&inner),
             _ => {}
         }
@@ -152,7 +154,7 @@ fn doubt_nulls(given: &Map, defaults: &Map) {
         match (value, defaults.get(&key)) {
             (Value::Map(given), Value::Map(defaults)) => doubt_nulls(&given, &defaults),
             (Value::Nil, default) if default.truth() != Some(false) => {
-                given.set(&key, Value::Unknown)
+                given.set(key, Value::Unknown)
             }
             _ => {}
         }
@@ -189,7 +191,7 @@ fn import(subchart: &Subchart, parent: &Chart, values: &Map) {
 }
 
 /// What `.` is at the top of a template. A subchart goes by its alias.
-fn built_in_objects(chart: &Chart, name: &str, values: &Map) -> Value {
+fn built_in_objects(chart: &Chart, name: &str, values: &Map, loader: &Loader) -> Value {
     // These mean more than a tag, so they are not edited like one.
     let field = |key: &str| Value::Text(chart.metadata.get(key).text().with_form(Form::Fixed));
     let object: Map = CHART_FIELDS
@@ -220,5 +222,26 @@ fn built_in_objects(chart: &Chart, name: &str, values: &Map) -> Value {
         .collect();
     root.set("Values", Value::Map(values.clone()));
     root.set("Chart", Value::Map(object));
+    root.set("Files", Value::Files(chart.folder.clone()));
+    root.set(
+        "Capabilities",
+        loader.kubernetes.map_or(Value::Unknown, capabilities),
+    );
     Value::Map(root)
+}
+
+/// What `helm template --kube-version X.Y.0` tells a chart. Which APIs a cluster has stays unknown.
+fn capabilities(kubernetes: Line) -> Value {
+    let text = |text: String| Value::Text(text.as_str().into());
+    let version = Map::from_iter([
+        ("Version", text(format!("v{kubernetes}.0"))),
+        ("GitVersion", text(format!("v{kubernetes}.0"))),
+        ("Major", text(kubernetes.major.to_string())),
+        ("Minor", text(kubernetes.minor.to_string())),
+    ]);
+    Value::Map(Map::from_iter([
+        ("KubeVersion", Value::Map(version)),
+        ("APIVersions", Value::Unknown),
+        ("HelmVersion", Value::Unknown),
+    ]))
 }

@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 
-use super::limit::{MAX_CHART_STEPS, MAX_HELD_BYTES};
+use super::limit::{BYTES_PER_STEP, MAX_CHART_STEPS, MAX_HELD_BYTES};
 
 thread_local! {
     static HELD_BYTES: Cell<usize> = const { Cell::new(0) };
@@ -20,6 +20,11 @@ pub fn start_chart() {
 
 pub fn count_work(steps: usize) {
     STEPS.set(STEPS.get().saturating_add(steps));
+}
+
+/// Counts the work of copying or searching so many bytes.
+pub fn count_bytes(bytes: usize) {
+    count_work(bytes / BYTES_PER_STEP);
 }
 
 /// Whether the chart has taken all its memory or all its work.

@@ -88,7 +88,7 @@ fn resolve_one(
             }
         }
     }
-    let (installer, outputs) = Installer::with_defaults(chart);
+    let (installer, outputs) = Installer::with_defaults(chart, loader);
     let defaults = compare::defaults(chart, outputs, installed, loader, changes);
     // What a chart in an archive holds beside its defaults is not installed.
     let overlays = chart
@@ -97,7 +97,9 @@ fn resolve_one(
         .filter(|file| file.archive().is_none());
     for overlay in overlays.filter_map(|file| loader.document(file)) {
         let outputs = installer.with_overlay(&chart::values_of(&overlay));
-        memory::release(install::weight(&outputs));
+        for output in &outputs {
+            memory::release(render::weight(&output.candidates));
+        }
         compare::overlay(chart, &overlay, outputs, &defaults, loader, changes);
     }
 }

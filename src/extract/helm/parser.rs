@@ -6,7 +6,7 @@ use std::vec::IntoIter;
 
 use super::tokens::{self, Item, Token};
 use super::value::Value;
-use crate::source::Traced;
+use crate::source::{Spot, Traced};
 
 /// How deep blocks, and parentheses, may nest. A deeper template counts as one that does not
 /// parse, so its image lines stay unresolved.
@@ -16,9 +16,50 @@ const MAX_NESTING: usize = 64;
 pub type Definitions = HashMap<String, Vec<Statement>>;
 
 pub enum Statement {
-    Text(Traced),
+    /// With the `image` keys in it.
+    Text(Traced, Vec<Spot>),
     Action(Pipeline),
     Block(Block),
+}
+
+impl Statement {
+    fn text(text: Traced) -> Self {
+        let all = text.as_str();
+        let starts = all.match_indices("image:").map(|(at, _)| at);
+        let keys = starts
+            .filter(|at| !all[..*at].ends_with(|c: char| c.is_alphanumeric()))
+            .filter_map(|at| Some(text.origins(at..at + "image".len()).next()?.0))
+            .collect();
+        Self::Text(text, keys)
+    }
+
+    fn is_blank(&self) -> bool {
+        matches!(self, Self::Text(text, _) if text.as_str().trim().is_empty())
+    }
+
+    fn is_failure(&self) -> bool {
+        let Self::Action(pipeline) = self else {
+            return false;
+        };
+        let function = pipeline.commands.last().and_then(|terms| terms.first());
+        matches!(function, Some(Term::Function(name)) if name == "fail")
+    }
+
+    /// False if it can only set variables, or fail.
+    pub fn may_print(&self) -> bool {
+        match self {
+            Self::Text(..) => !self.is_blank(),
+            Self::Action(pipeline) => pipeline.variables.is_empty() && !self.is_failure(),
+            Self::Block(block) => block.may_print,
+        }
+    }
+}
+
+/// Whether `body` does nothing but stop the installation.
+pub fn only_fails(body: &[Statement]) -> bool {
+    body.iter()
+        .find(|statement| !statement.is_blank())
+        .is_some_and(Statement::is_failure)
 }
 
 /// `{{ keyword subject }} body {{ else }} otherwise {{ end }}`.
@@ -27,6 +68,7 @@ pub struct Block {
     pub subject: Pipeline,
     pub body: Vec<Statement>,
     pub otherwise: Vec<Statement>,
+    may_print: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -90,7 +132,7 @@ impl<'a> Parser<'a, '_> {
         while let Some(item) = self.items.next() {
             let mut tokens = match item {
                 Item::Text(text) => {
-                    statements.push(Statement::Text(text));
+                    statements.extend((!text.is_empty()).then(|| Statement::text(text)));
                     continue;
                 }
                 Item::Action(tokens) => tokens.into_iter().peekable(),
@@ -126,8 +168,7 @@ impl<'a> Parser<'a, '_> {
             return None;
         };
         let (body, _) = self.statements(depth + 1)?;
-        let is_blank = |statement: &Statement| matches!(statement, Statement::Text(text) if text.as_str().trim().is_empty());
-        if !body.iter().all(is_blank) || !self.definitions.contains_key(name.as_str()) {
+        if !body.iter().all(Statement::is_blank) || !self.definitions.contains_key(name.as_str()) {
             self.definitions.insert(name.as_str().to_owned(), body);
         }
         Some(name)
@@ -153,6 +194,7 @@ impl<'a> Parser<'a, '_> {
             Ending::Else(rest) => vec![self.statement(rest, depth + 1)?],
         };
         Some(Statement::Block(Block {
+            may_print: body.iter().chain(&otherwise).any(Statement::may_print),
             keyword,
             subject,
             body,
@@ -185,7 +227,7 @@ fn pipeline(tokens: &mut Tokens, depth: usize) -> Option<Pipeline> {
                 result.reassigns = sign == "=";
             }
             Token::Sign(_) => return None,
-            Token::Literal(text) => command.push(Term::Constant(Value::Text(text))),
+            Token::Literal(text) => command.push(Term::Constant(Value::Text(text.sealed()))),
             Token::Path(path) => command.push(field(Term::Dot, path)),
             Token::Suffix(path) => {
                 let base = command.pop()?;

@@ -1,25 +1,38 @@
 //! Runs a template, and also the branches that its values switch off.
 
+use std::collections::BTreeSet;
+
 use super::functions;
-use super::limit::{BYTES_PER_STEP, MAX_DEPTH, MAX_STEPS, MAX_TEXT, RenderLimit, STEPS_PER_REGEX};
+use super::limit::{
+    BYTES_PER_STEP, MAX_DEPTH, MAX_PLAIN_FILE, MAX_STEPS, MAX_TEXT, PARSED_BYTES_PER_STEP,
+    RenderLimit, STEPS_PER_FILE,
+};
 use super::memory;
 use super::parser::{self, Block, Definitions, Keyword, Pipeline, Statement, Term};
 use super::state::State;
-use super::value::{Map, OnConflict, UNKNOWN, Value};
+use super::value::{Key, Map, OnConflict, UNKNOWN, Value};
+use crate::extract::candidate::{Candidate, Confidence};
+use crate::extract::files::Loader;
 use crate::extract::lex::shape;
-use crate::extract::syntax::structured;
-use crate::source::{Form, Traced, TreePath};
+use crate::extract::sink::Sink;
+use crate::extract::syntax::{loose, structured};
+use crate::source::{Form, Spot, Traced, TreePath};
 
 /// What Go prints for nil. Helm takes it out at the end, so the result of an `include` still has it.
 const NO_VALUE: &str = "<no value>";
 
-/// Text that a template prints, or would print with other values.
+/// What a pin takes, apart from its spelling.
+const PIN_BYTES: usize = 1024;
+
+/// The references in what a template prints, or would print with other values.
 pub struct Rendered {
     pub template: TreePath,
-    pub text: Traced,
+    pub candidates: Vec<Candidate>,
     /// It comes from a branch that the values do not take, or may not.
     pub is_optional: bool,
     pub is_of_subchart: bool,
+    /// The `image` keys that the run printed, into its output or into a function's argument.
+    pub printed_keys: BTreeSet<Spot>,
     /// The limit that cut the run of the template short.
     pub limit_reached: Option<RenderLimit>,
 }
@@ -30,49 +43,67 @@ pub fn run(
     body: &[Statement],
     root: &Value,
     definitions: &Definitions,
+    loader: &Loader,
 ) -> Vec<Rendered> {
     let mut interpreter = Interpreter {
         definitions,
+        loader,
         state: State::default(),
         optional_outputs: Vec::new(),
+        printed_keys: BTreeSet::new(),
         steps_left: MAX_STEPS,
         depth: 0,
         is_including: false,
         limit_reached: None,
     };
-    let text = finished(interpreter.call(body, root));
-    let mut outputs = vec![Rendered {
+    let text = interpreter.call(body, root);
+    let optional = |candidates| Rendered {
         template: template.clone(),
-        text,
-        is_optional: false,
+        candidates,
+        is_optional: true,
         is_of_subchart: false,
+        printed_keys: BTreeSet::new(),
+        limit_reached: None,
+    };
+    let mut outputs = vec![Rendered {
+        is_optional: false,
+        printed_keys: interpreter.printed_keys,
         limit_reached: interpreter.limit_reached,
+        ..optional(candidates(&text, loader))
     }];
-    for text in interpreter.optional_outputs {
-        outputs.push(Rendered {
-            template: template.clone(),
-            text,
-            is_optional: true,
-            is_of_subchart: false,
-            limit_reached: None,
-        });
-    }
-    // Most templates name no image, and what they print need not be kept.
-    outputs.retain(|output| {
-        output.limit_reached.is_some() || structured::is_worth_parsing(output.text.as_str())
-    });
+    outputs.extend(interpreter.optional_outputs.into_iter().map(optional));
     outputs
 }
 
-fn finished(text: Traced) -> Traced {
-    if !text.as_str().contains(NO_VALUE) {
-        return text;
+/// They count against the chart's memory from here on.
+fn candidates(output: &Traced, loader: &Loader) -> Vec<Candidate> {
+    if !structured::is_worth_parsing(output.as_str()) {
+        return Vec::new();
     }
-    let mut result = Traced::default();
-    for part in text.as_str().split(NO_VALUE) {
-        result.push(&text.part(part));
-    }
-    result
+    let text = output.replaced(NO_VALUE, "");
+    let mut found = loose::candidates(&text, Sink::for_rendered(loader.own));
+    found.retain(|candidate| !is_copied_data(candidate));
+    memory::count_work(text.as_str().len() / PARSED_BYTES_PER_STEP);
+    memory::hold(weight(&found));
+    found
+}
+
+/// Whether an `image` line comes whole from the values or from a chart's file, and is in no
+/// workload. The reading of that file, which is parsed, knows better what it is.
+fn is_copied_data(candidate: &Candidate) -> bool {
+    candidate.used_at.as_ref().is_some_and(|key| {
+        candidate.confidence != Confidence::Certain
+            && key.path.folder_names().all(|name| name != "templates")
+            && candidate.spelling.spots().all(|spot| spot.path == key.path)
+    })
+}
+
+/// About how many bytes they take as pins.
+pub fn weight(candidates: &[Candidate]) -> usize {
+    let weights = candidates
+        .iter()
+        .map(|one| one.spelling.weight() + PIN_BYTES);
+    weights.sum()
 }
 
 /// Why a branch is run although the values do not lead into it.
@@ -86,8 +117,10 @@ enum Branch {
 
 struct Interpreter<'a> {
     definitions: &'a Definitions,
+    loader: &'a Loader<'a>,
     state: State,
-    optional_outputs: Vec<Traced>,
+    optional_outputs: Vec<Vec<Candidate>>,
+    printed_keys: BTreeSet<Spot>,
     steps_left: usize,
     depth: usize,
     is_including: bool,
@@ -114,12 +147,16 @@ impl Interpreter<'_> {
             }
             let before = output.weight();
             match statement {
-                Statement::Text(text) => output.push(text),
+                Statement::Text(text, keys) => {
+                    self.printed_keys.extend(keys.iter().cloned());
+                    output.push(text);
+                }
                 Statement::Action(pipeline) => {
                     let value = self.pipeline(pipeline, dot);
                     match value {
                         _ if !pipeline.variables.is_empty() => {}
                         Value::Nil if self.is_including => output.push_str(NO_VALUE),
+                        Value::Text(text) => output.push(&text),
                         _ => output.push(&value.text()),
                     }
                 }
@@ -165,6 +202,9 @@ impl Interpreter<'_> {
         let output = match (block.keyword, subject.truth()) {
             (Keyword::If, Some(true)) => self.if_branch(&block.body, &block.otherwise, dot),
             (Keyword::If, Some(false)) => self.if_branch(&block.otherwise, &block.body, dot),
+            (Keyword::If, None) if parser::only_fails(&block.body) => {
+                self.statements(&block.otherwise, dot)
+            }
             (Keyword::If, None) => self.both_branches(block, dot, dot),
             (Keyword::With, Some(true)) => self.statements(&block.body, &subject),
             (Keyword::Range, Some(true)) => self.range(block, &subject),
@@ -179,7 +219,7 @@ impl Interpreter<'_> {
         let output = self.statements(taken, dot);
         // A component that is off by default has images too. But if this branch has an image,
         // the other is just another way to spell it.
-        if !output.as_str().contains("image:") {
+        if other.iter().any(Statement::may_print) && !output.as_str().contains("image:") {
             self.try_branch(other, dot, Branch::NotTaken);
         }
         output
@@ -206,8 +246,9 @@ impl Interpreter<'_> {
             Branch::MaybeTaken => self.state.forget(checkpoint),
         }
         if shape::mentions_image(output.as_str()) && output.as_str().contains('\n') {
-            self.spend(output.weight() / BYTES_PER_STEP);
-            self.optional_outputs.push(finished(output.clone()));
+            let found = candidates(&output, self.loader);
+            self.optional_outputs
+                .extend((!found.is_empty()).then_some(found));
         }
         output
     }
@@ -266,6 +307,11 @@ impl Interpreter<'_> {
                 arguments.extend(piped);
                 self.function(name, &arguments)
             }
+            [Term::Field(base, names), path] if names.last().is_some_and(|name| name == "Get") => {
+                let object = self.fields(base, &names[..names.len() - 1], dot);
+                let path = self.term(path, dot);
+                self.file(&object, &path).unwrap_or(Value::Unknown)
+            }
             [term] => self.term(term, dot),
             _ => Value::Unknown,
         }
@@ -277,15 +323,32 @@ impl Interpreter<'_> {
             Term::Dot => dot.clone(),
             Term::Variable(name) => self.state.get(name),
             Term::Function(name) => self.function(name, &[]),
-            Term::Field(base, names) => {
-                let mut value = self.term(base, dot);
-                for name in names {
-                    value = value.field(name);
-                }
-                value
-            }
+            Term::Field(base, names) => self.fields(base, names, dot),
             Term::Group(pipeline) => self.group(pipeline, dot),
         }
+    }
+
+    fn fields(&mut self, base: &Term, names: &[String], dot: &Value) -> Value {
+        self.spend(names.len() / 4);
+        let start = self.term(base, dot);
+        names.iter().fold(start, |value, name| value.field(name))
+    }
+
+    /// `.Files.Get`, which gives nothing for a file that the chart lacks.
+    fn file(&mut self, files: &Value, path: &Value) -> Option<Value> {
+        let Value::Files(chart) = files else {
+            return None;
+        };
+        let path = chart.join(path.known_text()?.as_str());
+        self.spend(STEPS_PER_FILE);
+        if !path.is_within(chart) || !self.loader.files.exists(&path) {
+            return Some(Value::Text(Traced::default()));
+        }
+        let text = &self.loader.document(&path)?.text;
+        // A large file with no image line is a dashboard or a schema, and only costs time.
+        let is_read = text.as_str().len() <= MAX_PLAIN_FILE || text.as_str().contains("image: ");
+        self.spend(text.weight() / BYTES_PER_STEP / 8);
+        (is_read && text.as_str().len() <= MAX_TEXT).then(|| Value::Text(text.clone()))
     }
 
     fn group(&mut self, pipeline: &Pipeline, dot: &Value) -> Value {
@@ -306,11 +369,7 @@ impl Interpreter<'_> {
         if memory::is_spent() {
             return self.unknown_past(RenderLimit::Chart);
         }
-        self.spend(if name.starts_with("regex") {
-            STEPS_PER_REGEX
-        } else {
-            1
-        });
+        self.spend(1);
         let result = match name {
             "include" | "template" => self.include(arguments),
             "tpl" => self.tpl(arguments),
@@ -346,11 +405,12 @@ impl Interpreter<'_> {
         if !text.as_str().contains("{{") {
             return Some(Value::Text(text));
         }
-        self.spend(text.as_str().len());
-        let body = parser::parse(&source.known_text()?, &mut Definitions::new())?;
-        Some(Value::Text(
-            finished(self.call(&body, dot)).with_form(Form::Fixed),
-        ))
+        self.spend(text.as_str().len() / PARSED_BYTES_PER_STEP);
+        // An unknown part reads as an action, so it is put back as one that prints that.
+        let source = text.replaced(UNKNOWN, "{{ $unknown }}");
+        let body = parser::parse(&source, &mut Definitions::new())?;
+        let output = self.call(&body, dot).replaced(NO_VALUE, "");
+        Some(Value::Text(output.with_form(Form::Fixed)))
     }
 
     /// With no value, it removes the key.
@@ -358,7 +418,7 @@ impl Interpreter<'_> {
         let [Value::Map(map), key, value @ ..] = arguments else {
             return None;
         };
-        self.edit_map(map, key.known_text()?.as_str(), value.first().cloned());
+        self.edit_map(map, key.known_text()?.into(), value.first().cloned());
         Some(Value::Map(map.clone()))
     }
 
@@ -367,19 +427,45 @@ impl Interpreter<'_> {
         let [Value::Map(target), sources @ ..] = arguments else {
             return None;
         };
-        let Some(merged) = functions::merged(target, sources, on_conflict) else {
-            for (key, _) in target.pairs() {
-                self.edit_map(target, &key, Some(Value::Unknown));
+        for source in sources {
+            match source {
+                Value::Map(source) => self.merge_maps(target, source, on_conflict),
+                Value::Nil => {}
+                _ => {
+                    for (key, _) in target.pairs() {
+                        self.edit_map(target, key, Some(Value::Unknown));
+                    }
+                    return None;
+                }
             }
-            return None;
-        };
-        for (key, value) in merged.pairs() {
-            self.edit_map(target, &key, Some(value));
         }
         Some(Value::Map(target.clone()))
     }
 
-    fn edit_map(&mut self, map: &Map, key: &str, value: Option<Value>) {
+    /// As in Sprig, `target` comes to share with `source` the maps that it lacks.
+    fn merge_maps(&mut self, target: &Map, source: &Map, on_conflict: OnConflict) {
+        if target.is_same(source) {
+            return;
+        }
+        self.depth += 1;
+        for (key, new) in source.pairs() {
+            self.spend(1);
+            match (target.lookup(&key), new) {
+                _ if !self.may_add_to(&Traced::default()) => {
+                    self.edit_map(target, key, Some(Value::Unknown))
+                }
+                (Some(Value::Map(old)), Value::Map(new)) => {
+                    self.merge_maps(&old, &new, on_conflict)
+                }
+                (Some(old), _) if on_conflict.keeps(&old) => {}
+                (_, Value::Nil) if matches!(on_conflict, OnConflict::KeepUnlessEmpty) => {}
+                (_, new) => self.edit_map(target, key, Some(new)),
+            }
+        }
+        self.depth -= 1;
+    }
+
+    fn edit_map(&mut self, map: &Map, key: Key, value: Option<Value>) {
         self.spend(1);
         self.state.edit_map(map, key, value);
     }
@@ -391,7 +477,7 @@ fn entries_of(collection: &Value) -> Option<Vec<(Value, Value)>> {
         Value::Map(map) => map
             .pairs()
             .into_iter()
-            .map(|(key, item)| (Value::Text(key.as_str().into()), item))
+            .map(|(key, item)| (Value::Text((*key).into()), item))
             .collect(),
         Value::List(items) => items
             .iter()

@@ -1,6 +1,10 @@
 //! What a running template changes, kept so that a branch can be tried and taken back.
 
-use super::value::{Map, Value};
+use super::memory;
+use super::value::{Key, Map, Value};
+
+/// Passing over this many variables counts as a step.
+const VARIABLES_PER_STEP: usize = 16;
 
 /// The variables of one call of a template, innermost last.
 #[derive(Default)]
@@ -23,7 +27,7 @@ struct Assignment {
 /// An entry of a map, and what it held before it was set or removed.
 struct MapEdit {
     map: Map,
-    key: String,
+    key: Key,
     old: Option<Value>,
 }
 
@@ -64,12 +68,17 @@ impl State {
     }
 
     pub fn get(&self, name: &str) -> Value {
-        let variable = self
-            .variables
-            .stack
-            .iter()
-            .rfind(|variable| variable.name == name);
-        variable.map_or(Value::Unknown, |variable| variable.value.clone())
+        self.position(name).map_or(Value::Unknown, |index| {
+            self.variables.stack[index].value.clone()
+        })
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        let stack = &self.variables.stack;
+        let found = stack.iter().rposition(|variable| variable.name == name);
+        let passed = stack.len() - found.unwrap_or(0);
+        memory::count_work(passed * (1 + name.len() / 64) / VARIABLES_PER_STEP);
+        found
     }
 
     pub fn declare(&mut self, name: &str, value: Value) {
@@ -79,12 +88,11 @@ impl State {
 
     /// Declares `name` if there is no such variable.
     pub fn assign(&mut self, name: &str, value: Value) {
-        let stack = &mut self.variables.stack;
-        let Some(index) = stack.iter().rposition(|variable| variable.name == name) else {
+        let Some(index) = self.position(name) else {
             self.declare(name, value);
             return;
         };
-        let old = std::mem::replace(&mut stack[index].value, value);
+        let old = std::mem::replace(&mut self.variables.stack[index].value, value);
         if self.open_checkpoints > 0 {
             self.variables.assignments.push(Assignment { index, old });
         }
@@ -99,12 +107,13 @@ impl State {
     }
 
     /// Sets or removes an entry.
-    pub fn edit_map(&mut self, map: &Map, key: &str, value: Option<Value>) {
-        let old = map.replace(key, value);
+    pub fn edit_map(&mut self, map: &Map, key: Key, value: Option<Value>) {
+        let replaced = map.replace(key.clone(), value);
         if self.open_checkpoints > 0 {
+            let (key, old) = replaced.map_or((key, None), |(key, old)| (key, Some(old)));
             self.map_edits.push(MapEdit {
                 map: map.clone(),
-                key: key.to_owned(),
+                key,
                 old,
             });
         }
@@ -133,7 +142,7 @@ impl State {
             }
         }
         for MapEdit { map, key, old } in self.map_edits.drain(checkpoint.map_edits..).rev() {
-            map.replace(&key, old);
+            map.replace(key, old);
         }
     }
 
@@ -141,6 +150,7 @@ impl State {
     pub fn forget(&mut self, checkpoint: Checkpoint) {
         self.open_checkpoints -= 1;
         let assignments = self.variables.assignments.split_off(checkpoint.assignments);
+        memory::count_work(assignments.len() + self.map_edits.len() - checkpoint.map_edits);
         for assignment in assignments.into_iter().rev() {
             if let Some(variable) = self.variables.stack.get_mut(assignment.index) {
                 variable.value = Value::Unknown;
@@ -153,7 +163,7 @@ impl State {
             .into_iter()
             .rev()
         {
-            edit.map.set(&edit.key, Value::Unknown);
+            edit.map.set(edit.key.clone(), Value::Unknown);
             self.map_edits.push(edit);
         }
     }

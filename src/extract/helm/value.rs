@@ -1,17 +1,22 @@
 //! The values that templates compute with.
 
+use std::borrow::Borrow;
 use std::cell::RefCell;
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 use std::rc::Rc;
 
 use super::memory;
-use crate::source::{Form, Traced};
+use crate::source::{Form, Traced, TreePath};
 use crate::yaml::{Node, number_read_back};
 
 /// Stands in rendered text for what could not be computed. It reads as a template, so as
 /// unresolved.
 pub const UNKNOWN: &str = "{{…}}";
+
+/// How [`UNKNOWN`] is spelled for a YAML parser, to which its braces would open a mapping.
+pub const UNKNOWN_IN_YAML: &str = "__…__";
 
 pub const NIL: &str = "<nil>";
 
@@ -40,6 +45,8 @@ pub enum Value {
     Text(Traced),
     List(Rc<Items>),
     Map(Map),
+    /// `.Files` of the chart in this folder.
+    Files(TreePath),
 }
 
 impl Value {
@@ -49,8 +56,9 @@ impl Value {
 
     pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
         let items: Vec<Self> = items.into_iter().collect();
-        memory::hold(items.iter().map(Self::weight).sum());
-        memory::count_work(items.len());
+        let weight = items.iter().map(Self::weight).sum();
+        memory::hold(weight);
+        memory::count_bytes(weight);
         Self::List(Rc::new(Items(items)))
     }
 
@@ -77,6 +85,7 @@ impl Value {
             Self::Text(_) => true,
             Self::List(items) => !items.is_empty(),
             Self::Map(map) => map.len() > 0,
+            Self::Files(_) => return None,
         };
         Some(is_true)
     }
@@ -87,7 +96,7 @@ impl Value {
             Self::Nil => Traced::default(),
             Self::Bool(flag) => flag.to_string().as_str().into(),
             Self::Number(text) | Self::Integer(text) | Self::Text(text) => text.clone(),
-            Self::Unknown | Self::List(_) | Self::Map(_) => UNKNOWN.into(),
+            Self::Unknown | Self::List(_) | Self::Map(_) | Self::Files(_) => UNKNOWN.into(),
         }
     }
 
@@ -157,6 +166,56 @@ fn is_all_unknown(text: &str) -> bool {
     text.trim_start_matches(UNKNOWN).is_empty()
 }
 
+/// A key of a map. Where an `image` key was written is the place that pulls.
+#[derive(Clone, Debug)]
+pub struct Key(Rc<Traced>);
+
+impl Key {
+    pub fn traced(&self) -> &Traced {
+        &self.0
+    }
+}
+
+impl<T: Into<Traced>> From<T> for Key {
+    fn from(text: T) -> Self {
+        Self(Rc::new(text.into()))
+    }
+}
+
+impl Deref for Key {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        self.0.as_str()
+    }
+}
+
+impl Borrow<str> for Key {
+    fn borrow(&self) -> &str {
+        self
+    }
+}
+
+impl Ord for Key {
+    fn cmp(&self, other: &Self) -> Ordering {
+        str::cmp(self, other)
+    }
+}
+
+impl PartialOrd for Key {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Key {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
+
+impl Eq for Key {}
+
 /// Shared and mutable, as Go's maps are: a clone is the same map.
 #[derive(Clone, Debug, Default)]
 pub struct Map(Rc<RefCell<Entries>>);
@@ -170,7 +229,7 @@ pub enum OnConflict {
 }
 
 impl OnConflict {
-    fn keeps(self, old: &Value) -> bool {
+    pub fn keeps(self, old: &Value) -> bool {
         match self {
             Self::Replace => false,
             Self::KeepUnlessEmpty => old.truth() != Some(false),
@@ -178,11 +237,11 @@ impl OnConflict {
     }
 }
 
-impl<K: Into<String>> FromIterator<(K, Value)> for Map {
+impl<K: Into<Key>> FromIterator<(K, Value)> for Map {
     fn from_iter<I: IntoIterator<Item = (K, Value)>>(pairs: I) -> Self {
         let map = Self::default();
         for (key, value) in pairs {
-            map.set(&key.into(), value);
+            map.set(key, value);
         }
         map
     }
@@ -208,27 +267,37 @@ impl Map {
         self.0.borrow_mut().all().len()
     }
 
-    pub fn set(&self, key: &str, value: Value) {
-        self.replace(key, Some(value));
+    pub fn is_same(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
     }
 
-    /// Sets or removes `key`, and returns what it held.
-    pub fn replace(&self, key: &str, value: Option<Value>) -> Option<Value> {
+    pub fn set(&self, key: impl Into<Key>, value: Value) {
+        self.replace(key.into(), Some(value));
+    }
+
+    /// Sets or removes `key`, and returns the entry that it had.
+    pub fn replace(&self, key: Key, value: Option<Value>) -> Option<(Key, Value)> {
         let mut entries = self.0.borrow_mut();
-        let old = match value {
-            Some(value) => {
-                memory::hold(key.len() + value.weight());
-                entries.all().insert(key.to_owned(), value)
-            }
-            None => entries.all().remove(key),
-        };
-        memory::release(old.as_ref().map_or(0, |old| key.len() + old.weight()));
+        let old = entries.all().remove_entry(&*key);
+        memory::release(
+            old.as_ref()
+                .map_or(0, |(key, old)| key.len() + old.weight()),
+        );
+        if let Some(value) = value {
+            memory::hold(key.len() + value.weight());
+            entries.all().insert(key, value);
+        }
         old
     }
 
     /// A copy of the entries, so the map may be changed while they are read.
-    pub fn pairs(&self) -> Vec<(String, Value)> {
-        self.0.borrow_mut().all().clone().into_iter().collect()
+    pub fn pairs(&self) -> Vec<(Key, Value)> {
+        let mut entries = self.0.borrow_mut();
+        let copy = |(key, value): (&Key, &Value)| {
+            memory::count_bytes(value.weight());
+            (key.clone(), value.clone())
+        };
+        entries.all().iter().map(copy).collect()
     }
 
     /// Which keys have been asked for since the last call.
@@ -257,13 +326,13 @@ pub struct Reads {
 /// The inside of a map, which weighs its values as they come and go.
 #[derive(Debug, Default)]
 struct Entries {
-    values: BTreeMap<String, Value>,
+    values: BTreeMap<Key, Value>,
     /// `None` unless somebody has asked.
     reads: Option<Reads>,
 }
 
 impl Entries {
-    fn all(&mut self) -> &mut BTreeMap<String, Value> {
+    fn all(&mut self) -> &mut BTreeMap<Key, Value> {
         if let Some(reads) = &mut self.reads {
             reads.is_whole = true;
         }
@@ -352,7 +421,7 @@ impl Copier {
                     .rev()
                     .for_each(|source| set_all(&map, source)),
                 (Some("<<"), source) => set_all(&map, &source),
-                (Some(key), value) => map.set(key, value),
+                (Some(_), value) => map.set(key.traced().unwrap_or_default(), value),
                 (None, _) => {}
             }
         }
@@ -362,7 +431,7 @@ impl Copier {
     fn merge(&mut self, target: &Map, source: &Map, on_conflict: OnConflict, depth: usize) {
         for (key, new) in source.pairs() {
             if !self.admits(depth) {
-                target.set(&key, Value::Unknown);
+                target.set(key, Value::Unknown);
                 continue;
             }
             match (target.lookup(&key), new) {
@@ -374,9 +443,9 @@ impl Copier {
                 (_, Value::Map(new)) => {
                     let copy = Map::default();
                     self.merge(&copy, &new, OnConflict::Replace, depth + 1);
-                    target.set(&key, Value::Map(copy));
+                    target.set(key, Value::Map(copy));
                 }
-                (_, new) => target.set(&key, new),
+                (_, new) => target.set(key, new),
             }
         }
     }
@@ -385,7 +454,7 @@ impl Copier {
 fn set_all(target: &Map, source: &Value) {
     if let Value::Map(source) = source {
         for (key, value) in source.pairs() {
-            target.set(&key, value);
+            target.set(key, value);
         }
     }
 }
@@ -397,10 +466,17 @@ fn scalar_value(node: Node) -> Value {
     if node.is_null() {
         return Value::Nil;
     }
-    // An alias for more text than the limit.
-    let Some(text) = node.traced() else {
+    // Aliases bring in more text than a limit allows.
+    let Some(mut text) = node.traced().map(Traced::sealed) else {
         return Value::Unknown;
     };
+    memory::count_bytes(text.weight());
+    if text.as_str().contains(UNKNOWN_IN_YAML) {
+        text = text.replaced(UNKNOWN_IN_YAML, UNKNOWN);
+        if node.is_plain() && is_all_unknown(text.as_str()) {
+            return Value::Unknown;
+        }
+    }
     if node.is_plain() && number_read_back(text.as_str()).is_some() {
         Value::Number(text)
     } else {

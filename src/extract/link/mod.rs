@@ -14,7 +14,7 @@ use super::classify::Syntax;
 use super::files::{Files, Loader};
 use super::helm;
 use super::pin::{Pin, Scan, sort_and_merge};
-use crate::image::Repository;
+use crate::image::{Line, Repository};
 use crate::source::TreePath;
 use kustomize::Kustomization;
 
@@ -30,11 +30,18 @@ pub struct Linked {
 }
 
 /// Completes `scan`, the first pass over `paths`, which are sorted.
-pub fn link(scan: &mut Scan, paths: &[TreePath], files: &dyn Files, own: &[Repository]) -> Linked {
+pub fn link(
+    scan: &mut Scan,
+    paths: &[TreePath],
+    files: &dyn Files,
+    own: &[Repository],
+    kubernetes: Option<Line>,
+) -> Linked {
+    let loader = || Loader::new(files, own, kubernetes);
     let charts = helm::charts_of(paths, files);
     let of_family = |family: &Vec<&TreePath>| {
         let mut changes = Changes::default();
-        helm::resolve(family, &Loader::new(files, own), &mut changes);
+        helm::resolve(family, &loader(), &mut changes);
         changes
     };
     let mut changes = families(&charts)
@@ -50,21 +57,21 @@ pub fn link(scan: &mut Scan, paths: &[TreePath], files: &dyn Files, own: &[Repos
         .max(1);
     let runs: Vec<_> = folders
         .par_chunks(run_length)
-        .map(|run| kustomize::resolve_all(run, paths, &Loader::new(files, own)))
+        .map(|run| kustomize::resolve_all(run, paths, &loader()))
         .collect();
     let mut kustomizations = Vec::new();
     for (found, more) in runs {
         kustomizations.extend(found);
         changes = changes.merge(more);
     }
-    compose::resolve(paths, &Loader::new(files, own), &mut changes);
+    compose::resolve(paths, &loader(), &mut changes);
     let unread_dependencies = std::mem::take(&mut changes.unread_dependencies);
     let mut inherited = changes.apply(scan, paths);
     inherited.extend(kustomize::take_inherited(&mut kustomizations));
     kustomize::mark_env_files(&mut scan.pins, &kustomizations);
     builds::mark(scan, paths, files, own);
     if !own.is_empty() {
-        other_uses::mark(&mut scan.pins, paths, &Loader::new(files, own));
+        other_uses::mark(&mut scan.pins, paths, &loader());
     }
     sort_and_merge(&mut scan.pins);
     Linked {

@@ -36,7 +36,13 @@ fn scan_all(files: &[(&str, impl AsRef<[u8]>)]) -> Scan {
         all.findings.extend(findings);
         all.builds.extend(builds);
     }
-    link(&mut all, &memory.list(&TreePath::root()), &memory, &own);
+    link(
+        &mut all,
+        &memory.list(&TreePath::root()),
+        &memory,
+        &own,
+        None,
+    );
     all
 }
 

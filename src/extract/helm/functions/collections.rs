@@ -1,9 +1,12 @@
 //! Functions on lists and maps.
 
+use std::collections::BTreeSet;
+
+use super::logic::is_among;
+use super::numbers::whole;
 use super::text::split;
 use crate::extract::helm::limit::{MAX_ITEMS, RenderLimit};
 use crate::extract::helm::value::{Map, OnConflict, Value};
-use crate::yaml::Tree;
 
 pub fn call(name: &str, arguments: &[Value], limit: &mut Option<RenderLimit>) -> Option<Value> {
     match (name, arguments) {
@@ -12,59 +15,64 @@ pub fn call(name: &str, arguments: &[Value], limit: &mut Option<RenderLimit>) ->
         ("index", [start, keys @ ..]) => index(start, keys),
         ("get", [start, key]) => dig(start, std::slice::from_ref(key), &Value::Text("".into())),
         ("dig", [keys @ .., fallback, start]) => dig(start, keys, fallback),
-        // A map prints as unknown, so it can stand for its own text until that is parsed back.
-        ("toYaml" | "toJson", [map @ Value::Map(_)]) => Some(map.clone()),
-        ("deepCopy" | "mustDeepCopy" | "fromYaml" | "fromJson", [Value::Map(map)]) => {
-            Some(Value::Map(deep_copy(map)))
+        ("deepCopy" | "mustDeepCopy", [Value::Map(map)]) => {
+            let copy = Map::default();
+            copy.merge(map, OnConflict::Replace);
+            Some(Value::Map(copy))
         }
-        ("fromYaml" | "fromJson", [text]) => parse(text),
+        ("keys", [Value::Map(map)]) => Some(Value::list(
+            map.pairs()
+                .iter()
+                .map(|(key, _)| Value::Text((**key).into())),
+        )),
         ("pick", [Value::Map(map), keys @ ..]) => {
-            let keys = key_names(keys)?;
+            let keys = BTreeSet::from_iter(key_names(keys)?);
             Some(filtered(map, |key| keys.contains(key)))
         }
         ("omit", [Value::Map(map), keys @ ..]) => {
-            let keys = key_names(keys)?;
+            let keys = BTreeSet::from_iter(key_names(keys)?);
             Some(filtered(map, |key| !keys.contains(key)))
         }
         ("len", [value]) => length(value).map(Value::integer),
-        ("append", [Value::List(items), item]) => append(items, item, limit),
-        ("compact", [Value::List(items)]) => compact(items),
+        ("append" | "mustAppend", [Value::List(items), item]) => {
+            bounded(items.iter().chain([item]).cloned(), limit)
+        }
+        ("prepend" | "mustPrepend", [Value::List(items), item]) => {
+            bounded([item].into_iter().chain(items.iter()).cloned(), limit)
+        }
+        ("concat", lists) => concat(lists, limit),
+        ("until", [count]) => bounded((0..whole(count)?).map(Value::integer), limit),
+        ("reverse", [Value::List(items)]) => Some(Value::list(items.iter().rev().cloned())),
+        ("rest", [Value::List(items)]) => Some(Value::list(items.iter().skip(1).cloned())),
+        ("slice", [Value::List(items), bounds @ ..]) => slice(items, bounds),
+        ("without", [Value::List(items), unwanted @ ..]) => {
+            retained(items, |item, _| Some(!is_among(item, unwanted)?))
+        }
+        ("uniq", [Value::List(items)]) => {
+            retained(items, |item, kept| Some(!is_among(item, kept)?))
+        }
+        ("sortAlpha", [Value::List(items)]) => sorted(items),
+        ("compact", [Value::List(items)]) => retained(items, |item, _| item.truth()),
         ("first", [Value::List(items)]) => Some(items.first().cloned().unwrap_or_default()),
         ("last", [Value::List(items)]) => Some(items.last().cloned().unwrap_or_default()),
         ("splitList", [separator, whole]) => Some(Value::list(parts(whole, separator, limit)?)),
         ("split", [separator, whole]) => {
             let numbered = parts(whole, separator, limit)?.into_iter().enumerate();
-            let pairs = numbered.map(|(index, part)| (format!("_{index}"), part));
-            Some(Value::Map(pairs.collect()))
+            let map = Map::default();
+            for (index, part) in numbered {
+                map.set(format!("_{index}").as_str(), part);
+            }
+            Some(Value::Map(map))
         }
         _ => None,
     }
-}
-
-/// A copy of `base` with `sources` merged in. Unknown if one of them is neither a map nor nil.
-pub fn merged(base: &Map, sources: &[Value], on_conflict: OnConflict) -> Option<Map> {
-    let result = deep_copy(base);
-    for source in sources {
-        match source {
-            Value::Map(source) => result.merge(source, on_conflict),
-            Value::Nil => {}
-            _ => return None,
-        }
-    }
-    Some(result)
-}
-
-fn deep_copy(map: &Map) -> Map {
-    let copy = Map::default();
-    copy.merge(map, OnConflict::Replace);
-    copy
 }
 
 fn dict(keys_and_values: &[Value]) -> Option<Value> {
     let map = Map::default();
     let (pairs, _odd_key) = keys_and_values.as_chunks();
     for [key, value] in pairs {
-        map.set(key.known_text()?.as_str(), value.clone());
+        map.set(key.known_text()?, value.clone());
     }
     Some(Value::Map(map))
 }
@@ -94,19 +102,13 @@ fn dig(start: &Value, keys: &[Value], fallback: &Value) -> Option<Value> {
     Some(value)
 }
 
-fn parse(text: &Value) -> Option<Value> {
-    let text = text.known_text()?;
-    let tree = Tree::parse_first(&text)?;
-    Some(Value::from_yaml(tree.root()?))
-}
-
 fn key_names(keys: &[Value]) -> Option<Vec<String>> {
     keys.iter()
         .map(|key| Some(key.known_text()?.as_str().to_owned()))
         .collect()
 }
 
-fn filtered(map: &Map, is_kept: impl Fn(&String) -> bool) -> Value {
+fn filtered(map: &Map, is_kept: impl Fn(&str) -> bool) -> Value {
     let kept = map.pairs().into_iter().filter(|(key, _)| is_kept(key));
     Value::Map(kept.collect())
 }
@@ -120,22 +122,54 @@ fn length(value: &Value) -> Option<usize> {
     }
 }
 
-fn append(items: &[Value], item: &Value, limit: &mut Option<RenderLimit>) -> Option<Value> {
-    if items.len() >= MAX_ITEMS {
+fn bounded(items: impl Iterator<Item = Value>, limit: &mut Option<RenderLimit>) -> Option<Value> {
+    let list = Value::list(items.take(MAX_ITEMS + 1));
+    if length(&list)? > MAX_ITEMS {
         *limit = Some(RenderLimit::Items);
         return None;
     }
-    Some(Value::list(items.iter().chain([item]).cloned()))
+    Some(list)
 }
 
-fn compact(items: &[Value]) -> Option<Value> {
+fn concat(lists: &[Value], limit: &mut Option<RenderLimit>) -> Option<Value> {
+    let mut all = Vec::new();
+    for list in lists {
+        let Value::List(items) = list else {
+            return None;
+        };
+        all.push(items.iter().cloned());
+    }
+    bounded(all.into_iter().flatten(), limit)
+}
+
+fn slice(items: &[Value], bounds: &[Value]) -> Option<Value> {
+    let bound = |index: usize, default: usize| match bounds.get(index) {
+        Some(bound) => usize::try_from(whole(bound)?).ok(),
+        None => Some(default),
+    };
+    if items.is_empty() {
+        return Some(Value::Nil);
+    }
+    let part = items.get(bound(0, 0)?..bound(1, items.len())?)?;
+    Some(Value::list(part.iter().cloned()))
+}
+
+/// `is_kept` is given an item, and those that are kept so far.
+fn retained(items: &[Value], is_kept: impl Fn(&Value, &[Value]) -> Option<bool>) -> Option<Value> {
     let mut kept = Vec::new();
     for item in items {
-        if item.truth()? {
+        if is_kept(item, &kept)? {
             kept.push(item.clone());
         }
     }
     Some(Value::list(kept))
+}
+
+fn sorted(items: &[Value]) -> Option<Value> {
+    let present = items.iter().filter(|item| !item.is_nil());
+    let mut texts: Vec<_> = present.map(Value::known_text).collect::<Option<_>>()?;
+    texts.sort_by(|a, b| a.as_str().cmp(b.as_str()));
+    Some(Value::list(texts.into_iter().map(Value::Text)))
 }
 
 fn parts(whole: &Value, separator: &Value, limit: &mut Option<RenderLimit>) -> Option<Vec<Value>> {

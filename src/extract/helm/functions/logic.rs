@@ -1,11 +1,12 @@
 //! Functions that choose, compare and test.
 
-use super::text::regex;
+use super::numbers::number;
+use super::text::matching;
+use crate::extract::helm::limit::RenderLimit;
+use crate::extract::helm::memory;
 use crate::extract::helm::value::Value;
-use crate::source::Form;
-use crate::yaml::number_read_back;
 
-pub fn call(name: &str, arguments: &[Value]) -> Option<Value> {
+pub fn call(name: &str, arguments: &[Value], limit: &mut Option<RenderLimit>) -> Option<Value> {
     match (name, arguments) {
         ("default", [fallback]) => Some(fallback.clone()),
         ("default", [fallback, value]) => choose(value, value, fallback),
@@ -14,10 +15,12 @@ pub fn call(name: &str, arguments: &[Value]) -> Option<Value> {
         ("or", _) => or(arguments),
         ("coalesce", _) => or(&[arguments, &[Value::Nil]].concat()),
         ("and", _) => and(arguments),
-        ("int" | "int64", [value]) => integer(value),
-        ("float64", [value]) => {
-            let printed = number_read_back(&number(value)?.to_string())?;
-            Some(Value::Number(printed.as_str().into()))
+        ("kindOf", [value]) if !matches!(value, Value::Integer(_)) => {
+            Some(Value::Text(kind_of(value)?.into()))
+        }
+        ("regexMatch", [pattern, whole]) => {
+            let (regex, whole) = matching(pattern, whole, limit)?;
+            Some(Value::Bool(regex.is_match(whole.as_str())))
         }
         _ => test(name, arguments).map(Value::Bool),
     }
@@ -48,7 +51,6 @@ fn test(name: &str, arguments: &[Value]) -> Option<bool> {
             .known_text()?
             .as_str()
             .contains(part.known_text()?.as_str()),
-        ("regexMatch", [pattern, whole]) => regex(pattern)?.is_match(whole.known_text()?.as_str()),
         // It is an `int` or an `int64`.
         ("kindIs", [kind, Value::Integer(_)]) if kind.text().as_str().starts_with("int") => {
             return None;
@@ -89,9 +91,13 @@ fn and(values: &[Value]) -> Option<Value> {
 }
 
 /// Unknown if any of the comparisons is.
-fn is_among(wanted: &Value, values: &[Value]) -> Option<bool> {
+pub fn is_among(wanted: &Value, values: &[Value]) -> Option<bool> {
     let mut is_found = false;
     for value in values {
+        memory::count_bytes(wanted.weight() + value.weight());
+        if memory::is_spent() {
+            return None;
+        }
         if is_equal(wanted, value)? {
             is_found = true;
         }
@@ -112,46 +118,10 @@ fn is_equal(left: &Value, right: &Value) -> Option<bool> {
     Some(left.known_text()?.as_str() == right.known_text()?.as_str())
 }
 
-/// Go orders text by its letters, so only a number compares as one.
-fn number(value: &Value) -> Option<f64> {
-    match value {
-        Value::Number(text) | Value::Integer(text) => text.as_str().parse().ok(),
-        _ => None,
-    }
-}
-
-/// A float loses its fraction, and what is no number at all is 0.
-fn integer(value: &Value) -> Option<Value> {
-    let text = match value {
-        Value::Number(written) => written.clone(),
-        _ => value.known_text()?,
-    };
-    let digits = text.as_str();
-    let whole = match value {
-        Value::Bool(flag) => return Some(Value::integer(u8::from(*flag))),
-        Value::Number(_) if digits.contains(['e', 'E']) => return None,
-        Value::Number(_) => digits.split('.').next()?,
-        _ if !digits.starts_with(|c: char| c.is_ascii_digit() || c == '-' || c == '+') => {
-            return Some(Value::integer(0));
-        }
-        _ => digits,
-    };
-    // Other spellings, such as `010` and `1.5` in quotes, differ between versions of Helm.
-    let is_plain = whole
-        .parse::<i64>()
-        .is_ok_and(|number| number.to_string() == whole);
-    let form = if whole == digits {
-        Form::Text
-    } else {
-        Form::Fixed
-    };
-    is_plain.then(|| Value::Integer(text.part(whole).with_form(form)))
-}
-
 /// The name that Go's reflection gives.
 fn kind_of(value: &Value) -> Option<&'static str> {
     match value {
-        Value::Unknown => None,
+        Value::Unknown | Value::Files(_) => None,
         Value::Nil => Some("invalid"),
         Value::Bool(_) => Some("bool"),
         Value::Number(_) => Some("float64"),

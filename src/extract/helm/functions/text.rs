@@ -3,11 +3,16 @@
 //! What a function only cuts or joins keeps its origin. What it transforms no longer reads as it
 //! is written, so it loses its origin or becomes fixed, and is never edited.
 
+use std::collections::HashSet;
+
 use regex::{Regex, RegexBuilder};
 
+use super::encoding::double_quoted;
 use crate::extract::helm::limit::{
-    MAX_ITEMS, MAX_REGEX_REPLACEMENT, MAX_REGEX_SUBJECT, MAX_TEXT, RenderLimit,
+    MAX_ITEMS, MAX_REGEX_REPLACEMENT, MAX_REGEX_SUBJECT, MAX_TEXT, PARSED_BYTES_PER_STEP,
+    RenderLimit, STEPS_PER_REGEX,
 };
+use crate::extract::helm::memory;
 use crate::extract::helm::value::{NIL, UNKNOWN, Value};
 use crate::source::{Form, Traced};
 
@@ -19,14 +24,6 @@ const MAX_INDENT: usize = 64;
 pub fn call(name: &str, arguments: &[Value], limit: &mut Option<RenderLimit>) -> Option<Traced> {
     match (name, arguments) {
         ("toString", [value]) => Some(value.formatted()),
-        ("toYaml" | "toJson", [Value::Nil]) => Some("null".into()),
-        ("toYaml", [value @ Value::Text(text)]) if needs_quotes(text.as_str()) => {
-            Some(quoted(value, "\""))
-        }
-        ("toYaml", [Value::Text(text)]) if !is_plain_yaml(text.as_str()) => None,
-        ("toJson", [Value::Number(text)]) if text.as_str().contains('e') => None,
-        ("toJson", [value @ Value::Text(_)]) => Some(quoted(value, "\"")),
-        ("toYaml" | "toJson", [value]) => Some(value.text()),
         ("print", _) => print(arguments),
         ("cat", _) => Some(join_values(arguments, " ")),
         ("join", [separator, Value::List(items)]) => {
@@ -34,13 +31,15 @@ pub fn call(name: &str, arguments: &[Value], limit: &mut Option<RenderLimit>) ->
         }
         ("printf", [format, rest @ ..]) => printf(&format.known_text()?, rest),
         ("quote" | "squote", [Value::Nil]) => Some(Traced::default()),
-        ("quote", [value]) => Some(quoted(value, "\"")),
-        ("squote", [value]) => Some(quoted(value, "'")),
+        ("quote", [value]) => Some(quoted(value)),
+        ("squote", [value]) => Some(join(["'".into(), value.text(), "'".into()], "")),
         ("trim", [value]) => Some(value.text().trimmed()),
         ("trimPrefix", [part, value]) => trim(value, part, |whole, part| whole.strip_prefix(part)),
         ("trimSuffix", [part, value]) => trim(value, part, |whole, part| whole.strip_suffix(part)),
         ("trimAll", [part, value]) => trim(value, part, |whole, part| {
-            Some(whole.trim_matches(|c| part.contains(c)))
+            memory::count_work((whole.len() + part.len()) / PARSED_BYTES_PER_STEP);
+            let unwanted: HashSet<char> = part.chars().collect();
+            Some(whole.trim_matches(|c| unwanted.contains(&c)))
         }),
         ("nospace", [value]) => Some(join(split(&value.text(), " ", limit)?, "")),
         ("lower", [value]) => transform(value, str::to_lowercase),
@@ -51,6 +50,15 @@ pub fn call(name: &str, arguments: &[Value], limit: &mut Option<RenderLimit>) ->
         }
         ("replace", [old, new, value]) => replace(value, old, new, limit),
         ("regexReplaceAll", [pattern, value, new]) => replace_matches(value, pattern, new, limit),
+        ("regexFind", [pattern, value]) => {
+            let (regex, whole) = matching(pattern, value, limit)?;
+            let found = regex.find(whole.as_str()).map(|found| found.range());
+            Some(
+                whole
+                    .slice(found.unwrap_or_default())
+                    .with_form(Form::Fixed),
+            )
+        }
         ("indent", [width, value]) => indent(value, width, limit),
         ("nindent", [width, value]) => {
             Some(Traced::default().joined("\n", &indent(value, width, limit)?))
@@ -59,11 +67,24 @@ pub fn call(name: &str, arguments: &[Value], limit: &mut Option<RenderLimit>) ->
     }
 }
 
-pub fn regex(pattern: &Value) -> Option<Regex> {
-    RegexBuilder::new(pattern.known_text()?.as_str())
+/// A compiled pattern, and the text to search with it.
+pub fn matching(
+    pattern: &Value,
+    subject: &Value,
+    limit: &mut Option<RenderLimit>,
+) -> Option<(Regex, Traced)> {
+    let (pattern, subject) = (pattern.known_text()?, subject.known_text()?);
+    let lengths = [&pattern, &subject].map(|text| text.as_str().len());
+    if lengths.iter().any(|length| *length >= MAX_REGEX_SUBJECT) {
+        *limit = Some(RenderLimit::RegexInput);
+        return None;
+    }
+    // A search for every match may take time by the square of the text.
+    memory::count_work(STEPS_PER_REGEX + lengths[0] * 16 + lengths[1] * (1 + lengths[1]));
+    let regex = RegexBuilder::new(pattern.as_str())
         .size_limit(MAX_REGEX_SIZE)
-        .build()
-        .ok()
+        .build();
+    Some((regex.ok()?, subject))
 }
 
 pub fn split(
@@ -76,6 +97,7 @@ pub fn split(
     }
     let mut parts = Vec::new();
     for part in whole.as_str().split(separator) {
+        memory::count_work(1);
         parts.push(whole.part(part));
         if parts.len() == MAX_ITEMS {
             *limit = Some(RenderLimit::Items);
@@ -92,6 +114,7 @@ fn join(parts: impl IntoIterator<Item = Traced>, separator: &str) -> Traced {
         if result.as_str().len() > MAX_TEXT {
             break;
         }
+        memory::count_work(1);
         if index > 0 {
             result.push_str(separator);
         }
@@ -126,26 +149,10 @@ fn print(values: &[Value]) -> Option<Traced> {
     Some(join(parts, ""))
 }
 
-/// Whether YAML would read it as something else than text.
-fn needs_quotes(text: &str) -> bool {
-    text.is_empty()
-        || text.parse::<f64>().is_ok()
-        || matches!(text, "true" | "false" | "null" | "yes" | "no")
-}
-
-/// Other text gets quotes of one kind or another.
-fn is_plain_yaml(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_alphanumeric()) && !text.ends_with([' ', ':'])
-}
-
-fn quoted(value: &Value, quote: &str) -> Traced {
-    // Go would escape these.
-    if quote == "\"" && value.text().as_str().contains(['"', '\\']) {
-        return UNKNOWN.into();
-    }
-    let mut result = Traced::from(quote);
-    result.push(&value.text());
-    result.push_str(quote);
+fn quoted(value: &Value) -> Traced {
+    let mut result = Traced::default();
+    double_quoted(&value.text(), &mut result);
+    memory::count_work(result.as_str().len() / PARSED_BYTES_PER_STEP);
     result
 }
 
@@ -190,13 +197,13 @@ fn replace_matches(
     new: &Value,
     limit: &mut Option<RenderLimit>,
 ) -> Option<Traced> {
-    let whole = value.known_text()?;
+    let (regex, whole) = matching(pattern, value, limit)?;
     let new = new.known_text()?;
-    if whole.as_str().len() >= MAX_REGEX_SUBJECT || new.as_str().len() >= MAX_REGEX_REPLACEMENT {
+    if new.as_str().len() >= MAX_REGEX_REPLACEMENT {
         *limit = Some(RenderLimit::RegexInput);
         return None;
     }
-    let replaced = regex(pattern)?.replace_all(whole.as_str(), new.as_str());
+    let replaced = regex.replace_all(whole.as_str(), new.as_str());
     if replaced == whole.as_str() {
         return Some(whole);
     }
@@ -214,8 +221,14 @@ fn replace_matches(
 fn indent(value: &Value, width: &Value, limit: &mut Option<RenderLimit>) -> Option<Traced> {
     let width: usize = width.text().as_str().parse().unwrap_or(0);
     let padding = " ".repeat(width.min(MAX_INDENT));
-    let lines = split(&value.text(), "\n", limit)?;
-    let indented = join(lines, &format!("\n{padding}"));
+    let text = value.text();
+    let lines = text.as_str().matches('\n').count() + 1;
+    memory::count_work(lines);
+    if lines >= MAX_ITEMS {
+        *limit = Some(RenderLimit::Items);
+        return None;
+    }
+    let indented = text.replaced("\n", &format!("\n{padding}"));
     Some(Traced::default().joined(&padding, &indented))
 }
 
@@ -224,6 +237,7 @@ fn printf(format: &Traced, arguments: &[Value]) -> Option<Traced> {
     let mut result = Traced::default();
     let mut rest = format.as_str();
     while let Some((before, after)) = rest.split_once('%') {
+        memory::count_work(1);
         result.push(&format.part(before));
         match after.bytes().next()? {
             b'%' => result.push_str("%"),
@@ -243,7 +257,7 @@ fn printf(format: &Traced, arguments: &[Value]) -> Option<Traced> {
 fn formatted_as(verb: char, value: &Value) -> Traced {
     let kind = match (verb, value) {
         ('v', _) | ('s', Value::Text(_)) | ('d', Value::Integer(_)) => return value.formatted(),
-        ('q', Value::Text(_)) => return quoted(value, "\""),
+        ('q', Value::Text(_)) => return quoted(value),
         (_, Value::Nil) => return format!("%!{verb}({NIL})").as_str().into(),
         (_, Value::Text(_)) => "string",
         (_, Value::Bool(_)) => "bool",
