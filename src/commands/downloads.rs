@@ -5,15 +5,15 @@ use std::path::Path;
 use reqwest::Url;
 
 use super::{Cause, Context, usage};
-use crate::extract::{InMemory, is_data_file, unreadable};
+use crate::extract::{FileKind, InMemory, Syntax, unreadable, why_stand_in};
 use crate::finding::{Finding, Rule};
 use crate::forge::{GitHubReleases, Location};
 use crate::image::ImageRef;
 use crate::net;
 use crate::plan::Failure;
 use crate::registry::Client;
-use crate::source::TreePath;
-use crate::source::archive::{is_archive, is_gzip, is_other_archive};
+use crate::source::archive::{OTHER_ARCHIVE, is_archive, is_gzip, is_other_archive};
+use crate::source::{TreePath, decode};
 use crate::words::WORDS;
 
 pub enum Source {
@@ -51,6 +51,8 @@ pub struct Downloads {
     pub findings: Vec<Finding>,
     /// The tag of the release that was asked for.
     pub release: Option<String>,
+    /// The names of that release's archives that were not downloaded.
+    pub passed_over: Vec<String>,
 }
 
 /// Downloads `sources` and the files of `release`. Its callers are not async, so it runs on a thread
@@ -111,7 +113,13 @@ impl Downloads {
         client: &Client,
     ) -> Result<(), Cause> {
         let mut release = github.release(tag).await?;
-        release.assets.retain(|asset| is_deployed(&asset.name));
+        let others = release
+            .assets
+            .extract_if(.., |asset| !is_deployed(&asset.name));
+        self.passed_over = others
+            .map(|asset| asset.name)
+            .filter(|name| is_archive(name) || is_other_archive(name, &[]))
+            .collect();
         if release.assets.is_empty() {
             return Err(usage(format!(
                 "the release {} has no manifest or chart attached; run this once they are uploaded",
@@ -132,8 +140,7 @@ impl Downloads {
         let why = match answer {
             Ok(bytes) if bytes.is_empty() => "it is empty".to_owned(),
             Ok(bytes) if !is_gzip(&bytes) && is_other_archive(name, &bytes) => {
-                let cause = "of archives, only gzipped tar files are opened";
-                self.findings.push(unreadable(&name.into(), &cause));
+                self.findings.push(unreadable(&name.into(), &OTHER_ARCHIVE));
                 return;
             }
             Ok(bytes) => {
@@ -153,10 +160,19 @@ impl Downloads {
 
     /// A unique path for a download, with an extension that fits its content.
     fn free_path(&self, name: &str, bytes: &[u8]) -> TreePath {
+        let has_reader = || {
+            let text = decode(bytes).unwrap_or_default();
+            let kind = FileKind::of(&name.into(), &text);
+            // What must be read is reported if it cannot be.
+            kind.syntax.must_be_read()
+                || (kind.syntax != Syntax::Text
+                    && why_stand_in(&text).is_none()
+                    && !text.is_empty())
+        };
         let ending = match is_gzip(bytes) {
             true if is_archive(name) => "",
             true => ".tgz",
-            false if is_data_file(name) || is_archive(name) => "",
+            false if is_archive(name) || has_reader() => "",
             false => ".yaml",
         };
         let mut path = TreePath::from(&*format!("{name}{ending}"));
@@ -171,7 +187,11 @@ impl Downloads {
 
 /// True if a release's file is a manifest or a chart, and not a packed program.
 fn is_deployed(name: &str) -> bool {
-    let is_program = WORDS.program_platform.has(name) || WORDS.architecture.has(name);
-    let is_chart = name.ends_with(".tgz") || (is_archive(name) && WORDS.chart_archive.has(name));
-    name.ends_with(".yaml") || name.ends_with(".yml") || (is_chart && !is_program)
+    let is_program = WORDS.program_platform.has(name) && WORDS.architecture.has(name);
+    let is_packed = is_archive(name) || is_other_archive(name, &[]);
+    let is_manifest = [".yaml", ".yml"]
+        .iter()
+        .any(|ending| name.trim_end_matches(".gz").ends_with(ending));
+    let says_so = WORDS.chart_archive.has(name) && (is_packed || name.ends_with(".json"));
+    is_manifest || (!is_program && (says_so || name.ends_with(".tgz")))
 }

@@ -5,8 +5,8 @@ use super::unpacked::is_packed_chart;
 use crate::extract::{self, FileKind, Files, Syntax};
 use crate::finding::Finding;
 use crate::report::Diagnostics;
-use crate::source::archive::{is_archive, is_other_archive};
-use crate::source::{TreePath, decode};
+use crate::source::archive::{OTHER_ARCHIVE, is_archive, is_other_archive};
+use crate::source::{Store, TreePath, decode};
 use crate::text::counted;
 
 /// Notes what is read only in part, and returns a finding for what is not read at all. `files` are
@@ -22,14 +22,24 @@ pub fn inspect(
         if Syntax::of(start) != Syntax::Text || is_archive(start.name()) {
             continue;
         }
-        let Some(bytes) = checkout.worktree.read(start) else {
+        if !checkout.worktree.exists(start) {
             continue;
+        }
+        let text = checkout
+            .worktree
+            .load(start)
+            .map(|bytes| (decode(&bytes), bytes));
+        let cause = match &text {
+            Err(error) => Some(error.to_string()),
+            Ok((_, bytes)) if is_other_archive(start.name(), bytes) => Some(OTHER_ARCHIVE.into()),
+            Ok((None, _)) => Some("it is binary data".into()),
+            Ok(_) if FileKind::by_path(start).is_doc() => None,
+            Ok((Some(text), _)) => extract::why_stand_in(text).map(Into::into),
         };
-        if is_other_archive(start.name(), &bytes) {
-            let cause = "of archives, only those named .tgz or .tar.gz are opened";
+        if let Some(cause) = cause {
             findings.push(extract::unreadable(start, &cause));
-        } else if decode(&bytes)
-            .is_some_and(|text| FileKind::of(start, &text).syntax == Syntax::Text)
+        } else if let Ok((Some(text), _)) = text
+            && FileKind::of(start, &text).holds_only_own_images()
         {
             diagnostics.note(format!(
                 "{} is no manifest, script or doc by its name or its content, \

@@ -173,7 +173,7 @@ impl Scanner {
         let links = tree.links(starts).filter(|link| !exclude.matches(link));
         let targets = links.filter_map(|link| tree.target_of(link)).collect();
         let linked = self.add_linked(&mut paths, targets, exclude);
-        let mut scanned = self.files(tree, &paths);
+        let mut scanned = self.named_files(tree, &paths, starts);
         self.add_inherited(&mut scanned, &linked, exclude);
         scanned
     }
@@ -221,7 +221,17 @@ impl Scanner {
 
     /// These files, which are sorted, whether the config excludes them or not.
     pub fn files(&self, tree: &CommitTree, paths: &[TreePath]) -> Scanned {
-        self.scan(tree, paths, &[], None)
+        self.named_files(tree, paths, &[])
+    }
+
+    /// The same, with the archives among them opened that are `named`.
+    pub fn named_files(
+        &self,
+        tree: &CommitTree,
+        paths: &[TreePath],
+        named: &[TreePath],
+    ) -> Scanned {
+        self.scan(tree, paths, named, None)
     }
 
     /// Everything that was downloaded.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::scanner::{Purpose, Scanner};
-use super::trees::{Origin, ScannedTree};
+use super::trees::{Origin, ScannedTree, take_named_archives_as_published};
 use super::{Cause, Context, ci, usage};
 use crate::extract::{self, Files};
 use crate::finding::Finding;
@@ -112,12 +112,13 @@ impl<'a> MergeBase<'a> {
         paths.sort();
         paths.dedup();
         let scanner = Scanner::new(&policy, purpose)?.on(context.kubernetes(&head.revision));
-        let mut scanned = scanner.files(&tree, &paths);
+        let mut scanned = scanner.named_files(&tree, &paths, &head.starts);
         scanned
             .linked
             .inherited
             .retain(|found| flagged.contains(&found.place.path));
         scanner.add_inherited(&mut scanned, &[], &policy.exclude);
+        take_named_archives_as_published(&mut scanned, &head.starts);
         let base = ScannedTree {
             branch: None,
             commit: None,
@@ -157,5 +158,6 @@ impl Head {
 fn files_of(finding: &Finding) -> impl Iterator<Item = TreePath> {
     let related = finding.related.iter().map(|related| &related.place);
     let places = finding.place.iter().chain(related);
-    places.map(|place| place.path.archive().unwrap_or_else(|| place.path.clone()))
+    let files = places.map(|place| &place.path).chain(&finding.uses);
+    files.map(TreePath::stored_as)
 }

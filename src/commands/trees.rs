@@ -8,7 +8,7 @@ use super::downloads::{self, Downloads, Source};
 use super::render::render;
 use super::scanner::{Purpose, Scanned, Scanner};
 use super::{Cause, Context, usage};
-use crate::extract::{self, Dependency};
+use crate::extract::{self, Category, Dependency};
 use crate::git::ObjectReader;
 use crate::plan::{Inventory, Revision};
 use crate::report::Diagnostics;
@@ -80,8 +80,15 @@ pub(super) fn scan(
         )?);
     }
     if has_downloads {
+        let downloads = downloads::fetch(context, &sources, options.release.as_deref())?;
+        if let Some(first) = downloads.passed_over.first() {
+            let archives = counted(downloads.passed_over.len(), "attached archive");
+            diagnostics.note(format!(
+                "took {archives} for programs or source code, such as {first}; give one's URL to have it read"
+            ));
+        }
         trees.push(scan_downloads(
-            downloads::fetch(context, &sources, options.release.as_deref())?,
+            downloads,
             &scanner.on(context.kubernetes(&Revision::Unknown)),
         ));
     }
@@ -120,11 +127,7 @@ fn scan_worktree(
     if context.options.render {
         render(&mut scanned, &starts, context, purpose, kubernetes);
     }
-    // An archive that the user names is something published, wherever it lies.
-    take_as_published(&mut scanned, |file| {
-        file.archive()
-            .is_some_and(|archive| starts.contains(&archive))
-    });
+    take_named_archives_as_published(&mut scanned, &starts);
     Ok(ScannedTree {
         branch: None,
         commit: None,
@@ -221,12 +224,24 @@ fn scan_downloads(downloads: Downloads, scanner: &Scanner) -> ScannedTree {
     }
 }
 
-/// Users install these files as they are, so nothing in their paths excuses them.
+/// An archive that the user names is something published, wherever it lies.
+pub(super) fn take_named_archives_as_published(scanned: &mut Scanned, named: &[TreePath]) {
+    take_as_published(scanned, |file| {
+        file.archive()
+            .is_some_and(|archive| named.contains(&archive))
+    });
+}
+
+/// Users install these files as they are, so nothing in their paths excuses them. The docs and
+/// scripts that an archive holds beside them are judged as anywhere.
 fn take_as_published(scanned: &mut Scanned, is_published: impl Fn(&TreePath) -> bool) {
     for found in scanned
         .pins
         .iter_mut()
         .filter(|found| is_published(&found.place.path))
+        .filter(|found| {
+            found.file.category == Category::Deploy || found.place.path.archive().is_none()
+        })
     {
         found.mark = found.mark.max(Some(Mark::Live));
     }

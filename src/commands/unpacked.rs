@@ -1,12 +1,12 @@
 //! A tree whose archives read as folders.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
-use crate::extract::{self, Files, InMemory, Syntax};
+use crate::extract::{self, Category, FileKind, Files, InMemory};
 use crate::finding::Finding;
 use crate::locked;
-use crate::source::archive::{self, is_archive};
+use crate::source::archive::{self, OTHER_ARCHIVE, is_archive};
 use crate::source::{ReadError, Store, TreePath};
 
 /// Unpacked bytes that are kept. A repository of charts may hold thousands of archives.
@@ -42,8 +42,7 @@ impl<'a, T: Store + Files> Unpacked<'a, T> {
             match self.open(path) {
                 Ok(members) => {
                     if is_named || members.0.keys().any(|file| file.name() == "Chart.yaml") {
-                        expanded
-                            .extend(members.0.keys().filter(|file| is_installed(file)).cloned());
+                        expanded.extend(installed(&members, findings));
                     }
                 }
                 Err(cause) if is_named || !extract::is_in_test_tree(path) => {
@@ -106,6 +105,13 @@ impl<T: Store + Files> Files for Unpacked<'_, T> {
             .map_or_else(|| self.tree.exists(path), |members| members.exists(path))
     }
 
+    fn children(&self, folder: &TreePath) -> Vec<TreePath> {
+        self.holder(&folder.join("file")).map_or_else(
+            || self.tree.children(folder),
+            |members| members.children(folder),
+        )
+    }
+
     fn list(&self, folder: &TreePath) -> Vec<TreePath> {
         if let Some(members) = self.holder(&folder.join("file")) {
             return members.list(folder);
@@ -127,11 +133,22 @@ pub fn is_packed_chart(path: &TreePath) -> bool {
     path.name().ends_with(".tgz") && path.folder_names().next_back() == Some("charts")
 }
 
-/// A packed chart's docs, and the values of its own tests, reach no cluster.
-fn is_installed(file: &TreePath) -> bool {
-    let is_data = matches!(
-        Syntax::of(file),
-        Syntax::Yaml | Syntax::Json | Syntax::Template
-    );
-    is_data && file.folder().name() != "ci"
+/// The members to scan. A packed chart's docs, and the values of its own tests, reach no cluster.
+fn installed(members: &InMemory, findings: &mut Vec<Finding>) -> Vec<TreePath> {
+    let metadata = members.0.keys().filter(|file| file.name() == "Chart.yaml");
+    let charts: HashSet<TreePath> = metadata.map(TreePath::folder).collect();
+    let mut files = Vec::new();
+    for (file, bytes) in &members.0 {
+        let is_in_chart = || file.ancestors().any(|folder| charts.contains(&folder));
+        let is_deployed = FileKind::by_path(file).category == Category::Deploy;
+        if (!is_deployed || file.folder().name() == "ci") && is_in_chart() {
+            continue;
+        }
+        if is_archive(file.name()) || archive::is_other_archive(file.name(), bytes) {
+            findings.push(extract::unreadable(file, &OTHER_ARCHIVE));
+        } else {
+            files.push(file.clone());
+        }
+    }
+    files
 }

@@ -2,7 +2,7 @@
 
 use super::classify::FileKind;
 use super::lex::variables;
-use super::pin::{Details, Number, Pin, PullPolicy, ReferenceKind, Resolution, Supply};
+use super::pin::{Details, Number, Pin, PullPolicy, ReferenceKind, Resolution, Supply, Use};
 use crate::image::{Constraint, ImageRef, Layout, chart_version};
 use crate::source::{Document, Form, Mark, Spot, Traced, TreePath};
 use crate::yaml::number_read_back;
@@ -40,6 +40,8 @@ pub struct Candidate {
     pub site: Option<Spot>,
     /// The line that uses it, if that is elsewhere: a comment there covers it too.
     pub used_at: Option<Spot>,
+    /// What pulls it, if several share that line, as the services that merge one anchor do.
+    pub used_by: Option<Spot>,
     /// See [`Pin::subject`]. The first piece of the spelling, unless it is set.
     pub subject: Option<Spot>,
     /// See [`Details::spare_digest`].
@@ -137,7 +139,15 @@ impl Candidate {
         let site = self.reported_site(documents)?;
         let document = documents(&site.path)?;
         let file = kind_of(&site.path);
-        Some(Pin {
+        let user = self.used_by.as_ref().or(self.used_at.as_ref());
+        let used = user.and_then(|spot| {
+            Some(Use {
+                line: documents(&spot.path)?.line_of(spot.start),
+                number: 0,
+                file: spot.path.clone(),
+            })
+        });
+        let mut pin = Pin {
             mark: self.mark(&site, documents),
             details: self.details(is_key(document, &site, file)),
             pull_policy: self.pull_policy,
@@ -151,7 +161,13 @@ impl Candidate {
                 document.place(site.range()),
                 file,
             )
-        })
+        };
+        if let Some(used) = used
+            && (used.line != pin.place.line || used.file != pin.place.path)
+        {
+            pin.details_mut().uses.insert(used);
+        }
+        Some(pin)
     }
 
     fn resolution(&self) -> Option<Resolution> {
@@ -162,7 +178,7 @@ impl Candidate {
         }
         // It would parse as the tag of an image called `sha256`.
         if text.starts_with("sha256:") {
-            return is_pulled
+            return (is_pulled || self.unresolved.is_some())
                 .then_some(Resolution::Unresolved("a digest alone names no repository"));
         }
         if variables::is_present(text) && self.confidence != Confidence::Misprinted {

@@ -1,8 +1,8 @@
 //! What the second pass changes in the result of the first.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::pin::{Pin, Scan, Supply};
+use super::pin::{Build, Pin, Scan, Supply, Use};
 use crate::finding::Finding;
 use crate::source::{Form, Spot, TreePath};
 
@@ -65,7 +65,10 @@ pub struct Changes {
     pub overridden: Positions,
     /// The pieces of references that a selector spells out with their tag.
     pub selected_by_tag: Positions,
+    /// The kustomizations that deploy an image of their base, by where its last piece is written.
+    pub deployed: Vec<(Position, Use)>,
     pub findings: Vec<Finding>,
+    pub builds: Vec<Build>,
     /// Files that no tool reads, so that nothing in them is pulled.
     pub unused_files: HashSet<TreePath>,
     pub unread_dependencies: Vec<Dependency>,
@@ -79,7 +82,9 @@ impl Changes {
         self.replaced.0.extend(other.replaced.0);
         self.overridden.0.extend(other.overridden.0);
         self.selected_by_tag.0.extend(other.selected_by_tag.0);
+        self.deployed.extend(other.deployed);
         self.findings.extend(other.findings);
+        self.builds.extend(other.builds);
         self.unused_files.extend(other.unused_files);
         self.unread_dependencies.extend(other.unread_dependencies);
         self
@@ -109,6 +114,17 @@ impl Changes {
                 inherited.push(found);
             }
         }
+        let mut deployed: HashMap<Position, Vec<Use>> = HashMap::new();
+        for (position, used) in self.deployed {
+            deployed.entry(position).or_default().push(used);
+        }
+        for found in scan.pins.iter_mut().filter(|_| !deployed.is_empty()) {
+            let last = found.spelling.spots().last().map(Position::of);
+            if let Some(uses) = last.and_then(|last| deployed.get(&last)) {
+                found.add_uses(uses.iter().cloned());
+            }
+        }
+        scan.builds.extend(self.builds);
         for found in &mut scan.pins {
             found.is_selected = self.selected.has_subject_of(found);
             if found.supply.is_none() && self.replaced.has_subject_of(found) {

@@ -8,7 +8,7 @@ use super::candidate::Candidate;
 use super::classify::FileKind;
 use super::pin::Pin;
 use crate::image::{Line, Repository};
-use crate::source::{Document, TreePath};
+use crate::source::{Document, Spot, TreePath};
 
 /// All the files of a working tree or a commit, including those that are not being scanned.
 pub trait Files: Sync {
@@ -20,6 +20,13 @@ pub trait Files: Sync {
 
     /// Every file under `folder`, sorted.
     fn list(&self, folder: &TreePath) -> Vec<TreePath>;
+
+    /// Those of them that lie directly in it.
+    fn children(&self, folder: &TreePath) -> Vec<TreePath> {
+        let mut files = self.list(folder);
+        files.retain(|file| file.folder() == *folder);
+        files
+    }
 }
 
 pub fn read_document(files: &dyn Files, path: &TreePath) -> Option<Document> {
@@ -51,6 +58,17 @@ impl<'a> Loader<'a> {
             .entry(path.clone())
             .or_insert_with(|| read_document(self.files, path).map(Rc::new))
             .clone()
+    }
+
+    /// The same as [`finish`](Self::finish), but reported in one of the `scanned` files, which are
+    /// sorted, if any has a part in it.
+    pub fn finish_among(&self, mut candidate: Candidate, scanned: &[TreePath]) -> Option<Pin> {
+        let is_scanned = |spot: &&Spot| scanned.binary_search(&spot.path).is_ok();
+        if !candidate.spelling.spots().all(|spot| is_scanned(&spot)) {
+            let mut spots = candidate.spelling.spots().chain(&candidate.used_at);
+            candidate.site = spots.find(is_scanned).cloned();
+        }
+        self.finish(candidate)
     }
 
     /// Finishes a candidate whose pieces come from documents that this has read.

@@ -28,8 +28,9 @@ impl Files for InMemory {
     }
 
     fn list(&self, folder: &TreePath) -> Vec<TreePath> {
-        self.0
-            .keys()
+        let from_folder = self.0.range(folder.clone()..).map(|(file, _)| file);
+        from_folder
+            .take_while(|file| file.as_str().starts_with(folder.as_str()))
             .filter(|file| file.is_within(folder))
             .cloned()
             .collect()

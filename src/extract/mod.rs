@@ -9,6 +9,7 @@
 //! - `schema`: what a kind of YAML document means.
 //! - `syntax`: one reader for each kind of file.
 //! - `versions`: versions outside references.
+//! - `hcl`: what a Terraform module, or a file like one, evaluates to.
 //! - `helm`: what a chart renders to.
 //! - `link`: the pass across files.
 
@@ -17,6 +18,7 @@ mod catalogue;
 mod changes;
 mod classify;
 mod files;
+mod hcl;
 mod helm;
 mod in_memory;
 mod lex;
@@ -34,8 +36,7 @@ pub mod versions;
 
 pub use changes::Dependency;
 pub use classify::{
-    Category, FileKind, Record, Role, Syntax, acts_on_others, is_data_file, is_in_test_tree,
-    may_hold_references,
+    Category, FileKind, Record, Role, Syntax, acts_on_others, is_in_test_tree, may_hold_references,
 };
 pub use files::Files;
 pub use in_memory::InMemory;
@@ -46,4 +47,4 @@ pub use pin::{
     Course, Habit, Labels, Mention, Number, OtherUse, Owner, Pin, PullPolicy, ReferenceKind,
     Resolution, Scan, Setting, Spelling, Supply, sort_and_merge,
 };
-pub use read::{scan, scan_as, unreadable};
+pub use read::{scan, scan_as, unreadable, why_stand_in};

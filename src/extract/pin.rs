@@ -182,7 +182,7 @@ pub enum Supply {
     Built,
     /// Compose pulls it, and builds it if that fails.
     BuiltIfMissing,
-    /// An overlay or a parent chart elsewhere replaces it.
+    /// An overlay, a parent chart or a file of variables elsewhere replaces it.
     Replaced,
     /// The kustomization in its own folder replaces it, so it is never deployed as it is written.
     Overridden,
@@ -213,6 +213,16 @@ pub enum OtherUse {
     Url,
     /// Another project's image, which was not resolved and so cannot be verified.
     Image,
+}
+
+/// One place that pulls a reference. Several may share one spelling, as the users of a variable do.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Use {
+    pub file: TreePath,
+    /// The line, or else 0.
+    pub line: usize,
+    /// It tells apart the uses that a template or an overlay makes on no line of its own.
+    pub number: usize,
 }
 
 /// An unquoted tag that YAML reads as a number.
@@ -276,6 +286,8 @@ pub struct Details {
     pub is_key: bool,
     /// It lies outside the files that are read, and one of those deploys it.
     pub is_inherited: bool,
+    /// Empty if it is pulled only where it is reported.
+    pub uses: BTreeSet<Use>,
 }
 
 impl Pin {
@@ -337,6 +349,26 @@ impl Pin {
         self.details.get_or_insert_default()
     }
 
+    /// Every place that pulls it.
+    pub fn uses(&self) -> BTreeSet<Use> {
+        let mut uses = self.details().uses.clone();
+        if uses.is_empty() {
+            uses.insert(Use {
+                file: self.place.path.clone(),
+                line: self.place.line,
+                number: 0,
+            });
+        }
+        uses
+    }
+
+    pub fn add_uses(&mut self, more: impl IntoIterator<Item = Use>) {
+        if self.details().uses.is_empty() {
+            self.details_mut().uses = self.uses();
+        }
+        self.details_mut().uses.extend(more);
+    }
+
     pub fn number(&self) -> Option<&Number> {
         self.details.as_ref()?.number.as_ref()
     }
@@ -378,7 +410,13 @@ impl Pin {
 /// Orders by place, and keeps one of those that say the same in the same place.
 pub fn sort_and_merge(pins: &mut Vec<Pin>) {
     pins.sort_by(by_place_and_text);
-    pins.dedup_by(|later, kept| by_place_and_text(later, kept).is_eq());
+    pins.dedup_by(|later, kept| {
+        let is_same = by_place_and_text(later, kept).is_eq();
+        if is_same && !(later.details().uses.is_empty() && kept.details().uses.is_empty()) {
+            kept.add_uses(later.uses());
+        }
+        is_same
+    });
 }
 
 fn by_place_and_text(a: &Pin, b: &Pin) -> Ordering {

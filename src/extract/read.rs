@@ -3,19 +3,21 @@
 use std::fmt::Display;
 
 use super::candidate::Candidate;
-use super::classify::{Dialect, FileKind, Syntax};
+use super::classify::{Dialect, FileKind, Role, Syntax};
 use super::lex::prose::Prose;
 use super::lex::shell;
 use super::pin::{Build, Pin, Scan, sort_and_merge};
 use super::schema::builders;
 use super::sink::Sink;
-use super::syntax::{dockerfile, hcl, loose, markdown, markup, structured, unit};
+use super::syntax::{devcontainer, dockerfile, loose, markdown, markup, program, structured, unit};
 use super::text::{mention, script};
 use super::{catalogue, table};
 use crate::finding::{Finding, Rule};
 use crate::image::Repository;
 use crate::source::{Document, Place, TreePath};
 use crate::yaml::YamlError;
+
+const WEB_PAGE: &str = "it is a web page, such as a login form, and not the file itself";
 
 pub fn scan(document: &Document, own: &[Repository]) -> Scan {
     scan_as(
@@ -30,7 +32,18 @@ pub fn scan_as(document: &Document, file: FileKind, own: &[Repository]) -> Scan 
     let text = &document.text;
     let mut sink = Sink::new(own, file.category);
     let mut findings = Vec::new();
+    if let Some(cause) = why_stand_in(text.as_str())
+        && file.syntax.must_be_read()
+        // A doc or a template may well be HTML.
+        && (cause != WEB_PAGE || matches!(file.syntax, Syntax::Yaml | Syntax::Json | Syntax::Dockerfile))
+        && file.role != Role::Test
+    {
+        findings.push(unreadable(&document.path, &cause));
+    }
     match file.syntax {
+        Syntax::Json if file.dialect == Dialect::DevContainer => {
+            devcontainer::scan(text, &mut sink)
+        }
         Syntax::Yaml | Syntax::Json => {
             if let Err(error) = structured::scan(text, file.dialect, &mut sink) {
                 findings.extend(yaml_finding(document, file.syntax, &error));
@@ -43,16 +56,15 @@ pub fn scan_as(document: &Document, file: FileKind, own: &[Repository]) -> Scan 
         Syntax::Prose => markup::scan(text, &mut sink),
         Syntax::Shell | Syntax::Env => script::scan(text, &mut sink),
         Syntax::Unit => unit::scan(text, &mut sink),
-        Syntax::Hcl => hcl::scan(text, &mut sink),
+        // A module has many files, so the second pass reads it.
+        Syntax::Hcl => program::claim_block_comments(text, &mut sink),
         Syntax::Tiltfile => builders::scan_tilt(text, &mut sink),
         Syntax::List => {
             let lines = shell::uncommented_lines(text.as_str());
             sink.extend(lines.map(|line| Candidate::certain(&text.part(line))));
         }
-        Syntax::Text => {}
-    }
-    if file.dialect == Dialect::DevContainer {
-        builders::scan_features(text, &mut sink);
+        Syntax::Text if file.holds_only_own_images() => {}
+        Syntax::Text => program::scan(text, file.dialect, &mut sink),
     }
     mention::scan_own(text, &mut sink);
     findings.extend(
@@ -102,6 +114,21 @@ fn mark_dated(pins: &mut [Pin], document: &Document) {
     }
 }
 
+/// Why `text` only stands in for the file that was meant, if it does.
+pub fn why_stand_in(text: &str) -> Option<&'static str> {
+    let opens_with = |start: &str| {
+        let opening = text.trim_start().get(..start.len());
+        opening.is_some_and(|opening| opening.eq_ignore_ascii_case(start))
+    };
+    if opens_with("version https://git-lfs.github.com/spec/") {
+        Some("it is a Git LFS pointer; `git lfs pull` fetches the file")
+    } else if opens_with("<!doctype html") || opens_with("<html") {
+        Some(WEB_PAGE)
+    } else {
+        None
+    }
+}
+
 /// The finding for a file whose references could not be looked for.
 pub fn unreadable(path: &TreePath, cause: &dyn Display) -> Finding {
     Finding::new(Rule::Unreadable, format!("this file was not read: {cause}"))
@@ -126,12 +153,16 @@ fn yaml_finding(document: &Document, syntax: Syntax, error: &YamlError) -> Optio
     if !is_meant_to_parse(document.text.as_str(), syntax) {
         return None;
     }
+    Some(not_parsed(document, message, *offset))
+}
+
+/// The finding for a file that its parser stopped in at `offset`.
+pub fn not_parsed(document: &Document, message: &str, offset: usize) -> Finding {
     let help =
         "it was scanned line by line, which can miss references; mend it or add it to `exclude`";
-    let finding = Finding::new(Rule::InvalidYaml, format!("this does not parse: {message}"))
-        .at(&document.place(*offset..offset + 1))
-        .with_help(help);
-    Some(finding)
+    Finding::new(Rule::InvalidYaml, format!("this does not parse: {message}"))
+        .at(&document.place(offset..offset + 1))
+        .with_help(help)
 }
 
 /// A template is not, and JSON other than a Kubernetes object often has comments.

@@ -62,9 +62,10 @@ impl<'a> Sink<'a> {
         }
     }
 
-    /// Adds what a broad search found, unless a closer reading already dealt with it.
+    /// Adds what a broad search found, unless a closer reading already dealt with all of it. Two
+    /// references may share a variable.
     pub fn add_unclaimed(&mut self, candidate: Candidate) {
-        if self.is_for_rendered || !candidate.spelling.spots().any(|spot| self.is_claimed(spot)) {
+        if self.is_for_rendered || !candidate.spelling.spots().all(|spot| self.is_claimed(spot)) {
             self.add(candidate);
         }
     }

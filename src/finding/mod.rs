@@ -6,7 +6,7 @@ mod rule;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use crate::source::Place;
+use crate::source::{Place, TreePath};
 use crate::text::masked;
 pub use failure::Failure;
 pub use rule::{Rule, Severity};
@@ -23,6 +23,8 @@ pub struct Finding {
 
     pub(crate) related: Option<Related>,
     pub(crate) branch: Option<Arc<str>>,
+    /// The file of each place that pulls the reference, where that is more than `place`.
+    pub(crate) uses: Vec<TreePath>,
     /// It stopped a change, so the run fails however `[rules]` rates it.
     pub(crate) refuses: bool,
     /// Why it is less severe here than its rule is.
@@ -92,6 +94,7 @@ impl Finding {
             place: None,
             related: None,
             branch: None,
+            uses: Vec::new(),
             refuses: false,
             excuse: None,
             is_old: false,

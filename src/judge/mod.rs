@@ -234,6 +234,7 @@ fn of_reference(pin: &Pin, keys: Keys, policy: &Policy, all: &mut Vec<Evidence>)
         Resolution::Image(image) => {
             if !is_own {
                 all.extend(of_strangers_name(pin, image, keys));
+                all.extend((pin.file.role == Role::Source).then_some(Evidence::StrangerInSource));
             }
             all.extend(of_tag(pin, image));
         }
@@ -248,7 +249,8 @@ fn of_strangers_name(pin: &Pin, image: &ImageRef, keys: Keys) -> Option<Evidence
         Role::Sample | Role::Migration | Role::Record(Record::OldSample | Record::UpgradeGuide)
     );
     // A deploy file may well be checked from inside the network that it is for.
-    let is_shown = file.is_doc() || is_sample || matches!(file.role, Role::Test | Role::Script);
+    let is_shown =
+        file.is_doc() || is_sample || matches!(file.role, Role::Test | Role::Script | Role::Source);
     let has_placeholder =
         wording::has_placeholder_path(name) || wording::has_placeholder_version(image);
     let has_version = |version: &str| pin.tag().map(without_v) == Some(version);

@@ -1,6 +1,7 @@
 //! Which findings a change did not add.
 
 use std::collections::{BTreeSet, HashMap};
+use std::iter::repeat_n;
 
 use crate::finding::{Finding, Rule, Severity};
 use crate::source::{Place, TreePath};
@@ -20,9 +21,12 @@ enum Likeness {
     RenamedFile,
 }
 
-/// Each of the base's findings excuses one, so a further use of a dead image is new.
+/// Each place that pulled in the base excuses one, so a further use of a dead image is new.
 pub fn mark_old(findings: &mut [Finding], base: &[Finding], trees: &Trees) {
-    let mut unmatched: Vec<&Finding> = base.iter().collect();
+    let mut unmatched: Vec<&Finding> = base
+        .iter()
+        .flat_map(|old| repeat_n(old, uses(old)))
+        .collect();
     for likeness in [
         Likeness::SameLine,
         Likeness::SameFile,
@@ -40,10 +44,21 @@ pub fn mark_old(findings: &mut [Finding], base: &[Finding], trees: &Trees) {
             .filter(|finding| !finding.is_old && may_be_old(finding, trees))
         {
             let key = key(finding, likeness, trees.is_added);
-            finding.is_old = waiting.get_mut(&key).and_then(Vec::pop).is_some();
+            let alike = waiting.get_mut(&key);
+            finding.is_old = alike.is_some_and(|alike| take_uses(alike, uses(finding)));
         }
         unmatched = waiting.into_values().flatten().collect();
     }
+}
+
+fn uses(finding: &Finding) -> usize {
+    finding.uses.len().max(1)
+}
+
+/// Takes `count` of `alike`, if there are so many.
+fn take_uses(alike: &mut Vec<&Finding>, count: usize) -> bool {
+    let left = alike.len().checked_sub(count);
+    left.map(|left| alike.truncate(left)).is_some()
 }
 
 /// `is_renamed` says whether a file is on one side alone.
@@ -61,7 +76,9 @@ fn key(
         (Some(Place { path, excerpt, .. }), Likeness::SameLine) => {
             (Some(path), Some(excerpt.trim().to_owned()))
         }
-        (Some(Place { path, .. }), Likeness::RenamedFile) if is_renamed(path) => (None, None),
+        (Some(Place { path, .. }), Likeness::RenamedFile) if is_renamed(&path.stored_as()) => {
+            (None, None)
+        }
         (Some(Place { path, .. }), _) => (Some(path), None),
     };
     (finding.rule, finding.severity, subject, path.cloned(), line)
@@ -72,6 +89,6 @@ fn may_be_old(finding: &Finding, trees: &Trees) -> bool {
     let is_changed = finding
         .place
         .as_ref()
-        .is_some_and(|place| trees.changed.contains(&place.path));
+        .is_some_and(|place| trees.changed.contains(&place.path.stored_as()));
     !(finding.rule == Rule::Unreadable && is_changed)
 }

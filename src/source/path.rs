@@ -79,6 +79,11 @@ impl TreePath {
             .last()
     }
 
+    /// The file that git and the disk know: this one, or the archive that holds it.
+    pub fn stored_as(&self) -> Self {
+        self.archive().unwrap_or_else(|| self.clone())
+    }
+
     /// Resolves `.` and `..` without asking the file system.
     pub fn join(&self, relative: &str) -> Self {
         Self(self.path().join_normalized(relative).as_str().into())

@@ -76,6 +76,12 @@ impl Files for Without<'_> {
         files.retain(|file| !(self.is_hidden)(file));
         files
     }
+
+    fn children(&self, folder: &TreePath) -> Vec<TreePath> {
+        let mut files = self.worktree.files_in(folder, Some(1));
+        files.retain(|file| !(self.is_hidden)(file));
+        files
+    }
 }
 
 /// Reads to the end, unless that is past the limit for a file.
@@ -123,7 +129,14 @@ impl Files for Worktree {
     }
 
     fn list(&self, folder: &TreePath) -> Vec<TreePath> {
+        self.files_in(folder, None)
+    }
+}
+
+impl Worktree {
+    fn files_in(&self, folder: &TreePath, depth: Option<usize>) -> Vec<TreePath> {
         let mut files: Vec<TreePath> = WalkBuilder::new(self.on_disk(folder))
+            .max_depth(depth)
             .standard_filters(false)
             .build()
             .flatten()

@@ -53,6 +53,9 @@ pub const KUSTOMIZE: &str = include_str!("kustomize.txt");
 pub const BUILDS: &str = include_str!("builds.txt");
 /// Deploy and build forms beside Kubernetes, each with its look-alikes.
 pub const FORMS: &str = include_str!("forms.txt");
+pub const HCL: &str = include_str!("hcl.txt");
+/// The scopes of variables, and what Compose services inherit.
+pub const VARIABLES: &str = include_str!("variables.txt");
 pub const DOCS: &str = include_str!("docs.txt");
 
 pub fn all() -> impl Iterator<Item = Case> {
@@ -64,6 +67,8 @@ pub fn all() -> impl Iterator<Item = Case> {
         KUSTOMIZE,
         BUILDS,
         FORMS,
+        HCL,
+        VARIABLES,
         DOCS,
     ]
     .into_iter()

@@ -45,7 +45,7 @@ pub enum Category {
     Source,
 }
 
-/// Whose schema a YAML file follows.
+/// Whose schema a YAML file follows, or which language a program is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
     Generic,
@@ -59,6 +59,8 @@ pub enum Dialect {
     Ko,
     DevContainer,
     OtherCi,
+    Go,
+    Jsonnet,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -115,6 +117,8 @@ impl Format {
         let dialect = match syntax {
             Syntax::Yaml => dialect_of(path, &name),
             Syntax::Json if name.ends_with("devcontainer.json") => Dialect::DevContainer,
+            Syntax::Json if name.contains("cloudbuild") => Dialect::CloudBuild,
+            Syntax::Text => language_of(&name),
             _ => Dialect::Generic,
         };
         let category = match syntax {
@@ -135,8 +139,19 @@ impl Format {
 
 /// Whether a file may name another project's image, going by its path.
 pub fn may_hold_references(path: &TreePath) -> bool {
+    let name = lower_case(path.name());
     Syntax::of(path) != Syntax::Text
-        || !is_source_or_asset(stem_and_extension(&lower_case(path.name())).1)
+        || !is_source_or_asset(stem_and_extension(&name).1)
+        || language_of(&name) != Dialect::Generic
+}
+
+/// Operators are written in these, and deploy the images that their defaults name.
+fn language_of(name: &str) -> Dialect {
+    match stem_and_extension(name) {
+        (stem, "go") if !stem.ends_with("_test") => Dialect::Go,
+        (_, "jsonnet" | "libsonnet") => Dialect::Jsonnet,
+        _ => Dialect::Generic,
+    }
 }
 
 fn is_source_or_asset(extension: &str) -> bool {
@@ -208,7 +223,7 @@ fn syntax_of(name: &str) -> Syntax {
     }
 }
 
-pub fn is_data_file(name: &str) -> bool {
+fn is_data_file(name: &str) -> bool {
     [".yaml", ".yml", ".json"]
         .iter()
         .any(|extension| name.ends_with(extension))
@@ -229,7 +244,7 @@ fn dialect_of(path: &TreePath, name: &str) -> Dialect {
         Dialect::Workflow
     } else if name.contains("gitlab-ci") || is_under(&[".gitlab", ".gitlab-ci"]) {
         Dialect::GitLab
-    } else if name.starts_with("cloudbuild") {
+    } else if name.contains("cloudbuild") {
         Dialect::CloudBuild
     } else if name.starts_with(".ko.") {
         Dialect::Ko

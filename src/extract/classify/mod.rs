@@ -4,7 +4,7 @@ mod format;
 mod role;
 mod sniff;
 
-pub use format::{Category, Dialect, Syntax, is_data_file, may_hold_references};
+pub use format::{Category, Dialect, Syntax, may_hold_references};
 pub use role::{Record, Role};
 
 use crate::source::TreePath;
@@ -14,7 +14,7 @@ use format::Format;
 #[derive(Clone, Copy, Debug)]
 pub struct FileKind {
     pub syntax: Syntax,
-    /// `Generic` unless the syntax is YAML or JSON.
+    /// `Generic` unless it is YAML, JSON or a program.
     pub dialect: Dialect,
     pub category: Category,
     pub role: Role,
@@ -53,6 +53,12 @@ impl FileKind {
         }
     }
 
+    /// Whether no reader takes it, so that only own images are looked for. What a program's tests
+    /// name is made up.
+    pub fn holds_only_own_images(self) -> bool {
+        self.syntax == Syntax::Text && (self.dialect == Dialect::Generic || self.role == Role::Test)
+    }
+
     pub fn is_doc(self) -> bool {
         self.category == Category::Doc
     }
@@ -66,7 +72,7 @@ pub fn acts_on_others(path: &TreePath) -> bool {
     let name = path.name().to_ascii_lowercase();
     matches!(
         syntax,
-        Syntax::Shell | Syntax::Env | Syntax::Unit | Syntax::Tiltfile
+        Syntax::Shell | Syntax::Env | Syntax::Unit | Syntax::Tiltfile | Syntax::Hcl
     ) || dialect == Dialect::Compose
         || name.starts_with("kustomization")
         || name.starts_with("skaffold")

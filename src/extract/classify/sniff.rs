@@ -16,13 +16,15 @@ pub fn format(path: &TreePath, text: &str) -> Format {
         category,
     };
     match named.syntax {
-        Syntax::Text if format::may_hold_references(path) => match syntax(text) {
-            Some(Syntax::Shell) => plain(Syntax::Shell, Category::Script),
-            // Something fills it in first, by marks of its own.
-            Some(_) if format::is_template(format::stem_and_extension(path.name()).1) => named,
-            Some(syntax) => plain(syntax, Category::Deploy),
-            None => named,
-        },
+        Syntax::Text if named.category != Category::Source && format::may_hold_references(path) => {
+            match syntax(text) {
+                Some(Syntax::Shell) => plain(Syntax::Shell, Category::Script),
+                // Something fills it in first, by marks of its own.
+                Some(_) if format::is_template(format::stem_and_extension(path.name()).1) => named,
+                Some(syntax) => plain(syntax, Category::Deploy),
+                None => named,
+            }
+        }
         Syntax::Yaml | Syntax::Json | Syntax::Template if is_chart_template(path, text) => Format {
             syntax: Syntax::ChartTemplate,
             ..named
@@ -95,11 +97,6 @@ fn syntax(text: &str) -> Option<Syntax> {
 
 /// Its steps are named after images, which no other pipeline's are.
 fn is_cloud_build(text: &str) -> bool {
-    let is_its_key = |line: &str| {
-        ["steps:", "timeout:", "substitutions:", "options:"]
-            .iter()
-            .any(|key| line.starts_with(key))
-    };
     let names_image = |line: &str| {
         let name = line
             .trim_start_matches([' ', '-'])
@@ -107,7 +104,7 @@ fn is_cloud_build(text: &str) -> bool {
             .unwrap_or_default();
         name.contains("gcr.io/") || name.contains("docker.pkg.dev/")
     };
-    meaningful_lines(text).next().is_some_and(is_its_key) && text.lines().any(names_image)
+    (text.starts_with("steps:") || text.contains("\nsteps:")) && text.lines().any(names_image)
 }
 
 fn meaningful_lines(text: &str) -> impl Iterator<Item = &str> {

@@ -12,7 +12,7 @@ use super::value::{NIL, UNKNOWN};
 use crate::extract::candidate::{Candidate, Confidence, EMPTY_TAG};
 use crate::extract::changes::{Changes, Position, Positions};
 use crate::extract::files::Loader;
-use crate::extract::pin::{Number, Pin, PullPolicy, Resolution, Supply};
+use crate::extract::pin::{Number, Pin, PullPolicy, Resolution, Supply, Use};
 use crate::extract::read;
 use crate::image::{Layout, Repository};
 use crate::source::{Document, Form, Spot, Traced};
@@ -192,6 +192,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn read(&self, output: &Rendered, settled_blocks: &mut Positions, changes: &mut Changes) {
+        let mut counts: HashMap<String, usize> = HashMap::new();
         for candidate in self.candidates(output) {
             let block = self.block_of(&candidate.spelling);
             let subject = block.and_then(|block| block.subject.as_ref());
@@ -214,6 +215,17 @@ impl<'a> Comparison<'a> {
                 if !output.is_optional {
                     settled_blocks.insert(subject);
                 }
+            }
+            // Many templates, and many containers in one, may get their line from one helper.
+            let number = counts.entry(found.text().to_owned()).or_default();
+            *number += 1;
+            if found.place.path != output.template {
+                found.details_mut().uses = [Use {
+                    file: output.template.clone(),
+                    line: 0,
+                    number: *number,
+                }]
+                .into();
             }
             changes.added.push(found);
         }

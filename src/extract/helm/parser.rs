@@ -24,12 +24,7 @@ pub enum Statement {
 
 impl Statement {
     fn text(text: Traced) -> Self {
-        let all = text.as_str();
-        let starts = all.match_indices("image:").map(|(at, _)| at);
-        let keys = starts
-            .filter(|at| !all[..*at].ends_with(|c: char| c.is_alphanumeric()))
-            .filter_map(|at| Some(text.origins(at..at + "image".len()).next()?.0))
-            .collect();
+        let keys = image_keys(&text);
         Self::Text(text, keys)
     }
 
@@ -53,6 +48,16 @@ impl Statement {
             Self::Block(block) => block.may_print,
         }
     }
+}
+
+/// Where each `image` key of `text` was written.
+pub fn image_keys(text: &Traced) -> Vec<Spot> {
+    let all = text.as_str();
+    let starts = all.match_indices("image:").map(|(at, _)| at);
+    starts
+        .filter(|at| !all[..*at].ends_with(|c: char| c.is_alphanumeric()))
+        .filter_map(|at| Some(text.origins(at..at + "image".len()).next()?.0))
+        .collect()
 }
 
 /// Whether `body` does nothing but stop the installation.
@@ -227,7 +232,7 @@ fn pipeline(tokens: &mut Tokens, depth: usize) -> Option<Pipeline> {
                 result.reassigns = sign == "=";
             }
             Token::Sign(_) => return None,
-            Token::Literal(text) => command.push(Term::Constant(Value::Text(text.sealed()))),
+            Token::Literal(text) => command.push(Term::Constant(Value::Text(text))),
             Token::Path(path) => command.push(field(Term::Dot, path)),
             Token::Suffix(path) => {
                 let base = command.pop()?;

@@ -240,7 +240,14 @@ impl Interpreter<'_> {
 
     fn try_branch(&mut self, body: &[Statement], dot: &Value, branch: Branch) -> Traced {
         let checkpoint = self.state.checkpoint();
+        let printed_before = std::mem::take(&mut self.printed_keys);
         let output = self.statements(body, dot);
+        // A line that this branch leaves empty is not lost: whoever turns it on sets its value.
+        let mut lost = std::mem::replace(&mut self.printed_keys, printed_before);
+        for key in parser::image_keys(&output) {
+            lost.remove(&key);
+        }
+        self.printed_keys.extend(lost);
         match branch {
             Branch::NotTaken => self.state.undo(checkpoint),
             Branch::MaybeTaken => self.state.forget(checkpoint),

@@ -130,7 +130,10 @@ fn built_by_compose(documents: &[Document]) -> Vec<ImageRef> {
 
     let mut images = Vec::new();
     for (name, service) in services {
-        let mut names = name.str().into_iter().chain(extended_service(service));
+        let mut names = name
+            .str()
+            .into_iter()
+            .chain(compose::extended_service(service));
         if names.any(|name| built_services.contains(name))
             && let Some(image) = service.get("image").and_then(Node::traced)
         {
@@ -151,11 +154,6 @@ fn extended_files(document: &Document) -> Vec<TreePath> {
 fn services<'a>(tree: &'a Tree) -> Vec<(Node<'a>, Node<'a>)> {
     let root = tree.root().into_iter();
     root.flat_map(|root| root.pairs_under("services")).collect()
-}
-
-fn extended_service(service: Node<'_>) -> Option<&str> {
-    let extends = service.get("extends")?;
-    extends.get("service").unwrap_or(extends).str()
 }
 
 fn is_bare(found: &Pin) -> bool {

@@ -1,5 +1,6 @@
 //! The second pass, which settles references that depend on other files.
 
+mod ansible;
 mod builds;
 mod compose;
 pub mod kustomize;
@@ -12,8 +13,8 @@ use rayon::prelude::*;
 use super::changes::{Changes, Dependency};
 use super::classify::Syntax;
 use super::files::{Files, Loader};
-use super::helm;
 use super::pin::{Pin, Scan, sort_and_merge};
+use super::{hcl, helm};
 use crate::image::{Line, Repository};
 use crate::source::TreePath;
 use kustomize::Kustomization;
@@ -64,6 +65,18 @@ pub fn link(
         kustomizations.extend(found);
         changes = changes.merge(more);
     }
+    let roles = ansible::roles_of(paths);
+    let of_roles = roles
+        .par_iter()
+        .map(|role| ansible::resolve(role, paths, &loader()));
+    let of_modules = hcl::modules_of(paths)
+        .into_par_iter()
+        .map(|module| hcl::resolve(&module, paths, &loader()));
+    changes = changes.merge(
+        of_roles
+            .chain(of_modules)
+            .reduce(Changes::default, Changes::merge),
+    );
     compose::resolve(paths, &loader(), &mut changes);
     let unread_dependencies = std::mem::take(&mut changes.unread_dependencies);
     let mut inherited = changes.apply(scan, paths);

@@ -103,8 +103,9 @@ fn separate_tag(found: &Pin) -> Option<Spot> {
 
 impl Variable {
     fn at(value: &Spot, loader: &Loader) -> Option<Self> {
-        static NAME: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r#"([A-Za-z_][A-Za-z0-9_-]*)["']?[ \t]*[:=][ \t]*["']?$"#));
+        static NAME: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r#"([A-Za-z_][A-Za-z0-9_-]*)["']?[ \t]*[:?]*[:=][ \t]*["']?$"#)
+        });
         let file = &value.path;
         let document = loader.document(file)?;
         let text = document.text.as_str();
@@ -112,17 +113,22 @@ impl Variable {
         let name = NAME.captures(above.lines().next_back()?)?.get(1)?.as_str();
         let folder = file.folder();
         let is_in_chart = loader.files.exists(&folder.join("Chart.yaml"));
-        let in_shell = format!(r"\$\{{?{name}\b");
+        let in_shell = format!(r"\$[{{(]?{name}\b");
         let syntax = FileKind::of(file, text).syntax;
         let (uses, scope) = match syntax {
-            Syntax::Dockerfile | Syntax::Unit => (in_shell, Scope::File(file.clone())),
+            Syntax::Dockerfile | Syntax::Unit | Syntax::Shell => {
+                (in_shell, Scope::File(file.clone()))
+            }
             Syntax::Env => (in_shell, Scope::Folder(folder)),
             Syntax::Hcl if name == "default" => {
                 let (_, block) = above.rsplit_once("variable ")?;
                 let name = regex::escape(block.split_whitespace().next()?.trim_matches('"'));
                 (format!(r"\bvar\.{name}\b"), Scope::Folder(folder))
             }
-            Syntax::Hcl => (format!(r"\blocal\.{name}\b"), Scope::Folder(folder)),
+            Syntax::Hcl => (
+                format!(r"\b(?:local|var|each)\.(?:[^ }}]*\.)?{name}\b"),
+                Scope::Folder(folder),
+            ),
             Syntax::Yaml if is_in_chart => {
                 let key = entries::read(above).last()?.parent_key;
                 let parent = regex::escape(if key.is_empty() { "Values" } else { key });
@@ -142,7 +148,7 @@ impl Variable {
             }
             _ => return None,
         };
-        let is_followed = is_in_chart || !matches!(syntax, Syntax::Hcl | Syntax::Yaml);
+        let is_followed = is_in_chart || matches!(syntax, Syntax::Dockerfile | Syntax::Env);
         Some(Self {
             uses: Regex::new(&uses).ok()?,
             scope,

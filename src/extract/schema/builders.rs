@@ -1,15 +1,10 @@
-//! The images that build tools pull: Cloud Build's steps, ko's bases and a dev container's features.
-
-use std::sync::LazyLock;
-
-use regex::Regex;
+//! The images that build tools pull: Cloud Build's steps and ko's bases.
 
 use super::split::filled;
 use crate::extract::candidate::Candidate;
 use crate::extract::lex::variables;
-use crate::extract::pin::ReferenceKind;
 use crate::extract::sink::Sink;
-use crate::pattern;
+use crate::extract::text::{command, script};
 use crate::source::Traced;
 use crate::yaml::Node;
 
@@ -24,15 +19,21 @@ pub fn scan_cloud_build(root: Node, sink: &mut Sink) {
             });
         }
         // A later step may run what this one builds.
-        let arguments: Vec<Node> = step.list("args").collect();
-        for pair in arguments
-            .windows(2)
-            .filter(|pair| matches!(pair[0].str(), Some("-t" | "--tag")))
+        let mut line = Traced::default();
+        for argument in step
+            .list("args")
+            .chain(step.get("script"))
+            .filter_map(Node::traced)
         {
-            if let Some(target) = pair[1].traced() {
-                sink.note_built(target);
+            let argument = variables::expand(argument, &substitution);
+            if argument.as_str().contains(char::is_whitespace) {
+                script::scan(&argument, sink);
+            } else {
+                line = line.joined(" ", &argument);
             }
         }
+        let words: Vec<&str> = line.as_str().split(' ').collect();
+        command::note_builds(&line, &words, sink);
     }
     // The arguments and `images` name what is pushed.
     sink.claim_node(root);
@@ -47,20 +48,6 @@ pub fn scan_ko(root: Node, sink: &mut Sink) {
         .filter_map(Node::traced)
     {
         sink.add(Candidate::possible(&image));
-    }
-}
-
-/// The file is JSON with comments, which no parser here takes.
-pub fn scan_features(text: &Traced, sink: &mut Sink) {
-    static FEATURE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r#"(?m)^[ \t]*"([a-z0-9.-]+\.[a-z]+/[^"\s]+[:@][^"\s]+)"[ \t]*:[ \t]*\{"#)
-    });
-    for parts in FEATURE.captures_iter(text.as_str()) {
-        let (_, [name]) = parts.extract();
-        sink.add(Candidate {
-            kind: ReferenceKind::Artifact,
-            ..Candidate::possible(&text.part(name))
-        });
     }
 }
 

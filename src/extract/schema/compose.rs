@@ -6,7 +6,7 @@ use crate::extract::pin::{PullPolicy, Supply};
 use crate::extract::sink::Sink;
 use crate::extract::text::mention::{self, Hint};
 use crate::image::{ImageRef, Repository, is_local_host};
-use crate::source::Traced;
+use crate::source::{Spot, Traced};
 use crate::yaml::Node;
 
 const TOP_LEVEL: [&str; 9] = [
@@ -20,8 +20,8 @@ pub fn services(root: Node<'_>) -> Option<Node<'_>> {
 }
 
 pub fn scan(services: Node, sink: &mut Sink) {
-    for (_, service) in services.merged_pairs() {
-        scan_image(service, sink);
+    for (name, service) in services.merged_pairs() {
+        scan_image(name, service, sink);
         for key in ["environment", "command"] {
             if let Some(settings) = service.get(key) {
                 scan_settings(settings, sink);
@@ -39,9 +39,10 @@ fn is_top_level_key(key: &str) -> bool {
     TOP_LEVEL.contains(&key) || key.starts_with("x-")
 }
 
-fn scan_image(service: Node, sink: &mut Sink) {
+fn scan_image(name: Node, service: Node, sink: &mut Sink) {
     if let Some(written) = service.get("image").and_then(Node::traced) {
-        let candidate = candidate(service, &written, sink.own);
+        let mut candidate = candidate(&Service::of(service), &written, sink.own);
+        candidate.used_by = name.spot();
         if candidate.supply == Some(Supply::Built) {
             sink.note_built(written);
         }
@@ -53,11 +54,47 @@ fn scan_image(service: Node, sink: &mut Sink) {
     }
 }
 
+/// What a service says about its image.
+#[derive(Clone, Default)]
+pub struct Service {
+    pub image: Option<Traced>,
+    /// Where the image is named, if by an alias.
+    alias: Option<Spot>,
+    pub builds: bool,
+    pull_policy: Option<String>,
+}
+
+impl Service {
+    pub fn of(node: Node) -> Self {
+        let image = node.get("image");
+        Self {
+            image: image.and_then(Node::traced),
+            alias: image.filter(|node| node.is_alias()).and_then(Node::spot),
+            builds: node.has("build"),
+            pull_policy: node.text("pull_policy").map(str::to_owned),
+        }
+    }
+
+    /// This one, with what it lacks taken from the one that it extends or overrides.
+    pub fn over(self, base: Self) -> Self {
+        Self {
+            alias: if self.image.is_some() {
+                self.alias
+            } else {
+                base.alias
+            },
+            image: self.image.or(base.image),
+            builds: self.builds || base.builds,
+            pull_policy: self.pull_policy.or(base.pull_policy),
+        }
+    }
+}
+
 /// What `service` runs, where its `image` reads `written`.
-pub fn candidate(service: Node, written: &Traced, own: &[Repository]) -> Candidate {
+pub fn candidate(service: &Service, written: &Traced, own: &[Repository]) -> Candidate {
     let mut candidate = Candidate::certain(written);
-    let policy = service.text("pull_policy");
-    if service.has("build") || policy == Some("build") {
+    let policy = service.pull_policy.as_deref();
+    if service.builds || policy == Some("build") {
         let text = candidate.spelling.as_str();
         let is_own = text
             .parse::<ImageRef>()
@@ -74,10 +111,7 @@ pub fn candidate(service: Node, written: &Traced, own: &[Repository]) -> Candida
     if matches!(policy, Some("build" | "never")) {
         candidate.pull_policy = PullPolicy::Never;
     }
-    candidate.site = service
-        .get("image")
-        .filter(|node| node.is_alias())
-        .and_then(Node::spot);
+    candidate.site.clone_from(&service.alias);
     candidate
 }
 

@@ -85,6 +85,14 @@ impl Walker<'_, '_> {
             if let Some(name) = node.get("image").and_then(Node::traced) {
                 self.sink.claim(&name);
             }
+        } else if context.key == "image"
+            && context.outer_key == "volumes"
+            && let Some(reference) = node.get("reference").and_then(Node::traced)
+        {
+            self.sink.add(Candidate {
+                pull_policy: split::pull_policy(node).unwrap_or_default(),
+                ..Candidate::certain(&reference)
+            });
         } else if let Some(entry) = Override::at(node, context.key) {
             entry.scan(self.sink);
         } else {

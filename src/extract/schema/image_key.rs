@@ -20,7 +20,9 @@ pub fn scan(holder: Node, value: Node, context: &Context, sink: &mut Sink) {
         });
         return;
     };
-    if written.as_str().contains("{{") && written.spots().any(|spot| sink.is_claimed(spot)) {
+    // A template or an add-on's name has been read with what completes it.
+    let is_partial = written.as_str().contains('{') || holder.has("slug");
+    if is_partial && written.spots().any(|spot| sink.is_claimed(spot)) {
         return;
     }
     let is_container = context.is_item && kubernetes::lists_containers(context.key);

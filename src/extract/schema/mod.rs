@@ -3,14 +3,15 @@
 //! A new kind of document gets a file here and a line in [`scan`]. A new shape of mapping that can
 //! turn up in any document, as kustomize's `images:` entries do, gets a line in `generic`.
 
+mod addon;
 pub mod builders;
 pub mod chart;
-mod ci;
+pub mod ci;
 pub mod compose;
 mod context;
 mod generic;
 mod image_key;
-mod jinja;
+pub mod jinja;
 pub mod kustomize;
 mod not_pulled;
 mod split;
@@ -37,6 +38,7 @@ pub fn scan(root: Node, dialect: Dialect, embedded: ReadEmbedded, sink: &mut Sin
     {
         compose::scan(services, sink);
     } else {
+        addon::scan(root, sink);
         jinja::scan(root, sink);
         generic::scan(root, dialect, embedded, sink);
     }

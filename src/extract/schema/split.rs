@@ -100,6 +100,10 @@ pub fn scan(node: Node, globals: &Globals, context: &Context, sink: &mut Sink) -
     if is_bare(name.as_str()) || variables::is_present(name.as_str()) {
         sink.add(block.candidate(name, globals));
     } else {
+        let name = match filled(node, &["registry"]) {
+            Some(registry) if !has_host(name.as_str()) => with_prefix(&registry, &name),
+            _ => name,
+        };
         sink.add(Candidate::possible(&with_sibling_digest(name, node)));
     }
     true
@@ -199,6 +203,10 @@ impl<'a> Block<'a> {
             Some(image) if !is_bare(image.as_str()) => return None,
             Some(image) => Some(image),
             None if self.is_called_image && self.has_version_key() => filled(self.node, &["name"]),
+            None if self.context.key == "image" && repository.is_none() => {
+                filled(self.node, &["name"])
+                    .filter(|name| shape::is_plausible_with_tag(name.as_str()))
+            }
             None => None,
         };
         let Some(repository) = repository else {
@@ -241,6 +249,14 @@ impl<'a> Block<'a> {
             .has_any(&["pullPolicy", "imagePullPolicy", "registry", "image"])
             || has_host(name)
             || (self.context.is_values && !WORDS.other_source_key.has(self.context.key))
+            || (self.has_version() && name.contains('/') && !self.is_near_other_source())
+    }
+
+    /// Whether a key above or beside `repository` shows it to be git's, or a chart's.
+    fn is_near_other_source(&self) -> bool {
+        let beside = self.node.pairs().filter_map(|(key, _)| key.str());
+        let mut keys = beside.chain([self.context.key, self.context.outer_key]);
+        keys.any(|key| WORDS.other_source_key.has(key))
     }
 
     fn is_name_and_version(&self) -> bool {

@@ -276,3 +276,43 @@ fn a_chart_that_grows_without_end_is_cut_short() {
         );
     }
 }
+
+#[test]
+fn aliases_that_repeat_too_much_text_are_reported() {
+    let uses = "  - image: *a\n".repeat(5000);
+    let text = format!("a: &a {}\ncontainers:\n{uses}", "x".repeat(4000));
+    assert_unreadable(
+        &scan_all(&[("values.yaml", text)]),
+        "values.yaml",
+        "limit of 16 MiB",
+    );
+}
+
+#[test]
+fn a_terraform_module_past_a_limit_is_reported() {
+    let module = |body: String| {
+        scan_all(&[(
+            "main.tf",
+            format!("locals {{\nimage = local.a\n{body}\n}}\n"),
+        )])
+    };
+    let entries: String = (0..5001).map(|n| format!("k{n} = 1\n")).collect();
+    assert_unreadable(
+        &module(format!("a = {{\n{entries}}}")),
+        "main.tf",
+        "5,000 entries",
+    );
+    assert_unreadable(
+        &module(format!("a = {}1{}", "[".repeat(99), "]".repeat(99))),
+        "main.tf",
+        "64 nested",
+    );
+    let doubling: String = (0..40)
+        .map(|n| format!("b{n} = \"${{local.b{0}}}${{local.b{0}}}\"\n", n + 1))
+        .collect();
+    assert_unreadable(
+        &module(format!("a = local.b0\n{doubling}")),
+        "main.tf",
+        "2,000,000 steps",
+    );
+}

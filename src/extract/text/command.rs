@@ -6,6 +6,7 @@ use super::writes::{self, ENGINES, is_engine, is_writing};
 use crate::extract::candidate::Candidate;
 use crate::extract::lex::shape;
 use crate::extract::lex::shell::{self, arguments_of, flag_values, unquoted};
+use crate::extract::pin::PullPolicy;
 use crate::extract::sink::Sink;
 use crate::source::Traced;
 use crate::words::WORDS;
@@ -53,6 +54,16 @@ const LOOK_ALIKE_FLAGS: [&str; 8] = [
     "--add-host",
     "-u",
     "--user",
+];
+
+const LOCAL_TRANSPORTS: [&str; 7] = [
+    "oci",
+    "oci-archive",
+    "docker-archive",
+    "docker-daemon",
+    "dir",
+    "containers-storage",
+    "sif",
 ];
 
 pub fn scan(text: &Traced, sink: &mut Sink) {
@@ -186,7 +197,15 @@ fn scan_engine(text: &Traced, arguments: &[&str], sink: &mut Sink) {
             continue;
         }
         if !word.starts_with('-') {
-            sink.add_unclaimed(Candidate::certain(&text.part(unquoted(word))));
+            if let Some(image) = in_registry(unquoted(word)) {
+                let mut candidate = Candidate::certain(&text.part(image));
+                if flag_values(rest, &["--pull"]).any(|policy| policy == "never") {
+                    candidate.pull_policy = PullPolicy::Never;
+                }
+                sink.add_unclaimed(candidate);
+            } else {
+                sink.claim(&text.part(word));
+            }
             return;
         }
         if !takes_value(word, verb) {
@@ -198,6 +217,14 @@ fn scan_engine(text: &Traced, arguments: &[&str], sink: &mut Sink) {
         {
             sink.claim(&text.part(value));
         }
+    }
+}
+
+/// `name` without Podman's transport, unless that is one for files or for local storage.
+pub fn in_registry(name: &str) -> Option<&str> {
+    match name.split_once(':') {
+        Some((transport, _)) if LOCAL_TRANSPORTS.contains(&transport) => None,
+        _ => Some(name.strip_prefix("docker://").unwrap_or(name)),
     }
 }
 

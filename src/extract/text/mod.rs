@@ -1,5 +1,6 @@
 //! References in commands and in running text.
 
+mod assignments;
 pub mod command;
 pub mod console;
 pub mod helm;

@@ -3,14 +3,15 @@
 //! A script is a program, so a variable counts only if it spells out an image that the script does
 //! not push.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::assignments::Assignments;
 use super::{command, writes};
 use crate::extract::candidate::{Candidate, Confidence};
-use crate::extract::lex::{shape, shell, variables};
+use crate::extract::lex::{shape, shell};
 use crate::extract::sink::Sink;
 use crate::image::Layout;
 use crate::pattern;
@@ -33,37 +34,13 @@ const VERBS: [&str; 11] = [
 ];
 
 pub fn scan(text: &Traced, sink: &mut Sink) {
-    static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            r"(?m)^[ \t]*(?:(?:export|readonly|local|override|declare(?: -[a-zA-Z]+)?)[ \t]+)*",
-            r"([A-Za-z_][A-Za-z0-9_.-]*)[ \t]*[:?]{0,2}=[ \t]*([^\s#;]*)",
-        ))
-    });
     static COMMAND: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(?:\\\r?\n|[^\n])+"));
-    let mut values: HashMap<&str, Traced> = HashMap::new();
-    let mut assigned = Vec::new();
-    for parts in ASSIGNMENT.captures_iter(text.as_str()) {
-        let (_, [name, written]) = parts.extract();
-        let value = expand(text.part(shell::unquoted(written)), &values);
-        // Which of two settings holds depends on how the script runs.
-        let is_settled = values
-            .get(name)
-            .is_none_or(|known| known.as_str() == value.as_str());
-        values.insert(
-            name,
-            if is_settled {
-                value.clone()
-            } else {
-                "$".into()
-            },
-        );
-        assigned.push((name, value));
-    }
+    let assignments = Assignments::read(text);
     let mut pushed = HashSet::new();
     let mut found = Sink::new(sink.own, sink.category);
-    let lines = COMMAND.find_iter(text.as_str()).map(|line| line.as_str());
-    for line in lines.filter(|line| VERBS.iter().any(|verb| line.contains(verb))) {
-        let line = expand(text.part(line), &values);
+    let lines = COMMAND.find_iter(text.as_str());
+    for line in lines.filter(|line| VERBS.iter().any(|verb| line.as_str().contains(verb))) {
+        let line = assignments.expand(text.slice(line.range()), line.start());
         for words in shell::commands(line.as_str()) {
             pushed.extend(writes::targets(&words).into_iter().map(name_of));
             command::note_builds(&line, &words, &mut found);
@@ -81,7 +58,7 @@ pub fn scan(text: &Traced, sink: &mut Sink) {
                 ..candidate
             }),
     );
-    for (name, value) in &assigned {
+    for (name, value) in &assignments.all {
         if is_image_variable(name, value.as_str()) && !pushed.contains(&name_of(value.as_str())) {
             sink.add_unclaimed(Candidate::possible(value));
         }
@@ -103,19 +80,4 @@ pub fn is_image_variable(name: &str, value: &str) -> bool {
             || shape::has_scratch_tag(value)
     };
     has_shape && !is_target() && !WORDS.credential_name.has(name)
-}
-
-/// Fills in the shell's `${NAME}` and make's `$(NAME)`.
-fn expand(text: Traced, values: &HashMap<&str, Traced>) -> Traced {
-    static OF_MAKE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\(([A-Za-z0-9_.-]+)\)"));
-    let lookup = |name: &str| {
-        // A value that is computed, or is several words, is no part of a reference.
-        values
-            .get(name)
-            .filter(|value| {
-                !value.as_str().contains(['$', ' ', '"', '\'', '`']) && !value.is_empty()
-            })
-            .cloned()
-    };
-    variables::expand(variables::substitute(&text, &OF_MAKE, &lookup), &lookup)
 }

@@ -139,6 +139,8 @@ impl Checker<'_> {
         }
         for finding in problems {
             let mut finding = with_app_version(finding, found);
+            let uses = found.details().uses.iter();
+            finding.uses = uses.map(|used| used.file.clone()).collect();
             if let Some(own) = own
                 && matches!(finding.rule, Rule::Missing | Rule::WrongLine)
                 && let Some(step) = next_step(found, own, branch, self.catalog)

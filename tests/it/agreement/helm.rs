@@ -5,7 +5,7 @@ use std::path::Path;
 
 use fastrand::Rng;
 
-use super::{Reading, Tally, images_in, pick, rng};
+use super::{Reading, Tally, VERSIONS, images_in, pick, range, rng};
 use crate::support::{Project, tool};
 
 const VALUES: &str = r#"
@@ -63,6 +63,11 @@ const TEXTS: &[&str] = &[
     "replace <T> <T> <T>",
     r#"regexReplaceAll "[a-z]+" <T> "r""#,
     r#"regexReplaceAll "^v(.*)$" <T> "${1}""#,
+    r#"regexFind "[0-9]+" <T>"#,
+    "kindOf <A>",
+    r#"toYaml <M> | replace "\n" "" | replace ":" "" | nospace"#,
+    r#"toYaml (dict "k" <L>) | replace "\n" "" | replace ":" "" | nospace"#,
+    r#"toJson <L> | replace "\"" "" | replace "," "_" | trimAll "[]""#,
     "indent 2 <T> | trim",
     "nindent 2 <T> | trim",
     "tpl <T> $",
@@ -89,7 +94,21 @@ const ANYTHING: &[&str] = &[
     "(<M>).a",
     "(<M>).d",
 ];
-const INTEGERS: &[&str] = &["int <A>", "int64 <A>", "len <L>", "len <M>", "len <T>"];
+const INTEGERS: &[&str] = &[
+    "int <A>",
+    "int64 <A>",
+    "len <L>",
+    "len <M>",
+    "len <T>",
+    "atoi <T>",
+    "add <A> <I>",
+    "add1 <A>",
+    "sub <I> <A>",
+    "mul <I> <I>",
+    "max <I> <A>",
+    "min <I> <I>",
+    "(semver $.Chart.AppVersion).Minor",
+];
 const BOOLEANS: &[&str] = &[
     "not <A>",
     "empty <A>",
@@ -118,6 +137,17 @@ const LISTS: &[&str] = &[
     "list <A> <A>",
     "tuple <A>",
     "append <L> <A>",
+    "prepend <L> <A>",
+    "concat <L> <L>",
+    "until <I>",
+    "reverse <L>",
+    "rest <L>",
+    "slice <L> 1",
+    "without <L> <A>",
+    "uniq (concat <L> <L>)",
+    "keys <M> | sortAlpha",
+    "toYaml <L> | fromYamlArray",
+    "toJson <L> | fromJsonArray",
     "compact <L>",
     r#"splitList "." <T>"#,
 ];
@@ -308,6 +338,33 @@ fn templates_render_as_in_helm() {
         tally.judge(&cases[name], image, &Reading::of(ours));
     }
     tally.assert_agreed(500);
+}
+
+#[test]
+fn ranges_admit_what_they_do_in_helm() {
+    let Some(helm) = tool("helm") else { return };
+    let (project, mut rng) = (Project::without_git(), rng());
+    let mut lines = String::from("kind: Pod\nspec:\n  containers:\n");
+    for number in 0..3000 {
+        let (range, version) = (range(&mut rng), pick(&mut rng, VERSIONS));
+        lines += &format!(
+            "  - image: quay.io/a/t{number}:{{{{ semverCompare {range:?} {version:?} }}}}\n"
+        );
+    }
+    project
+        .write("Chart.yaml", "apiVersion: v2\nname: c\nversion: 1.0.0\n")
+        .write("templates/pod.yaml", &lines);
+    let theirs = template(&project, &helm, &["."]).unwrap();
+    let rows = project.tagbuoy("list").json().array("references");
+    let differs = |row: &&serde_json::Value| !theirs.contains(row["text"].as_str().unwrap());
+    let line = |row: &serde_json::Value| {
+        lines
+            .lines()
+            .nth(row["line"].as_u64().unwrap() as usize - 1)
+    };
+    let faults: Vec<_> = rows.iter().filter(differs).flat_map(line).collect();
+    assert!(faults.is_empty(), "\n{}", faults.join("\n"));
+    assert_eq!(rows.len(), theirs.len());
 }
 
 /// One way to set an image's parts, in a values file.

@@ -6,6 +6,7 @@
 mod compose;
 mod helm;
 mod kustomize;
+mod terraform;
 
 use std::collections::BTreeSet;
 
@@ -19,6 +20,41 @@ fn rng() -> Rng {
 
 fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
     choices[rng.usize(..choices.len())]
+}
+
+const VERSIONS: &[&str] = &[
+    "0.0.0",
+    "0.0.3",
+    "0.2.0",
+    "0.2.4",
+    "1.1.0",
+    "1.2.0",
+    "1.2.3+a",
+    "1.2.5",
+    "v1.3.0",
+    "1.2.3-rc.1",
+    "1.4.0-rc.1",
+    "2.0.0-rc.1",
+    "2.0.0",
+    "2.1.3",
+];
+
+/// A range of versions, in Helm's syntax.
+fn range(rng: &mut Rng) -> String {
+    let operators = ["", "", "=", "!=", ">", ">= ", "<", "<=", "~", "^", "~>"];
+    let bounds = [
+        "*", "0", "0.0", "0.0.0", "0.0.3", "0.2", "0.2.1", "1", "1.x", "1.2", "1.2.x", "v1.2.0",
+        "1.2.3", "1.2.3-0", "1.x.x-0", "1.2-0", "2.0.0", "2.0.0-0",
+    ];
+    let mut one = || format!("{}{}", pick(rng, &operators), pick(rng, &bounds));
+    let (first, second) = (one(), one());
+    match rng.u8(..8) {
+        0 => format!("{first} {second}"),
+        1 => format!("{first}, {second}"),
+        2 => format!("{first} || {second}"),
+        3 => format!("{} - {}", pick(rng, &bounds), pick(rng, &bounds)),
+        _ => first,
+    }
 }
 
 /// The values of the `image` keys in a tool's YAML.

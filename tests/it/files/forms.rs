@@ -117,3 +117,107 @@ fn a_dependency_that_is_not_there_gets_a_note() {
         .says("helm dependency build")
         .says("db");
 }
+
+#[test]
+fn terraform_is_rewritten_where_the_value_that_wins_is_written() {
+    let main = "locals {\n  tag = var.tag\n  chart = {\n    tag = \"v1.29.4\"\n  }\n}\nresource \"docker_container\" \"a\" {\n  image = \"API:${local.tag}\"\n}\n";
+    let variables = "variable \"tag\" {\n  default = \"v1.29.4\"\n}\n";
+    let scene = Scene::new(&[
+        ("main.tf", main),
+        ("variables.tf", variables),
+        ("terraform.tfvars", "tag = \"v1.29.4\"\n"),
+    ]);
+    scene.rewrite("");
+    assert_eq!(scene.read("terraform.tfvars"), "tag = \"v1.30\"\n");
+    assert_eq!(
+        [scene.read("main.tf"), scene.read("variables.tf")],
+        [main, variables]
+    );
+}
+
+#[test]
+fn a_variable_is_not_edited_if_another_image_lacks_the_new_tag() {
+    for (path, text) in [
+        (
+            "a.service",
+            "[Service]\nEnvironment=TAG=v1.29.4\nExecStart=docker run API:${TAG}\nExecStop=docker run quay.io/a/b:${TAG}\n",
+        ),
+        (
+            "a.sh",
+            "TAG=v1.29.4\ndocker run API:$TAG\ndocker run quay.io/a/b:$TAG\n",
+        ),
+        (
+            "b.sh",
+            "TAG=v1.29.4\ndocker run API:$TAG\ncrane digest quay.io/a/b:$TAG\n",
+        ),
+    ] {
+        let scene = Scene::new(&[(path, text)]).config("live = [\"*.sh\"]");
+        scene.registry.seed("quay.io/a/b", ["v1.29.4"]);
+        scene.run("rewrite").exits(1);
+        scene.assert_untouched();
+    }
+}
+
+#[test]
+fn a_dead_default_in_a_program_is_an_error_only_if_it_is_own() {
+    let source = "const ownImage = \"API:v1.30.9\"\nconst sidecarImage = \"quay.io/a/side:v1\"\n";
+    let scene = Scene::new(&[("main.go", source), ("main_test.go", source)]);
+    assert_eq!(
+        findings(&scene.run("check").exits(1)),
+        [
+            "main.go 1 missing error",
+            "main.go 2 missing warning",
+            "main_test.go 1 missing warning"
+        ]
+    );
+}
+
+#[test]
+fn what_users_copy_to_env_must_pull_and_what_quadlet_never_pulls_need_not() {
+    let scene = Scene::new(&[
+        (".env.example", "TAG=v1.30.9\n"),
+        ("compose.yaml", "services:\n  a:\n    image: API:$TAG\n"),
+        (
+            "a.container",
+            "[Container]\nImage=quay.io/a/loaded:v1\nPull=never\n",
+        ),
+    ]);
+    assert_eq!(
+        findings(&scene.run("check").exits(1)),
+        [".env.example 1 missing error"]
+    );
+}
+
+#[test]
+fn a_quoted_tag_keeps_its_quotes_through_to_yaml() {
+    let values = "name: API\nversion: \"1.29.4\"\n";
+    let line = "{{ dict \"image\" (dict \"repository\" .Values.name \"tag\" .Values.version) | toYaml | fromYaml | toYaml }}\n";
+    let scene = Scene::new(&super::chart("name: a\n", values, line));
+    for tag in ["v1.29.4", "v1.30.0", "v1.30.2", "v1.30"] {
+        scene.registry.delete(API, tag);
+    }
+    scene.registry.seed(API, ["1.29.4", "1.30.2"]);
+    scene.registry.tag(API, "1.30", "1.30.2");
+    scene.rewrite("");
+    assert_eq!(
+        scene.read("chart/values.yaml"),
+        "name: API\nversion: \"1.30\"\n"
+    );
+}
+
+#[test]
+fn a_chart_is_rendered_for_the_kubernetes_that_is_given() {
+    let metadata = "apiVersion: v2\nname: a\nversion: 1.0.0\n";
+    let line = "kind: Pod\nspec:\n  containers:\n    - image: quay.io/a/kubectl:{{ .Capabilities.KubeVersion.Version }}\n";
+    let project = Project::with(&super::chart(metadata, "", line));
+    let images = |args: &str| {
+        let outcome = project.tagbuoy(args).against(&Registry::start()).json();
+        outcome.rows("references", "image status")
+    };
+    assert_eq!(images("check"), ["null unresolved"]);
+    let expected = ["quay.io/a/kubectl:v1.31.0 missing"];
+    assert_eq!(images("check --kubernetes 1.31"), expected);
+    if crate::support::tool("helm").is_some() {
+        assert_eq!(images("check --kubernetes 1.31 --render"), expected);
+    }
+}

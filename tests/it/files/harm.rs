@@ -233,7 +233,7 @@ fn a_variable_that_is_a_strangers_tag_in_another_file_stays() {
         scene
             .run("rewrite")
             .exits(1)
-            .says("another project's tag too");
+            .says("`quay.io/other/x:v1.30` does not exist");
         scene.assert_untouched();
     }
 }

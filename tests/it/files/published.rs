@@ -186,7 +186,7 @@ fn a_draft_releases_files_must_name_its_version_and_the_token_stays_with_github(
     github.intercept(move |request, _| {
         let names = [
             "install.yaml",
-            "web-1.30.2.tgz",
+            "web-windows-1.30.2.tgz",
             "web-linux-amd64.tgz",
             "checksums.txt",
         ];
@@ -220,8 +220,14 @@ fn a_draft_releases_files_must_name_its_version_and_the_token_stays_with_github(
     };
     for tag in ["v1.30.2", "latest"] {
         assert_eq!(
-            check(tag).exits(0).rows("references", "path status"),
-            ["install.yaml found", "web-1.30.2.tgz/web/values.yaml found"]
+            check(tag)
+                .exits(0)
+                .says("such as web-linux-amd64.tgz")
+                .rows("references", "path status"),
+            [
+                "install.yaml found",
+                "web-windows-1.30.2.tgz/web/values.yaml found"
+            ]
         );
     }
     check("v1.30.3").exits(3).says("has no release v1.30.3");
@@ -233,4 +239,101 @@ fn a_draft_releases_files_must_name_its_version_and_the_token_stays_with_github(
     );
     *manifest.lock().unwrap() = Response::new(404);
     assert_eq!(check("v1.30.2").exits(3).rules(), ["unverified"]);
+}
+
+#[test]
+fn every_part_of_a_named_archive_is_read() {
+    let one = |path: &str, text: &str| packed(&[(path.into(), text.into())]);
+    let nested = packed(&[("dist/web-1.0.0.tgz".into(), packed(&chart("web", "v9")))]);
+    let joined = [
+        one("a/pod.yaml", "image: quay.io/a/first:v1\n"),
+        one("a/Dockerfile", "FROM quay.io/a/second:v1\n"),
+        nested,
+        vec![0; 512],
+    ];
+    let project = Project::without_git();
+    project.write("all.tgz", joined.concat());
+    let outcome = project
+        .tagbuoy("check all.tgz")
+        .against(&Registry::start())
+        .json();
+    assert_eq!(
+        findings(&outcome.exits(1)),
+        [
+            "all.tgz/a/Dockerfile 1 missing error",
+            "all.tgz/a/pod.yaml 1 missing error",
+            "all.tgz/dist/web-1.0.0.tgz/web/values.yaml 1 missing error"
+        ]
+    );
+}
+
+#[test]
+fn what_is_named_and_cannot_be_read_whole_is_no_pass() {
+    let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n";
+    let one = |path: &str, bytes: &[u8]| packed(&[(path.into(), bytes.into())]);
+    let project = Project::without_git();
+    for (name, bytes, cause) in [
+        ("all.yaml", pointer.into(), "Git LFS"),
+        ("bundle", pointer.into(), "Git LFS"),
+        (
+            "page.yaml",
+            "<!DOCTYPE html>\n<p>Sign in".into(),
+            "web page",
+        ),
+        ("program", vec![0, 1, 2], "binary data"),
+        ("zip.tgz", one("a/more.zip", b"PK"), "only gzipped tar"),
+        ("long.tgz", one(&"a/".repeat(300), b""), "limit of 512"),
+        (
+            "tail.tgz",
+            [one("a/b.yaml", b"a: b"), b"more".into()].concat(),
+            "no gzipped tar",
+        ),
+    ] {
+        project.write(name, bytes);
+        project
+            .tagbuoy("check")
+            .arg(name)
+            .run()
+            .exits(3)
+            .says(cause);
+    }
+}
+
+#[test]
+fn a_download_is_read_as_what_it_is() {
+    let server = Server::start(|_| file("FROM quay.io/a/base:v1\nRUN true\n"));
+    for name in ["Dockerfile", "raw"] {
+        let project = Project::without_git();
+        let check = project
+            .tagbuoy("check")
+            .arg(format!("{}/{name}", server.url()));
+        let outcome = check.against(&Registry::start()).json().exits(1);
+        assert_eq!(outcome.rows("findings", "image"), ["quay.io/a/base:v1"]);
+    }
+}
+
+#[test]
+fn a_changed_archive_can_have_a_new_finding() {
+    let scene = Scene::new(&[]);
+    let pack = |version| {
+        scene
+            .project
+            .write("web.tgz", packed(&chart("web", version)))
+    };
+    pack("v1.30.1").commit("Pack");
+    scene.run("check web.tgz --since HEAD").exits(0);
+    pack("v1.30.9");
+    scene.run("check web.tgz --since HEAD").exits(1);
+
+    let with_member = |bytes: &[u8]| {
+        let mut files = chart("sub", "v1.30.2");
+        files.push(("sub/templates/a.yaml".into(), bytes.into()));
+        scene
+            .project
+            .write("web/charts/sub-1.0.0.tgz", packed(&files))
+    };
+    with_member(b"\0a").commit("Add");
+    scene.run("check --since HEAD").exits(0);
+    with_member(b"\0b");
+    scene.run("check --since HEAD").exits(3);
 }

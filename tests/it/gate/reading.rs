@@ -156,7 +156,7 @@ fn an_archive_that_is_not_opened_is_told_of() {
     let project = Project::with(&[("a.zip", "PK\0"), ("dist/a.tgz", ""), ("logo.png", "\0")]);
     project.write("chart", [0x1f, 0x8b, 0]);
     for name in ["a.zip", "chart"] {
-        check(&project, name).exits(3).says("only those named .tgz");
+        check(&project, name).exits(3).says("files named .tgz");
     }
     check(&project, "dist")
         .exits(0)

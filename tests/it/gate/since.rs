@@ -163,3 +163,72 @@ fn preflight_fails_only_on_what_is_new() {
         .exits(1)
         .never_says("a.yaml");
 }
+
+#[test]
+fn one_more_place_that_pulls_a_dead_image_is_new() {
+    let service = |name: &str| format!("  {name}:\n    image: $IMAGE\n");
+    let merging = |name: &str| format!("  {name}:\n    <<: *base\n");
+    let anchor = format!(
+        "x-base: &base\n  image: {DEAD}\nservices:\n{}",
+        merging("a")
+    );
+    let container = |name: &str| {
+        format!("resource \"docker_container\" \"{name}\" {{\n  image = local.it\n}}\n")
+    };
+    let template = "kind: Pod\nspec:\n  containers:\n    - {{ include \"image\" . }}\n";
+    let replacing = "resources: [../base]\nimages: [{name: ghcr.io/other/dead, newName: ghcr.io/other/dead, newTag: v2}]\n";
+    let files = [
+        ("env/.env", format!("IMAGE={DEAD}\n")),
+        ("env/compose.yaml", format!("services:\n{}", service("a"))),
+        ("anchor/compose.yaml", anchor.clone()),
+        (
+            "tf/locals.tf",
+            format!("locals {{\n  it = \"{DEAD}\"\n}}\n"),
+        ),
+        ("tf/a.tf", container("a")),
+        ("chart/Chart.yaml", "name: a\n".into()),
+        ("chart/values.yaml", format!("image: {DEAD}\n")),
+        (
+            "chart/templates/_a.tpl",
+            "{{ define \"image\" }}image: {{ .Values.image }}{{ end }}".into(),
+        ),
+        ("chart/templates/a.yaml", template.into()),
+        ("base/kustomization.yaml", "resources: [pod.yaml]\n".into()),
+        ("base/pod.yaml", pod(DEAD)),
+        ("prod/kustomization.yaml", replacing.into()),
+    ];
+    let project = changing(&files.each_ref().map(|(path, text)| (*path, text.as_str())));
+    for (path, text) in &files {
+        project.write(path, format!("# A comment moves every line.\n{text}"));
+    }
+    assert_eq!(new_findings(&project), NONE);
+
+    for (path, text, expected) in [
+        (
+            "env/compose.yaml",
+            format!("services:\n{}{}", service("a"), service("b")),
+            "env/.env 1",
+        ),
+        (
+            "anchor/compose.yaml",
+            anchor + &merging("b"),
+            "anchor/compose.yaml 2",
+        ),
+        ("tf/b.tf", container("b"), "tf/locals.tf 2"),
+        (
+            "chart/templates/b.yaml",
+            template.into(),
+            "chart/values.yaml 1",
+        ),
+        (
+            "prod/kustomization.yaml",
+            "resources: [../base]\n".into(),
+            "base/pod.yaml 7",
+        ),
+    ] {
+        project.git(&["checkout", "--", "."]);
+        project.git(&["clean", "-fq"]);
+        project.write(path, text);
+        assert_eq!(new_findings(&project), [expected]);
+    }
+}

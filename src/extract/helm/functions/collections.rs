@@ -41,9 +41,14 @@ pub fn call(name: &str, arguments: &[Value], limit: &mut Option<RenderLimit>) ->
             bounded([item].into_iter().chain(items.iter()).cloned(), limit)
         }
         ("concat", lists) => concat(lists, limit),
-        ("until", [count]) => bounded((0..whole(count)?).map(Value::integer), limit),
+        ("until", [count]) => bounded(
+            (0..u64::try_from(whole(count)?).ok()?).map(Value::integer),
+            limit,
+        ),
         ("reverse", [Value::List(items)]) => Some(Value::list(items.iter().rev().cloned())),
-        ("rest", [Value::List(items)]) => Some(Value::list(items.iter().skip(1).cloned())),
+        ("rest", [Value::List(items)]) if !items.is_empty() => {
+            Some(Value::list(items[1..].iter().cloned()))
+        }
         ("slice", [Value::List(items), bounds @ ..]) => slice(items, bounds),
         ("without", [Value::List(items), unwanted @ ..]) => {
             retained(items, |item, _| Some(!is_among(item, unwanted)?))

@@ -8,10 +8,10 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use crate::extract::candidate::Candidate;
-use crate::extract::changes::Changes;
+use crate::extract::changes::{Changes, Position};
 use crate::extract::classify::FileKind;
 use crate::extract::files::Loader;
-use crate::extract::pin::Pin;
+use crate::extract::pin::{Pin, Use};
 use crate::extract::read::partly_read;
 use crate::extract::schema::kustomize::Override;
 use crate::finding::{Finding, Rule};
@@ -103,6 +103,23 @@ fn resolve(
             && let Some(origin) = &container.origin
         {
             resolver.changes.replaced.insert(origin);
+        }
+    }
+    for (number, container) in containers.iter().enumerate() {
+        // A manifest is one use, with or without the kustomization beside it.
+        if let Some(last) = container.image.spots().last()
+            && (container.overridden.is_some() || last.path.folder() != *folder)
+        {
+            let file = document.path.clone();
+            let used = (
+                Position::of(last),
+                Use {
+                    file,
+                    line: 0,
+                    number,
+                },
+            );
+            resolver.changes.deployed.push(used);
         }
     }
     let is_replaced_later = build::replaces_images(root, folder, loader);
