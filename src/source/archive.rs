@@ -11,8 +11,10 @@ use super::{MAX_FILE_BYTES, TreePath};
 /// How deep archives may lie in each other, as subcharts do.
 const MAX_DEPTH: usize = 5;
 
-/// The longest path of a member. Helm and Go's tools stay far below it.
+/// Bounds on the members, since the work on each grows with the square of its depth.
+const MAX_MEMBERS: usize = 20_000;
 const MAX_NAME_BYTES: usize = 512;
+const MAX_FOLDERS: usize = 24;
 
 /// Why an archive of another kind is not read.
 pub const OTHER_ARCHIVE: &str =
@@ -25,7 +27,11 @@ pub type Members = BTreeMap<TreePath, Vec<u8>>;
 pub enum ArchiveError {
     #[error("it unpacks to more than the limit of 64 MiB, or nests more than {MAX_DEPTH} archives")]
     TooLarge,
-    #[error("the name of a file in it is longer than the limit of {MAX_NAME_BYTES} bytes")]
+    #[error("it holds more than the limit of {MAX_MEMBERS} files")]
+    TooMany,
+    #[error(
+        "the name of a file in it passes the limit of {MAX_NAME_BYTES} bytes or {MAX_FOLDERS} folders"
+    )]
     LongName,
     #[error("`{0}` in it is a sparse file, or lies outside it")]
     Irregular(String),
@@ -66,8 +72,11 @@ pub fn unpack(path: &TreePath, bytes: &[u8]) -> Result<Members, ArchiveError> {
                 continue;
             }
             let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-            if name.len() > MAX_NAME_BYTES {
+            if name.len() > MAX_NAME_BYTES || name.matches('/').count() > MAX_FOLDERS {
                 return Err(ArchiveError::LongName);
+            }
+            if members.len() + pending.len() == MAX_MEMBERS {
+                return Err(ArchiveError::TooMany);
             }
             let member = path.join(&name);
             if kind.is_gnu_sparse() || !member.folder().is_within(&path) {

@@ -234,7 +234,8 @@ fn with_operators_joined(text: &str) -> String {
     while let Some(line) = lines.next() {
         let code = line.trim_end();
         let next = lines.peek().and_then(|next| next.split_whitespace().next());
-        let may_end_heredoc = !code.contains(char::is_lowercase) && code.ends_with(char::is_uppercase);
+        let may_end_heredoc =
+            !code.contains(char::is_lowercase) && code.ends_with(char::is_uppercase);
         let must_end = code.contains('#') || code.contains(" // ") || may_end_heredoc;
         if !must_end && (is_operator(next) || is_operator(code.split_whitespace().next_back())) {
             joined += &line.replace(['\r', '\n'], " ");

@@ -79,8 +79,10 @@ pub fn matching(
         *limit = Some(RenderLimit::RegexInput);
         return None;
     }
-    // A search for every match may take time by the square of the text.
-    memory::count_work(STEPS_PER_REGEX + lengths[0] * 16 + lengths[1] * (1 + lengths[1]));
+    // A class such as `\pL` is slow to compile, and a search for every match can take time by the square of the text.
+    let classes = pattern.as_str().matches("\\p").count();
+    memory::count_work(STEPS_PER_REGEX * (1 + 4 * classes) + lengths[0] * 16);
+    memory::count_bytes(lengths[1] * lengths[1]);
     let regex = RegexBuilder::new(pattern.as_str())
         .size_limit(MAX_REGEX_SIZE)
         .build();
