@@ -26,7 +26,7 @@ use std::time::{Duration, Instant};
 
 use http2::{Conditions, Http2};
 use project::Project;
-use registry::{Auth, Behaviour, Registry};
+use registry::{Auth, Behaviour, Image, Registry};
 use tools::tool;
 
 const IN_FLIGHT: usize = 32;
@@ -83,7 +83,8 @@ impl Workload {
         for n in 0..size {
             let repository = format!("{host}/acme/app{}", n / TAGS_PER_REPOSITORY);
             let tag = format!("v1.0.{}", n % TAGS_PER_REPOSITORY);
-            registry.seed(&repository, [&tag]);
+            let image = Image::index(&format!("app{n}"), &["linux/amd64", "linux/arm64"]);
+            registry.push(&repository, &tag, &image);
             digests.extend(registry.digest(&repository, &tag));
             pods += &format!(
                 "---\napiVersion: v1\nkind: Pod\nspec:\n  containers:\n    - image: {repository}:{tag}\n"
@@ -93,7 +94,8 @@ impl Workload {
         digests.sort();
         let project = Project::without_git();
         project
-            .write("pods.yaml", pods)
+            .write("hub.yaml", pods.replace(&host, "docker.io"))
+            .write("other.yaml", pods)
             .write("references.txt", list);
         if let Some(front) = &front {
             project.write("ca.pem", &front.authority).write(
@@ -109,7 +111,8 @@ impl Workload {
         }
     }
 
-    fn tagbuoy(&self) -> Figures {
+    /// `file` names the images under Docker Hub's host, or under the registry's own.
+    fn tagbuoy(&self, file: &str) -> Figures {
         let peak_file = self.project.home().join("peak");
         let mut command = match tool("time") {
             Some(time) => {
@@ -122,7 +125,16 @@ impl Workload {
             }
             None => self.project.command(env!("CARGO_BIN_EXE_tagbuoy")),
         };
-        command.args(["check", "pods.yaml", "--format=json"]);
+        let url = match &self.front {
+            Some(front) => format!("https://{}", front.host),
+            None => self.registry.url().to_owned(),
+        };
+        command.args([
+            "check",
+            file,
+            "--format=json",
+            &format!("--endpoint=*={url}"),
+        ]);
         let figures = self.measure(
             "tagbuoy check",
             command.env("GITHUB_API_URL", self.registry.url()),
@@ -139,7 +151,11 @@ impl Workload {
     fn through_xargs(&self, line: &str, processes: usize) -> Option<Figures> {
         tool(line.split(' ').next()?)?;
         let script = format!("xargs -P{processes} -n1 {line} < references.txt");
-        Some(self.measure(line, self.project.command("sh").args(["-c", &script])))
+        let mut command = self.project.command("sh");
+        Some(self.measure(
+            line,
+            command.args(["-c", &script]).env("SSL_CERT_FILE", "ca.pem"),
+        ))
     }
 
     fn connections(&self) -> usize {
@@ -148,7 +164,7 @@ impl Workload {
             .map_or(self.registry.connections(), Http2::connections)
     }
 
-    /// The median of a few runs, each of which must print every digest.
+    /// The median of a few runs, each of which must print every digest or pass every image.
     fn measure(&self, name: &str, command: &mut Command) -> Figures {
         let digest = regex::Regex::new("sha256:[0-9a-f]{64}").unwrap();
         let mut run = |_| {
@@ -167,7 +183,11 @@ impl Workload {
                 .map(|found| found.as_str())
                 .collect();
             printed.sort_unstable();
-            assert!(printed == self.digests, "{name} gave wrong digests");
+            let passed = stdout.matches("PASS: ").count() == self.digests.len();
+            assert!(
+                printed == self.digests || passed,
+                "{name} gave wrong digests"
+            );
             Figures {
                 seconds,
                 requests: self.registry.requests().len(),
@@ -204,8 +224,8 @@ fn main() -> ExitCode {
     println!(
         "                         references  seconds  requests manifest GETs connections peak MiB"
     );
-    let ours = |name: &str, workload: &Workload| {
-        let figures = workload.tagbuoy();
+    let ours = |name: &str, workload: &Workload, file: &str| {
+        let figures = workload.tagbuoy(file);
         print_row(name, workload.digests.len(), &figures);
         figures
     };
@@ -220,7 +240,14 @@ fn main() -> ExitCode {
     };
 
     let workload = Workload::new(1_000, Protocol::Http2);
-    let multiplexed = ours("HTTP/2 tagbuoy", &workload);
+    let multiplexed = ours("HTTP/2 tagbuoy, Hub", &workload, "hub.yaml");
+    let whole = ours("HTTP/2 tagbuoy, other", &workload, "other.yaml");
+    let validate = theirs(
+        "HTTP/2 validate",
+        &workload,
+        "crane validate --fast --remote",
+        100,
+    );
     let best_oras = [IN_FLIGHT, 100]
         .into_iter()
         .filter_map(|processes| {
@@ -234,7 +261,7 @@ fn main() -> ExitCode {
         .reduce(f64::min);
 
     let workload = Workload::new(1_000, Protocol::Http1);
-    let plain = ours("HTTP/1.1 tagbuoy", &workload);
+    let plain = ours("HTTP/1.1 tagbuoy, Hub", &workload, "hub.yaml");
     let in_flight = workload.registry.most_in_flight();
     let oras = theirs(
         "HTTP/1.1 oras",
@@ -243,7 +270,11 @@ fn main() -> ExitCode {
         IN_FLIGHT,
     );
     theirs("HTTP/1.1 crane", &workload, "crane digest", IN_FLIGHT);
-    let large = ours("HTTP/1.1 tagbuoy", &Workload::new(10_000, Protocol::Http1));
+    let large = ours(
+        "HTTP/1.1 tagbuoy, Hub",
+        &Workload::new(10_000, Protocol::Http1),
+        "hub.yaml",
+    );
 
     println!();
     let most =
@@ -253,6 +284,16 @@ fn main() -> ExitCode {
             "times as fast as oras on HTTP/2",
             best_oras.map(|oras| oras / multiplexed.seconds),
             8.0..=f64::INFINITY,
+        ),
+        (
+            "times as fast as crane validate, under other names",
+            validate.map(|crane| crane / whole.seconds),
+            12.0..=f64::INFINITY,
+        ),
+        (
+            "MiB at the peak, under other names",
+            whole.peak_mib,
+            0.0..=50.0,
         ),
         (
             "times as fast as oras on HTTP/1.1",

@@ -56,6 +56,7 @@ impl Project {
         if let Some(style) = options.style {
             configured.override_style(style);
         }
+        configured.audience = configured.audience.or_else(commands::audience_in_ci);
         select_components(&mut configured, &options.components)?;
         let mut policy = configured.clone();
         if !options.images.is_empty() {

@@ -182,7 +182,7 @@ async fn request(
     let options = context.options;
     let pending = match options.pending.as_deref() {
         Some("next") => Some(Pending::Next),
-        Some(text) => Some(Pending::Version(context.release("--pending", text)?)),
+        Some(text) => Some(Pending::Version(context.target("--pending", text)?)),
         None => None,
     };
     if pending.is_some() {

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use crate::config::Policy;
+use serde_json::Value;
+
+use crate::config::{Audience, Policy};
 use crate::variable;
 
 /// The variables that name what is being built, or what a pull request is into; the surest first.
@@ -114,11 +116,47 @@ pub fn detached_commit() -> Option<String> {
 
 /// A checkout in CI seldom knows its remote's HEAD.
 pub fn default_branch() -> Option<String> {
-    variable("CI_DEFAULT_BRANCH").or_else(|| {
-        let payload = std::fs::read(variable("GITHUB_EVENT_PATH")?).ok()?;
-        let event: serde_json::Value = serde_json::from_slice(&payload).ok()?;
-        Some(event["repository"]["default_branch"].as_str()?.to_owned())
+    variable("CI_DEFAULT_BRANCH")
+        .or_else(|| Some(event_repository()?["default_branch"].as_str()?.to_owned()))
+}
+
+/// Whether strangers can read the repository that is being built, if the CI says.
+pub fn audience() -> Option<Audience> {
+    let is_public = match variable("CI_PROJECT_VISIBILITY") {
+        Some(visibility) => visibility == "public",
+        None => is_public(&event_repository()?)?,
+    };
+    Some(if is_public {
+        Audience::Public
+    } else {
+        Audience::Private
     })
+}
+
+fn is_public(repository: &Value) -> Option<bool> {
+    if let Some(visibility) = repository["visibility"].as_str() {
+        return Some(visibility == "public");
+    }
+    if repository["private"].as_bool()? {
+        return Some(false);
+    }
+    // Gitea's events have `internal`, and there a hidden owner hides a repository that is not private.
+    match (
+        repository["internal"].as_bool(),
+        repository["owner"]["visibility"].as_str(),
+    ) {
+        (Some(true), _) => Some(false),
+        (_, Some(visibility)) => Some(visibility == "public"),
+        (Some(false), None) => None,
+        (None, None) => Some(true),
+    }
+}
+
+/// What the event of a GitHub or Gitea workflow says of the repository.
+fn event_repository() -> Option<Value> {
+    let payload = std::fs::read(variable("GITHUB_EVENT_PATH")?).ok()?;
+    let event: Value = serde_json::from_slice(&payload).ok()?;
+    event.get("repository").cloned()
 }
 
 /// Whether the CI made the checkout at `root`, which in a container may belong to another user.

@@ -97,11 +97,15 @@ impl Fetcher {
         let client = &self.client;
         let fact = match want {
             Want::Digest(image) => match client.resolve(&image).await {
-                Ok(resolved) if resolved.is_schema_1 => Fact::Schema1(image, resolved.digest),
-                answer => Fact::Digest(image, answer.map(|resolved| resolved.digest)),
+                Ok(resolved) => Fact::Resolved(image, resolved),
+                Err(failure) => Fact::Digest(image, Err(failure)),
             },
+            Want::Anonymous(image) => {
+                let answer = Box::pin(client.resolve_anonymously(&image)).await;
+                Fact::Anonymous(image.repository, answer)
+            }
             Want::Blob((repository, digest)) => {
-                let answer = client.blob_exists(&repository, &digest).await;
+                let answer = Box::pin(client.blob_exists(&repository, &digest)).await;
                 Fact::Blob((repository, digest), answer)
             }
             Want::Manifest(image) => {

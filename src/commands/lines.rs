@@ -30,11 +30,15 @@ pub(super) fn chosen(context: Context, branches: &Branches) -> Result<Lines, Cau
             .map(|branch| branch.revision.clone())
             .collect(),
     };
+    let expected = context.options.expect.as_ref();
     Ok(Lines {
         choice: context.options.line_choice(),
         branches: revisions,
         is_one_branch: context.options.branch.is_some(),
         git_tags: branches.git_tags(),
+        expected: expected
+            .map(|tag| context.release("--expect", tag))
+            .transpose()?,
     })
 }
 

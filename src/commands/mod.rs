@@ -33,6 +33,7 @@ mod versions;
 mod wait;
 
 pub use checkout::Checkout;
+pub use ci::audience as audience_in_ci;
 pub use error::{Cause, Error, ErrorKind, parse_names, usage};
 pub use events::{Event, Events};
 pub use fetcher::Fetcher;
@@ -63,6 +64,17 @@ impl Context<'_> {
                 "`{text}` could be a release of several components; give {flag} its git tag, or pass --component"
             )),
         })
+    }
+
+    /// The same for a release that files or tags are to be put on.
+    fn target(self, flag: &str, text: &str) -> Result<Expected, Cause> {
+        let release = self.release(flag, text)?;
+        if release.is_withdrawn(self.policy) {
+            return Err(usage(format!(
+                "{text} is withdrawn, since `skip-releases` lists it; give {flag} another release"
+            )));
+        }
+        Ok(release)
     }
 
     /// What the working tree is a checkout of, unless `--branch` says so.

@@ -35,7 +35,7 @@ pub async fn run(
     let mut policy = context.policy.with_git_tags(&tags.names());
     let mut goal = None;
     if let Some(text) = &options.to {
-        let release = context.release("--to", text)?;
+        let release = context.target("--to", text)?;
         policy.keep_components(|component| release.covers(component));
         goal = Some(release.goal);
     }

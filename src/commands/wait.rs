@@ -15,7 +15,7 @@ pub(super) async fn for_release(
     tag: &str,
     context: Context<'_>,
 ) -> Result<(Expected, Vec<Lacking>), Cause> {
-    let expected = context.release("--expect", tag)?;
+    let expected = context.target("--expect", tag)?;
     let started = Instant::now();
     let mut pause = FIRST_PAUSE;
     loop {

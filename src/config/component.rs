@@ -8,7 +8,8 @@ use super::patterns::{NamePatterns, PathPatterns};
 use super::range::VersionRange;
 use super::variants::VariantPattern;
 use crate::image::{
-    Channel, Exact, Line, Release, Repository, Scheme, Tag, TagKind, Track, Variant, Version,
+    Channel, Exact, Line, Platform, Release, Repository, Scheme, Tag, TagKind, Track, Variant,
+    Version,
 };
 
 /// Images that share their version numbers, release branches and git tags.
@@ -33,8 +34,9 @@ pub struct Component {
     pub(super) keep_tags: NamePatterns,
     pub(super) version_files: PathPatterns,
     pub(super) lockstep: bool,
+    pub(super) platforms: Option<Vec<Platform>>,
     /// Somebody else releases it, so this repository's git tags say nothing of it.
-    pub(super) is_foreign: bool,
+    pub is_foreign: bool,
     /// No config says which floating tags it has, so an audit looks at those that exist.
     pub is_unconfigured: bool,
 }
@@ -46,6 +48,7 @@ pub(super) struct Member {
     pub may_float: bool,
     pub staging: Option<Repository>,
     pub mirror_of: Option<Repository>,
+    pub platforms: Option<Vec<Platform>>,
     /// False where `--image` picks others.
     pub is_selected: bool,
 }
@@ -58,6 +61,7 @@ impl Member {
             may_float: true,
             staging: None,
             mirror_of: None,
+            platforms: None,
             is_selected: true,
         }
     }
@@ -110,6 +114,16 @@ impl OwnImage<'_> {
             TagKind::Latest,
         ];
         kinds.into_iter().any(|kind| self.keeps(kind))
+    }
+
+    /// The platforms that the config requires of its releases, if it says.
+    pub fn platforms(&self) -> Option<&[Platform]> {
+        let mut members = self.component.members.iter();
+        let member = members.find(|member| member.repository == *self.repository)?;
+        member
+            .platforms
+            .as_deref()
+            .or(self.component.platforms.as_deref())
     }
 
     /// Whether a rewrite gives it its line's floating tag.
@@ -305,6 +319,20 @@ impl Component {
     /// The exact version that `tag` names, in any variant.
     pub fn version_of(&self, tag: &str) -> Option<Exact> {
         self.scheme.exact(self.split_variant(tag).base)
+    }
+
+    pub fn has_withdrawn(&self) -> bool {
+        !self.withdrawn.is_empty()
+    }
+
+    /// Whether `tag` is that of a withdrawn release, in any variant.
+    pub fn names_withdrawn(&self, tag: &str) -> bool {
+        let read = self.scheme.read(tag).filter(|read| !read.branch_named);
+        let is_candidate = self.version_of(tag).is_some_and(|exact| !exact.is_stable());
+        let version = read
+            .and_then(|read| read.version())
+            .filter(|_| !is_candidate);
+        version.is_some_and(|version| self.withdraws(version, tag))
     }
 
     pub fn is_withdrawn(&self, release: &Release) -> bool {

@@ -15,7 +15,7 @@ use super::range::VersionRange;
 use super::variants::VariantPattern;
 use super::{ClusterNode, EndpointUrl};
 use crate::finding::Rule;
-use crate::image::{Line, Repository, Scheme, Tag};
+use crate::image::{Line, Platform, Repository, Scheme, Tag};
 
 /// Declares a table with the keys of a component beside its own. `#[serde(flatten)]` would lose the
 /// lines of errors, and let unknown keys through.
@@ -62,6 +62,9 @@ macro_rules! with_component_keys {
             /// Tags that are never rewritten; `*` matches anything.
             #[cfg_attr(test, schemars(with = "Vec<String>"))]
             pub keep_tags: Option<NamePatterns>,
+            /// The platforms that a release must have, in place of those of the release before.
+            #[cfg_attr(test, schemars(with = "Vec<String>"))]
+            pub platforms: Option<Vec<Platform>>,
             $($own)*
         }
     };
@@ -95,6 +98,9 @@ with_component_keys! {
         /// Images that are neither checked nor rewritten; `*` matches anything.
         #[cfg_attr(test, schemars(with = "Vec<String>"))]
         pub ignore_images: NamePatterns,
+        /// Whether strangers are meant to pull the images; by default what the CI says of the repository.
+        #[cfg_attr(test, schemars(with = "Audience"))]
+        pub audience: Option<Audience>,
         /// Severities by rule id.
         #[cfg_attr(test, schemars(with = "BTreeMap<String, Level>"))]
         pub rules: BTreeMap<Rule, Level>,
@@ -142,6 +148,17 @@ impl FromStr for AliasName {
             format!("`{name}` is not a tag: write an alias such as stable = \"<1.36\"")
         })
     }
+}
+
+/// Who uses the project's files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Audience {
+    /// Anyone, with no login
+    Public,
+    /// Only people who log in
+    Private,
 }
 
 /// The form of tag that a rewrite writes.
@@ -200,6 +217,9 @@ pub struct ImageTable {
     #[serde(default)]
     #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub mirrors: Vec<OwnName>,
+    /// The platforms that a release of this image must have.
+    #[cfg_attr(test, schemars(with = "Option<Vec<String>>"))]
+    pub platforms: Option<Vec<Platform>>,
 }
 
 #[derive(Debug)]

@@ -4,6 +4,7 @@ mod branches;
 mod component;
 mod endpoint;
 mod file;
+mod hosts;
 mod moved;
 mod nodes;
 mod patterns;
@@ -18,7 +19,8 @@ use std::ops::Range;
 pub use branches::NamedLine;
 pub use component::{Component, OwnImage, SplitTag};
 pub use endpoint::{Endpoint, EndpointError};
-pub use file::{Level, PreflightConfig, PullRequestConfig, RegistryConfig, Style};
+pub use file::{Audience, Level, PreflightConfig, PullRequestConfig, RegistryConfig, Style};
+pub use hosts::KnownHost;
 pub use nodes::{ClusterNode, Effect, NOT_READY_TAINT, Taint};
 pub use patterns::PathPatterns;
 pub use policy::Policy;
@@ -102,6 +104,7 @@ deserialize_from_str!(
     crate::image::Scheme,
     variants::VariantPattern,
     crate::image::Line,
+    crate::image::Platform,
     crate::finding::Rule
 );
 

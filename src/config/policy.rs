@@ -8,7 +8,7 @@ use super::component::{Component, Member, OwnImage};
 use super::file::ConfigFile;
 use super::moved::Moves;
 use super::patterns::{NamePatterns, PathPatterns};
-use super::{Level, PreflightConfig, PullRequestConfig, RegistryConfig, Style};
+use super::{Audience, Level, PreflightConfig, PullRequestConfig, RegistryConfig, Style};
 use crate::finding::Rule;
 use crate::image::{ImageRef, Line, Repository};
 
@@ -33,6 +33,8 @@ pub struct Policy {
     shared_version_files: PathPatterns,
     /// What the paths have been filled in with.
     line: Option<Line>,
+    /// `None` if neither the config nor the CI says.
+    pub audience: Option<Audience>,
     pub rules: BTreeMap<Rule, Level>,
     pub moves: Moves,
     pub registries: BTreeMap<String, RegistryConfig>,
@@ -72,6 +74,7 @@ impl Policy {
             live: file.live,
             strict: file.strict,
             lenient: file.lenient,
+            audience: file.audience,
             rules: file.rules,
             moves: Moves::new(file.moved),
             registries: file.registries,

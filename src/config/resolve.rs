@@ -112,6 +112,7 @@ fn component(
         variants: either(&table.variants, &file.variants).unwrap_or_default(),
         keep_tags: either(&table.keep_tags, &file.keep_tags).unwrap_or_default(),
         lockstep: table.lockstep.or(file.lockstep).unwrap_or_default(),
+        platforms: either(&table.platforms, &file.platforms),
         version_files: table.version_files.clone(),
         scheme,
         withdrawn,
@@ -154,17 +155,19 @@ fn members(
 
 /// An image, and its mirrors.
 fn members_of(entry: &ImageEntry, usual: Style) -> Vec<Member> {
-    let (name, style, staging, mirrors) = match entry {
+    let (name, style, staging, mirrors, platforms) = match entry {
         ImageEntry::Name(name) => return vec![Member::new(&name.0, usual)],
         ImageEntry::Table(ImageTable {
             name,
             style,
             staging,
             mirrors,
-        }) => (name, style, staging, mirrors),
+            platforms,
+        }) => (name, style, staging, mirrors, platforms),
     };
     let member = |repository: &Repository| {
         let mut member = Member::new(repository, usual);
+        member.platforms.clone_from(platforms);
         if let Some(style) = style {
             member.force_style(*style);
         }

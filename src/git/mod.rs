@@ -30,6 +30,23 @@ pub enum GitError {
 }
 
 impl GitError {
+    /// Whether the remote gave no answer, as opposed to a refusal. git has one exit code for both.
+    pub fn is_outage(&self) -> bool {
+        let signs = [
+            "returned error: 5",
+            "returned error: 429",
+            "HTTP 5",
+            "Could not resolve",
+            "Failed to connect",
+            "Connection re",
+            "Connection closed",
+            "timed out",
+            "Empty reply",
+            "unreachable",
+        ];
+        matches!(self, Self::Failed { message, .. } if signs.iter().any(|sign| message.contains(sign)))
+    }
+
     fn failed(verb: &str, message: &str) -> Self {
         let one_line = message.split_whitespace().collect::<Vec<_>>().join(" ");
         Self::Failed {

@@ -33,6 +33,9 @@ const CHART_LAYER_TYPES: [&str; 2] = [
     "application/tar+gzip",
 ];
 
+const SOCI_TYPE: &str = "application/vnd.amazon.soci.index.v2+json";
+const SOCI_ANNOTATION: &str = "com.amazon.soci.image-manifest-digest";
+
 /// An image manifest or an index.
 ///
 /// Its digest is that of `bytes`, so a copy must send them as they are and never serialize afresh.
@@ -76,14 +79,45 @@ impl Content {
     }
 }
 
+/// What a reference resolves to, as far as a HEAD request shows.
+#[derive(Clone, Debug)]
+pub struct Resolved {
+    pub digest: Digest,
+    pub shape: Shape,
+    /// The request was made with a login.
+    pub used_login: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Single,
+    Schema1,
+    /// An index, or else a media type that does not tell.
+    MaybeIndex,
+}
+
+impl Shape {
+    pub fn of(media_type: &str) -> Self {
+        match media_type {
+            OCI_IMAGE_MEDIA_TYPE | IMAGE_MANIFEST_MEDIA_TYPE => Self::Single,
+            // It ends in `json`, or in `prettyjws` if the manifest is signed.
+            _ if media_type.starts_with("application/vnd.docker.distribution.manifest.v1+") => {
+                Self::Schema1
+            }
+            _ => Self::MaybeIndex,
+        }
+    }
+}
+
 /// An entry of an index.
 #[derive(Clone, Debug)]
 pub struct Child {
     pub digest: Digest,
-    /// `None` for an attestation, and where the index names none.
+    /// `None` for an attachment, and where the index names none.
     pub platform: Option<Platform>,
     pub is_index: bool,
-    pub is_attestation: bool,
+    /// An attestation or a SOCI index: it tells of an image beside it, and a pull does not need it.
+    pub is_attachment: bool,
 }
 
 #[derive(Deserialize)]
@@ -116,7 +150,13 @@ impl Manifest {
             return None;
         }
         let mut children = Vec::new();
-        for entry in body.manifests.iter().flatten() {
+        // The entries of BuildKit's cache are blobs.
+        for entry in body
+            .manifests
+            .iter()
+            .flatten()
+            .filter(|entry| !is_blob(&entry.media_type))
+        {
             children.push(Child::from_entry(entry)?);
         }
         let content = match body
@@ -158,6 +198,12 @@ impl Manifest {
     }
 }
 
+fn is_blob(media_type: &str) -> bool {
+    [".layer.", ".rootfs.", ".cacheconfig."]
+        .iter()
+        .any(|part| media_type.contains(part))
+}
+
 impl ManifestBody {
     /// What the body says it is, else what it was served as, else what its fields imply.
     fn media_type<'a>(&'a self, content_type: &'a str) -> &'a str {
@@ -176,17 +222,28 @@ impl ManifestBody {
 impl Child {
     /// `None` if the entry's digest is malformed.
     fn from_entry(entry: &ImageIndexEntry) -> Option<Self> {
-        let platform = entry.platform.as_ref().and_then(|platform| {
-            Platform::new(
-                &platform.os.to_string(),
-                &platform.architecture.to_string(),
-                platform.variant.as_deref(),
-            )
-            .map(|named| named.with_build(platform.os_version.as_deref()))
-        });
+        // A SOCI index has the platform of its image.
+        let is_soci = entry.artifact_type.as_deref() == Some(SOCI_TYPE)
+            || entry
+                .annotations
+                .iter()
+                .flatten()
+                .any(|(name, _)| name == SOCI_ANNOTATION);
+        let platform = entry
+            .platform
+            .as_ref()
+            .filter(|_| !is_soci)
+            .and_then(|platform| {
+                Platform::new(
+                    &platform.os.to_string(),
+                    &platform.architecture.to_string(),
+                    platform.variant.as_deref(),
+                )
+                .map(|named| named.with_build(platform.os_version.as_deref()))
+            });
         Some(Self {
             digest: entry.digest.parse().ok()?,
-            is_attestation: entry.platform.is_some() && platform.is_none(),
+            is_attachment: is_soci || (entry.platform.is_some() && platform.is_none()),
             platform,
             is_index: matches!(
                 entry.media_type.as_str(),

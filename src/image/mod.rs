@@ -38,7 +38,7 @@ mod version;
 pub use channel::{Channel, TagKind, Track};
 pub use constraint::{Constraint, chart_version};
 pub use exact::{Exact, is_development, is_flavoured_build};
-pub use manifest::{Child, Content, MANIFEST_TYPES, Manifest};
+pub use manifest::{Child, Content, MANIFEST_TYPES, Manifest, Resolved, Shape};
 pub use name::{
     Digest, NameError, Repository, Tag, canonical_host, is_example_host, is_local_host, is_loopback,
 };

@@ -15,8 +15,8 @@ use crate::extract::{
     Supply, is_unpublishable,
 };
 use crate::image::{
-    ImageRef, VersionTag, is_example_host, is_local_host, is_one_off_build, is_throwaway_build,
-    without_v,
+    ImageRef, Repository, VersionTag, is_example_host, is_local_host, is_one_off_build,
+    is_throwaway_build, without_v,
 };
 use crate::source::{Mark, TreePath};
 use crate::words::WORDS;
@@ -43,6 +43,11 @@ pub fn deploy_file(path: &TreePath, policy: &Policy) -> Verdict {
         all.push(Evidence::LiveKey);
     }
     Verdict::of(all)
+}
+
+/// Whether everyone needs a login for `repository`, so that its users know of that.
+pub fn serves_no_strangers(repository: &Repository) -> bool {
+    WORDS.closed_registry.has(repository.host())
 }
 
 /// Which keys of the config name a file.
@@ -273,7 +278,7 @@ fn of_strangers_name(pin: &Pin, image: &ImageRef, keys: Keys) -> Option<Evidence
         Some(Evidence::Placeholder)
     } else if host == "docker.io" && is_unpublishable(name) {
         Some(Evidence::Unpublishable)
-    } else if WORDS.closed_registry.has(host) {
+    } else if serves_no_strangers(name) {
         Some(Evidence::ClosedRegistry)
     } else if (is_sample && wording::is_made_up(name, pin.text()))
         || ((is_sample || file.is_doc()) && has_version("1.2.3"))

@@ -81,7 +81,7 @@ impl Verdict {
         let applies = match (leniency(self.severity), finding.rule) {
             (Leniency::Nothing, _) => false,
             (leniency, Rule::Unverified) => leniency == Leniency::Silence,
-            (_, Rule::Denied) => true,
+            (_, Rule::Denied | Rule::LoginRequired) => true,
             (leniency, Rule::Missing | Rule::Broken) => leniency != Leniency::Refusal,
             (leniency, _) => leniency == Leniency::Everything,
         };

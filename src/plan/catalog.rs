@@ -304,6 +304,34 @@ impl<'a> Catalog<'a> {
         Ok(released.or(newest.map(|newest| Line::new(newest.major, minor))))
     }
 
+    /// The withdrawn release that has `digest`, unless a good one that the channel admits has it too.
+    pub fn withdrawn_with(
+        &self,
+        image: OwnImage,
+        channel: &Channel,
+        digest: &Digest,
+    ) -> Result<Option<Release>, Failure> {
+        let releases = self.releases(image, channel.variant.as_ref())?;
+        let withdrawn = releases
+            .iter()
+            .filter(|release| image.component.is_withdrawn(release));
+        let digests: Vec<_> = withdrawn
+            .map(|release| {
+                self.snapshot
+                    .digest(&ImageRef::tagged(image.repository, &release.tag))
+            })
+            .collect();
+        if !digests.contains(&Ok(digest.clone())) {
+            let unanswered = digests
+                .into_iter()
+                .filter_map(Result::err)
+                .find(|why| *why != Failure::Missing);
+            return unanswered.map_or(Ok(None), Err);
+        }
+        let equal = self.release_with(image, channel, digest)?;
+        Ok(equal.filter(|release| image.component.is_withdrawn(release)))
+    }
+
     /// The newest release that has `digest`: one that the channel admits and is not withdrawn, if
     /// there is any. A minor tag is compared with its own line alone.
     pub fn release_with(

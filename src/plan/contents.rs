@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::{Failure, Snapshot};
+use crate::config::KnownHost;
 use crate::extract::ReferenceKind;
-use crate::image::{Child, Content, Digest, ImageRef, Manifest, Platform, Repository};
+use crate::image::{Child, Content, Digest, ImageRef, Manifest, Platform, Repository, Shape};
 
 const MAX_INDEX_DEPTH: usize = 3;
 const MAX_NESTED_INDEXES: usize = 16;
@@ -22,15 +23,16 @@ impl Requirements {
         !self.deep && self.platforms.is_empty()
     }
 
-    fn needs(&self, child: &Child) -> bool {
-        let Some(platform) = &child.platform else {
-            return self.deep;
-        };
-        self.deep
-            || self
-                .platforms
+    /// `may_be_gone` is true on a host that lets an index's manifests be deleted.
+    fn needs(&self, child: &Child, may_be_gone: bool) -> bool {
+        let is_wanted = |platform: &Platform| {
+            self.platforms
                 .iter()
                 .any(|wanted| platform.satisfies(wanted))
+        };
+        self.deep
+            || (may_be_gone && !child.is_attachment)
+            || child.platform.as_ref().is_some_and(is_wanted)
     }
 }
 
@@ -121,7 +123,7 @@ impl<'a> Contents<'a> {
         let children = self.children(digest, MAX_INDEX_DEPTH)?;
         for child in children
             .iter()
-            .filter(|child| !child.is_index && !child.is_attestation)
+            .filter(|child| !child.is_index && !child.is_attachment)
         {
             match self.manifest(&child.digest) {
                 Ok(manifest) if manifest.content.if_no_image().is_some() => {}
@@ -134,14 +136,15 @@ impl<'a> Contents<'a> {
 
     /// Why it cannot be pulled, in words; `None` if it can.
     ///
-    /// With no requirements, an image costs no further request.
+    /// With no requirements, only an index costs further requests, and only where its manifests can be deleted.
     pub fn defect(
         &self,
         digest: &Digest,
         wanted: ReferenceKind,
         requirements: &Requirements,
     ) -> Result<Option<String>, Failure> {
-        if self.snapshot.is_schema_1(digest) {
+        let shape = self.snapshot.shape(digest);
+        if shape == Shape::Schema1 {
             return Ok(Content::Schema1
                 .if_no_image()
                 .map(|what| format!("it is {what}")));
@@ -151,7 +154,9 @@ impl<'a> Contents<'a> {
         {
             return Ok(Some(defect));
         }
-        if requirements.is_empty() {
+        let may_be_gone =
+            shape != Shape::Single && !KnownHost::of(self.repository.host()).keeps_children;
+        if requirements.is_empty() && !may_be_gone {
             return Ok(None);
         }
         if wanted == ReferenceKind::Image && !requirements.platforms.is_empty() {
@@ -168,15 +173,20 @@ impl<'a> Contents<'a> {
         }
 
         let children = self.children(digest, MAX_INDEX_DEPTH)?;
-        if children.is_empty() && requirements.deep {
+        if children.is_empty() {
             return match self.manifest(digest)?.config {
+                Some(_) if !requirements.deep => Ok(None),
                 Some(_) => Ok(self
                     .missing_blob(digest)?
                     .map(|blob| format!("its {blob} is missing"))),
-                None => Ok(Some("its index is empty".to_owned())),
+                None => Ok(
+                    (wanted != ReferenceKind::Artifact).then(|| "its index is empty".to_owned())
+                ),
             };
         }
-        let needed = children.iter().filter(|child| requirements.needs(child));
+        let needed = children
+            .iter()
+            .filter(|child| requirements.needs(child, may_be_gone));
         let defects =
             all_found(needed.map(|child| self.defect_of(child, wanted, requirements.deep)))?;
         Ok((!defects.is_empty()).then(|| defects.join("; ")))
@@ -193,8 +203,8 @@ impl<'a> Contents<'a> {
             .as_ref()
             .map_or(child.digest.as_str(), Platform::as_str);
         let gone = || Ok(Some(format!("its manifest for {name} is missing")));
-        // No runtime opens an attestation, so it need only be there.
-        if !is_deep || child.is_index || child.is_attestation {
+        // No runtime opens an attachment, so it need only be there.
+        if !is_deep || child.is_index || child.is_attachment {
             return match self
                 .snapshot
                 .digest(&ImageRef::pinned(self.repository, &child.digest))

@@ -8,9 +8,11 @@ mod goal;
 pub mod init;
 mod inventory;
 mod mentions;
+mod platforms;
 mod revision;
 pub mod rewrite;
 mod snapshot;
+mod strangers;
 pub mod tags;
 
 pub use crate::finding::Failure;

@@ -1,17 +1,19 @@
 //! What the registries have said so far.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 use std::sync::Arc;
 
 use crate::finding::Failure;
-use crate::image::{Digest, ImageRef, Manifest, Platform, Repository};
+use crate::image::{Digest, ImageRef, Manifest, Platform, Repository, Resolved, Shape};
 
 /// A question for a registry.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Want {
     Digest(ImageRef),
+    /// Whether it is served with no login.
+    Anonymous(ImageRef),
     Manifest(ImageRef),
     Platform(Blob),
     Blob(Blob),
@@ -23,7 +25,9 @@ pub enum Want {
 impl Want {
     pub fn repository(&self) -> &Repository {
         match self {
-            Self::Digest(image) | Self::Manifest(image) => &image.repository,
+            Self::Digest(image) | Self::Anonymous(image) | Self::Manifest(image) => {
+                &image.repository
+            }
             Self::Platform((repository, _))
             | Self::Blob((repository, _))
             | Self::Tags(repository)
@@ -38,8 +42,9 @@ type Tags = Arc<BTreeSet<String>>;
 /// The answer to a [`Want`].
 pub enum Fact {
     Digest(ImageRef, Result<Digest, Failure>),
-    /// The digest, whose media type showed it to be a schema 1 manifest.
-    Schema1(ImageRef, Digest),
+    /// The digest, with what else the answer showed.
+    Resolved(ImageRef, Resolved),
+    Anonymous(Repository, Result<(), Failure>),
     Manifest(ImageRef, Result<Manifest, Failure>),
     Blob(Blob, Result<(), Failure>),
     Platform(Blob, Result<Option<Platform>, Failure>),
@@ -57,7 +62,10 @@ type Answers<K, V> = HashMap<K, Result<V, Failure>>;
 #[derive(Default)]
 pub struct Snapshot {
     digests: Answers<ImageRef, Digest>,
-    schema_1: HashSet<Digest>,
+    shapes: HashMap<Digest, Shape>,
+    /// For each repository that was read with a login, an image that it has.
+    read_with_login: HashMap<Repository, ImageRef>,
+    anonymous: Answers<Repository, ()>,
     manifests: Answers<ImageRef, Manifest>,
     blobs: Answers<Blob, ()>,
     platforms: Answers<Blob, Option<Platform>>,
@@ -72,9 +80,16 @@ impl Snapshot {
             Fact::Digest(key, answer) => {
                 self.digests.insert(key, answer);
             }
-            Fact::Schema1(key, digest) => {
-                self.schema_1.insert(digest.clone());
-                self.digests.insert(key, Ok(digest));
+            Fact::Resolved(key, resolved) => {
+                if resolved.used_login {
+                    let known = self.read_with_login.entry(key.repository.clone());
+                    known.or_insert(key.clone());
+                }
+                self.shapes.insert(resolved.digest.clone(), resolved.shape);
+                self.digests.insert(key, Ok(resolved.digest));
+            }
+            Fact::Anonymous(key, answer) => {
+                self.anonymous.insert(key, answer);
             }
             Fact::Blob(key, answer) => {
                 self.blobs.insert(key, answer);
@@ -105,13 +120,31 @@ impl Snapshot {
         self.tags.remove(repository);
     }
 
+    pub fn forget_tag_lists(&mut self) {
+        self.tags.clear();
+    }
+
     /// The digest that a runtime would pull for `image`.
     pub fn digest(&self, image: &ImageRef) -> Result<Digest, Failure> {
         self.ask(&self.digests, image.pulled(), Want::Digest)
     }
 
-    pub fn is_schema_1(&self, digest: &Digest) -> bool {
-        self.schema_1.contains(digest)
+    /// Of a digest that a reference resolved to.
+    pub fn shape(&self, digest: &Digest) -> Shape {
+        self.shapes
+            .get(digest)
+            .copied()
+            .unwrap_or(Shape::MaybeIndex)
+    }
+
+    /// Succeeds if what has been read from `repository` can be read with no login too.
+    pub fn serves_strangers(&self, repository: &Repository) -> Result<(), Failure> {
+        match self.read_with_login.get(repository) {
+            Some(image) => self.ask(&self.anonymous, repository.clone(), |_| {
+                Want::Anonymous(image.clone())
+            }),
+            None => Ok(()),
+        }
     }
 
     pub fn blob_exists(&self, repository: &Repository, digest: &Digest) -> Result<(), Failure> {
@@ -151,7 +184,7 @@ impl Snapshot {
         &self,
         answers: &Answers<K, V>,
         key: K,
-        want: fn(K) -> Want,
+        want: impl FnOnce(K) -> Want,
     ) -> Result<V, Failure> {
         if let Some(answer) = answers.get(&key) {
             return answer.clone();

@@ -9,14 +9,12 @@ use super::request::{HttpRequest, Payload};
 use super::response::HttpResponse;
 use super::scope::Access;
 use super::{Client, Failure};
+use crate::config::KnownHost;
 use crate::image::{
-    Content, Digest, ImageRef, MANIFEST_TYPES, Manifest, Platform, Repository, Tag,
+    Content, Digest, ImageRef, MANIFEST_TYPES, Manifest, Platform, Repository, Resolved, Shape, Tag,
 };
 
 static ACCEPT: LazyLock<String> = LazyLock::new(|| MANIFEST_TYPES.join(", "));
-
-/// The start of a schema 1 media type. It ends in `json`, or in `prettyjws` if the manifest is signed.
-const SCHEMA_1_TYPES: &str = "application/vnd.docker.distribution.manifest.v1+";
 
 /// Registries share no status or code for an immutable tag, so the error's text is searched for these.
 const IMMUTABLE_TAG_STEMS: [&str; 3] = ["immutab", "disallowed", "overwrit"];
@@ -31,15 +29,9 @@ pub enum PutError {
     Failed(Failure),
 }
 
-/// What a reference resolves to.
-pub struct ResolvedDigest {
-    pub digest: Digest,
-    pub is_schema_1: bool,
-}
-
 impl Client {
     /// The digest that `image` resolves to: by HEAD, or by GET if HEAD gives no answer.
-    pub async fn resolve(&self, image: &ImageRef) -> Result<ResolvedDigest, Failure> {
+    pub async fn resolve(&self, image: &ImageRef) -> Result<Resolved, Failure> {
         let repository = &image.repository;
         let session = self.session(repository)?;
         let request = manifest_request(&session, Method::HEAD, image);
@@ -50,10 +42,10 @@ impl Client {
                     && !response.is_web_page()
                     && image.digest.as_ref().is_none_or(|wanted| *wanted == digest)
                 {
-                    let is_schema_1 = response.content_type().starts_with(SCHEMA_1_TYPES);
-                    return Ok(ResolvedDigest {
+                    return Ok(Resolved {
                         digest,
-                        is_schema_1,
+                        shape: Shape::of(response.content_type()),
+                        used_login: session.has_login(),
                     });
                 }
             }
@@ -64,13 +56,40 @@ impl Client {
             _ => {}
         }
         let manifest = Box::pin(self.manifest(image)).await?;
-        Ok(ResolvedDigest {
+        Ok(Resolved {
             digest: image
                 .digest
                 .clone()
                 .unwrap_or_else(|| Digest::of(&manifest.bytes)),
-            is_schema_1: manifest.content == Content::Schema1,
+            shape: match manifest.content {
+                Content::Schema1 => Shape::Schema1,
+                _ => Shape::of(&manifest.media_type),
+            },
+            used_login: session.has_login(),
         })
+    }
+
+    /// Succeeds if the registry serves `image` to someone with no login. Only a refusal is `Denied`.
+    pub async fn resolve_anonymously(&self, image: &ImageRef) -> Result<(), Failure> {
+        let session = self.session(&image.repository)?;
+        let mut request = manifest_request(&session, Method::HEAD, image);
+        let mut response = session
+            .pull_anonymously(&image.repository, &request)
+            .await?;
+        if matches!(
+            response.status,
+            StatusCode::METHOD_NOT_ALLOWED | StatusCode::NOT_IMPLEMENTED
+        ) {
+            request.method = Method::GET;
+            response = session
+                .pull_anonymously(&image.repository, &request)
+                .await?;
+        }
+        match response.status {
+            StatusCode::OK if response.is_web_page() => Err(response.unusable("sent a web page")),
+            StatusCode::OK => Ok(()),
+            _ => Err(response.to_error()),
+        }
     }
 
     /// The manifest's bytes, verified against the digest if `image` has one.
@@ -126,12 +145,28 @@ impl Client {
     ) -> Result<(), Failure> {
         let session = self.session(repository)?;
         let url = session.url(&format!("{}/blobs/{digest}", repository.path()));
-        let request = HttpRequest::new(Method::HEAD, url, "*/*");
-        let response = session.pull(repository, &request).await?;
+        let get = HttpRequest {
+            skips_body: true,
+            ..HttpRequest::new(Method::GET, url.clone(), "*/*")
+        };
+        let mut request = match KnownHost::of(repository.host()).refuses_blob_head {
+            true => get.clone(),
+            false => HttpRequest::new(Method::HEAD, url, "*/*"),
+        };
+        let mut response = session.pull(repository, &request).await?;
+        // The manifest was served to this token, so it is the method that is refused.
+        if matches!(
+            response.status,
+            StatusCode::UNAUTHORIZED | StatusCode::METHOD_NOT_ALLOWED
+        ) && request.method == Method::HEAD
+        {
+            request = get;
+            response = session.pull(repository, &request).await?;
+        }
         let is_from_storage = response.url.origin() != request.url.origin();
         match response.status {
             // The registry redirected to the blob, so it exists. The link is signed for GET, so HEAD is refused.
-            StatusCode::FORBIDDEN if is_from_storage => Ok(()),
+            StatusCode::FORBIDDEN if is_from_storage && request.method == Method::HEAD => Ok(()),
             StatusCode::NOT_FOUND if is_from_storage => Err(Failure::Missing),
             _ => require_ok(&session, repository, &request, &response).await,
         }

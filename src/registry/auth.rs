@@ -96,6 +96,25 @@ impl Session {
         self.send(repository.path(), Access::Pull, request).await
     }
 
+    /// The same as someone with no login would.
+    pub async fn pull_anonymously(
+        &self,
+        repository: &Repository,
+        request: &HttpRequest,
+    ) -> Result<HttpResponse, Failure> {
+        let scope = Scope {
+            repository: self.full_name(repository.path()),
+            access: Access::Pull,
+            is_anonymous: true,
+        };
+        self.send_in_scope(&scope, request).await
+    }
+
+    /// Whether the host has asked for a login, and there is one.
+    pub fn has_login(&self) -> bool {
+        self.logins.get().is_some_and(|logins| !logins.is_empty())
+    }
+
     /// Sends `request` with the rights it needs. A read that credentials cannot make is tried without.
     pub async fn send(
         &self,
@@ -109,8 +128,7 @@ impl Session {
             is_anonymous: self.is_anonymous,
         };
         let outcome = self.send_in_scope(&scope, request).await;
-        let has_credential = self.logins.get().is_some_and(|logins| !logins.is_empty());
-        if access != Access::Pull || !has_credential || !is_denied(&outcome) {
+        if access != Access::Pull || !self.has_login() || !is_denied(&outcome) {
             return outcome;
         }
 

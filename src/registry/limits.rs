@@ -1,15 +1,10 @@
 //! What a host is known to allow before it has refused anything.
 
-use std::collections::HashMap;
 use std::num::NonZeroUsize;
-use std::sync::LazyLock;
 
-use serde::Deserialize;
+use crate::config::{KnownHost, Rate, RegistryConfig};
 
-use crate::config::{Rate, RegistryConfig};
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Limits {
     pub rate: Option<Rate>,
     /// The rate that replaces `rate` when the user is logged in.
@@ -19,9 +14,12 @@ pub struct Limits {
 
 impl Limits {
     pub fn published(host: &str) -> Self {
-        static TABLE: LazyLock<HashMap<String, Limits>> =
-            LazyLock::new(|| crate::built_in(include_str!("../../config/limits.toml")));
-        TABLE.get(host).copied().unwrap_or_default()
+        let known = KnownHost::of(host);
+        Self {
+            rate: known.rate,
+            logged_in_rate: known.logged_in_rate,
+            concurrency: known.concurrency,
+        }
     }
 
     pub fn overridden_by(self, config: &RegistryConfig) -> Self {

@@ -17,6 +17,8 @@ pub struct HttpRequest {
     pub payload: Option<Payload>,
     /// A larger response fails the request.
     pub max_response_mib: usize,
+    /// Only the status is wanted, so the body of a success is not read.
+    pub skips_body: bool,
     pub is_for_token: bool,
 }
 
@@ -38,6 +40,7 @@ impl HttpRequest {
             authorization: None,
             payload: None,
             max_response_mib: MAX_RESPONSE_MIB,
+            skips_body: false,
             is_for_token: false,
         }
     }

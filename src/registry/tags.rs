@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 
 use reqwest::{Method, StatusCode, Url};
-use serde::Deserialize;
+use serde::de::{IgnoredAny, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 
 use super::api::require_ok;
 use super::request::HttpRequest;
@@ -16,14 +17,43 @@ use crate::net;
 /// The most that ECR accepts.
 const PAGE_SIZE: usize = 1000;
 const MAX_TAGS: usize = 1_000_000;
-const MAX_PAGE_MIB: usize = 160;
+/// A million signatures' tags on one page take 76 MiB.
+const MAX_PAGE_MIB: usize = 96;
 /// Pages in a row with no new tag, after which the paging counts as a loop.
 const MAX_IDLE_PAGES: usize = 10;
 
 #[derive(Deserialize)]
 struct TagListBody {
     name: Option<String>,
-    tags: Option<Vec<String>>,
+    tags: Option<Page>,
+}
+
+/// The tags of one page, up to one past the limit: a page of short ones takes many times its size.
+#[derive(Default)]
+struct Page(Vec<String>);
+
+impl<'de> Deserialize<'de> for Page {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        from.deserialize_seq(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Page {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("a list of tags")
+    }
+
+    fn visit_seq<S: SeqAccess<'de>>(mut self, mut tags: S) -> Result<Self, S::Error> {
+        while self.0.len() <= MAX_TAGS
+            && let Some(tag) = tags.next_element()?
+        {
+            self.0.push(tag);
+        }
+        while tags.next_element::<IgnoredAny>()?.is_some() {}
+        Ok(self)
+    }
 }
 
 /// Why a page is asked for, which decides what a refusal of it means.
@@ -49,7 +79,7 @@ impl Client {
         let mut kind = PageKind::First;
         let mut tags = BTreeSet::new();
         let mut visited = HashSet::new();
-        let mut idle_pages = 0;
+        let (mut idle_pages, mut bytes) = (0, 0);
         while visited.len() < max_pages {
             if !visited.insert(url.clone()) || idle_pages > MAX_IDLE_PAGES {
                 return Err(unavailable("the tag list's pages run in a loop"));
@@ -73,10 +103,12 @@ impl Client {
             let page = parse_page(&response)?;
             let guessed_next = page_after(&list_url, &page);
             let count_before = tags.len();
+            let is_cut = page.len() > MAX_TAGS;
+            bytes += page.iter().map(String::len).sum::<usize>();
             tags.extend(page);
-            if tags.len() > MAX_TAGS {
+            if is_cut || tags.len() > MAX_TAGS || bytes > MAX_PAGE_MIB << 20 {
                 return Err(unavailable(
-                    "the repository has more than the limit of 1,000,000 tags",
+                    "the repository has more than the limit of 1,000,000 tags, or 96 MiB of them",
                 ));
             }
             let has_new_tags = tags.len() > count_before;
@@ -99,7 +131,9 @@ impl Client {
 fn parse_page(response: &HttpResponse) -> Result<Vec<String>, Failure> {
     match serde_json::from_slice::<TagListBody>(&response.body) {
         // A repository with no tags may list them as null.
-        Ok(body) if body.tags.is_some() || body.name.is_some() => Ok(body.tags.unwrap_or_default()),
+        Ok(body) if body.tags.is_some() || body.name.is_some() => {
+            Ok(body.tags.unwrap_or_default().0)
+        }
         _ => Err(response.unusable("answered 200 with something that is not a tag list")),
     }
 }

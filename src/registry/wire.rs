@@ -111,7 +111,9 @@ impl Http {
         let status = response.status();
         let mut body = Vec::new();
         let mut is_truncated = false;
-        while let Some(chunk) = response.chunk().await.map_err(fail)? {
+        while !(request.skips_body && status.is_success())
+            && let Some(chunk) = response.chunk().await.map_err(fail)?
+        {
             body.extend_from_slice(&chunk);
             if !status.is_success() && body.len() > MAX_ERROR_KIB * 1024 {
                 is_truncated = true;

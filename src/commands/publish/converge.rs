@@ -1,13 +1,13 @@
 //! One image's floating tags: write, confirm, and look again until they are right.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use crate::commands::{Context, Event};
 use crate::finding::{Finding, Rule};
 use crate::image::{Digest, ImageRef, Repository, Tag};
 use crate::plan::tags::publish::{self, Force, Plan, Request, Write};
-use crate::plan::tags::{FloatingTag, Progress};
+use crate::plan::tags::{FloatingTag, Progress, TagState};
 use crate::plan::{Failure, Snapshot};
 use crate::registry::{Client, PutError};
 
@@ -75,6 +75,7 @@ pub async fn converge(context: Context<'_>, mut request: Request<'_>) -> (Publis
     let mut snapshot = Snapshot::default();
     let mut journal = Journal::default();
     let mut round = 0;
+    let mut diverged = BTreeSet::new();
     loop {
         let look = context
             .fetcher
@@ -88,6 +89,17 @@ pub async fn converge(context: Context<'_>, mut request: Request<'_>) -> (Publis
                 return (published, findings);
             }
         };
+        // Another publisher may have pushed a release, and moved the tag, just after the listing.
+        let known = diverged.len();
+        let unexplained = plan
+            .tags
+            .iter()
+            .filter(|tag| tag.state == TagState::Diverged);
+        diverged.extend(unexplained.map(|tag| tag.digest.clone()));
+        if diverged.len() > known && known < MAX_ROUNDS {
+            snapshot.forget_tag_lists();
+            continue;
+        }
         plan.writes
             .retain(|write| !journal.failed.contains_key(&write.tag.tag));
         if context.options.dry_run || plan.writes.is_empty() {
@@ -107,7 +119,8 @@ pub async fn converge(context: Context<'_>, mut request: Request<'_>) -> (Publis
                 Ok(WriteOutcome::Written) => journal.record_write(write.tag),
                 Ok(WriteOutcome::LostRace) => {}
                 Err(finding) => {
-                    journal.failed.insert(write.tag.tag, finding.refusing());
+                    let finding = write.tag.not_moved(*finding);
+                    journal.failed.insert(write.tag.tag, finding);
                 }
             }
         }

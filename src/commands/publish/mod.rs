@@ -73,6 +73,7 @@ pub(super) async fn publish(
         lines,
         force,
         platforms,
+        audience: context.policy.audience,
     };
     let runs = floating
         .iter()

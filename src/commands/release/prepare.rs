@@ -116,6 +116,9 @@ pub async fn verify_access(
     }
     let remote = context.checkout.remote();
     git.try_push(remote, &head, &first.commit).map_err(|error| {
+        if error.is_outage() {
+            return context.checkout.unreachable()(error);
+        }
         usage(format!(
             "cannot push to `{remote}`: {error}; git needs credentials that may push, as `contents: write` gives"
         ))

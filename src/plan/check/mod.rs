@@ -7,6 +7,7 @@ mod lint;
 mod lookup;
 mod release;
 mod resolve;
+mod withdrawn;
 
 pub use lint::unreferenced;
 pub use lookup::{Answer, Status};
@@ -14,8 +15,7 @@ pub use release::Pending;
 pub use resolve::resolve;
 
 use super::catalog::Catalog;
-use super::rewrite;
-use super::{Inventory, Requirements, Snapshot};
+use super::{Inventory, Requirements, Snapshot, platforms, rewrite, strangers};
 use crate::config::{OwnImage, Policy};
 use crate::extract::{Pin, ReferenceKind};
 use crate::finding::{Finding, Related, Rule};
@@ -69,11 +69,33 @@ pub fn plan(
         }
         verdicts.extend(judged);
     }
+    if let Some(release) = &request.expected {
+        checker
+            .findings
+            .extend(lost_platforms(release, policy, &catalog));
+    }
     Plan {
         verdicts,
         answers,
         findings: checker.findings,
     }
+}
+
+/// Compares each own image of `release`, in each variant, with the release before.
+fn lost_platforms(release: &Expected, policy: &Policy, catalog: &Catalog) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for own in policy.images().filter(|own| release.covers(own.component)) {
+        for variant in catalog.variants(own).unwrap_or_default() {
+            let variant = variant.as_ref();
+            if let Ok(image) = release.listed(own, variant, catalog) {
+                let version = release.goal.version.version;
+                findings.extend(platforms::of_release(
+                    own, &image, version, variant, catalog,
+                ));
+            }
+        }
+    }
+    findings
 }
 
 struct Checker<'a> {
@@ -108,6 +130,16 @@ impl Checker<'_> {
                 .zip(branch)
                 .and_then(|(own, branch)| aim(image, own, branch, self.catalog));
             answer = self.lookup.answer(image, found.kind, aim, &mut problems);
+            if answer.exists() {
+                problems.extend(strangers::login_required(
+                    image,
+                    self.policy.audience,
+                    self.catalog.snapshot,
+                ));
+            }
+            if let Some(own) = own.filter(|_| verdict.is_live()) {
+                problems.extend(withdrawn::finding(image, &answer, own, self.catalog));
+            }
             let is_pending = answer.status == Status::Missing
                 && own
                     .or_else(|| self.released_with(found))
@@ -142,7 +174,10 @@ impl Checker<'_> {
             let uses = found.details().uses.iter();
             finding.uses = uses.map(|used| used.file.clone()).collect();
             if let Some(own) = own
-                && matches!(finding.rule, Rule::Missing | Rule::WrongLine)
+                && matches!(
+                    finding.rule,
+                    Rule::Missing | Rule::WrongLine | Rule::Withdrawn
+                )
                 && let Some(step) = next_step(found, own, branch, self.catalog)
             {
                 finding = finding.and_help(&step);

@@ -44,9 +44,47 @@ pub fn slots(
             }
         }
     }
+    if lines.is_open_ended() {
+        let mut others = existing(image, catalog)?;
+        others.retain(|other| slots.iter().all(|slot| slot.tag != other.tag));
+        slots.append(&mut others);
+    }
     let is_alias = |tag: &Tag| image.component.aliases().any(|name| name == tag);
     slots.retain(|slot| slot.channel.kind() == TagKind::Alias || !is_alias(&slot.tag));
     slots.sort_by(|a, b| a.channel.cmp(&b.channel));
+    Ok(slots)
+}
+
+/// The minor and major tags that `image` keeps and already has, on any supported line. A backport
+/// moves them although their line has no branch.
+fn existing(image: OwnImage, catalog: &Catalog) -> Result<Vec<FloatingTag>, Failure> {
+    let (lines, listed) = (
+        catalog.lines(image)?,
+        catalog.snapshot.tags(image.repository)?,
+    );
+    let majors: BTreeSet<u32> = lines
+        .iter()
+        .map(|line| line.major)
+        .filter(|major| *major > 0)
+        .collect();
+    let mut slots = Vec::new();
+    for track in lines
+        .into_iter()
+        .map(Track::Minor)
+        .chain(majors.into_iter().map(Track::Major))
+    {
+        for slot in of_track(&track, image, catalog)? {
+            if image.keeps(slot.channel.kind())
+                && listed.contains(slot.tag.as_str())
+                && image.component.supports(slot.line)
+            {
+                slots.push(FloatingTag {
+                    is_incidental: true,
+                    ..slot
+                });
+            }
+        }
+    }
     Ok(slots)
 }
 

@@ -83,6 +83,18 @@ impl Expected {
         variant: Option<&Variant>,
         catalog: &Catalog,
     ) -> Result<Digest, Failure> {
+        catalog
+            .snapshot
+            .digest(&self.listed(image, variant, catalog)?)
+    }
+
+    /// The release as the tag list spells it.
+    pub fn listed(
+        &self,
+        image: OwnImage,
+        variant: Option<&Variant>,
+        catalog: &Catalog,
+    ) -> Result<ImageRef, Failure> {
         let tags = catalog.snapshot.tags(image.repository)?;
         let spellings =
             [self.goal.has_v, !self.goal.has_v].map(|has_v| self.spelled(has_v, variant));
@@ -90,9 +102,13 @@ impl Expected {
         let tag = listed
             .and_then(|tag| tag.parse().ok())
             .ok_or(Failure::Missing)?;
-        catalog
-            .snapshot
-            .digest(&ImageRef::tagged(image.repository, &tag))
+        Ok(ImageRef::tagged(image.repository, &tag))
+    }
+
+    pub fn is_withdrawn(&self, policy: &Policy) -> bool {
+        let tag = self.spelled(self.goal.has_v, self.variant.as_ref());
+        let mut components = policy.components().iter();
+        components.any(|component| self.covers(component) && component.names_withdrawn(&tag))
     }
 
     fn spelled(&self, has_v: bool, variant: Option<&Variant>) -> String {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::expect::Expected;
 use crate::config::{OwnImage, Policy};
 use crate::image::{Channel, Line};
 use crate::plan::catalog::Catalog;
@@ -37,6 +38,8 @@ pub struct Lines {
     /// `--branch` named the one branch, so no line counts but that branch's.
     pub is_one_branch: bool,
     pub git_tags: Vec<String>,
+    /// The release of `--expect`.
+    pub expected: Option<Expected>,
 }
 
 /// Each line of a run, with the branch that has it.
@@ -47,7 +50,15 @@ impl Lines {
         let released = catalog.lines(image)?;
         let of_branches = self.of_branches(image, catalog)?;
         let mut lines: BTreeSet<Line> = match &self.choice {
-            LineChoice::OfBranches => of_branches.keys().copied().collect(),
+            LineChoice::OfBranches => {
+                let expected = self
+                    .expected
+                    .iter()
+                    .filter(|release| release.covers(image.component));
+                let expected = expected.map(|release| release.goal.version.line());
+                let supported = expected.filter(|line| image.component.supports(*line));
+                of_branches.keys().copied().chain(supported).collect()
+            }
             LineChoice::Given(given) => given.iter().copied().collect(),
             LineChoice::All => &released | &withdrawn_but_tagged(image, catalog)?,
         };
@@ -58,6 +69,19 @@ impl Lines {
             .into_iter()
             .map(|line| (line, of_branches.get(&line).cloned()))
             .collect())
+    }
+
+    /// Whether neither the config nor a flag leaves `line` out.
+    pub(super) fn admits(
+        &self,
+        line: Line,
+        image: OwnImage,
+        catalog: &Catalog,
+    ) -> Result<bool, Failure> {
+        if self.is_open_ended() {
+            return Ok(image.component.supports(line));
+        }
+        Ok(self.of(image, catalog)?.contains_key(&line))
     }
 
     /// Whether a line that no branch has yet is of interest.

@@ -10,6 +10,7 @@ pub mod publish;
 mod publish_tests;
 mod survey;
 mod unbuilt;
+mod withdrawn;
 
 use std::sync::Arc;
 
@@ -74,6 +75,8 @@ pub struct FloatingTag {
     pub line: Line,
     /// The branch that has its line.
     pub branch: Option<Arc<str>>,
+    /// It is in the run only because it exists, and not for a branch or a flag.
+    pub is_incidental: bool,
     pub state: TagState,
     pub digest: Option<Digest>,
     /// The release that has that digest.
@@ -93,6 +96,7 @@ impl FloatingTag {
             channel,
             line,
             branch: None,
+            is_incidental: false,
             state: TagState::Unreleased,
             digest: None,
             equals: None,
@@ -111,6 +115,15 @@ impl FloatingTag {
     pub fn is_right(&self) -> bool {
         self.progress == Progress::Written
             || matches!(self.state, TagState::Current | TagState::Unreleased)
+    }
+
+    /// Why it is not moved. On an old line that nobody asked about, that fails no run.
+    pub fn not_moved(&self, finding: Finding) -> Finding {
+        if self.is_incidental && !finding.is_incomplete() && finding.rule != Rule::Denied {
+            finding.excused("no branch or flag names its line")
+        } else {
+            finding.refusing()
+        }
     }
 
     fn diverged_finding(&self) -> Finding {

@@ -1,13 +1,13 @@
 //! Which floating tags to write, and which moves to refuse.
 
 use super::survey::survey;
-use super::{FloatingTag, Lines, Progress, TagState};
-use crate::config::OwnImage;
+use super::{FloatingTag, Lines, Progress, TagState, withdrawn};
+use crate::config::{Audience, OwnImage};
 use crate::extract::ReferenceKind;
-use crate::finding::{Finding, Rule};
+use crate::finding::{Finding, Rule, Severity};
 use crate::image::{Digest, ImageRef, Manifest, Platform, Release, TagKind, without_v};
 use crate::plan::catalog::{Catalog, is_unvouched_leap};
-use crate::plan::{Contents, Failure, Requirements, Snapshot};
+use crate::plan::{Contents, Failure, Requirements, Snapshot, platforms, strangers};
 
 /// The tags that may move although they diverged or would lose a platform.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,6 +36,7 @@ pub struct Request<'a> {
     pub force: &'a Force,
     /// Platforms that a source must have.
     pub platforms: &'a [Platform],
+    pub audience: Option<Audience>,
 }
 
 #[derive(Default)]
@@ -61,6 +62,22 @@ pub fn plan(request: &Request, snapshot: &Snapshot) -> Result<Plan, Failure> {
         findings: survey.findings,
         ..Plan::default()
     };
+    // Neither of these is made worse by a move, so they stop none.
+    let mut warnings = withdrawn::holders(request.image, request.lines, &survey.tags, &catalog)?;
+    let newest = survey.tags.iter().rfind(|tag| tag.target_digest.is_some());
+    if let Some(release) = newest.and_then(|tag| tag.target.as_ref()) {
+        let release = ImageRef::tagged(request.image.repository, &release.tag);
+        warnings.extend(strangers::login_required(
+            &release,
+            request.audience,
+            snapshot,
+        ));
+    }
+    plan.findings.extend(
+        warnings
+            .into_iter()
+            .map(|one| one.at_most(Severity::Warning)),
+    );
     for mut tag in survey.tags {
         let needs_write = matches!(
             tag.state,
@@ -79,7 +96,7 @@ pub fn plan(request: &Request, snapshot: &Snapshot) -> Result<Plan, Failure> {
                         manifest,
                     });
                 }
-                Err(finding) => plan.findings.push(finding.refusing()),
+                Err(finding) => plan.findings.push(tag.not_moved(*finding)),
             }
         }
         plan.tags.push(tag);
@@ -88,7 +105,7 @@ pub fn plan(request: &Request, snapshot: &Snapshot) -> Result<Plan, Failure> {
 }
 
 /// The bytes of `release`, if putting `tag` on them does no harm. Notes their platforms in `tag`.
-fn verified_manifest(
+pub(super) fn verified_manifest(
     tag: &mut FloatingTag,
     release: &Release,
     digest: &Digest,
@@ -124,10 +141,9 @@ fn verified_manifest(
         platforms: request.platforms.to_vec(),
     };
     let defect = contents.defect(digest, ReferenceKind::Image, &requirements);
-    let new_platforms = contents.platforms_with_builds(digest);
-    let old_platforms = match &tag.digest {
-        Some(old) if !is_forced => contents.platforms_with_builds(old),
-        _ => Ok(Vec::new()),
+    let lost = match is_forced {
+        true => Ok(Vec::new()),
+        false => platforms::lost(request.image, digest, tag.digest.as_ref(), catalog),
     };
 
     if let Some(defect) = defect.map_err(unread)? {
@@ -139,22 +155,26 @@ fn verified_manifest(
         .with_help("push that release again in full, or add it to `skip-releases`");
         return Err(finding.into());
     }
-    let new_platforms = new_platforms.map_err(unread)?;
-    tag.platforms = contents.platforms(digest).ok();
-    let old_platforms = old_platforms.map_err(|failure| failure.finding(&name))?;
-    let lost: Vec<&str> = old_platforms
-        .iter()
-        .filter(|old| !new_platforms.iter().any(|new| new.same_as(old)))
-        .map(Platform::as_str)
-        .collect();
+    tag.platforms = Some(contents.platforms(digest).map_err(unread)?);
+    let lost = lost.map_err(|failure| failure.finding(&name))?;
     if !lost.is_empty() {
-        let finding = Finding::new(
-            Rule::PlatformLost,
-            format!("`{name}` would lose {} on {release}", lost.join(", ")),
-        )
-        .about(&name)
-        .with_help(format!("if that is meant, run {}", tag.force_command()));
-        return Err(finding.into());
+        let verb = if request.image.platforms().is_some() {
+            "lack"
+        } else {
+            "lose"
+        };
+        let message = format!(
+            "`{name}` would {verb} {} on {release}",
+            platforms::listed(&lost)
+        );
+        let help = format!(
+            "if that is meant, list the platforms that stay under `platforms`, or run {}",
+            tag.force_command()
+        );
+        return Err(Finding::new(Rule::PlatformLost, message)
+            .about(&name)
+            .with_help(help)
+            .into());
     }
     Ok(snapshot.manifest(repository, digest).map_err(unread)?)
 }

@@ -236,6 +236,7 @@ impl World {
             ..Lines::default()
         };
         let request = Request {
+            audience: None,
             image: policy.images().next().unwrap(),
             lines: &lines,
             force: if self.force {

@@ -3,7 +3,7 @@
 use super::channels;
 use super::{FloatingTag, Lines, TagState, unbuilt};
 use crate::config::OwnImage;
-use crate::finding::{Finding, Rule, Severity};
+use crate::finding::{Finding, Rule};
 use crate::image::{Channel, ImageRef, Release, TagKind, Track};
 use crate::plan::Failure;
 use crate::plan::catalog::{Catalog, unreleased};
@@ -53,13 +53,14 @@ pub fn survey(
 impl Survey {
     fn inspect(&mut self, image: OwnImage, mut floating: FloatingTag, catalog: &Catalog) {
         match floating.target.clone() {
-            None => self
-                .findings
-                .push(match stranded(&floating, image, catalog) {
-                    Ok(Some(finding)) => finding,
-                    Ok(None) => unreleased(image.repository, Some(&floating.channel)),
-                    Err(failure) => failure.finding(&floating.image()),
-                }),
+            None => {
+                let listed = catalog.snapshot.tags(image.repository).unwrap_or_default();
+                // One that exists with every release withdrawn is reported as that.
+                if !(listed.contains(floating.tag.as_str()) && image.component.has_withdrawn()) {
+                    self.findings
+                        .push(unreleased(image.repository, Some(&floating.channel)));
+                }
+            }
             Some(target) => {
                 floating.state = self
                     .compare(&mut floating, &target, image, catalog)
@@ -87,9 +88,13 @@ impl Survey {
             .digest(&ImageRef::tagged(image.repository, &target.tag))
         {
             Err(Failure::Missing) => {
-                return Err(Failure::Unknown(format!(
-                    "the release {target} is listed, but its manifest is not served"
-                )));
+                let why = format!("the release {target} is listed, but its manifest is not served");
+                if !floating.is_incidental {
+                    return Err(Failure::Unknown(why));
+                }
+                let finding = Finding::new(Rule::Broken, why).about(&floating.image());
+                self.findings.push(floating.not_moved(finding));
+                return Ok(TagState::Unknown);
             }
             answer => answer?,
         };
@@ -130,34 +135,4 @@ impl Survey {
         floating.target_digest = Some(now);
         Ok(TagState::Current)
     }
-}
-
-/// A tag that still serves a withdrawn release, and has no other to move to.
-fn stranded(
-    floating: &FloatingTag,
-    image: OwnImage,
-    catalog: &Catalog,
-) -> Result<Option<Finding>, Failure> {
-    if !catalog
-        .snapshot
-        .tags(image.repository)?
-        .contains(floating.tag.as_str())
-    {
-        return Ok(None);
-    }
-    let name = floating.image();
-    let digest = match catalog.snapshot.digest(&name) {
-        Err(Failure::Missing) => return Ok(None),
-        answer => answer?,
-    };
-    let equal = catalog.release_with(image, &floating.channel, &digest)?;
-    let Some(withdrawn) = equal.filter(|release| image.component.is_withdrawn(release)) else {
-        return Ok(None);
-    };
-    let message = format!("`{name}` equals {withdrawn}, which is withdrawn");
-    let finding = Finding::new(Rule::FloatingStale, message)
-        .about(&name)
-        .with_help("its line has no other release; push a new patch, or delete the tag")
-        .at_most(Severity::Warning);
-    Ok(Some(finding))
 }

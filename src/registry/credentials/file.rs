@@ -1,4 +1,4 @@
-//! Docker's `config.json` and Podman's `auth.json`.
+//! Docker's `config.json`, and the files of Podman and Helm in its format.
 
 use std::cmp::Reverse;
 use std::io::ErrorKind;
@@ -30,8 +30,25 @@ fn search_paths() -> Vec<PathBuf> {
         under("XDG_RUNTIME_DIR", "containers/auth.json"),
         under("XDG_CONFIG_HOME", "containers/auth.json")
             .or(under_home(".config/containers/auth.json")),
+        helm_file("HELM_REGISTRY_CONFIG", "registry/config.json"),
     ];
     paths.into_iter().flatten().collect()
+}
+
+/// The file that `named_by` gives, or else the one at `relative` in Helm's config folder.
+pub(super) fn helm_file(named_by: &str, relative: &str) -> Option<PathBuf> {
+    let usual = if cfg!(windows) {
+        under("APPDATA", "helm")
+    } else if cfg!(target_os = "macos") {
+        under_home("Library/Preferences/helm")
+    } else {
+        under_home(".config/helm")
+    };
+    let folder = variable("HELM_CONFIG_HOME")
+        .map(PathBuf::from)
+        .or(under("XDG_CONFIG_HOME", "helm"));
+    let in_folder = folder.or(usual).map(|folder| folder.join(relative));
+    variable(named_by).map(PathBuf::from).or(in_folder)
 }
 
 fn under(folder_variable: &str, relative: &str) -> Option<PathBuf> {

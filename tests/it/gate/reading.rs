@@ -161,7 +161,7 @@ fn an_archive_that_is_not_opened_is_told_of() {
     check(&project, "dist")
         .exits(0)
         .says("did not open 1 archive");
-    check(&project, "logo.png").exits(0);
+    check(&project, "logo.png").exits(3).says("binary data");
     check(&project, "").exits(0);
 }
 

@@ -98,6 +98,7 @@ fn an_identity_token_is_exchanged_by_post() {
     let registry = registry_with(with_tokens());
     let entry = json!({"auth": encoded_login("00000000-0000-0000-0000-000000000000", ""), "identitytoken": IDENTITY_TOKEN});
     let project = private_with(&json!({"auths": {registry.host(): entry}}));
+    project.write("tagbuoy.toml", "audience = 'private'");
     assert_eq!(status(project.tagbuoy("check").against(&registry)), "found");
     assert_eq!(
         (
@@ -288,6 +289,7 @@ fn a_registry_token_is_sent_as_it_is() {
         (request.header("authorization") != Some("Bearer stored")).then_some(challenge)
     });
     let project = private_with(&json!({"auths": {registry.host(): {"registrytoken": "stored"}}}));
+    project.write("tagbuoy.toml", "audience = 'private'");
     assert_eq!(status(project.tagbuoy("check").against(&registry)), "found");
     assert_eq!(registry.count("GET", "/token"), 0);
 }

@@ -11,6 +11,7 @@ mod resolve;
 mod retries;
 mod secrets;
 mod statuses;
+mod strangers;
 mod suite;
 mod tokens;
 

@@ -19,8 +19,11 @@ fn proxy(answer: Response) -> (Server, Arc<Mutex<Vec<Request>>>) {
 fn proxy_variables_are_honoured() {
     for name in ["HTTP_PROXY", "http_proxy", "ALL_PROXY"] {
         let registry = registry_with(Behaviour::default());
-        let (proxy, seen) =
-            proxy(Response::new(200).header("Docker-Content-Digest", digest_of(b"proxy")));
+        let (proxy, seen) = proxy(
+            Response::new(200)
+                .header("Docker-Content-Digest", digest_of(b"proxy"))
+                .body(OCI_MANIFEST, ""),
+        );
         let project = pod_with([format!("{APP}:v1")]);
         let check = || {
             project
@@ -68,7 +71,11 @@ fn a_proxy_that_refuses_the_tunnel_gives_unknown_and_keeps_its_password() {
 fn a_named_endpoint_wins_over_the_wildcard_and_may_have_a_path() {
     let (wildcard, (mirror, seen)) = (
         Registry::start(),
-        proxy(Response::new(200).header("Docker-Content-Digest", digest_of(b""))),
+        proxy(
+            Response::new(200)
+                .header("Docker-Content-Digest", digest_of(b""))
+                .body(OCI_MANIFEST, ""),
+        ),
     );
     let outcome = check_v1(
         APP,

@@ -212,7 +212,7 @@ fn an_index_that_lacks_a_child_is_broken_and_no_source() {
         registry.push(APP, "v1.0.0", &index);
         let project = pod_with([format!("{APP}:v1.0.0")]);
         let run = |args: &str| project.tagbuoy(args).against(registry).json();
-        assert_eq!(run("check").exits(0).statuses(), ["found"]);
+        assert_eq!(run("check").exits(1).statuses(), ["broken"]);
         assert_eq!(
             run("check --deep").exits(1).says("linux/amd64").statuses(),
             ["broken"]
@@ -314,7 +314,9 @@ fn a_manifest_that_does_not_match_its_digest_is_not_published() {
 #[test]
 fn a_registrys_warning_is_shown() {
     let registry = Registry::start();
-    let found = Response::new(200).header("Docker-Content-Digest", digest_of(b""));
+    let found = Response::new(200)
+        .header("Docker-Content-Digest", digest_of(b""))
+        .body(OCI_MANIFEST, "");
     registry.fail(
         "HEAD",
         "",

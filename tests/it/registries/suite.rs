@@ -101,10 +101,12 @@ impl Suite {
 
     fn tagbuoy(&self, images: &[String], args: &str, logs_in: bool) -> Outcome {
         let project = pod_with(images);
+        let mut config = "audience = 'private'\n".to_owned();
         if let Some(pem) = &self.authority {
-            let config = "[registries.\"registry.acme.internal\"]\nca-file = \"ca.pem\"\n";
-            project.write("ca.pem", pem).write("tagbuoy.toml", config);
+            config += "[registries.\"registry.acme.internal\"]\nca-file = \"ca.pem\"\n";
+            project.write("ca.pem", pem);
         }
+        project.write("tagbuoy.toml", config);
         self.registry.forget_requests();
         let run = project.tagbuoy(args).arg("-v").against(&self.registry);
         let outcome = if logs_in {
@@ -138,7 +140,15 @@ impl Suite {
                 .rows("references", "digest"),
             digests
         );
-        assert_eq!(self.registry.count("GET", "/manifests/"), 0);
+        // Only an index is fetched, for its entries.
+        let is_fetched = |digest: &&String| self.registry.count("GET", digest) > 0;
+        assert!(
+            digests
+                .iter()
+                .filter(is_fetched)
+                .eq([&digests[1], &digests[3]])
+        );
+        assert_eq!(self.registry.count("GET", "/manifests/kind"), 0);
         let deep = self
             .read(&images, "check --deep --platform linux/amd64")
             .exits(0);

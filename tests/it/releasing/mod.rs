@@ -10,6 +10,7 @@ mod components;
 mod generators;
 mod gitea;
 mod gitlab;
+mod left_behind;
 mod lines;
 mod mirrors;
 mod publish;
