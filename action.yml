@@ -26,6 +26,9 @@ inputs:
   since:
     description: Fail only on findings that are new since the merge base with this ref. `auto` takes a pull request's base.
     default: ""
+  published:
+    description: When true, `check` reads the newest release of each supported line, in place of the checkout.
+    default: "false"
   run:
     description: For `release`, a shell command such as `make manifests`, to run after each branch's edits. What it changes is committed with them.
     default: ""
@@ -87,6 +90,7 @@ runs:
         INPUT_IMAGES: ${{ inputs.images }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_SINCE: ${{ inputs.since }}
+        INPUT_PUBLISHED: ${{ inputs.published }}
         INPUT_RUN: ${{ inputs.run }}
         INPUT_DRY_RUN: ${{ inputs.dry-run }}
         INPUT_ARGS: ${{ inputs.args }}

@@ -6,6 +6,8 @@
     reason = "the demo borrows only part of the test support"
 )]
 
+#[path = "../tests/it/support/charts.rs"]
+mod charts;
 #[path = "../tests/it/support/http.rs"]
 mod http;
 #[path = "../tests/it/support/project.rs"]
@@ -16,6 +18,7 @@ mod registry;
 use std::env;
 use std::process::ExitCode;
 
+use charts::ChartRepository;
 use project::Project;
 use registry::{Auth, Behaviour, Image, PASSWORD, Registry, USER};
 
@@ -50,6 +53,16 @@ const README: &str = "\
 docker run --rm ghcr.io/acme/controller:release-v1.4 --help
 kubectl apply -f https://github.com/acme/controller/releases/download/v1.5.1/crds.yaml
 ```
+";
+
+const CHART: &str = "\
+apiVersion: v2
+name: dashboard
+version: 0.1.0
+dependencies:
+  - name: cache
+    version: 4.x
+    repository: https://charts.vendor.io/stable
 ";
 
 /// The project's version, beside another project's number that comes to equal it.
@@ -150,7 +163,16 @@ impl Demo {
             "check --expect v1.6.0",
             0,
         )?;
-        self.step("Every line is on its newest release.", "audit", 0)
+        self.step("Every line is on its newest release.", "audit", 0)?;
+
+        ChartRepository::on(&self.registry).add("cache", "4.2.0", "quay.io/vendor/cache:7.0");
+        self.registry.seed("quay.io/vendor/cache", ["7.2"]);
+        self.project.write("dashboard/Chart.yaml", CHART);
+        self.step(
+            "A new chart depends on one whose default image is gone. None of the project's files names it.",
+            "check --since HEAD",
+            1,
+        )
     }
 
     fn push(&self, tag: &str) {

@@ -38,6 +38,11 @@ case ${INPUT_DRY_RUN:-false} in
   false | False | FALSE) ;;
   *) fail "The input 'dry-run' must be true or false." ;;
 esac
+case ${INPUT_PUBLISHED:-false} in
+  true | True | TRUE) arguments+=(--published) ;;
+  false | False | FALSE) ;;
+  *) fail "The input 'published' must be true or false." ;;
+esac
 add_words args "${INPUT_ARGS:-}"
 case ${INPUT_PATHS:-} in
   "") ;;

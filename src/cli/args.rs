@@ -65,7 +65,8 @@ Examples:
 Examples:
   tagbuoy check
   tagbuoy check --since origin/main
-  tagbuoy check --all-branches --anonymous
+  tagbuoy check --all-branches
+  tagbuoy check --published
   tagbuoy check --expect v1.34.12 --wait 10m
   helm template . | tagbuoy check -")]
     Check(CheckArgs),
@@ -160,6 +161,7 @@ impl Task {
             Self::Check(args) => {
                 args.images.apply(&mut options);
                 options.pending = args.pending;
+                options.published = args.published;
                 args.expectation.apply(&mut options);
                 args.gate.apply(&mut options);
                 args.requirements.apply(&mut options);
@@ -244,6 +246,9 @@ pub struct CheckArgs {
     /// Accept own images at this unpushed version, or at the `next`
     #[arg(long, value_name = "VERSION")]
     pending: Option<String>,
+    /// Read what users get today: the newest release of each supported line
+    #[arg(long)]
+    published: bool,
     #[command(flatten)]
     expectation: Expectation,
     #[command(flatten)]

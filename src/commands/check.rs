@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use super::charts::Charts;
 use super::git_tags::GitTags;
 use super::history::Present;
 use super::preflight::Clusters;
-use super::scanner::Purpose;
+use super::scanner::{Purpose, Scanner};
 use super::since::{Head, MergeBase};
 use super::trees::Origin;
-use super::{Cause, Context, expect, trees, usage, wait};
+use super::{Cause, Context, expect, published, trees, usage, wait};
 use crate::finding::{Finding, Rule};
 use crate::git::{CommitTree, ObjectReader};
 use crate::plan::check::{self, Pending};
@@ -40,18 +41,24 @@ pub async fn run(
     } else {
         Purpose::References
     };
-    let mut trees = trees::scan(paths, context, purpose, diagnostics)?;
+    let charts = Charts::new(context.fetcher.client.settings().clone());
+    let scanner = Scanner::new(context.policy, purpose)?.fetching(charts, policy);
+    let mut trees = match context.options.published {
+        true => published::scan(paths, context, &scanner, diagnostics)?,
+        false => trees::scan(paths, context, &scanner, diagnostics)?,
+    };
     if policy.has_own_images() || clusters.is_some() {
         trees::find_revision(context, &mut trees)?;
     }
     let sees_everything = trees
         .iter()
-        .all(|tree| tree.starts.iter().any(TreePath::is_root));
+        .all(|tree| tree.origin != Origin::Tag && tree.starts.iter().any(TreePath::is_root));
 
     for tree in &trees {
         if let Origin::Downloads(Some(tag)) = &tree.origin
             && policy.has_own_images()
             && request.expected.is_none()
+            && !context.options.published
         {
             request.expected = Some(context.release("--release", tag)?);
         }
@@ -117,15 +124,21 @@ pub async fn run(
     }
     diagnostics.extend(plan.findings);
     if let (Some(merge_base), Some(head)) = (merge_base, head) {
-        merge_base.mark_old(context, purpose, &head, diagnostics, |mut base, earlier| {
-            if let Some(clusters) = &clusters {
-                clusters.place(&mut base, false, earlier);
-            }
-            let base = [base.into_inventory(earlier)];
-            earlier.extend(check::unreferenced(&base, policy));
-            // An image that the files no longer name has no finding to excuse, so nothing more is asked.
-            earlier.extend(check::plan(&base, &request, policy, &snapshot).findings);
-        })?;
+        merge_base.mark_old(
+            context,
+            &scanner,
+            &head,
+            diagnostics,
+            |mut base, earlier| {
+                if let Some(clusters) = &clusters {
+                    clusters.place(&mut base, false, earlier);
+                }
+                let base = [base.into_inventory(earlier)];
+                earlier.extend(check::unreferenced(&base, policy));
+                // An image that the files no longer name has no finding to excuse, so nothing more is asked.
+                earlier.extend(check::plan(&base, &request, policy, &snapshot).findings);
+            },
+        )?;
     }
     Ok(Outcome::Checked {
         inventories,

@@ -2,23 +2,33 @@
 
 use std::path::Path;
 
+use futures_util::future::join_all;
 use reqwest::Url;
 
+use super::charts::Charts;
+use super::fetcher::blocking;
 use super::{Cause, Context, usage};
-use crate::extract::{FileKind, InMemory, Syntax, unreadable, why_stand_in};
+use crate::extract::{
+    ChartAnswer, ChartMiss, ChartRequest, ChartSource, FileKind, InMemory, Picker, Syntax,
+    unreadable, why_stand_in,
+};
 use crate::finding::{Finding, Rule};
-use crate::forge::{GitHubReleases, Location};
+use crate::forge::{Asset, GitHubReleases, Location, Release};
 use crate::image::ImageRef;
 use crate::net;
 use crate::plan::Failure;
+use crate::plan::check::charts::of_miss;
 use crate::registry::Client;
 use crate::source::archive::{OTHER_ARCHIVE, is_archive, is_gzip, is_other_archive};
 use crate::source::{TreePath, decode};
+use crate::text::counted;
 use crate::words::WORDS;
 
 pub enum Source {
     Chart(ImageRef),
     Url(Url),
+    /// The URL of a chart repository, whose index was named.
+    Repository(String),
 }
 
 impl Source {
@@ -37,10 +47,15 @@ impl Source {
                 usage("write a chart as oci://HOST/CHART:VERSION")
             })?)));
         }
-        let url = net::secure_url(&format!("{scheme}://{rest}"));
-        Ok(Some(Self::Url(url.ok_or_else(|| {
-            usage("a URL must start with https:// or oci://, and hold no login")
-        })?)))
+        let mut url = net::secure_url(&format!("{scheme}://{rest}"))
+            .ok_or_else(|| usage("a URL must start with https:// or oci://, and hold no login"))?;
+        let Some(folder) = url.path().strip_suffix("/index.yaml").map(str::to_owned) else {
+            return Ok(Some(Self::Url(url)));
+        };
+        url.set_path(&folder);
+        Ok(Some(Self::Repository(
+            url.as_str().trim_end_matches('/').to_owned(),
+        )))
     }
 }
 
@@ -51,12 +66,11 @@ pub struct Downloads {
     pub findings: Vec<Finding>,
     /// The tag of the release that was asked for.
     pub release: Option<String>,
-    /// The names of that release's archives that were not downloaded.
-    pub passed_over: Vec<String>,
+    /// What was passed over.
+    pub notes: Vec<String>,
 }
 
-/// Downloads `sources` and the files of `release`. Its callers are not async, so it runs on a thread
-/// with its own runtime.
+/// Downloads `sources` and the files of `release`.
 pub fn fetch(
     context: Context,
     sources: &[Source],
@@ -71,7 +85,7 @@ pub fn fetch(
         None => None,
     };
     let work = async move || {
-        let client = Client::new(settings);
+        let client = Client::new(settings.clone());
         let mut downloads = Downloads::default();
         for source in sources {
             match source {
@@ -79,6 +93,7 @@ pub fn fetch(
                     let name = format!("{}-{}.tgz", chart.repository, chart.selector());
                     downloads.add(&name, client.chart(chart).await);
                 }
+                Source::Repository(_) => {}
                 Source::Url(url) => downloads.add(
                     &format!("{}{}", url.authority(), url.path()),
                     client.download(url, None).await,
@@ -87,53 +102,93 @@ pub fn fetch(
         }
         if let (Some(location), Some(tag)) = (location, release) {
             let github = GitHubReleases::new(location, client.settings().timeout)?;
-            downloads.add_release(&github, tag, &client).await?;
+            let release = github.release(tag).await?;
+            if !release.assets.iter().any(|asset| is_deployed(&asset.name)) {
+                return Err(usage(format!(
+                    "the release {} has no manifest or chart attached; run this once they are uploaded",
+                    release.tag
+                )));
+            }
+            downloads.add_release(release, &client).await;
         }
         Ok(downloads)
     };
-    let run = move || {
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build();
-        runtime.map_err(Cause::Runtime)?.block_on(work())
-    };
-    std::thread::scope(|scope| {
-        scope
-            .spawn(run)
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+    let mut downloads: Downloads = blocking(work).map_err(Cause::Runtime)??;
+    for source in sources {
+        if let Source::Repository(url) = source {
+            downloads.add_repository(url, &Charts::new(context.fetcher.client.settings().clone()));
+        }
+    }
+    Ok(downloads)
 }
 
 impl Downloads {
-    async fn add_release(
-        &mut self,
-        github: &GitHubReleases,
-        tag: &str,
-        client: &Client,
-    ) -> Result<(), Cause> {
-        let mut release = github.release(tag).await?;
+    pub async fn add_release(&mut self, mut release: Release, client: &Client) {
         let others = release
             .assets
             .extract_if(.., |asset| !is_deployed(&asset.name));
-        self.passed_over = others
-            .map(|asset| asset.name)
+        let names = others.map(|asset| asset.name);
+        let archives: Vec<String> = names
             .filter(|name| is_archive(name) || is_other_archive(name, &[]))
             .collect();
-        if release.assets.is_empty() {
-            return Err(usage(format!(
-                "the release {} has no manifest or chart attached; run this once they are uploaded",
-                release.tag
-            )));
+        if let Some(first) = archives.first() {
+            let archives = counted(archives.len(), "attached archive");
+            self.notes.push(format!("took {archives} for programs or source code, such as {first}; give one's URL to have it read"));
         }
-        for asset in &release.assets {
-            self.add(
-                &asset.name,
-                client.download(&asset.url, asset.token.as_deref()).await,
-            );
+        let fetch = async |asset: &Asset| client.download(&asset.url, asset.token.as_deref()).await;
+        for (asset, answer) in release
+            .assets
+            .iter()
+            .zip(join_all(release.assets.iter().map(fetch)).await)
+        {
+            self.add(&asset.name, answer);
         }
         self.release = Some(release.tag);
-        Ok(())
+    }
+
+    /// The newest stable version of each chart in the repository at `url`.
+    fn add_repository(&mut self, url: &str, charts: &Charts) {
+        let newest = |name: String| ChartRequest {
+            source: ChartSource::Index(url.to_owned()),
+            name,
+            version: "*".into(),
+            picker: Picker::Helm,
+            needs_archive: true,
+        };
+        let names = charts.names(url).unwrap_or_else(|miss| {
+            self.findings.push(of_miss(&newest("*".into()), &miss));
+            Vec::new()
+        });
+        for (request, answer) in charts.fetch(names.into_iter().map(newest).collect()) {
+            match answer {
+                Err(ChartMiss::NoVersion(_)) => self
+                    .notes
+                    .push(format!("{url} has no stable version of `{}`", request.name)),
+                answer => self.add_chart(&request, &answer, charts),
+            }
+        }
+    }
+
+    pub fn add_chart(&mut self, request: &ChartRequest, answer: &ChartAnswer, charts: &Charts) {
+        match answer {
+            Ok(chart) => {
+                let bytes = chart
+                    .folder
+                    .as_ref()
+                    .and_then(|folder| charts.archive(&folder.folder()));
+                let source = request.source.to_string();
+                let place = source
+                    .split("://")
+                    .last()
+                    .and_then(|place| place.split('?').next())
+                    .unwrap_or_default();
+                self.add(
+                    &format!("{place}/{}-{}.tgz", request.name, chart.version),
+                    Ok(bytes.unwrap_or_default().to_vec()),
+                );
+            }
+            Err(miss) => self.findings.push(of_miss(request, miss)),
+        }
     }
 
     fn add(&mut self, name: &str, answer: Result<Vec<u8>, Failure>) {

@@ -23,6 +23,22 @@ pub struct Fetcher {
     events: Events,
 }
 
+/// Runs `work` for a caller that is not async, on a thread with a runtime of its own.
+pub fn blocking<T: Send>(work: impl AsyncFnOnce() -> T + Send) -> std::io::Result<T> {
+    let run = || {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
+        Ok(runtime.block_on(work()))
+    };
+    std::thread::scope(|scope| {
+        scope
+            .spawn(run)
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
 impl Fetcher {
     pub fn new(settings: Settings, events: Events) -> Self {
         Self {

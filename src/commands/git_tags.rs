@@ -6,6 +6,7 @@ use super::Checkout;
 use crate::config::Component;
 use crate::git::GitError;
 use crate::history::Release;
+use crate::image::{Exact, Line};
 
 /// Why the last releases could not be read.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -15,6 +16,10 @@ pub struct Unlearned(String);
 impl Unlearned {
     pub const REMEDY: &str =
         "fetch the release tags with their files, as `git fetch --unshallow --tags` does";
+
+    pub fn cause(&self) -> &str {
+        &self.0
+    }
 
     pub fn note(&self) -> String {
         format!("{self}\nso structure alone decided; {}", Self::REMEDY)
@@ -83,6 +88,25 @@ impl GitTags {
 
     pub fn names(&self) -> Vec<String> {
         self.commits.keys().cloned().collect()
+    }
+
+    /// The name and commit of the newest release of each supported line that is not withdrawn.
+    pub fn newest_of_lines(&self, component: &Component) -> BTreeMap<Line, (Exact, &str, &str)> {
+        let mut releases = Vec::new();
+        for (tag, commit) in &self.commits {
+            if let Some(version) = component.version_of_git_tag(tag)
+                && version.is_stable()
+                && component.supports(version.line())
+                && !component.withdraws(version.version, "")
+            {
+                releases.push((version, tag.as_str(), commit.as_str()));
+            }
+        }
+        releases.sort();
+        releases
+            .into_iter()
+            .map(|release| (release.0.line(), release))
+            .collect()
     }
 
     pub fn releases(&self, component: &Component) -> Vec<Release> {

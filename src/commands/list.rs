@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::scanner::Purpose;
+use super::scanner::{Purpose, Scanner};
 use super::{Cause, Context, trees};
 use crate::report::{Diagnostics, Outcome};
 
@@ -11,7 +11,12 @@ pub fn run(
     paths: &[PathBuf],
     diagnostics: &mut Diagnostics,
 ) -> Result<Outcome, Cause> {
-    let mut trees = trees::scan(paths, context, Purpose::References, diagnostics)?;
+    let mut trees = trees::scan(
+        paths,
+        context,
+        &Scanner::new(context.policy, Purpose::References)?,
+        diagnostics,
+    )?;
     if context.policy.depends_on_line() {
         trees::find_revision(context, &mut trees)?;
     }

@@ -2,6 +2,7 @@
 
 pub mod audit;
 mod branches;
+mod charts;
 pub mod check;
 mod checkout;
 mod ci;
@@ -21,6 +22,7 @@ mod options;
 pub mod preflight;
 mod preparation;
 pub mod publish;
+mod published;
 pub mod release;
 mod render;
 pub mod resolve;

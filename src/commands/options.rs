@@ -65,6 +65,8 @@ pub struct Options {
     pub since: Option<String>,
     /// `list`, `check`, `preflight`: read the files of this GitHub release, or of the `latest`.
     pub release: Option<String>,
+    /// `check`: read the newest release of each supported line, in place of the working tree.
+    pub published: bool,
     /// `check`, `preflight`: the cluster profiles.
     pub profiles: Vec<String>,
     /// `check`, `preflight`: the Kubernetes version.
@@ -123,6 +125,7 @@ impl Default for Options {
             render: false,
             since: None,
             release: None,
+            published: false,
             profiles: Vec::new(),
             kubernetes: None,
             check: false,

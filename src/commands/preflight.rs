@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::scanner::Purpose;
+use super::scanner::{Purpose, Scanner};
 use super::since::{Head, MergeBase};
 use super::trees::{Origin, ScannedTree};
 use super::{Cause, Context, trees};
@@ -20,7 +20,8 @@ pub fn run(
 ) -> Result<Outcome, Cause> {
     let clusters = Clusters::new(context)?;
     let merge_base = MergeBase::find(context, paths)?;
-    let mut scans = trees::scan(paths, context, Purpose::Preflight, diagnostics)?;
+    let scanner = Scanner::new(context.policy, Purpose::Preflight)?;
+    let mut scans = trees::scan(paths, context, &scanner, diagnostics)?;
     if context.policy.preflight.lines_follow_kubernetes || context.policy.depends_on_line() {
         trees::find_revision(context, &mut scans)?;
     }
@@ -32,7 +33,7 @@ pub fn run(
     if let (Some(merge_base), Some(head)) = (merge_base, scans.first().map(Head::of)) {
         merge_base.mark_old(
             context,
-            Purpose::Preflight,
+            &scanner,
             &head,
             diagnostics,
             |mut base, earlier| {
@@ -101,7 +102,7 @@ impl<'a> Clusters<'a> {
         if !is_rendered && !tree.scanned.linked.charts.is_empty() {
             diagnostics.note(match tree.origin {
                 Origin::Repository => "preflight judges a chart's templates only with --render",
-                Origin::Downloads(_) => "preflight did not judge the chart's templates; download the chart, and give its archive with --render",
+                Origin::Downloads(_) | Origin::Tag => "preflight did not judge the chart's templates; download the chart, and give its archive with --render",
             });
         }
 

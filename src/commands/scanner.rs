@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::charts::Charts;
 use super::named;
 use super::unpacked::Unpacked;
 use super::{Cause, Checkout};
@@ -42,6 +43,8 @@ pub struct Scanner {
     own: Vec<Repository>,
     purpose: Purpose,
     kubernetes: Option<Line>,
+    /// Where the charts that are installed come from, with the policy that may spare one. `None` keeps a scan offline.
+    charts: Option<Arc<(Charts, Policy)>>,
     threads: Arc<ThreadPool>,
     cache: Arc<Mutex<HashMap<Blob, FileScan>>>,
 }
@@ -98,6 +101,7 @@ impl FileScan {
         self.scan.pins.is_empty()
             && self.scan.findings.is_empty()
             && self.scan.builds.is_empty()
+            && self.scan.installers.is_empty()
             && self.objects.is_empty()
             && self.fingerprint.is_none()
     }
@@ -109,9 +113,26 @@ impl Scanner {
             own: policy.sought(),
             purpose,
             kubernetes: None,
+            charts: None,
             threads: Arc::new(ThreadPoolBuilder::new().stack_size(STACK_BYTES).build()?),
             cache: Arc::default(),
         })
+    }
+
+    /// The same scanner, which also fetches and reads the charts that the files install.
+    pub fn fetching(self, charts: Charts, policy: &Policy) -> Self {
+        Self {
+            charts: Some(Arc::new((charts, policy.clone()))),
+            ..self
+        }
+    }
+
+    pub fn charts(&self) -> Option<&Charts> {
+        self.charts.as_deref().map(|(charts, _)| charts)
+    }
+
+    pub fn purpose(&self) -> Purpose {
+        self.purpose
     }
 
     /// The same scanner, rendering charts for this version of Kubernetes.
@@ -248,7 +269,7 @@ impl Scanner {
         named: &[TreePath],
         piped: Option<FileScan>,
     ) -> Scanned {
-        let (tree, mut unread) = (Unpacked::new(tree), Vec::new());
+        let (tree, mut unread) = (Unpacked::new(tree, self.charts()), Vec::new());
         let paths = tree.expand(paths, named, &mut unread);
         let mut scans = self.scan_files(&tree, &paths);
         scans.extend(piped);
@@ -352,14 +373,29 @@ impl Scanner {
             all.pins.extend(file.scan.pins);
             all.findings.extend(file.scan.findings);
             all.builds.extend(file.scan.builds);
+            all.installers.extend(file.scan.installers);
             objects.extend(file.objects);
             if let Some(fingerprint) = file.fingerprint {
                 fingerprints.insert(file.path, fingerprint);
             }
         }
-        let linked = self
-            .threads
-            .install(|| extract::link(&mut all, paths, files, &self.own, self.kubernetes));
+        let mut installs = Vec::new();
+        if let Some((charts, policy)) = self.charts.as_deref() {
+            installs = self
+                .threads
+                .install(|| extract::installs(&all.installers, paths, files));
+            charts.answer(&mut installs, policy);
+        }
+        let linked = self.threads.install(|| {
+            extract::link(
+                &mut all,
+                paths,
+                files,
+                &self.own,
+                self.kubernetes,
+                &installs,
+            )
+        });
         preflight::apply_kustomizations(&mut objects, &linked.kustomizations, files);
         Scanned {
             pins: all.pins,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::scanner::{Purpose, Scanner};
+use super::scanner::Scanner;
 use super::trees::{Origin, ScannedTree, take_named_archives_as_published};
 use super::{Cause, Context, ci, usage};
 use crate::extract::{self, Files};
@@ -76,7 +76,7 @@ impl<'a> MergeBase<'a> {
     pub fn mark_old(
         &self,
         context: Context,
-        purpose: Purpose,
+        scanner: &Scanner,
         head: &Head,
         diagnostics: &mut Diagnostics,
         judge: impl FnOnce(ScannedTree, &mut Diagnostics),
@@ -111,7 +111,7 @@ impl<'a> MergeBase<'a> {
         });
         paths.sort();
         paths.dedup();
-        let scanner = Scanner::new(&policy, purpose)?.on(context.kubernetes(&head.revision));
+        let scanner = scanner.on(context.kubernetes(&head.revision));
         let mut scanned = scanner.named_files(&tree, &paths, &head.starts);
         scanned
             .linked

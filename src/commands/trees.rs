@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::branches::{AskRemote, Branches};
 use super::downloads::{self, Downloads, Source};
 use super::render::render;
-use super::scanner::{Purpose, Scanned, Scanner};
-use super::{Cause, Context, usage};
+use super::scanner::{Scanned, Scanner};
+use super::{Cause, Checkout, Context, usage};
 use crate::extract::{self, Category, Dependency};
 use crate::git::ObjectReader;
 use crate::plan::{Inventory, Revision};
@@ -32,6 +32,8 @@ pub(super) enum Origin {
     Repository,
     /// With the tag of the release, if they are the files of one.
     Downloads(Option<String>),
+    /// The files at a release's git tag.
+    Tag,
 }
 
 impl ScannedTree {
@@ -49,10 +51,9 @@ impl ScannedTree {
 pub(super) fn scan(
     paths: &[PathBuf],
     context: Context,
-    purpose: Purpose,
+    scanner: &Scanner,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<ScannedTree>, Cause> {
-    let scanner = Scanner::new(context.policy, purpose)?;
     let options = context.options;
     let (mut local, mut sources) = (Vec::new(), Vec::new());
     for path in paths {
@@ -69,27 +70,16 @@ pub(super) fn scan(
     }
     let mut trees = Vec::new();
     if options.all_branches {
-        trees = scan_branches(paths, context, &scanner, diagnostics)?;
+        trees = scan_branches(paths, context, scanner, diagnostics)?;
     } else if !has_downloads || !local.is_empty() {
-        trees.push(scan_worktree(
-            &local,
-            context,
-            &scanner,
-            purpose,
-            diagnostics,
-        )?);
+        trees.push(scan_worktree(&local, context, scanner, diagnostics)?);
     }
     if has_downloads {
         let downloads = downloads::fetch(context, &sources, options.release.as_deref())?;
-        if let Some(first) = downloads.passed_over.first() {
-            let archives = counted(downloads.passed_over.len(), "attached archive");
-            diagnostics.note(format!(
-                "took {archives} for programs or source code, such as {first}; give one's URL to have it read"
-            ));
-        }
         trees.push(scan_downloads(
             downloads,
             &scanner.on(context.kubernetes(&Revision::Unknown)),
+            diagnostics,
         ));
     }
     for tree in &trees {
@@ -106,7 +96,6 @@ fn scan_worktree(
     paths: &[PathBuf],
     context: Context,
     scanner: &Scanner,
-    purpose: Purpose,
     diagnostics: &mut Diagnostics,
 ) -> Result<ScannedTree, Cause> {
     let starts = context.checkout.starts(paths)?;
@@ -125,7 +114,13 @@ fn scan_worktree(
             .on(kubernetes)
             .worktree(context.checkout, &starts, &policy.exclude, diagnostics);
     if context.options.render {
-        render(&mut scanned, &starts, context, purpose, kubernetes);
+        render(
+            &mut scanned,
+            &starts,
+            context,
+            scanner.purpose(),
+            kubernetes,
+        );
     }
     take_named_archives_as_published(&mut scanned, &starts);
     Ok(ScannedTree {
@@ -178,12 +173,7 @@ fn scan_branches(
     let objects = ObjectReader::open(git)?;
     let trees = branches.trees(git, &objects)?;
 
-    // A path need not exist in the working tree.
-    let locate = |path: &PathBuf| checkout.worktree.locate(&checkout.here().join(path));
-    let mut starts: Vec<TreePath> = paths.iter().map(locate).collect();
-    if starts.is_empty() {
-        starts.push(checkout.folder.clone());
-    }
+    let starts = starts_in_git(paths, checkout);
     for start in starts.iter().filter(|start| !start.is_root()) {
         if trees
             .iter()
@@ -210,7 +200,24 @@ fn scan_branches(
     Ok(scans.collect())
 }
 
-fn scan_downloads(downloads: Downloads, scanner: &Scanner) -> ScannedTree {
+/// `paths` from the project's root. They need not exist in the working tree.
+pub(super) fn starts_in_git(paths: &[PathBuf], checkout: &Checkout) -> Vec<TreePath> {
+    if paths.is_empty() {
+        return vec![checkout.folder.clone()];
+    }
+    let locate = |path: &PathBuf| checkout.worktree.locate(&checkout.here().join(path));
+    paths.iter().map(locate).collect()
+}
+
+pub(super) fn scan_downloads(
+    downloads: Downloads,
+    scanner: &Scanner,
+    diagnostics: &mut Diagnostics,
+) -> ScannedTree {
+    downloads
+        .notes
+        .into_iter()
+        .for_each(|note| diagnostics.note(note));
     let mut scanned = scanner.downloads(&downloads.files);
     scanned.findings.extend(downloads.findings);
     take_as_published(&mut scanned, |_| true);

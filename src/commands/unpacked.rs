@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
+use super::charts::Charts;
 use crate::extract::{self, Category, FileKind, Files, InMemory};
 use crate::finding::Finding;
 use crate::locked;
@@ -14,13 +15,16 @@ const MAX_KEPT_BYTES: usize = 64 << 20;
 
 pub struct Unpacked<'a, T> {
     tree: &'a T,
+    /// Their archives read as folders too.
+    charts: Option<&'a Charts>,
     opened: Mutex<HashMap<TreePath, Arc<InMemory>>>,
 }
 
 impl<'a, T: Store + Files> Unpacked<'a, T> {
-    pub fn new(tree: &'a T) -> Self {
+    pub fn new(tree: &'a T, charts: Option<&'a Charts>) -> Self {
         Self {
             tree,
+            charts,
             opened: Mutex::default(),
         }
     }
@@ -59,7 +63,14 @@ impl<'a, T: Store + Files> Unpacked<'a, T> {
         if let Some(members) = locked(&self.opened).get(path) {
             return Ok(members.clone());
         }
-        let bytes = self.tree.load(path).map_err(|error| error.to_string())?;
+        let bytes = match self.charts.and_then(|charts| charts.archive(path)) {
+            Some(bytes) => bytes,
+            None => self
+                .tree
+                .load(path)
+                .map_err(|error| error.to_string())?
+                .into(),
+        };
         let members = Arc::new(InMemory(
             archive::unpack(path, &bytes).map_err(|error| error.to_string())?,
         ));

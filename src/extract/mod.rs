@@ -16,6 +16,7 @@
 mod candidate;
 mod catalogue;
 mod changes;
+mod charts;
 mod classify;
 mod files;
 mod hcl;
@@ -35,16 +36,18 @@ mod text;
 pub mod versions;
 
 pub use changes::Dependency;
+pub use charts::{ChartAnswer, ChartMiss, ChartRequest, ChartSource, FetchedChart, Picker};
 pub use classify::{
     Category, FileKind, Record, Role, Syntax, acts_on_others, is_in_test_tree, may_hold_references,
 };
 pub use files::Files;
+pub use helm::{Index, Install, archive_path, documented_charts, installs};
 pub use in_memory::InMemory;
 pub use lex::shape::{is_unknown_word, is_unpublishable};
 pub use link::kustomize::Kustomization;
 pub use link::{Linked, link};
 pub use pin::{
-    Course, Habit, Labels, Mention, Number, OtherUse, Owner, Pin, PullPolicy, ReferenceKind,
-    Resolution, Scan, Setting, Spelling, Supply, sort_and_merge,
+    Course, Habit, Labels, Listing, Mention, Number, OtherUse, Owner, Pin, PullPolicy,
+    ReferenceKind, Resolution, Scan, Setting, Spelling, Supplied, Supply, sort_and_merge,
 };
 pub use read::{scan, scan_as, unreadable, why_stand_in};

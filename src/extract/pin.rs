@@ -2,10 +2,12 @@
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use serde::Serialize;
 
+use super::charts::{ChartAnswer, ChartRequest};
 use super::classify::FileKind;
 use crate::finding::Finding;
 use crate::image::{Exact, ImageRef, NameError};
@@ -21,6 +23,28 @@ pub enum Resolution {
     Invalid(NameError),
     /// A version outside any reference: a chart's, a link's, a label's, or a bare one.
     Version(Box<Mention>),
+    /// A chart that `check` asks its repository for.
+    Chart(Box<Listing>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Listing {
+    pub request: ChartRequest,
+    /// `None` if it was not asked for.
+    pub answer: Option<ChartAnswer>,
+}
+
+/// What is known of an image that a fetched chart pulls.
+#[derive(Clone, Debug)]
+pub struct Supplied {
+    /// The chart's name and version.
+    pub chart: String,
+    /// The keys of the values that spell it, each with its part of the reference.
+    pub keys: Vec<(String, Range<usize>)>,
+    /// The chart supplies its version, and the project's files do not.
+    pub is_default: bool,
+    /// A default installation leaves it out.
+    pub is_off: bool,
 }
 
 /// What is known of a version outside any reference.
@@ -202,6 +226,8 @@ pub struct Scan {
     pub pins: Vec<Pin>,
     pub findings: Vec<Finding>,
     pub builds: Vec<Build>,
+    /// The files that may install a chart from a repository, or name such a repository.
+    pub installers: Vec<TreePath>,
 }
 
 /// What else is made from the variable that holds a tag. A later one allows fewer edits.
@@ -286,6 +312,7 @@ pub struct Details {
     pub is_key: bool,
     /// It lies outside the files that are read, and one of those deploys it.
     pub is_inherited: bool,
+    pub supplied: Option<Supplied>,
     /// Empty if it is pulled only where it is reported.
     pub uses: BTreeSet<Use>,
 }
@@ -369,6 +396,14 @@ impl Pin {
         self.details_mut().uses.extend(more);
     }
 
+    /// Whether a default installation leaves out the fetched chart that pulls it.
+    pub fn is_off(&self) -> bool {
+        self.details()
+            .supplied
+            .as_ref()
+            .is_some_and(|supplied| supplied.is_off)
+    }
+
     pub fn number(&self) -> Option<&Number> {
         self.details.as_ref()?.number.as_ref()
     }
@@ -414,6 +449,12 @@ pub fn sort_and_merge(pins: &mut Vec<Pin>) {
         let is_same = by_place_and_text(later, kept).is_eq();
         if is_same && !(later.details().uses.is_empty() && kept.details().uses.is_empty()) {
             kept.add_uses(later.uses());
+        }
+        // What one values file leaves off, another may switch on.
+        if is_same && kept.is_off() && !later.is_off() {
+            kept.details_mut()
+                .supplied
+                .clone_from(&later.details().supplied);
         }
         is_same
     });

@@ -1,6 +1,9 @@
 //! The first pass: what one file says when it is read alone.
 
 use std::fmt::Display;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::candidate::Candidate;
 use super::classify::{Dialect, FileKind, Role, Syntax};
@@ -14,6 +17,7 @@ use super::text::{mention, script};
 use super::{catalogue, table};
 use crate::finding::{Finding, Rule};
 use crate::image::Repository;
+use crate::pattern;
 use crate::source::{Document, Place, TreePath};
 use crate::yaml::YamlError;
 
@@ -94,7 +98,18 @@ pub fn scan_as(document: &Document, file: FileKind, own: &[Repository]) -> Scan 
         pins,
         findings,
         builds: builds.collect(),
+        installers: Vec::from_iter(may_install(text.as_str(), file).then(|| document.path.clone())),
     }
+}
+
+fn may_install(text: &str, file: FileKind) -> bool {
+    static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"kind: *["']?(?:HelmRelease|HelmRepository|OCIRepository)|repoURL:|helmCharts:|releases:"#,
+        )
+    });
+    (file.syntax == Syntax::Yaml && SIGNS.is_match(text))
+        || (file.is_doc() && text.contains("helm "))
 }
 
 /// Notes which references of a doc are there for the sake of that very version.

@@ -12,7 +12,7 @@ mod pull;
 use std::time::Duration;
 
 pub use error::ForgeError;
-pub use github::GitHubReleases;
+pub use github::{Asset, GitHubReleases, Release};
 pub use kind::ForgeKind;
 pub use location::{Location, LocationError, hosted_path};
 pub use pull::{NewPullRequest, PullRequest, PullState};

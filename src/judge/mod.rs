@@ -97,6 +97,10 @@ fn evidence(pin: &Pin, keys: Keys, policy: &Policy) -> Vec<Evidence> {
     if details.is_inherited {
         all.push(Evidence::Inherited);
     }
+    if let Some(supplied) = &details.supplied {
+        all.extend(supplied.is_default.then_some(Evidence::ChartDefault));
+        all.extend(supplied.is_off.then_some(Evidence::SwitchedOff));
+    }
     all.extend(of_file(&pin.place.path, pin.file, keys));
     if details.is_dated {
         all.push(Evidence::Dated);
@@ -242,6 +246,14 @@ fn of_reference(pin: &Pin, keys: Keys, policy: &Policy, all: &mut Vec<Evidence>)
                 all.extend((pin.file.role == Role::Source).then_some(Evidence::StrangerInSource));
             }
             all.extend(of_tag(pin, image));
+        }
+        Resolution::Chart(listing) if pin.file.is_doc() || pin.file.role == Role::Sample => {
+            let host = listing.request.source.host().unwrap_or_default();
+            if is_local_host(host) || is_example_host(host) {
+                all.extend((!keys.is_strict && !keys.is_live).then_some(Evidence::ReservedHost));
+            } else if wording::has_placeholder_host(&format!("{host}/chart")) {
+                all.push(Evidence::MadeUp);
+            }
         }
         _ => {}
     }

@@ -58,12 +58,15 @@ impl Client {
     }
 
     pub(super) fn session(&self, repository: &Repository) -> Result<Arc<Session>, Failure> {
-        let route = self.settings.endpoints.route(repository.host())?;
+        Ok(self.session_on(self.settings.endpoints.route(repository.host())?))
+    }
+
+    pub(super) fn session_on(&self, route: Route) -> Arc<Session> {
         let open =
             |route: &Route| Arc::new(Session::new(route, &self.settings, self.notes.clone()));
-        Ok(locked(&self.sessions)
+        locked(&self.sessions)
             .entry(route)
             .or_insert_with_key(open)
-            .clone())
+            .clone()
     }
 }

@@ -4,13 +4,15 @@ use reqwest::header::HeaderValue;
 use reqwest::{Method, StatusCode, Url};
 
 use super::api::require_ok;
+use super::credentials::Repositories;
 use super::request::HttpRequest;
-use super::transport::Transport;
 use super::{Client, Failure};
 use crate::image::{ImageRef, is_loopback};
 use crate::text::secrets;
 
 const MAX_DOWNLOAD_MIB: usize = 64;
+/// Public repositories have had indexes of over 50 MB.
+const MAX_INDEX_MIB: usize = 128;
 
 impl Client {
     /// The archive of the chart that `chart` names.
@@ -37,38 +39,86 @@ impl Client {
 
     /// The file at `url`. `token` goes to that origin alone, and never to an endpoint in its place.
     pub async fn download(&self, url: &Url, token: Option<&str>) -> Result<Vec<u8>, Failure> {
-        let (endpoints, host) = (&self.settings().endpoints, url.authority());
-        let route = endpoints.route(host)?;
-        let transport = Transport::new(&route, self.settings());
-        let in_query = secrets(url.as_str());
-        for range in &in_query {
-            transport.secrets.add(&url.as_str()[range.clone()]);
+        match token {
+            Some(token) => self.get(url, url.clone(), Some(("Bearer", token))).await,
+            None => self.get(url, self.address_of(url)?, None).await,
         }
-        let mut request = HttpRequest::new(Method::GET, url.clone(), "application/octet-stream");
-        request.max_response_mib = MAX_DOWNLOAD_MIB;
-        if let Some(token) = token {
-            transport.secrets.add(token);
-            request.authorization = HeaderValue::from_str(&format!("Bearer {token}")).ok();
-        } else if !is_loopback(host) && endpoints.has_endpoint(host) {
-            // A contributor can change the config, and so must not get the token of a signed URL.
-            if !in_query.is_empty() && !endpoints.is_on_command_line(host) {
-                return Err(Failure::Unknown(
-                    "its query may hold a token, which is not sent to an endpoint of the config; \
-                     name the endpoint with --endpoint"
-                        .into(),
-                ));
-            }
-            request.url = route.api.clone();
-            request.url.set_path(url.path());
-            request.url.set_query(url.query());
+    }
+
+    /// The index or an archive of the chart repository at `repository`. A login is for the address
+    /// that is really contacted, so a mirror never gets the repository's.
+    pub async fn chart_file(
+        &self,
+        repository: &Url,
+        url: &Url,
+        added: &Repositories,
+    ) -> Result<Vec<u8>, Failure> {
+        let address = self.address_of(url)?;
+        let login = added.login(&self.address_of(repository)?, &address);
+        let basic = login
+            .filter(|_| !self.settings().anonymous)
+            .map(|login| login.basic());
+        self.get(url, address, basic.as_deref().map(|basic| ("Basic", basic)))
+            .await
+    }
+
+    /// `url`, or its path under the endpoint for its host.
+    fn address_of(&self, url: &Url) -> Result<Url, Failure> {
+        let (endpoints, host) = (&self.settings().endpoints, url.authority());
+        if is_loopback(host) || !endpoints.has_endpoint(host) {
+            return Ok(url.clone());
+        }
+        // A contributor can change the config, and so must not get the token of a signed URL.
+        if !secrets(url.as_str()).is_empty() && !endpoints.is_on_command_line(host) {
+            return Err(Failure::Unknown(
+                "its query may hold a token, which is not sent to an endpoint of the config; \
+                 name the endpoint with --endpoint"
+                    .into(),
+            ));
+        }
+        let mut address = endpoints.route(host)?.api;
+        let prefix = address.path().split("/v2/").next().unwrap_or_default();
+        address.set_path(&format!("{prefix}{}", url.path()));
+        address.set_query(url.query());
+        Ok(address)
+    }
+
+    /// `authorization` is a scheme and a secret.
+    async fn get(
+        &self,
+        url: &Url,
+        address: Url,
+        authorization: Option<(&str, &str)>,
+    ) -> Result<Vec<u8>, Failure> {
+        let host = url.authority().rsplit('@').next().unwrap_or_default();
+        let session = self.session_on(self.settings().endpoints.route(host)?);
+        let transport = &session.transport;
+        for range in secrets(url.as_str()) {
+            transport.secrets.add(&url.as_str()[range]);
+        }
+        let mut request = HttpRequest::new(Method::GET, address, "application/octet-stream");
+        let is_index = url.path().ends_with("/index.yaml");
+        request.max_response_mib = if is_index {
+            MAX_INDEX_MIB
+        } else {
+            MAX_DOWNLOAD_MIB
+        };
+        if let Some((scheme, secret)) = authorization {
+            transport.secrets.add(secret);
+            request.authorization = HeaderValue::from_str(&format!("{scheme} {secret}")).ok();
         }
         let response = transport.send(url.path(), &request).await?;
-        if response.status != StatusCode::OK {
-            return Err(response.unusable(&format!("answered {}", response.status)));
+        match response.status {
+            StatusCode::OK if response.is_web_page() => {
+                Err(response.unusable("sent a web page, not the file"))
+            }
+            StatusCode::OK => Ok(response.body),
+            StatusCode::NOT_FOUND | StatusCode::GONE => Err(Failure::Missing),
+            status if response.is_denial() => Err(Failure::Denied(format!(
+                "{} answered {status}",
+                response.host()
+            ))),
+            status => Err(response.unusable(&format!("answered {status}"))),
         }
-        if response.is_web_page() {
-            return Err(response.unusable("sent a web page, not the file"));
-        }
-        Ok(response.body)
     }
 }

@@ -27,6 +27,7 @@ mod wire;
 use crate::finding::Failure;
 pub use api::PutError;
 pub use client::Client;
+pub use credentials::Repositories;
 pub use endpoints::{CaFileError, Endpoints};
 pub use scheduler::DEFAULT_CONCURRENCY;
 pub use settings::Settings;

@@ -243,6 +243,13 @@ impl Traced {
         self.pieces.iter().map(|piece| &piece.spot)
     }
 
+    /// Where each piece lies in the text, and where it was written.
+    pub fn ranges(&self) -> impl Iterator<Item = (Range<usize>, &Spot)> {
+        self.pieces
+            .iter()
+            .map(|piece| (piece.at..piece.end(), &piece.spot))
+    }
+
     /// Where the first piece was written.
     pub fn first_spot(&self) -> Option<&Spot> {
         self.pieces.first().map(|piece| &piece.spot)

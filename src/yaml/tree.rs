@@ -177,7 +177,7 @@ fn offset_of(marker: &Marker, base: usize) -> usize {
     base + marker.byte_offset().unwrap_or(0)
 }
 
-fn to_error(error: &ScanError, base: usize) -> YamlError {
+pub(super) fn to_error(error: &ScanError, base: usize) -> YamlError {
     match error.kind() {
         ErrorKind::RecursionLimitExceeded => YamlError::TooDeep,
         _ => YamlError::Syntax {

@@ -8,6 +8,7 @@ mod command_line;
 mod files;
 mod formats;
 mod gate;
+mod installs;
 mod layers;
 mod leaks;
 mod library;

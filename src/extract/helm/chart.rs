@@ -5,13 +5,14 @@ use std::rc::Rc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use super::installs::{Install, Manner};
 use super::parser::{self, Definitions, Statement};
 use super::value::{Map, OnConflict, Value};
 use crate::extract::changes::Dependency;
 use crate::extract::classify::Syntax;
 use crate::extract::files::Loader;
 use crate::source::archive::is_archive;
-use crate::source::{Document, TreePath};
+use crate::source::{Document, Traced, TreePath};
 use crate::yaml::{self, Tree};
 
 pub const METADATA_FILE: &str = "Chart.yaml";
@@ -58,15 +59,19 @@ pub struct Template {
 pub struct Subchart {
     /// The key of the parent's values that holds those of this chart.
     pub key: String,
-    /// Its `import-values`.
-    pub imports: Value,
+    /// Its entry among the parent's dependencies, or nil.
+    pub entry: Value,
+    /// Which of the installs it was fetched for, if it was.
+    pub install: Option<usize>,
     pub chart: Rc<Chart>,
 }
 
 impl Chart {
-    pub fn load(folder: &TreePath, loader: &Loader) -> Option<Self> {
+    /// `installs` bring the dependencies that it lacks.
+    pub fn load(folder: &TreePath, loader: &Loader, installs: &[Install]) -> Option<Self> {
         let mut reader = ChartReader {
             loader,
+            installs,
             count: 0,
             parents: Vec::new(),
             limit_reached: None,
@@ -81,7 +86,12 @@ impl Chart {
     }
 
     /// `dependencies` are the entries of this chart's list. Gives how many uses they make of `chart`.
-    fn add_subchart(&mut self, mut chart: Self, dependencies: &[Value]) -> usize {
+    fn add_subchart(
+        &mut self,
+        mut chart: Self,
+        dependencies: &[Value],
+        install: Option<usize>,
+    ) -> usize {
         // Where both define a name, the parent's wins.
         for (name, body) in chart.definitions.drain() {
             self.definitions.entry(name).or_insert(body);
@@ -89,7 +99,7 @@ impl Chart {
         let chart = Rc::new(chart);
         let mut entries: Vec<&Value> = dependencies
             .iter()
-            .filter(|entry| text_of(entry, "name") == chart.name)
+            .filter(|entry| install.is_some() || text_of(entry, "name") == chart.name)
             .collect();
         if entries.is_empty() {
             entries.push(&Value::Nil);
@@ -102,7 +112,8 @@ impl Chart {
                 } else {
                     alias
                 },
-                imports: entry.field("import-values"),
+                entry: (*entry).clone(),
+                install,
                 chart: chart.clone(),
             });
         }
@@ -122,6 +133,7 @@ pub fn holds_only_definitions(template: &TreePath) -> bool {
 /// Reads one chart and its subcharts, within the limits.
 struct ChartReader<'a> {
     loader: &'a Loader<'a>,
+    installs: &'a [Install],
     count: usize,
     /// The folders of the charts around the one that is being read.
     parents: Vec<TreePath>,
@@ -183,13 +195,29 @@ impl ChartReader<'_> {
                     .iter()
                     .all(|known| known.chart.name != subchart.name)
             {
-                let uses = chart.add_subchart(subchart, &dependencies);
+                let uses = chart.add_subchart(subchart, &dependencies, None);
                 self.count += (self.count - count_before) * (uses - 1);
+            }
+        }
+        let mut asked_for = Vec::new();
+        for (number, install) in self.installs.iter().enumerate() {
+            if let Manner::Dependency(of, index) = &install.manner
+                && of == folder
+                && let Some(entry) = dependencies.get(*index..=*index)
+            {
+                asked_for.extend(install.request().map(|request| &request.name));
+                if let Some(fetched) = install.fetched().and_then(|chart| chart.folder.as_ref())
+                    && self.admits(fetched)
+                    && let Some(subchart) = self.read(fetched)
+                {
+                    chart.add_subchart(subchart, entry, Some(number));
+                }
             }
         }
         self.parents.pop();
         for name in dependencies.iter().map(|entry| text_of(entry, "name")) {
             if self.limit_reached.is_none()
+                && !asked_for.contains(&&name)
                 && chart.subcharts.iter().all(|known| known.chart.name != name)
             {
                 chart.unread_dependencies.push(Dependency {
@@ -282,9 +310,13 @@ impl ChartFile {
 
 /// The mappings in `document`, each laid over the one before.
 pub fn values_of(document: &Document) -> Map {
+    values_in(&document.text)
+}
+
+pub fn values_in(text: &Traced) -> Map {
     let mut values: Option<Map> = None;
-    for range in yaml::documents(document.text.as_str()) {
-        if let Ok(tree) = Tree::parse(&document.text, range)
+    for range in yaml::documents(text.as_str()) {
+        if let Ok(tree) = Tree::parse(text, range)
             && let Some(root) = tree.root()
             && let Value::Map(map) = Value::from_yaml(root)
         {

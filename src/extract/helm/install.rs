@@ -1,7 +1,11 @@
 //! A chart as `helm template` puts it together: the values of each subchart, and the built-in objects.
 
+use std::rc::Rc;
+
 use super::chart::{Chart, Subchart, Template, holds_only_definitions, text_of};
-use super::render::{self, Rendered};
+use super::installs::Install;
+use super::keys::Keys;
+use super::render::{self, Branches, Rendered};
 use super::value::{Map, OnConflict, Reads, Value};
 use crate::extract::files::Loader;
 use crate::image::Line;
@@ -25,51 +29,125 @@ const CHART_FIELDS: [(&str, &str); 8] = [
 pub struct Installer<'a> {
     chart: &'a Chart,
     loader: &'a Loader<'a>,
+    installs: &'a [Install],
     /// For each of its templates, the top-level values that it used with the defaults.
     reads: Vec<Reads>,
 }
 
+#[derive(Default)]
+pub struct Outputs<'a> {
+    /// Of the charts that the project holds.
+    pub held: Vec<Rendered>,
+    pub fetched: Vec<FetchedOutput<'a>>,
+}
+
+/// What some templates of a fetched chart, or of a chart in it, print.
+pub struct FetchedOutput<'a> {
+    pub install: &'a Install,
+    pub keys: Rc<Keys>,
+    /// A condition switches the chart off, or the templates are its tests.
+    pub is_off: bool,
+    pub rendered: Vec<Rendered>,
+}
+
+/// Where a chart lies among the subcharts of the one that is installed.
+#[derive(Clone, Default)]
+struct Nesting<'a> {
+    /// The keys that lead to its values.
+    path: String,
+    /// The `tags` of the outermost values.
+    tags: Value,
+    is_off: bool,
+    /// The fetched chart that it is, or lies in.
+    fetched: Option<(&'a Install, Rc<Keys>)>,
+}
+
 impl<'a> Installer<'a> {
-    pub fn with_defaults(chart: &'a Chart, loader: &'a Loader<'a>) -> (Self, Vec<Rendered>) {
-        let mut installer = Self {
+    pub fn new(chart: &'a Chart, loader: &'a Loader<'a>, installs: &'a [Install]) -> Self {
+        Self {
             chart,
             loader,
+            installs,
             reads: Vec::new(),
-        };
+        }
+    }
+
+    pub fn with_defaults(&mut self) -> Outputs<'a> {
+        let (chart, mut outputs) = (self.chart, Outputs::default());
         let values = coalesced(chart, &Map::default());
-        let mut outputs = installer.subchart_outputs(chart, &values, &|_| true);
-        let root = built_in_objects(chart, &chart.name, &values, loader);
+        self.add_subcharts(
+            chart,
+            &values,
+            &Nesting::top(&values),
+            &|_| true,
+            &mut outputs,
+        );
+        let root = built_in_objects(chart, &chart.name, &values, self.loader);
         values.take_reads();
         for template in &chart.templates {
-            outputs.extend(installer.run(template, &root));
+            outputs
+                .held
+                .extend(self.run(template, &root, Branches::All));
             let mut reads = values.take_reads();
             // A template may put a copy in the place of `.Values`, whose reads are not seen.
             reads.is_whole |=
                 !matches!(root.field("Values"), Value::Map(now) if now.is_same(&values));
-            installer.reads.push(reads);
+            self.reads.push(reads);
         }
-        (installer, outputs)
+        outputs
     }
 
     /// Only what `overlay` can change, which keeps many values files and many templates linear.
-    pub fn with_overlay(&self, overlay: &Map) -> Vec<Rendered> {
-        let chart = self.chart;
+    pub fn with_overlay(&self, overlay: &Map) -> Outputs<'a> {
+        let (chart, mut outputs) = (self.chart, Outputs::default());
         let values = coalesced(chart, overlay);
         let sets = |key: &str| overlay.lookup(key).is_some();
-        let is_set = |subchart: &Subchart| sets(&subchart.key) || sets("global");
-        let mut outputs = self.subchart_outputs(chart, &values, &is_set);
+        let is_set = |subchart: &Subchart| {
+            let condition = text_of(&subchart.entry, "condition");
+            let switches = condition
+                .split(',')
+                .filter_map(|path| path.trim().split('.').next());
+            switches.chain([&subchart.key, "global", "tags"]).any(sets)
+        };
+        self.add_subcharts(
+            chart,
+            &values,
+            &Nesting::top(&values),
+            &is_set,
+            &mut outputs,
+        );
         let root = built_in_objects(chart, &chart.name, &values, self.loader);
         // A global or an imported value reaches other keys than its own.
         let reaches_all = chart.subcharts.iter().any(is_set);
         for (template, reads) in chart.templates.iter().zip(&self.reads) {
             if reaches_all || reads.is_whole || reads.keys.iter().any(|key| sets(key)) {
-                outputs.extend(self.run(template, &root));
+                outputs
+                    .held
+                    .extend(self.run(template, &root, Branches::All));
             }
         }
         outputs
     }
 
-    fn run(&self, template: &Template, root: &Value) -> Vec<Rendered> {
+    /// For a chart that was itself fetched for `install`.
+    pub fn as_release(&self, install: &'a Install, given: &Map) -> Vec<FetchedOutput<'a>> {
+        let values = coalesced(self.chart, given);
+        let nesting = Nesting {
+            fetched: Some((install, Rc::new(Keys::of(&Value::Map(values.clone()), "")))),
+            ..Nesting::top(&values)
+        };
+        let mut outputs = Outputs::default();
+        self.add_chart(
+            self.chart,
+            &self.chart.name,
+            &values,
+            &nesting,
+            &mut outputs,
+        );
+        outputs.fetched
+    }
+
+    fn run(&self, template: &Template, root: &Value, branches: Branches) -> Vec<Rendered> {
         let path = &template.document.path;
         if holds_only_definitions(path) {
             return Vec::new();
@@ -80,31 +158,100 @@ impl<'a> Installer<'a> {
             root,
             &self.chart.definitions,
             self.loader,
+            branches,
         )
     }
 
-    fn subchart_outputs(
+    fn add_subcharts(
         &self,
         parent: &Chart,
         values: &Map,
+        nesting: &Nesting<'a>,
         is_wanted: &dyn Fn(&Subchart) -> bool,
-    ) -> Vec<Rendered> {
-        let mut outputs = Vec::new();
-        for Subchart { key, chart, .. } in parent.subcharts.iter().filter(|one| is_wanted(one)) {
-            let Value::Map(values) = values.get(key) else {
-                continue;
+        outputs: &mut Outputs<'a>,
+    ) {
+        for subchart in parent.subcharts.iter().filter(|one| is_wanted(one)) {
+            let own = values.get(&subchart.key);
+            let path = format!("{}.{}", nesting.path, subchart.key)
+                .trim_start_matches('.')
+                .to_owned();
+            let install = subchart
+                .install
+                .and_then(|number| self.installs.get(number));
+            let fetched = install.map(|install| (install, Rc::new(Keys::of(&own, &path))));
+            let nesting = Nesting {
+                is_off: nesting.is_off || !is_enabled(&subchart.entry, values, &nesting.tags),
+                fetched: fetched.or(nesting.fetched.clone()),
+                tags: nesting.tags.clone(),
+                path,
             };
-            outputs.extend(self.subchart_outputs(chart, &values, &|_| true));
-            let root = built_in_objects(chart, key, &values, self.loader);
-            for template in &chart.templates {
-                outputs.extend(self.run(template, &root));
+            if let Value::Map(own) = own {
+                self.add_chart(&subchart.chart, &subchart.key, &own, &nesting, outputs);
             }
         }
-        for output in &mut outputs {
-            output.is_of_subchart = true;
-        }
-        outputs
     }
+
+    fn add_chart(
+        &self,
+        chart: &Chart,
+        name: &str,
+        values: &Map,
+        nesting: &Nesting<'a>,
+        outputs: &mut Outputs<'a>,
+    ) {
+        self.add_subcharts(chart, values, nesting, &|_| true, outputs);
+        let root = built_in_objects(chart, name, values, self.loader);
+        for template in &chart.templates {
+            let Some((install, keys)) = &nesting.fetched else {
+                let rendered = self.run(template, &root, Branches::All).into_iter();
+                outputs.held.extend(rendered.map(|one| Rendered {
+                    is_of_subchart: true,
+                    ..one
+                }));
+                continue;
+            };
+            let is_test = template.document.path.folder().name() == "tests";
+            outputs.fetched.push(FetchedOutput {
+                install,
+                keys: keys.clone(),
+                is_off: nesting.is_off || is_test,
+                rendered: self.run(template, &root, Branches::Possible),
+            });
+        }
+    }
+}
+
+impl Nesting<'_> {
+    fn top(values: &Map) -> Self {
+        Self {
+            tags: values.get("tags"),
+            ..Self::default()
+        }
+    }
+}
+
+/// The first of a dependency's conditions that holds a boolean decides, and else its tags.
+fn is_enabled(entry: &Value, values: &Map, tags: &Value) -> bool {
+    let flag = |value: Value| match value {
+        Value::Bool(flag) => Some(flag),
+        _ => None,
+    };
+    let at = |path: &str| {
+        path.trim()
+            .split('.')
+            .fold(Value::Map(values.clone()), |value, key| value.field(key))
+    };
+    let by_tags = match entry.field("tags") {
+        Value::List(names) => names
+            .iter()
+            .filter_map(|name| flag(tags.field(name.text().as_str())))
+            .max(),
+        _ => None,
+    };
+    let by_condition = text_of(entry, "condition")
+        .split(',')
+        .find_map(|path| flag(at(path)));
+    by_condition.or(by_tags).unwrap_or(true)
 }
 
 /// The chart's defaults under `overrides`, with those of each subchart under its key.
@@ -163,7 +310,7 @@ fn doubt_nulls(given: &Map, defaults: &Map) {
 
 /// Copies what the subchart's `import-values` name into `values`, where the parent's own come on top.
 fn import(subchart: &Subchart, parent: &Chart, values: &Map) {
-    let Value::List(imports) = &subchart.imports else {
+    let Value::List(imports) = subchart.entry.field("import-values") else {
         return;
     };
     let source = Map::default();

@@ -37,6 +37,15 @@ pub struct Rendered {
     pub limit_reached: Option<RenderLimit>,
 }
 
+/// Which branches of a template are run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Branches {
+    /// Also those that the values switch off, since the project's users may switch them on.
+    All,
+    /// Those that the values may lead into. The rest of another project's chart is that project's affair.
+    Possible,
+}
+
 /// The template's output, followed by that of each optional branch that may hold an image.
 pub fn run(
     template: &TreePath,
@@ -44,10 +53,12 @@ pub fn run(
     root: &Value,
     definitions: &Definitions,
     loader: &Loader,
+    branches: Branches,
 ) -> Vec<Rendered> {
     let mut interpreter = Interpreter {
         definitions,
         loader,
+        branches,
         state: State::default(),
         optional_outputs: Vec::new(),
         printed_keys: BTreeSet::new(),
@@ -118,6 +129,7 @@ enum Branch {
 struct Interpreter<'a> {
     definitions: &'a Definitions,
     loader: &'a Loader<'a>,
+    branches: Branches,
     state: State,
     optional_outputs: Vec<Vec<Candidate>>,
     printed_keys: BTreeSet<Spot>,
@@ -219,7 +231,10 @@ impl Interpreter<'_> {
         let output = self.statements(taken, dot);
         // A component that is off by default has images too. But if this branch has an image,
         // the other is just another way to spell it.
-        if other.iter().any(Statement::may_print) && !output.as_str().contains("image:") {
+        if self.branches == Branches::All
+            && other.iter().any(Statement::may_print)
+            && !output.as_str().contains("image:")
+        {
             self.try_branch(other, dot, Branch::NotTaken);
         }
         output

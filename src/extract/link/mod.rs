@@ -6,14 +6,16 @@ mod compose;
 pub mod kustomize;
 mod other_uses;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use rayon::prelude::*;
 
+use super::candidate::RANGE;
 use super::changes::{Changes, Dependency};
 use super::classify::Syntax;
 use super::files::{Files, Loader};
-use super::pin::{Pin, Scan, sort_and_merge};
+use super::helm::Install;
+use super::pin::{Pin, ReferenceKind, Resolution, Scan, sort_and_merge};
 use super::{hcl, helm};
 use crate::image::{Line, Repository};
 use crate::source::TreePath;
@@ -30,19 +32,20 @@ pub struct Linked {
     pub inherited: Vec<Pin>,
 }
 
-/// Completes `scan`, the first pass over `paths`, which are sorted.
+/// Completes `scan`, the first pass over `paths`, which are sorted. `installs` have their answers.
 pub fn link(
     scan: &mut Scan,
     paths: &[TreePath],
     files: &dyn Files,
     own: &[Repository],
     kubernetes: Option<Line>,
+    installs: &[Install],
 ) -> Linked {
     let loader = || Loader::new(files, own, kubernetes);
     let charts = helm::charts_of(paths, files);
     let of_family = |family: &Vec<&TreePath>| {
         let mut changes = Changes::default();
-        helm::resolve(family, &loader(), &mut changes);
+        helm::resolve(family, installs, &loader(), &mut changes);
         changes
     };
     let mut changes = families(&charts)
@@ -77,6 +80,11 @@ pub fn link(
             .chain(of_modules)
             .reduce(Changes::default, Changes::merge),
     );
+    let of_releases = installs
+        .par_iter()
+        .filter_map(|install| helm::resolve_release(install, &loader()));
+    changes = changes.merge(of_releases.reduce(Changes::default, Changes::merge));
+    add_charts(&mut scan.pins, installs, &mut changes);
     compose::resolve(paths, &loader(), &mut changes);
     let unread_dependencies = std::mem::take(&mut changes.unread_dependencies);
     let mut inherited = changes.apply(scan, paths);
@@ -93,6 +101,36 @@ pub fn link(
         unread_dependencies,
         inherited,
     }
+}
+
+/// Adds a row for each chart that was asked for. It takes the place of a range that the first pass left open.
+fn add_charts(pins: &mut Vec<Pin>, installs: &[Install], changes: &mut Changes) {
+    if installs.is_empty() {
+        return;
+    }
+    let known: Vec<&Pin> = pins
+        .iter()
+        .filter(|pin| pin.kind != ReferenceKind::Image)
+        .collect();
+    changes.added.extend(
+        installs
+            .iter()
+            .filter_map(|install| helm::row_of(install, &known)),
+    );
+    let asked: HashSet<(&TreePath, String)> = installs
+        .iter()
+        .filter_map(|install| {
+            let request = install.request()?;
+            Some((
+                &install.pin.place.path,
+                format!("{}/{}", request.source, request.name),
+            ))
+        })
+        .collect();
+    pins.retain(|pin| {
+        pin.resolution != Resolution::Unresolved(RANGE)
+            || !asked.contains(&(&pin.place.path, format!("oci://{}", pin.text())))
+    });
 }
 
 /// Each outermost chart, followed by the subcharts in it.

@@ -31,6 +31,7 @@ fn scan_all(files: &[(&str, impl AsRef<[u8]>)]) -> Scan {
             pins,
             findings,
             builds,
+            ..
         } = scan(&document, &own);
         all.pins.extend(pins);
         all.findings.extend(findings);
@@ -42,6 +43,7 @@ fn scan_all(files: &[(&str, impl AsRef<[u8]>)]) -> Scan {
         &memory,
         &own,
         None,
+        &[],
     );
     all
 }
@@ -49,7 +51,7 @@ fn scan_all(files: &[(&str, impl AsRef<[u8]>)]) -> Scan {
 /// What was found, in the notation of the tables.
 fn notes(scan: &Scan) -> Vec<String> {
     let references = scan.pins.iter().map(|found| match found.resolution {
-        Resolution::Image(_) | Resolution::Version(_) => {
+        Resolution::Image(_) | Resolution::Version(_) | Resolution::Chart(_) => {
             let supply = found.supply.map(|supply| format!(" ({supply:?})"));
             (
                 &found.place,

@@ -6,7 +6,7 @@ use http::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-pub use releases::GitHubReleases;
+pub use releases::{Asset, GitHubReleases, Release};
 
 use super::client::ApiClient;
 use super::pull::normalized_body;

@@ -57,6 +57,26 @@ impl GitHubReleases {
             Err(ForgeError::Denied { .. }) if tag != "latest" => self.draft(tag).await?,
             reply => reply?,
         };
+        self.files(release)
+    }
+
+    /// The release of `tag` that users can see, if there is one.
+    pub async fn published(&self, tag: &str) -> Result<Option<Release>, ForgeError> {
+        let url = self.client.url(&format!("releases/tags/{tag}"), &[]);
+        match self.client.get(&url).await {
+            // GitHub answers alike for a repository that is hidden, and its list tells the two apart.
+            Err(ForgeError::Denied { .. }) => {
+                let list = self.client.url("releases", &[("per_page", "1")]);
+                self.client
+                    .get::<Vec<ReleaseReply>>(&list)
+                    .await
+                    .map(|_| None)
+            }
+            reply => self.files(reply?).map(Some),
+        }
+    }
+
+    fn files(&self, release: ReleaseReply) -> Result<Release, ForgeError> {
         let assets = release.assets.into_iter().map(|asset| self.asset(asset));
         Ok(Release {
             tag: release.tag_name,

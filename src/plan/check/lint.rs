@@ -11,7 +11,9 @@ use crate::text::nearest;
 pub fn findings(found: &Pin, verdict: Verdict, policy: &Policy) -> Vec<Finding> {
     let image = match &found.resolution {
         Resolution::Image(image) => image,
-        Resolution::Unresolved(_) | Resolution::Version(_) => return Vec::new(),
+        Resolution::Unresolved(_) | Resolution::Version(_) | Resolution::Chart(_) => {
+            return Vec::new();
+        }
         Resolution::Invalid(error) => {
             let message = format!("`{}` is not an image reference", found.text());
             return vec![
@@ -21,7 +23,8 @@ pub fn findings(found: &Pin, verdict: Verdict, policy: &Policy) -> Vec<Finding> 
     };
     let mut findings = Vec::new();
     findings.extend(found.number().map(numeric));
-    if !verdict.is_past() {
+    let supplied = found.details().supplied.as_ref();
+    if !verdict.is_past() && !supplied.is_some_and(|supplied| supplied.is_default) {
         findings.extend(moved(image, policy));
         findings.extend(stale_pull_policy(found, image, policy));
     }

@@ -1,5 +1,6 @@
 //! Can each reference be pulled, and is it on its branch's line?
 
+pub mod charts;
 mod explain;
 pub mod gate;
 mod line;
@@ -17,7 +18,7 @@ pub use resolve::resolve;
 use super::catalog::Catalog;
 use super::{Inventory, Requirements, Snapshot, platforms, rewrite, strangers};
 use crate::config::{OwnImage, Policy};
-use crate::extract::{Pin, ReferenceKind};
+use crate::extract::{Pin, ReferenceKind, Resolution};
 use crate::finding::{Finding, Related, Rule};
 use crate::image::{Channel, ImageRef, Line};
 use crate::judge::Verdict;
@@ -125,6 +126,9 @@ impl Checker<'_> {
             Some(own) if verdict.is_live() => inventory.revision.line(own.component).ok(),
             _ => None,
         };
+        if let Resolution::Chart(listing) = &found.resolution {
+            answer = charts::answer(listing, self.request.pending.as_ref(), &mut problems);
+        }
         if let Some(image) = found.image() {
             let aim = own
                 .zip(branch)
@@ -171,6 +175,9 @@ impl Checker<'_> {
         }
         for finding in problems {
             let mut finding = with_app_version(finding, found);
+            if let Some(supplied) = &found.details().supplied {
+                finding = finding.and_help(&charts::origin(supplied));
+            }
             let uses = found.details().uses.iter();
             finding.uses = uses.map(|used| used.file.clone()).collect();
             if let Some(own) = own

@@ -3,12 +3,14 @@
 mod credential;
 mod file;
 mod helper;
+mod repositories;
 
 use std::time::Duration;
 
 use reqwest::Url;
 
 pub use credential::Credential;
+pub use repositories::Repositories;
 
 use super::notes::Notes;
 use crate::image::canonical_host;

@@ -4,6 +4,7 @@
 //! `AGREEMENT_SEED` tries other projects.
 
 mod compose;
+mod dependencies;
 mod helm;
 mod kustomize;
 mod terraform;

@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use flate2::{Compression, write::GzEncoder};
 use serde_json::json;
 
 use super::{API, Scene, findings};
+use crate::support::charts::{file, packed};
 use crate::support::github::{GITHUB_TOKEN, GitHub, refusal};
 use crate::support::{Project, Registry, Response, Server, distribution, tool};
 
@@ -25,20 +25,6 @@ fn chart(name: &str, version: &str) -> Vec<(String, Vec<u8>)> {
     files
         .map(|(path, text)| (format!("{name}/{path}"), text.into()))
         .into()
-}
-
-fn packed(files: &[(String, Vec<u8>)]) -> Vec<u8> {
-    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
-    for (path, bytes) in files {
-        let mut header = tar::Header::new_gnu();
-        header.set_size(bytes.len() as u64);
-        archive.append_data(&mut header, path, &bytes[..]).unwrap();
-    }
-    archive.into_inner().unwrap().finish().unwrap()
-}
-
-fn file(bytes: impl Into<Vec<u8>>) -> Response {
-    Response::new(200).body("application/octet-stream", bytes)
 }
 
 #[test]

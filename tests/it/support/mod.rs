@@ -14,6 +14,7 @@
     reason = "the demo and the benchmarks use parts that the tests do not"
 )]
 
+pub mod charts;
 mod distribution;
 mod gitea;
 pub mod github;
