@@ -302,6 +302,8 @@ fn other_source_is_built_and_its_inputs_are_never_expanded() {
         let outcome = workflow.script(&workflow.files.path("action"), "run.sh", &inputs);
         assert_eq!(outcome.stdout, arguments);
     }
+    run(("INPUT_PUBLISHED", "true")).says("--published");
+    run(("INPUT_PUBLISHED", "yes")).exits(2);
     run(("INPUT_ARGS", "'unclosed"))
         .exits(2)
         .never_says("--format");
