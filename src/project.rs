@@ -216,7 +216,7 @@ impl Project {
         Ok(self.report(outcome, diagnostics))
     }
 
-    /// Points the own images under `paths` at this branch's line or at [`Options::to`], and follows `[moved]`.
+    /// Points the own images under `paths` at this branch's line or at [`Options::to`], and repairs images that have moved.
     pub async fn rewrite(&self, paths: &[PathBuf]) -> Result<Report, Error> {
         let mut diagnostics = self.start();
         let outcome = commands::rewrite::run(self.context(), paths, &mut diagnostics).await?;

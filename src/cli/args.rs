@@ -87,7 +87,7 @@ Examples:
   tagbuoy publish --dry-run
   tagbuoy publish --image ghcr.io/acme/ccm --line 1.34")]
     Publish(PublishArgs),
-    /// Point own images at this branch's line, or at a new release
+    /// Repair moved images, and point own ones at this branch's line or a new release
     #[command(after_help = "\
 Examples:
   tagbuoy rewrite --dry-run

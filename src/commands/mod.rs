@@ -25,6 +25,7 @@ pub mod publish;
 mod published;
 pub mod release;
 mod render;
+mod repairs;
 pub mod resolve;
 pub mod rewrite;
 mod scanner;

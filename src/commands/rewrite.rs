@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use super::edits::{NewFiles, locate_sites, new_files, not_written};
 use super::git_tags::GitTags;
 use super::history::Present;
-use super::preparation;
 use super::scanner::{Purpose, Scanner};
 use super::versions::Versions;
 use super::{Cause, Context, usage};
+use super::{preparation, repairs};
 use crate::config::Policy;
 use crate::finding::{Finding, Rule};
-use crate::plan::rewrite::{Change, Request};
+use crate::plan::rewrite::{Change, Request, repair_notes};
 use crate::plan::{Inventory, Snapshot};
 use crate::report::{Diagnostics, Outcome, Rewritten};
 use crate::source::TreePath;
@@ -26,7 +26,7 @@ pub async fn run(
         let why = "`rewrite` works on the working tree; `tagbuoy release` does every branch";
         return Err(usage(why));
     }
-    // A project that only follows `[moved]` has no releases to ask.
+    // A project that only follows moves has no releases to ask.
     let tags = if context.policy.has_own_images() || options.to.is_some() {
         GitTags::all(checkout)
     } else {
@@ -95,7 +95,28 @@ pub async fn run(
     let past = match &goal {
         Some(goal) => present.before(&goal.version, &mut inventory.pins),
         None => {
-            require_work(&inventory, policy)?;
+            require_line(&inventory, policy, diagnostics)?;
+            let rescan = |scanner: &Scanner| {
+                scanner.worktree(
+                    checkout,
+                    &everything,
+                    &policy.exclude,
+                    &mut Diagnostics::default(),
+                )
+            };
+            let unanswered = repairs::ask_charts(
+                &mut inventory.pins,
+                Context { policy, ..context },
+                &scanner,
+                &mut snapshot,
+                rescan,
+            )
+            .await;
+            diagnostics.extend(
+                unanswered
+                    .into_iter()
+                    .filter(|finding| is_within(finding, &selection)),
+            );
             present
                 .before_next(&mut inventory, context.fetcher, &mut snapshot)
                 .await
@@ -135,7 +156,7 @@ pub async fn run(
         ));
     }
     diagnostics.extend(plan.findings);
-    for note in plan.notes {
+    for note in plan.notes.into_iter().chain(repair_notes(&plan.changes)) {
         diagnostics.note(note);
     }
     let NewFiles {
@@ -180,23 +201,20 @@ fn is_within(finding: &Finding, selection: &[TreePath]) -> bool {
     selection.iter().any(|start| place.path.is_within(start))
 }
 
-/// There must be own images and a line to put them on, or else a registry that has moved.
-fn require_work(inventory: &Inventory, policy: &Policy) -> Result<(), Cause> {
-    if policy.has_own_images() {
-        return match inventory.revision.any_line(policy.components()) {
-            Ok(_) => Ok(()),
-            Err(reason) => Err(usage(format!(
-                "{reason}, so it has no line; name one with --branch"
-            ))),
-        };
+/// Own images need a line to be put on.
+fn require_line(
+    inventory: &Inventory,
+    policy: &Policy,
+    diagnostics: &mut Diagnostics,
+) -> Result<(), Cause> {
+    if !policy.has_own_images() {
+        diagnostics.note(repairs::NO_OWN_IMAGE);
+    } else if let Err(reason) = inventory.revision.any_line(policy.components()) {
+        return Err(usage(format!(
+            "{reason}, so it has no line; name one with --branch"
+        )));
     }
-    let mut images = inventory.pins.iter().filter_map(|found| found.image());
-    if policy.moves.is_configured
-        || images.any(|image| policy.moves.destination(&image.repository).is_some())
-    {
-        return Ok(());
-    }
-    Err(Cause::NoOwnImage)
+    Ok(())
 }
 
 fn pending_edit(change: &Change) -> Finding {

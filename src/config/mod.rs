@@ -21,6 +21,9 @@ pub use component::{Component, OwnImage, SplitTag};
 pub use endpoint::{Endpoint, EndpointError};
 pub use file::{Audience, Level, PreflightConfig, PullRequestConfig, RegistryConfig, Style};
 pub use hosts::KnownHost;
+#[cfg(test)]
+pub use moved::Moves;
+pub use moved::VendorMove;
 pub use nodes::{ClusterNode, Effect, NOT_READY_TAINT, Taint};
 pub use patterns::PathPatterns;
 pub use policy::Policy;

@@ -2,7 +2,9 @@
 
 use super::classify::FileKind;
 use super::lex::variables;
-use super::pin::{Details, Number, Pin, PullPolicy, ReferenceKind, Resolution, Supply, Use};
+use super::pin::{
+    Details, Number, Pin, PullPolicy, ReferenceKind, Renaming, Resolution, Supply, Use,
+};
 use crate::image::{Constraint, ImageRef, Layout, chart_version};
 use crate::source::{Document, Form, Mark, Spot, Traced, TreePath};
 use crate::yaml::number_read_back;
@@ -49,6 +51,7 @@ pub struct Candidate {
     pub pull_policy: PullPolicy,
     /// See [`Pin::is_split`].
     pub is_split: bool,
+    pub renaming: Renaming,
     /// The tool that reads it fails on a tag that YAML takes for a number.
     pub refuses_numbers: bool,
     pub supply: Option<Supply>,
@@ -152,6 +155,7 @@ impl Candidate {
             details: self.details(is_key(document, &site, file)),
             pull_policy: self.pull_policy,
             is_split: self.is_split,
+            renaming: self.renaming,
             supply: self.supply,
             kind: self.kind,
             subject: self.subject.or_else(|| self.spelling.first_spot().cloned()),

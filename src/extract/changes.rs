@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::pin::{Build, Pin, Scan, Supply, Use};
+use super::pin::{Build, Pin, Renaming, Scan, Supply, Use};
 use crate::finding::Finding;
 use crate::source::{Form, Spot, TreePath};
 
@@ -71,6 +71,8 @@ pub struct Changes {
     pub builds: Vec<Build>,
     /// Files that no tool reads, so that nothing in them is pulled.
     pub unused_files: HashSet<TreePath>,
+    /// The values files of the charts that take any name for an image.
+    pub free_values: HashSet<TreePath>,
     pub unread_dependencies: Vec<Dependency>,
 }
 
@@ -86,6 +88,7 @@ impl Changes {
         self.findings.extend(other.findings);
         self.builds.extend(other.builds);
         self.unused_files.extend(other.unused_files);
+        self.free_values.extend(other.free_values);
         self.unread_dependencies.extend(other.unread_dependencies);
         self
     }
@@ -101,6 +104,9 @@ impl Changes {
         for found in &mut scan.pins {
             if self.overridden.has_subject_of(found) {
                 found.supply = Some(Supply::Overridden);
+            }
+            if found.renaming != Renaming::Free && self.free_values.contains(&found.place.path) {
+                found.renaming = Renaming::Free;
             }
         }
         for found in self.added {

@@ -48,6 +48,6 @@ pub use link::kustomize::Kustomization;
 pub use link::{Linked, link};
 pub use pin::{
     Course, Habit, Labels, Listing, Mention, Number, OtherUse, Owner, Pin, PullPolicy,
-    ReferenceKind, Resolution, Scan, Setting, Spelling, Supplied, Supply, sort_and_merge,
+    ReferenceKind, Renaming, Resolution, Scan, Setting, Spelling, Supplied, Supply, sort_and_merge,
 };
 pub use read::{scan, scan_as, unreadable, why_stand_in};

@@ -212,6 +212,34 @@ pub enum Supply {
     Overridden,
 }
 
+/// What a Helm chart would make of another name in its values. A later one allows less.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Renaming {
+    /// No chart has a say, or it was read and pulls whatever is written.
+    #[default]
+    Free,
+    /// It takes another name, but may put a host before one that has none.
+    WithinHost,
+    /// It was not read.
+    Unknown,
+    /// It checks the names of its images.
+    Refused,
+}
+
+impl Renaming {
+    /// The value that makes Bitnami's charts take names that they do not know.
+    pub const WAIVER: [&str; 3] = ["global", "security", "allowInsecureImages"];
+
+    /// For the values of a chart that was not read.
+    pub(super) fn unread(is_waived: bool) -> Self {
+        if is_waived {
+            Self::WithinHost
+        } else {
+            Self::Unknown
+        }
+    }
+}
+
 /// An image that the project builds.
 #[derive(Clone, Debug)]
 pub struct Build {
@@ -279,6 +307,7 @@ pub struct Pin {
     pub is_split: bool,
     /// A kustomization selects this by name, so renaming it would undo that override.
     pub is_selected: bool,
+    pub renaming: Renaming,
     pub supply: Option<Supply>,
     pub kind: ReferenceKind,
     /// Where the name is written. A chart or an overlay that replaces this finds it by that.
@@ -329,6 +358,7 @@ impl Pin {
             pull_policy: PullPolicy::Other,
             is_split: false,
             is_selected: false,
+            renaming: Renaming::Free,
             supply: None,
             kind: ReferenceKind::Image,
             subject: None,
@@ -449,6 +479,9 @@ pub fn sort_and_merge(pins: &mut Vec<Pin>) {
         let is_same = by_place_and_text(later, kept).is_eq();
         if is_same && !(later.details().uses.is_empty() && kept.details().uses.is_empty()) {
             kept.add_uses(later.uses());
+        }
+        if is_same {
+            kept.renaming = kept.renaming.max(later.renaming);
         }
         // What one values file leaves off, another may switch on.
         if is_same && kept.is_off() && !later.is_off() {

@@ -79,6 +79,19 @@ impl Repository {
         }
     }
 
+    /// The spelling to put in the place of `written`. A name with no host stays so if it can,
+    /// since a template may put one before it.
+    pub(crate) fn spelled_like(&self, written: &str) -> &str {
+        match self.0.strip_prefix("docker.io/") {
+            Some(path)
+                if Self::written_host(written).is_none() && Self::written_host(path).is_none() =>
+            {
+                path
+            }
+            _ => &self.0,
+        }
+    }
+
     /// The host that `name` spells out, by Docker's rule for the first segment.
     pub(crate) fn written_host(name: &str) -> Option<&str> {
         let (first, _) = name.split_once('/')?;

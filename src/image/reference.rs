@@ -75,6 +75,14 @@ impl ImageRef {
         }
     }
 
+    /// The same tag and digest in `repository`.
+    pub(crate) fn renamed(&self, repository: Repository) -> Self {
+        Self {
+            repository,
+            ..self.clone()
+        }
+    }
+
     pub(crate) fn implies_latest(&self) -> bool {
         self.tag.is_none() && self.digest.is_none()
     }

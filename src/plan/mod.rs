@@ -13,6 +13,7 @@ mod revision;
 pub mod rewrite;
 mod snapshot;
 mod strangers;
+pub mod successor;
 pub mod tags;
 
 pub use crate::finding::Failure;

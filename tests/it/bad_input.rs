@@ -24,7 +24,7 @@ fn bad_usage_exits_2_and_names_the_mistake() {
         ("check --image Not/Valid", "Not/Valid"),
         ("resolve", "REF"),
         ("publish", "--image"),
-        ("rewrite", "--image"),
+        ("release --expect v1.0.0", "--image"),
         ("publish --image ghcr.io/acme/app --line one", "one"),
         ("publish --image ghcr.io/acme/app --force", "--line"),
     ];

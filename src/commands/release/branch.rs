@@ -6,15 +6,16 @@ use super::head::HeadUpdate;
 use super::proposal::{Coverage, Proposal, head_branch};
 use super::pull::PullUpdate;
 use super::releaser::{BaseBranch, DeliveryError, Releaser, branch_row};
-use crate::commands::Context;
 use crate::commands::branches::Branch;
 use crate::commands::edits::{NewFiles, locate_sites, new_files};
 use crate::commands::history::Present;
+use crate::commands::scanner::Scanner;
 use crate::commands::versions::Versions;
+use crate::commands::{Context, repairs};
 use crate::finding::{Finding, Rule};
 use crate::forge::ForgeError;
 use crate::git::{CommitTree, GitError};
-use crate::plan::rewrite::{Request, merged_edits};
+use crate::plan::rewrite::{Request, merged_edits, repair_notes};
 use crate::plan::tags::lines_on;
 use crate::plan::{Inventory, Snapshot};
 use crate::report::{Action, Delivered, Diagnostics, Rewritten};
@@ -51,6 +52,19 @@ impl Releaser<'_> {
             revision: branch.revision.clone(),
             pins: std::mem::take(&mut scanned.pins),
         };
+        let context = Context {
+            policy,
+            ..self.context
+        };
+        let rescan = |scanner: &Scanner| scanner.commit(tree, &everything, &policy.exclude);
+        let unanswered = repairs::ask_charts(
+            &mut inventory.pins,
+            context,
+            &self.scanner,
+            snapshot,
+            rescan,
+        )
+        .await;
         let present = Present {
             checkout: self.context.checkout,
             policy,
@@ -82,6 +96,9 @@ impl Releaser<'_> {
         for note in plan.notes {
             diagnostics.note(format!("on {}: {note}", branch.name));
         }
+        for note in repair_notes(&plan.changes) {
+            diagnostics.note(note);
+        }
         let NewFiles {
             mut files,
             findings,
@@ -92,7 +109,13 @@ impl Releaser<'_> {
         }
         locate_sites(&mut plan.changes, &files);
 
-        let findings = [scanned.take_reading_problems(), plan.findings, findings].concat();
+        let findings = [
+            scanned.take_reading_problems(),
+            unanswered,
+            plan.findings,
+            findings,
+        ]
+        .concat();
         let is_partial =
             policy.is_narrowed() || plan.is_blocked || findings.iter().any(Finding::holds_back);
         diagnostics.extend_on(Some(&branch.name), findings);

@@ -12,9 +12,10 @@ mod releaser;
 use super::git_tags::GitTags;
 use super::publish::{Published, await_release, publish, validate};
 use super::scanner::{Purpose, Scanner};
-use super::{Cause, Context, lines};
+use super::{Cause, Context, lines, repairs};
 use crate::git::ObjectReader;
 use crate::image::ImageRef;
+use crate::plan::tags::publish::Force;
 use crate::plan::tags::{Progress, TagState};
 use crate::plan::{Fact, Failure, Snapshot};
 use crate::report::{Diagnostics, Outcome};
@@ -25,7 +26,11 @@ pub async fn run(context: Context<'_>, diagnostics: &mut Diagnostics) -> Result<
     let dry_run = options.dry_run;
     let platforms = options.required_platforms()?;
     validate(context)?;
-    context.require_own_images()?;
+    if options.expect.is_some() || options.forced_tags() != Force::None || !platforms.is_empty() {
+        context.require_own_images()?;
+    } else if !context.policy.has_own_images() {
+        diagnostics.note(repairs::NO_OWN_IMAGE);
+    }
     let git = context.checkout.require_git("`release`")?;
 
     // Whatever can fail as a whole happens before the first write.

@@ -7,7 +7,8 @@ use crate::forge::{PullRequest, PullState};
 use crate::git::Commit;
 use crate::image::{Digest, Line};
 use crate::plan::Goal;
-use crate::plan::rewrite::{Change, Subject};
+use crate::plan::rewrite::{Change, Subject, vendor_moves};
+use crate::plan::successor::FROZEN;
 use crate::source::TreePath;
 use crate::text::{code_span, counted, masked};
 
@@ -103,12 +104,15 @@ impl Proposal {
         config: &PullRequestConfig,
     ) -> Self {
         let marker = format!("{MARKER}{} -->", identity(changes));
+        let default = if !changes.is_empty() && changes.iter().all(Change::is_repair) {
+            Some("Repair moved images on {branch}")
+        } else {
+            None
+        };
+        let title = |release| title(config.title.as_deref().or(default), base, line, release);
         // A new release is no reason to take a person's title away.
-        let title_marker = format!(
-            "{TITLE_MARKER}{} -->",
-            Digest::of(title(base, line, None, config).as_bytes())
-        );
-        let form = title(base, line, release.map(|_| "\0"), config);
+        let title_marker = format!("{TITLE_MARKER}{} -->", Digest::of(title(None).as_bytes()));
+        let form = title(release.map(|_| "\0"));
         let title = form.replace('\0', &release.map(Goal::to_string).unwrap_or_default());
         let body = body(format!("{marker}\n{title_marker}\n"), changes);
         let versions = changes
@@ -202,20 +206,15 @@ impl Proposal {
     }
 }
 
-fn title(
-    base: &str,
-    line: Option<Line>,
-    release: Option<&str>,
-    config: &PullRequestConfig,
-) -> String {
+fn title(template: Option<&str>, base: &str, line: Option<Line>, release: Option<&str>) -> String {
     let default = if line.is_some() || release.is_some() {
         "Point images at {version} on {branch}"
     } else {
         "Update image references on {branch}"
     };
     let line = line.map(|line| line.to_string()).unwrap_or_default();
-    let template = config.title.as_deref().unwrap_or(default);
     template
+        .unwrap_or(default)
         .replace("{version}", release.unwrap_or(&line))
         .replace("{line}", &line)
         .replace("{branch}", base)
@@ -231,7 +230,18 @@ fn identity(changes: &[Change]) -> Digest {
 }
 
 fn body(markers: String, changes: &[Change]) -> String {
-    let mut body = markers + "\nThe registry serves each reference below.\n\n";
+    let mut body = markers;
+    for row in vendor_moves(changes.iter()) {
+        // As a link, the source would get a mention of each of these pull requests.
+        body += &format!("\n{}. Source: {}\n", row.story(), code_span(&row.source));
+        if row.is_frozen {
+            body += &format!("\n**Note:** {FROZEN}.\n");
+        }
+        if let Some(advice) = &row.advice {
+            body += &format!("\nAdvice: {advice}.\n");
+        }
+    }
+    body += "\nThe registry serves each reference below.\n\n";
     body += "| place | from | to | digest |\n|---|---|---|---|\n";
     for (index, change) in changes.iter().enumerate() {
         let place = format!("{}:{}", change.site.path, change.site.line);

@@ -11,6 +11,7 @@ use super::value::{Map, OnConflict, Value};
 use crate::extract::changes::Dependency;
 use crate::extract::classify::Syntax;
 use crate::extract::files::Loader;
+use crate::extract::pin::Renaming;
 use crate::source::archive::is_archive;
 use crate::source::{Document, Traced, TreePath};
 use crate::yaml::{self, Tree};
@@ -46,6 +47,10 @@ pub struct Chart {
     /// The templates that `.helmignore` keeps out.
     pub ignored: Vec<TreePath>,
     pub unread_dependencies: Vec<Dependency>,
+    /// It refuses to install with an image that it does not know, unless [`Renaming::WAIVER`] is set.
+    checks_names: bool,
+    /// It has a subchart for each of its dependencies.
+    is_whole: bool,
     /// Why some subcharts were left out.
     pub limit_reached: Option<SubchartLimit>,
 }
@@ -85,6 +90,22 @@ impl Chart {
         self.templates.iter().map(|template| &*template.document)
     }
 
+    /// What its own templates make of another name under `values`.
+    pub fn renaming(&self, values: &Value) -> Renaming {
+        if self.checks_names && waiver(values).truth() != Some(true) {
+            Renaming::Refused
+        } else {
+            Renaming::Free
+        }
+    }
+
+    /// Whether all that its values reach was read, and none of that checks names.
+    pub fn takes_any_name(&self) -> bool {
+        self.is_whole
+            && !self.checks_names
+            && self.subcharts.iter().all(|one| one.chart.takes_any_name())
+    }
+
     /// `dependencies` are the entries of this chart's list. Gives how many uses they make of `chart`.
     fn add_subchart(
         &mut self,
@@ -119,6 +140,12 @@ impl Chart {
         }
         entries.len()
     }
+}
+
+fn waiver(values: &Value) -> Value {
+    Renaming::WAIVER
+        .iter()
+        .fold(values.clone(), |value, key| value.field(key))
 }
 
 pub fn text_of(map: &Value, key: &str) -> String {
@@ -174,8 +201,15 @@ impl ChartReader<'_> {
             overlays: Vec::new(),
             ignored: Vec::new(),
             unread_dependencies: Vec::new(),
+            checks_names: false,
+            is_whole: true,
             limit_reached: None,
         };
+        // Bitnami's charts have the switch among their defaults, and the check in their notes.
+        let notes = self.loader.document(&folder.join("templates/NOTES.txt"));
+        chart.checks_names = !waiver(&Value::Map(chart.values.clone())).is_nil()
+            || notes
+                .is_some_and(|notes| notes.text.as_str().contains("common.errors.insecureImages"));
         let dependencies = self.dependencies(folder, &chart);
         let local = dependencies
             .iter()
@@ -216,10 +250,9 @@ impl ChartReader<'_> {
         }
         self.parents.pop();
         for name in dependencies.iter().map(|entry| text_of(entry, "name")) {
-            if self.limit_reached.is_none()
-                && !asked_for.contains(&&name)
-                && chart.subcharts.iter().all(|known| known.chart.name != name)
-            {
+            let is_lacking = chart.subcharts.iter().all(|known| known.chart.name != name);
+            chart.is_whole &= !is_lacking;
+            if is_lacking && self.limit_reached.is_none() && !asked_for.contains(&&name) {
                 chart.unread_dependencies.push(Dependency {
                     name,
                     of: folder.join(METADATA_FILE),

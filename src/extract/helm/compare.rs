@@ -278,7 +278,10 @@ impl<'a> Comparison<'a> {
         if let Some(block) = block
             && pulls(block, text)
         {
-            return Some(block.clone());
+            return Some(Pin {
+                renaming: candidate.renaming,
+                ..block.clone()
+            });
         }
         let tag = TagOrigin::of(&candidate.spelling, self.values);
         if block.is_some_and(|block| is_botched(text, block)) && !self.may_be_filled_in(&candidate)

@@ -87,7 +87,7 @@ impl<'a> Installer<'a> {
         for template in &chart.templates {
             outputs
                 .held
-                .extend(self.run(template, &root, Branches::All));
+                .extend(self.run(chart, template, &root, Branches::All));
             let mut reads = values.take_reads();
             // A template may put a copy in the place of `.Values`, whose reads are not seen.
             reads.is_whole |=
@@ -123,7 +123,7 @@ impl<'a> Installer<'a> {
             if reaches_all || reads.is_whole || reads.keys.iter().any(|key| sets(key)) {
                 outputs
                     .held
-                    .extend(self.run(template, &root, Branches::All));
+                    .extend(self.run(chart, template, &root, Branches::All));
             }
         }
         outputs
@@ -147,19 +147,29 @@ impl<'a> Installer<'a> {
         outputs.fetched
     }
 
-    fn run(&self, template: &Template, root: &Value, branches: Branches) -> Vec<Rendered> {
+    fn run(
+        &self,
+        chart: &Chart,
+        template: &Template,
+        root: &Value,
+        branches: Branches,
+    ) -> Vec<Rendered> {
         let path = &template.document.path;
         if holds_only_definitions(path) {
             return Vec::new();
         }
-        render::run(
+        let mut outputs = render::run(
             path,
             &template.body,
             root,
             &self.chart.definitions,
             self.loader,
             branches,
-        )
+        );
+        for candidate in outputs.iter_mut().flat_map(|one| &mut one.candidates) {
+            candidate.renaming = chart.renaming(&root.field("Values"));
+        }
+        outputs
     }
 
     fn add_subcharts(
@@ -203,7 +213,7 @@ impl<'a> Installer<'a> {
         let root = built_in_objects(chart, name, values, self.loader);
         for template in &chart.templates {
             let Some((install, keys)) = &nesting.fetched else {
-                let rendered = self.run(template, &root, Branches::All).into_iter();
+                let rendered = self.run(chart, template, &root, Branches::All).into_iter();
                 outputs.held.extend(rendered.map(|one| Rendered {
                     is_of_subchart: true,
                     ..one
@@ -215,7 +225,7 @@ impl<'a> Installer<'a> {
                 install,
                 keys: keys.clone(),
                 is_off: nesting.is_off || is_test,
-                rendered: self.run(template, &root, Branches::Possible),
+                rendered: self.run(chart, template, &root, Branches::Possible),
             });
         }
     }

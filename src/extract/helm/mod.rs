@@ -198,6 +198,10 @@ fn resolve_one(
         .unread_dependencies
         .extend(chart.unread_dependencies.iter().cloned());
     changes.unused_files.extend(chart.ignored.iter().cloned());
+    if chart.takes_any_name() {
+        changes.free_values.insert(chart.folder.join("values.yaml"));
+        changes.free_values.extend(chart.overlays.iter().cloned());
+    }
     // The render speaks for a template's own lines; only what they spell out in full stays.
     for template in chart.own_templates() {
         for found in scan(template, loader.own).pins {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::context::Context;
 use crate::extract::candidate::{Candidate, Confidence, EMPTY_TAG};
 use crate::extract::lex::{shape, variables};
-use crate::extract::pin::PullPolicy;
+use crate::extract::pin::{PullPolicy, Renaming};
 use crate::extract::sink::Sink;
 use crate::image::{Layout, Repository};
 use crate::source::{Spot, Traced};
@@ -23,6 +23,7 @@ pub struct Globals {
     image_registry: Option<Traced>,
     /// A registry under another key, which a template may or may not put before a name.
     has_other_registry: bool,
+    renaming: Renaming,
 }
 
 impl Globals {
@@ -33,6 +34,9 @@ impl Globals {
             image_registry: global.and_then(|global| filled(global, &["imageRegistry"])),
             has_other_registry: filled(root, &["imageRegistry"]).is_some()
                 || holders.into_iter().flatten().any(has_registry),
+            renaming: Renaming::unread(
+                root.at(&Renaming::WAIVER).and_then(Node::boolean) == Some(true),
+            ),
         }
     }
 }
@@ -282,6 +286,9 @@ impl<'a> Block<'a> {
             candidate.unresolved = Some(PARTIAL_NAME);
         } else if !self.has_version() {
             candidate.unresolved = Some(EMPTY_TAG);
+        }
+        if self.node.has("repository") && (self.context.is_values || !self.context.is_in_object()) {
+            candidate.renaming = globals.renaming;
         }
         candidate.site = self.site(&name);
         candidate.spare_digest = self.spare_digest();

@@ -7,7 +7,7 @@ use regex::Regex;
 use crate::extract::candidate::{Candidate, Confidence, TAG_FROM_ELSEWHERE};
 use crate::extract::lex::entries::{self, Cursor};
 use crate::extract::lex::{kubernetes, shape};
-use crate::extract::pin::PullPolicy;
+use crate::extract::pin::{PullPolicy, Renaming};
 use crate::extract::sink::Sink;
 use crate::extract::text::mention::{self, Hint};
 use crate::image::Layout;
@@ -49,6 +49,9 @@ fn scan_entry(cursor: Cursor, sink: &mut Sink) {
         let Some(mut candidate) = reference_at(cursor) else {
             return;
         };
+        if entry.key == "repository" {
+            candidate.renaming = Renaming::Unknown;
+        }
         let is_container =
             kubernetes::lists_containers(entry.parent_key) && !kubernetes::is_policy(entry.kind);
         if is_container && kubernetes::is_workload(entry.kind) {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::extract::candidate::Candidate;
 use crate::extract::lex::shape;
 use crate::extract::lex::shell::{flag_values, unquoted};
-use crate::extract::pin::ReferenceKind;
+use crate::extract::pin::{ReferenceKind, Renaming};
 use crate::extract::sink::Sink;
 use crate::image::Layout;
 use crate::source::Traced;
@@ -88,6 +88,8 @@ pub fn scan_settings(settings: &[(&str, Traced)], sink: &mut Sink) {
     // Of two settings of a key, Helm takes the later.
     let values: HashMap<&str, &Traced> =
         settings.iter().map(|(key, value)| (*key, value)).collect();
+    let waiver = values.get(Renaming::WAIVER.join(".").as_str());
+    let renaming = Renaming::unread(waiver.is_some_and(|value| value.as_str() == "true"));
     for (key, tag) in &values {
         let Some(block) = key
             .strip_suffix(".tag")
@@ -106,6 +108,9 @@ pub fn scan_settings(settings: &[(&str, Traced)], sink: &mut Sink) {
             Some(registry) => registry.clone().joined("/", repository),
             None => repository.clone(),
         };
-        sink.add(Candidate::joined(&name, Some(tag), part("digest")));
+        sink.add(Candidate {
+            renaming,
+            ..Candidate::joined(&name, Some(tag), part("digest"))
+        });
     }
 }

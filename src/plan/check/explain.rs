@@ -6,8 +6,8 @@ use std::hash::Hash;
 
 use crate::config::{OwnImage, Policy, SplitTag};
 use crate::image::{Channel, ImageRef, Line, Repository, TagKind, VersionTag};
-use crate::plan::Failure;
 use crate::plan::catalog::Catalog;
+use crate::plan::{Failure, successor};
 
 /// Hints cost requests, so only so many repositories and `-dev` siblings get them.
 const MAX_LOOKUPS: usize = 20;
@@ -40,6 +40,10 @@ impl<'a> Explainer<'a> {
 
     /// Lines of help for an image that does not exist.
     pub fn hints(&mut self, image: &ImageRef, aim: Option<Line>) -> Vec<String> {
+        // A vendor's move explains it better, and these would cost requests.
+        if successor::vendor_move(image, self.policy).is_some() {
+            return Vec::new();
+        }
         if image.digest.is_some() {
             return vec!["the digest decides, and the registry has no manifest with it".into()];
         }
@@ -60,10 +64,7 @@ impl<'a> Explainer<'a> {
 
     fn sibling_hint(&mut self, image: &ImageRef) -> Option<String> {
         let repository = format!("{}-dev", image.repository).parse().ok()?;
-        let sibling = ImageRef {
-            repository,
-            ..image.clone()
-        };
+        let sibling = image.renamed(repository);
         if !is_in_budget(&sibling, &mut self.siblings) {
             return None;
         }

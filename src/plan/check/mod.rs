@@ -6,6 +6,7 @@ pub mod gate;
 mod line;
 mod lint;
 mod lookup;
+mod moved;
 mod release;
 mod resolve;
 mod withdrawn;
@@ -22,6 +23,7 @@ use crate::extract::{Pin, ReferenceKind, Resolution};
 use crate::finding::{Finding, Related, Rule};
 use crate::image::{Channel, ImageRef, Line};
 use crate::judge::Verdict;
+use crate::plan::successor::Abandoned;
 use crate::plan::tags::expect::Expected;
 use crate::plan::{BranchLine, Failure};
 use line::LineFinding;
@@ -134,11 +136,19 @@ impl Checker<'_> {
                 .zip(branch)
                 .and_then(|(own, branch)| aim(image, own, branch, self.catalog));
             answer = self.lookup.answer(image, found.kind, aim, &mut problems);
+            let snapshot = self.catalog.snapshot;
+            if let Some(abandoned) = Abandoned::of(image, found.kind, self.policy, snapshot) {
+                let is_miss =
+                    |finding: &&mut Finding| matches!(finding.rule, Rule::Missing | Rule::Denied);
+                for finding in problems.iter_mut().filter(is_miss) {
+                    finding.help = Some(moved::help(&abandoned, found, verdict));
+                }
+            }
             if answer.exists() {
                 problems.extend(strangers::login_required(
                     image,
                     self.policy.audience,
-                    self.catalog.snapshot,
+                    snapshot,
                 ));
             }
             if let Some(own) = own.filter(|_| verdict.is_live()) {

@@ -13,6 +13,7 @@ use super::{Basis, Change, Subject, merged_edits};
 use crate::config::Policy;
 use crate::extract::{Pin, Setting};
 use crate::image::{ImageRef, Layout, without_v};
+use crate::plan::successor::may_be_repaired;
 use crate::plan::{Failure, Snapshot};
 use crate::source::{Document, Edit, Spot, lines};
 
@@ -79,6 +80,7 @@ fn change_in_word(file: &Document, start: usize, old: &str, new: &str) -> Change
         subject: Subject::Reference,
         basis: Basis::Structure,
         is_pending: false,
+        moves: Vec::new(),
         from: reference_around(old, replaced).to_owned(),
         to: reference_around(new, inserted).to_owned(),
         digest: None,
@@ -125,7 +127,7 @@ pub fn of_other_images(
                 .cloned(),
         );
         edits.sort();
-        if is_decided_by(found, policy) {
+        if is_decided_by(found, &edits, policy) {
             ours.extend(edits);
         } else if !edits.is_empty() {
             theirs.push(Change::new(found, edits, None));
@@ -182,11 +184,17 @@ fn without_stray_versions(changes: Vec<Change>, placed: &BTreeSet<Edit>) -> Vec<
     kept
 }
 
-fn is_decided_by(found: &Pin, policy: &Policy) -> bool {
-    let Some(ImageRef { repository, .. }) = found.image() else {
+/// Whether a run with `policy` has the say on `edits` to `found`.
+fn is_decided_by(found: &Pin, edits: &[Edit], policy: &Policy) -> bool {
+    let Some(image @ ImageRef { repository, .. }) = found.image() else {
         return false;
     };
-    policy.own_or_promoted(repository).is_some() || policy.moves.first_step(repository).is_some()
+    let edited = found.spelling.after(edits).parse::<ImageRef>();
+    let is_repair =
+        may_be_repaired(image, policy) && edited.is_ok_and(|new| new.repository != *repository);
+    is_repair
+        || policy.own_or_promoted(repository).is_some()
+        || policy.moves.first_step(repository).is_some()
 }
 
 /// Whether `edit` is to a digest that belongs to `found` without being a part of it.

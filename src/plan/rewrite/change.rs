@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::SkipReason;
+use crate::config::VendorMove;
 use crate::extract::{Pin, Role, Setting};
 use crate::image::Digest;
 use crate::judge::{Evidence, Rank, Verdict};
@@ -25,6 +26,8 @@ pub struct Change {
     pub digest: Option<Digest>,
     /// It names a release that the registry has not confirmed.
     pub is_pending: bool,
+    /// The built-in moves that it follows.
+    pub moves: Vec<&'static VendorMove>,
     /// Sorted, and at least one.
     pub edits: Vec<Edit>,
 }
@@ -87,8 +90,14 @@ impl Change {
             to,
             digest,
             is_pending: false,
+            moves: Vec::new(),
             edits,
         }
+    }
+
+    /// Whether it renames a reference that is dead.
+    pub fn is_repair(&self) -> bool {
+        self.moves.iter().any(|row| !row.redirects)
     }
 }
 
@@ -117,4 +126,15 @@ impl Left {
 pub fn merged_edits<'a>(changes: impl Iterator<Item = &'a Change>) -> Vec<Edit> {
     let edits: BTreeSet<&Edit> = changes.flat_map(|change| &change.edits).collect();
     edits.into_iter().cloned().collect()
+}
+
+/// The built-in moves that `changes` follow, each once.
+pub fn vendor_moves<'a>(changes: impl Iterator<Item = &'a Change>) -> Vec<&'static VendorMove> {
+    let mut rows: Vec<&VendorMove> = Vec::new();
+    for row in changes.flat_map(|change| change.moves.iter().copied()) {
+        if !rows.iter().any(|known| std::ptr::eq(*known, row)) {
+            rows.push(row);
+        }
+    }
+    rows
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::bump::{Bump, Confidence};
 use super::conflicts::{self, Scope};
 use super::skip::Skip;
-use super::{Basis, Change, Left, Plan, Request, SkipReason, merged_edits};
+use super::{Basis, Change, Left, Plan, Request, SkipReason, merged_edits, repair};
 use crate::config::{Level, Policy};
 use crate::extract::{Category, Pin, PullPolicy};
 use crate::finding::{Finding, Rule};
@@ -76,6 +76,7 @@ impl<'a> Draft<'a> {
             }
             Err(Skip::Left(reason)) => self.plan.left.push(Left::new(found, reason)),
             Err(Skip::Unreleased(finding)) => self.plan.findings.push(*finding),
+            Err(Skip::Unrepaired(finding)) => self.plan.findings.push(finding.at(&found.place)),
             Err(Skip::Refused(finding)) => {
                 if self.request.is_proposal {
                     self.blocked
@@ -93,6 +94,7 @@ impl<'a> Draft<'a> {
 
     /// Drops the changes that would do harm together.
     pub fn settle(&mut self) {
+        self.drop_overreaching_repairs();
         // Holding one image back can make another's edits unsafe, through a tag that they share.
         loop {
             if self.request.is_proposal {
@@ -127,6 +129,27 @@ impl<'a> Draft<'a> {
                 self.blocked.extend(involved.map(|one| one.repository));
                 self.plan.findings.push(conflict.finding.refusing());
             }
+        }
+    }
+
+    fn repairs(&self) -> Vec<&Change> {
+        let changes = self.tentative.iter().map(|one| &one.change);
+        changes.filter(|change| change.is_repair()).collect()
+    }
+
+    /// Without one repair, another that shares a key with it may lead to a name that nobody confirmed.
+    fn drop_overreaching_repairs(&mut self) {
+        loop {
+            let places = repair::overreaching(&self.repairs(), &self.scope);
+            if places.is_empty() {
+                return;
+            }
+            let dropped = self.tentative.extract_if(.., |one| {
+                one.change.is_repair() && places.contains(&one.found.place)
+            });
+            self.plan
+                .left
+                .extend(dropped.map(|one| Left::new(one.found, SkipReason::SharedName)));
         }
     }
 

@@ -3,7 +3,7 @@
 use super::draft::Tentative;
 use super::skip::{self, Skip};
 use super::target::{self, Target};
-use super::{Change, Request, SkipReason, conflicts, prepare, spell};
+use super::{Change, Request, SkipReason, conflicts, prepare, repair, spell};
 use crate::config::{OwnImage, Policy, Style};
 use crate::extract::{OtherUse, Pin, ReferenceKind, Role};
 use crate::finding::{Finding, Rule};
@@ -11,7 +11,7 @@ use crate::image::{Digest, ImageRef, Repository};
 use crate::judge::{Evidence, Verdict};
 use crate::plan::catalog::Catalog;
 use crate::plan::contents::Contents;
-use crate::plan::{BranchLine, Failure, Goal};
+use crate::plan::{BranchLine, Failure, Goal, successor};
 use crate::source::{Edit, Place};
 
 /// How far apart a doc's "before" and "after" may lie, in lines.
@@ -45,6 +45,9 @@ impl Planner<'_> {
             }
             return Ok(None);
         };
+        if self.request.preparation.is_none() && successor::may_be_repaired(image, self.policy) {
+            return self.repair(found, image, verdict);
+        }
         let name = self.final_name(&image.repository);
         let aim =
             self.own(&image.repository, &name)
@@ -90,6 +93,33 @@ impl Planner<'_> {
             return Err(SkipReason::Discontinued.into());
         }
         self.aim(found, image, aim)
+    }
+
+    /// What is not live is not even looked up, so that no outage of a stranger's registry fails a run for it.
+    fn repair<'o>(&self, found: &'o Pin, image: &'o ImageRef, verdict: Verdict) -> Outcome<'o> {
+        if !verdict.is_live() || verdict.spared_by().is_some() {
+            return Ok(None);
+        }
+        let Some(change) = repair::change(found, image, self.policy, self.catalog.snapshot)? else {
+            return Ok(None);
+        };
+        if change
+            .to
+            .parse()
+            .is_ok_and(|new: ImageRef| self.is_beside_new_name(found, &new.repository))
+        {
+            return Err(SkipReason::BesideNewName.into());
+        }
+        self.require_writable(found, &change.edits)?;
+        Ok(Some(Tentative {
+            found,
+            repository: &image.repository,
+            change,
+            old: None,
+            new: None,
+            is_floating: false,
+            warning: None,
+        }))
     }
 
     fn is_dead(&self, found: &Pin, image: &ImageRef) -> bool {
@@ -144,10 +174,7 @@ impl Planner<'_> {
         let own = self.own(&image.repository, &name);
         let is_staged = self.policy.promoted(&image.repository).is_some();
         let renamed = Target {
-            image: ImageRef {
-                repository: name.clone(),
-                ..image.clone()
-            },
+            image: image.renamed(name.clone()),
             release: None,
             is_pending: false,
         };
@@ -210,6 +237,13 @@ impl Planner<'_> {
             repository: &image.repository,
             change: Change {
                 is_pending: wanted.is_pending,
+                moves: Vec::from_iter(
+                    self.policy
+                        .moves
+                        .by_vendor(&image.repository)
+                        .map(|one| one.row)
+                        .filter(|row| row.redirects),
+                ),
                 ..Change::new(found, edits, digest)
             },
             old: own.and_then(|own| own.component.version_of(target::written_tag(image))),

@@ -11,6 +11,8 @@ pub enum Skip {
     Left(SkipReason),
     /// Its line has no release yet.
     Unreleased(Box<Finding>),
+    /// Its vendor moved it, and it cannot be repaired.
+    Unrepaired(Box<Finding>),
     /// It must move and cannot, which holds back no other.
     Refused(Box<Finding>),
     /// Its target is not confirmed, which holds back all edits of the image.
@@ -59,6 +61,7 @@ pub enum SkipReason {
     Discontinued,
     Selector,
     BesideNewName,
+    SharedName,
 }
 
 impl SkipReason {
@@ -89,6 +92,9 @@ impl SkipReason {
                 "a label and the selector for it move together, and one of the two has to stay"
             }
             Self::BesideNewName => "the doc shows this name beside the one that it moved to",
+            Self::SharedName => {
+                "its vendor moved it, but another image shares a part of its name; give it a name of its own"
+            }
             Self::Pinned => "the old version, with a digest or checksum beside it",
             Self::NotPushed => {
                 "the registry has not confirmed the new version of this image, chart or artifact"

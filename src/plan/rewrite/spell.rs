@@ -21,9 +21,7 @@ pub fn edits(found: &Pin, current: &ImageRef, target: &ImageRef) -> Result<Vec<E
         if found.is_selected {
             return Err(SkipReason::FixedName.into());
         }
-        edits.extend(
-            rename(&found.spelling, &layout, &target.repository).ok_or(SkipReason::FixedName)?,
-        );
+        edits.extend(rename(&found.spelling, &target.repository).ok_or(SkipReason::FixedName)?);
     }
 
     // A digest goes where one stands or has room, or else after the tag.
@@ -80,11 +78,12 @@ fn editable_app_version(found: &Pin) -> Option<Traced> {
 }
 
 /// Changes as few leading segments as will do, since a host may have a key of its own.
-fn rename(spelling: &Traced, layout: &Layout, new: &Repository) -> Option<Vec<Edit>> {
-    let old = &spelling.as_str()[layout.name.clone()];
+pub fn rename(spelling: &Traced, new: &Repository) -> Option<Vec<Edit>> {
+    let old = &spelling.as_str()[Layout::of(spelling.as_str()).name];
+    let new = new.spelled_like(old);
     let mut cuts = old.match_indices('/').map(|(at, _)| at).chain([old.len()]);
     if let Some(edit) =
-        cuts.find_map(|cut| spelling.replace(0..cut, new.as_str().strip_suffix(&old[cut..])?))
+        cuts.find_map(|cut| spelling.replace(0..cut, new.strip_suffix(&old[cut..])?))
     {
         return Some(vec![edit]);
     }
@@ -92,8 +91,8 @@ fn rename(spelling: &Traced, layout: &Layout, new: &Repository) -> Option<Vec<Ed
     let mut slashes = old.match_indices('/').map(|(at, _)| at);
     slashes.find_map(|cut| {
         let kept = old[cut..].matches('/').count();
-        let (new_cut, _) = new.as_str().rmatch_indices('/').take(kept).last()?;
-        let (start, end) = new.as_str().split_at(new_cut);
+        let (new_cut, _) = new.rmatch_indices('/').take(kept).last()?;
+        let (start, end) = new.split_at(new_cut);
         Some(vec![
             spelling.replace(0..cut, start)?,
             spelling.replace(cut + 1..old.len(), &end[1..])?,

@@ -127,8 +127,11 @@ fn withdrawn_but_tagged(image: OwnImage, catalog: &Catalog) -> Result<BTreeSet<L
     Ok(lines)
 }
 
-/// The lines that the own images have on a branch, as far as they are known.
+/// The lines that the own images have on a branch, as far as they are known. With no own image, its name says.
 pub fn lines_on(revision: &Revision, policy: &Policy, snapshot: &Snapshot) -> BTreeSet<Line> {
+    if !policy.has_own_images() {
+        return BTreeSet::from_iter(revision.release_line(policy));
+    }
     let catalog = Catalog::new(snapshot);
     let mut lines = BTreeSet::new();
     for image in policy.images() {
