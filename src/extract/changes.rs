@@ -71,8 +71,8 @@ pub struct Changes {
     pub builds: Vec<Build>,
     /// Files that no tool reads, so that nothing in them is pulled.
     pub unused_files: HashSet<TreePath>,
-    /// The values files of the charts that take any name for an image.
-    pub free_values: HashSet<TreePath>,
+    /// What a chart makes of other names in those parts of its files that no template prints.
+    pub renamings: HashMap<TreePath, Renaming>,
     pub unread_dependencies: Vec<Dependency>,
 }
 
@@ -88,7 +88,7 @@ impl Changes {
         self.findings.extend(other.findings);
         self.builds.extend(other.builds);
         self.unused_files.extend(other.unused_files);
-        self.free_values.extend(other.free_values);
+        self.renamings.extend(other.renamings);
         self.unread_dependencies.extend(other.unread_dependencies);
         self
     }
@@ -105,8 +105,8 @@ impl Changes {
             if self.overridden.has_subject_of(found) {
                 found.supply = Some(Supply::Overridden);
             }
-            if found.renaming != Renaming::Free && self.free_values.contains(&found.place.path) {
-                found.renaming = Renaming::Free;
+            if let Some(renaming) = self.renamings.get(&found.place.path) {
+                found.renaming = *renaming;
             }
         }
         for found in self.added {

@@ -27,7 +27,7 @@ use super::changes::Changes;
 use super::charts::{ChartMiss, ChartSource};
 use super::classify::{FileKind, Role};
 use super::files::{Files, Loader};
-use super::pin::{Pin, Resolution};
+use super::pin::{Pin, Renaming, Resolution};
 use super::read::{partly_read, scan};
 use crate::image::ImageRef;
 use crate::source::TreePath;
@@ -39,7 +39,7 @@ pub use index::Index;
 use install::{FetchedOutput, Installer};
 use installs::{Flux, Manner};
 pub use installs::{Install, documented_charts};
-use value::{Map, OnConflict};
+use value::{Map, OnConflict, Value};
 
 /// What `paths` install from chart repositories. `installers` are those of them that the first
 /// pass saw a sign of that in. Tests and records install nothing today.
@@ -199,9 +199,20 @@ fn resolve_one(
         .extend(chart.unread_dependencies.iter().cloned());
     changes.unused_files.extend(chart.ignored.iter().cloned());
     if chart.takes_any_name() {
-        changes.free_values.insert(chart.folder.join("values.yaml"));
-        changes.free_values.extend(chart.overlays.iter().cloned());
+        let values = chart
+            .overlays
+            .iter()
+            .cloned()
+            .chain([chart.folder.join("values.yaml")]);
+        changes
+            .renamings
+            .extend(values.map(|file| (file, Renaming::Free)));
     }
+    // The names that a chart accepts are those in its annotations, so an edit there would get round its check.
+    let of_defaults = chart.renaming(&Value::Map(chart.values.clone()));
+    changes
+        .renamings
+        .insert(chart.folder.join(METADATA_FILE), of_defaults);
     // The render speaks for a template's own lines; only what they spell out in full stays.
     for template in chart.own_templates() {
         for found in scan(template, loader.own).pins {

@@ -40,7 +40,10 @@ fn the_split_values_of_an_own_chart_are_repaired_unless_it_checks_names() {
             redis(NEW, more)[1].1
         );
     }
-    let guarded = holding(&redis(OLD, GUARD));
+    let mut chart = redis(OLD, GUARD);
+    let accepted = format!("annotations:\n  images: |\n    - name: redis\n      image: {OLD}\n");
+    chart[0].1.extend(accepted.bytes());
+    let guarded = holding(&chart);
     guarded
         .run("check")
         .exits(1)

@@ -44,12 +44,7 @@ fn a_name_with_no_host_gains_none_in_any_live_file_and_history_stays() {
 #[test]
 fn a_denied_name_counts_as_dead() {
     let scene = Scene::pulling(OLD);
-    scene.registry.fail(
-        "",
-        "/bitnami/",
-        usize::MAX,
-        error(401, "UNAUTHORIZED", "no"),
-    );
+    deny(&scene.registry, "/bitnami/", 401);
     assert_eq!(
         scene
             .run("check")
