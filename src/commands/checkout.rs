@@ -235,6 +235,7 @@ impl Checkout {
             return Ok(Revision::Unknown);
         };
         let tags = match git.head() {
+            Head::Branch(name) if ci::stands_for_tag(&name, policy) => vec![name],
             Head::Branch(name) => return Ok(of_branch(&ci::destination(&name))),
             Head::Detached { tags } => tags,
         };

@@ -49,6 +49,11 @@ pub fn current_ref(policy: &Policy) -> Option<CiRef> {
     None
 }
 
+/// Whether `branch` is the one that Prow makes to check out the release tag of that name.
+pub fn stands_for_tag(branch: &str, policy: &Policy) -> bool {
+    matches!(current_ref(policy), Some(CiRef::ReleaseTag(tag)) if tag == branch)
+}
+
 fn holds_a_tag(name: &str) -> bool {
     match name {
         "CI_COMMIT_TAG" => true,
@@ -161,6 +166,10 @@ fn event_repository() -> Option<Value> {
 
 /// Whether the CI made the checkout at `root`, which in a container may belong to another user.
 pub fn is_in_workspace(root: &Path) -> bool {
+    // Prow names no folder, and a job's pod holds only what was cloned for it.
+    if variable("PROW_JOB_ID").is_some() {
+        return true;
+    }
     let folders = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"]
         .into_iter()
         .filter_map(variable);

@@ -103,11 +103,8 @@ fn result(report: &Report, finding: &Finding, repeats: &mut HashMap<Digest, usiz
                 "startColumn": place.column, "endColumn": place.column + place.length.max(1),
             },
         }}],
-        // Code scanning reads only the second.
-    "partialFingerprints": {
-            "tagbuoy/v1": format!("{identity}:{repeat}"),
-            "primaryLocationLineHash": format!("{}:{repeat}", &identity.as_str()["sha256:".len()..][..16]),
-        },
+        // The upload step works out `primaryLocationLineHash`, and warns of each one that is not its own.
+        "partialFingerprints": {"tagbuoy/v1": format!("{identity}:{repeat}")},
     });
     if finding.is_old {
         result["baselineState"] = "unchanged".into();

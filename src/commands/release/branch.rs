@@ -24,8 +24,22 @@ use crate::text::counted;
 use crate::worktree::GeneratorError;
 
 impl Releaser<'_> {
+    /// `trees` are those of its branches.
+    pub async fn release_each(
+        &self,
+        trees: &[CommitTree<'_>],
+        snapshot: &mut Snapshot,
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<Delivered> {
+        let mut delivered = Vec::new();
+        for (branch, tree) in self.branches.list.iter().zip(trees) {
+            delivered.extend(self.release(branch, tree, snapshot, diagnostics).await);
+        }
+        delivered
+    }
+
     /// Plans and delivers the edits of one base branch. Returns `None` if `--line` leaves it out.
-    pub async fn release(
+    async fn release(
         &self,
         branch: &Branch,
         tree: &CommitTree<'_>,
@@ -57,18 +71,12 @@ impl Releaser<'_> {
             ..self.context
         };
         let rescan = |scanner: &Scanner| scanner.commit(tree, &everything, &policy.exclude);
-        let unanswered = repairs::ask_charts(
-            &mut inventory.pins,
-            context,
-            &self.scanner,
-            snapshot,
-            rescan,
-        )
-        .await;
+        let unanswered =
+            repairs::ask_charts(&mut inventory.pins, context, self.scanner, snapshot, rescan).await;
         let present = Present {
             checkout: self.context.checkout,
             policy,
-            tags: &self.tags,
+            tags: self.tags,
             store: tree,
             paths: &scanned.paths,
             commit: Some(&branch.commit),
@@ -82,7 +90,7 @@ impl Releaser<'_> {
             selection: &everything,
             may_edit_workflows: policy.pull_request.workflows,
             is_proposal: true,
-            unconfirmed: &self.unconfirmed,
+            unconfirmed: self.unconfirmed,
             preparation: None,
         };
         let versions = Versions {

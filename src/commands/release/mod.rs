@@ -1,9 +1,14 @@
 //! `release`: publish, then one commit and pull request for each branch that needs it.
+//!
+//! `prepare` settles whatever can fail as a whole. After publishing, `branch` plans each base from git
+//! objects, `earlier` keeps what other runs proposed, `generate` runs `--run`, `head` commits and
+//! pushes, `pull` writes the pull request, and `overtaken` makes up for a race.
 
 mod branch;
 mod earlier;
 mod generate;
 mod head;
+mod overtaken;
 mod prepare;
 mod proposal;
 mod pull;
@@ -67,22 +72,18 @@ pub async fn run(context: Context<'_>, diagnostics: &mut Diagnostics) -> Result<
         forge: forge.as_ref(),
         branches: &branches,
         objects: &objects,
-        tags: GitTags::all(context.checkout),
-        scanner,
-        unconfirmed,
+        tags: &GitTags::all(context.checkout),
+        scanner: &scanner,
+        unconfirmed: &unconfirmed,
     };
     if dry_run && options.run.is_some() {
         diagnostics
             .note("a dry run does not run the command of --run, so its changes are not shown");
     }
-    let mut delivered = Vec::new();
-    for (branch, tree) in branches.list.iter().zip(&trees) {
-        delivered.extend(
-            releaser
-                .release(branch, tree, &mut snapshot, diagnostics)
-                .await,
-        );
-    }
+    let delivered = releaser
+        .release_each(&trees, &mut snapshot, diagnostics)
+        .await;
+    overtaken::settle(releaser, &delivered, diagnostics).await;
     Ok(Outcome::Released {
         tags: published.tags,
         branches: delivered,

@@ -31,7 +31,11 @@ impl PullUpdate<'_> {
         }
         let (pull, mut action) = match open {
             Some(pull) if pushed == Action::Unchanged => (pull.clone(), Action::Unchanged),
-            Some(pull) => (pull.clone(), Action::Updated),
+            // Another run may have written the body between our look at it and our push.
+            Some(pull) => (
+                self.open_now(forge).await?.unwrap_or(pull.clone()),
+                Action::Updated,
+            ),
             None => self.open(forge).await?,
         };
         if action != Action::Created && !self.proposal.is_in_body_of(&pull) {
@@ -66,14 +70,16 @@ impl PullUpdate<'_> {
             Ok(pull) => Ok((pull, Action::Created)),
             // Another run may have opened it meanwhile.
             Err(error @ ForgeError::Invalid(_)) => {
-                let mut pulls = forge.pulls(new.base, new.head).await?.into_iter();
-                let theirs = pulls
-                    .find(|pull| pull.state == PullState::Open)
-                    .ok_or(error)?;
-                Ok((theirs, Action::Unchanged))
+                Ok((self.open_now(forge).await?.ok_or(error)?, Action::Unchanged))
             }
             Err(error) => Err(error),
         }
+    }
+
+    async fn open_now(&self, forge: &Forge) -> Result<Option<PullRequest>, ForgeError> {
+        let base = &self.branch.name;
+        let mut pulls = forge.pulls(base, &head_branch(base)).await?.into_iter();
+        Ok(pulls.find(|pull| pull.state == PullState::Open))
     }
 
     /// Closes a pull request that the base no longer needs.

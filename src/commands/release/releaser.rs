@@ -14,16 +14,17 @@ use crate::source::TreePath;
 use crate::worktree::GeneratorError;
 
 /// The state that the work on all base branches shares, after publishing.
+#[derive(Clone, Copy)]
 pub struct Releaser<'a> {
     pub context: Context<'a>,
     pub git: &'a Git,
     pub forge: Option<&'a Forge>,
     pub branches: &'a Branches,
     pub objects: &'a ObjectReader,
-    pub tags: GitTags,
-    pub scanner: Scanner,
+    pub tags: &'a GitTags,
+    pub scanner: &'a Scanner,
     /// Floating tags that exist, and that this run failed to move to their release.
-    pub unconfirmed: Vec<ImageRef>,
+    pub unconfirmed: &'a [ImageRef],
 }
 
 #[derive(Debug, thiserror::Error)]

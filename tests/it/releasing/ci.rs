@@ -114,6 +114,27 @@ fn another_users_checkout_is_trusted_only_as_the_workspace() {
 }
 
 #[test]
+fn prows_checkout_of_a_tag_has_that_tags_line_though_another_user_owns_it() {
+    let project = project_on("absent", "");
+    project.git(&["switch", "-q", "-c", "v2.4.7"]);
+    let prow = [
+        ("PROW_JOB_ID", "0c2ad6a4"),
+        ("JOB_TYPE", "postsubmit"),
+        ("PULL_BASE_REF", "v2.4.7"),
+        ("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1"),
+    ];
+    // Some of Prow's settings leave the tag itself out.
+    assert_eq!(aim(&project, &prow), ":v2.4.7");
+    project.git(&["tag", "v2.4.7"]);
+    assert_eq!(aim(&project, &prow), ":v2.4.7");
+    project
+        .tagbuoy("rewrite")
+        .run()
+        .exits(2)
+        .says("has no line");
+}
+
+#[test]
 fn a_renamed_repository_is_followed_on_its_own_server() {
     let scene = Scene::new("");
     let moved_to = |server: String| {

@@ -165,3 +165,43 @@ fn two_releases_at_once_both_succeed_with_one_pull_request_a_branch() {
         (3, 3)
     );
 }
+
+#[test]
+fn a_slow_runs_body_gives_way_to_that_of_the_head() {
+    // The slow run opens the pull request, or updates it.
+    for method in ["POST", "PATCH"] {
+        let scene = std::sync::Arc::new(Scene::new("style = 'patch'"));
+        let release = |project: &Project, scene: &Scene| {
+            let run = project.tagbuoy("release --pr --branch main");
+            run.against(&scene.registry)
+                .on(&scene.github)
+                .json()
+                .exits(0)
+        };
+        if method == "PATCH" {
+            release(&scene.project, &scene);
+        }
+        scene.registry.seed(CCM, ["v2.5.2"]);
+
+        let (other, has_raced) = (scene.clone(), std::sync::atomic::AtomicBool::new(false));
+        scene.github.intercept(move |request, serve| {
+            if request.is(method, "/pulls")
+                && !has_raced.swap(true, std::sync::atomic::Ordering::SeqCst)
+            {
+                other.registry.seed(CCM, ["v2.5.3"]);
+                release(&other.github.clone_with(&[]), &other);
+            }
+            serve()
+        });
+        release(&scene.project, &scene);
+        scene.github.heal();
+
+        scene.assert_proposes("main", "v2.5.3");
+        let pull = scene.github.open_pull("main");
+        assert!(
+            pull.title.contains("v2.5.3") && pull.body.contains("v2.5.3"),
+            "{}",
+            pull.body
+        );
+    }
+}
