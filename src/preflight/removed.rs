@@ -26,24 +26,15 @@ pub(super) struct Removal {
     /// The first Kubernetes that does not serve it.
     gone: Line,
     version: String,
-    /// `None` for every kind.
-    kinds: Option<Vec<String>>,
+    kinds: Vec<String>,
     instead: String,
 }
 
 impl Removal {
     pub fn of(version: &str, kind: &str) -> Option<&'static Self> {
-        TABLE
-            .removed
-            .iter()
-            .find(|removal| removal.version == version && removal.applies_to(kind))
-    }
-
-    fn applies_to(&self, kind: &str) -> bool {
-        match &self.kinds {
-            Some(kinds) => kinds.iter().any(|own| own == kind),
-            None => true,
-        }
+        TABLE.removed.iter().find(|removal| {
+            removal.version == version && removal.kinds.iter().any(|own| own == kind)
+        })
     }
 }
 

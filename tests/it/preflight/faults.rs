@@ -229,19 +229,25 @@ fn a_removed_api_depends_on_the_kind_and_the_kubernetes_version() {
         .len(),
         0
     );
-    assert_eq!(
-        rules("networking.k8s.io/v1beta1", "ServiceCIDR", "").len(),
-        0
-    );
-    assert_eq!(
-        rules(
+    for (version, kind, args, count) in [
+        (
             "networking.k8s.io/v1beta1",
             "ServiceCIDR",
-            "--kubernetes 1.37"
-        )
-        .len(),
-        1
-    );
+            "--kubernetes 1.36",
+            0,
+        ),
+        ("networking.k8s.io/v1beta1", "ServiceCIDR", "", 1),
+        ("scheduling.k8s.io/v1beta1", "PriorityClass", "", 1),
+        ("scheduling.k8s.io/v1beta1", "PodGroup", "", 0),
+        (
+            "scheduling.k8s.io/v1beta1",
+            "PodGroup",
+            "--kubernetes 1.43",
+            1,
+        ),
+    ] {
+        assert_eq!(rules(version, kind, args).len(), count, "{kind} {args}");
+    }
 }
 
 #[test]
