@@ -5,6 +5,8 @@ on:
     branches: [main]
   pull_request:
   workflow_call:
+  schedule:
+    - cron: "23 4 * * 1" # Advisories appear without any change here.
 
 permissions:
   contents: read
@@ -28,6 +30,45 @@ jobs:
             target
           key: ci-${{ runner.os }}-${{ hashFiles('Cargo.lock', '.ci/install-tools') }}
       - run: .ci/run
+
+  advisories:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: EmbarkStudios/cargo-deny-action@v2
+        with:
+          command: check advisories
+
+  least-rust:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: |
+          version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+          rustup toolchain install --profile minimal "$version"
+          cargo "+$version" check --locked --all-targets
+
+  systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [macos-15, windows-2025]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 45
+    steps:
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      # The integration tests need a POSIX shell and Linux's builds of their peers.
+      - run: cargo test --locked --lib
+      - run: cargo run --locked --example demo
 
   action:
     runs-on: ubuntu-24.04

@@ -12,6 +12,7 @@ mod installs;
 mod layers;
 mod leaks;
 mod library;
+mod manual;
 mod moves;
 mod preflight;
 mod preparing;

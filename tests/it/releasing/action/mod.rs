@@ -197,10 +197,8 @@ fn the_gate_fails_only_on_what_a_pull_request_adds() {
     );
     assert_eq!(job.report["findings"][0]["rule"], "missing");
     let result = &job.sarif["runs"][0]["results"][0];
-    assert!(
-        result["partialFingerprints"]["primaryLocationLineHash"].is_string(),
-        "{result}"
-    );
+    let fingerprints = result["partialFingerprints"].as_object().unwrap();
+    assert_eq!(Vec::from_iter(fingerprints.keys()), ["tagbuoy/v1"]);
 }
 
 #[test]
@@ -363,6 +361,52 @@ fn a_release_is_not_packed_under_another_version() {
 }
 
 #[test]
+fn cargo_binstall_looks_for_the_archive_that_is_packed() {
+    let Some(workflow) = Workflow::new() else {
+        return;
+    };
+    let manifest: toml::Table = include_str!("../../../../Cargo.toml").parse().unwrap();
+    let url = manifest["package"]["metadata"]["binstall"]["pkg-url"]
+        .as_str()
+        .unwrap();
+    let url = url
+        .replace("{ name }", "tagbuoy")
+        .replace("v{ version }", TAG)
+        .replace("{ target }", TARGET);
+    let name = url
+        .strip_prefix(&format!("{{ repo }}/releases/download/{TAG}/"))
+        .unwrap();
+    assert!(workflow.files.path("dist").join(name).is_file(), "{url}");
+}
+
+#[test]
+fn the_release_workflows_command_floats_the_image() {
+    const IMAGE: &str = "ghcr.io/acme/tagbuoy";
+    let (project, registry) = (Project::new(), Registry::start());
+    project.write(
+        ".github/image.toml",
+        include_str!("../../../../.github/image.toml"),
+    );
+    registry.push(
+        IMAGE,
+        "v1.2.0",
+        &Image::index("release", &["linux/amd64", "linux/arm64"]),
+    );
+    let workflow = include_str!("../../../../.github/workflows/release.yml");
+    let (_, command) = workflow
+        .lines()
+        .find_map(|line| line.split_once("amd64/tagbuoy "))
+        .unwrap();
+    let args = command
+        .replace("\"$IMAGE\"", IMAGE)
+        .replace("\"$GITHUB_REF_NAME\"", "v1.2.0");
+    project.tagbuoy(&args).against(&registry).run().exits(0);
+    for floating in ["v1.2", "v1", "latest"] {
+        assert_floats(&registry, IMAGE, floating, "v1.2.0");
+    }
+}
+
+#[test]
 fn the_actions_floating_tags_follow_the_newest_release_in_their_range() {
     let Some(bash) = tool("bash") else { return };
     let project = Project::with(&[]);
@@ -408,10 +452,10 @@ fn the_workflows_among_the_recipes_pass_actionlint() {
         .collect();
     assert_eq!(workflows.len(), 8);
     for (index, workflow) in workflows.iter().enumerate() {
-        let workflow = workflow.replace(&format!("OWNER/tagbuoy@{TAG}"), "./");
+        let workflow = workflow.replace("<OWNER>/tagbuoy@<COMMIT>", "./");
         assert!(
             workflow.contains("uses: ./"),
-            "the recipes name another version"
+            "the recipes name the Action in another way"
         );
         project.write(
             format!(".github/workflows/{index}.yml"),
