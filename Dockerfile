@@ -1,7 +1,6 @@
 # The release workflow puts its tested binaries in the place of the stage `binaries`, so that it compiles nothing here.
 
-FROM docker.io/library/rust:1-alpine AS build
-RUN apk add --no-cache musl-dev
+FROM docker.io/library/rust:1-slim-bookworm AS build
 WORKDIR /source
 COPY Cargo.toml Cargo.lock ./
 COPY benches benches
@@ -13,12 +12,16 @@ FROM scratch AS binaries
 ARG TARGETARCH
 COPY --from=build /source/target/dist/tagbuoy /$TARGETARCH/tagbuoy
 
-FROM docker.io/library/alpine:3.22
+FROM docker.io/library/debian:bookworm-slim
 ARG TARGETARCH
-RUN apk add --no-cache ca-certificates git openssh-client-default && adduser -D -u 65532 tagbuoy
+# Git's package brings Perl's library, which no command that tagbuoy runs needs.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends ca-certificates git openssh-client \
+    && rm -rf /var/lib/apt/lists/* /usr/share/perl /usr/lib/*/perl /usr/lib/*/libperl.so* \
+    && useradd --create-home --uid 65532 tagbuoy
 COPY --from=binaries /$TARGETARCH/tagbuoy /usr/local/bin/tagbuoy
-COPY LICENSE /usr/share/licenses/tagbuoy/LICENSE
+COPY LICENSE /usr/share/doc/tagbuoy/copyright
 # By number, so that Kubernetes can verify `runAsNonRoot`.
-USER 65532:65532
+USER 65532
 WORKDIR /work
 ENTRYPOINT ["tagbuoy"]

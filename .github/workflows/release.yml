@@ -53,7 +53,7 @@ jobs:
       - name: Try the wheel
         run: |
           python -m pip install --no-index dist/*.whl
-          tagbuoy list Dockerfile | grep alpine
+          tagbuoy list Dockerfile | grep debian
       - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
