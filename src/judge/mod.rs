@@ -169,7 +169,10 @@ fn of_history(pin: &Pin) -> Option<Evidence> {
             (*habit >= needed).then_some(Evidence::Followed)
         }
         // A chart or a link that lags is moved after each release, and names no predecessor.
-        Course::Lagged(_) => (owner == Some(Owner::Unknown)).then_some(Evidence::Predecessor),
+        Course::Lagged(_) => pin
+            .mention()
+            .filter(|mention| mention.owner == Owner::Unknown && mention.setting != Setting::Link)
+            .map(|_| Evidence::Predecessor),
         Course::Forgotten
             if pin.file.category == Category::Deploy && owner != Some(Owner::Unknown) =>
         {

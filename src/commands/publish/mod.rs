@@ -53,7 +53,7 @@ pub(super) async fn publish(
         let cause = if image.style == Style::Floating {
             "`floating` asks for none that its releases allow"
         } else {
-            "of its style"
+            "of its style; `floating = [\"minor\"]` in the config asks for them, unless the image has a style of its own"
         };
         diagnostics.note(format!(
             "{} gets no floating tags, because {cause}",

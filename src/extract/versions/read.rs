@@ -240,6 +240,8 @@ impl<'a> Reader<'a> {
             own_if(Setting::Label, identity.chart_in(&path.folder()).is_some())
         } else if let Some(name) = labels::labelled_chart(at) {
             own_if(Setting::Label, identity.is_own_name(name))
+        } else if at.word_before().contains("://") {
+            (Setting::Link, Owner::Unknown)
         } else {
             (Setting::Bare, Owner::Unknown)
         }

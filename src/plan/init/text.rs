@@ -78,7 +78,7 @@ impl Draft {
         text += &comment(
             "",
             &format!(
-                "Only \"floating\" has `publish` write floating tags. Chosen because {reason}."
+                "Chosen because {reason}. With any but \"floating\", `publish` needs the key `floating`."
             ),
         );
         text + &format!("style = {}\n", quoted(value.as_str()))

@@ -501,17 +501,28 @@ fn a_missing_builds_suffix_is_not_dropped() {
 #[test]
 fn two_releases_show_a_predecessor_and_one_that_a_doc_is_not_current() {
     let scene = Scene::unreleased("");
-    scene.release("1.1.0", &[("bundle.yaml", "replaces: app.v1.0.0\n")]);
+    let change = |version: &str| {
+        format!("change: See https://github.com/acme/app/releases/tag/v{version}\n")
+    };
+    scene.release(
+        "1.1.0",
+        &[
+            ("bundle.yaml", "replaces: app.v1.0.0\n"),
+            ("hub.yaml", &change("1.0.0")),
+        ],
+    );
     let readme = "Drop anything older than `APP:v1.0.0`.\n";
     scene.release(
         "1.2.0",
         &[
             ("bundle.yaml", "replaces: app.vLAST\n"),
+            ("hub.yaml", &change("1.1.0")),
             ("README.md", readme),
         ],
     );
     scene.rewrite("--to v1.2.1");
     assert_eq!(scene.read("bundle.yaml"), "replaces: app.v1.2.0\n");
+    assert_eq!(scene.read("hub.yaml"), change("1.1.0"));
     assert_eq!(scene.read("README.md"), readme);
 }
 
