@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use super::edits::{NewFiles, locate_sites, new_files, not_written};
 use super::git_tags::GitTags;
 use super::history::Present;
+use super::preparation;
+use super::repairs::{self, Repairs};
 use super::scanner::{Purpose, Scanner};
 use super::versions::Versions;
 use super::{Cause, Context, usage};
-use super::{preparation, repairs};
 use crate::config::Policy;
 use crate::finding::{Finding, Rule};
-use crate::plan::rewrite::{Change, Request, repair_notes};
+use crate::plan::rewrite::{Change, Request};
 use crate::plan::{Inventory, Snapshot};
 use crate::report::{Diagnostics, Outcome, Rewritten};
 use crate::source::TreePath;
@@ -91,6 +92,12 @@ pub async fn run(
         paths: &scanned.paths,
         commit: None,
     };
+    let repairs = Repairs {
+        context: Context { policy, ..context },
+        scanner: &scanner,
+        store: &checkout.worktree,
+        paths: &scanned.paths,
+    };
     let mut snapshot = Snapshot::default();
     let past = match &goal {
         Some(goal) => present.before(&goal.version, &mut inventory.pins),
@@ -104,14 +111,9 @@ pub async fn run(
                     &mut Diagnostics::default(),
                 )
             };
-            let unanswered = repairs::ask_charts(
-                &mut inventory.pins,
-                Context { policy, ..context },
-                &scanner,
-                &mut snapshot,
-                rescan,
-            )
-            .await;
+            let unanswered = repairs
+                .prepare(&mut inventory.pins, &mut snapshot, rescan)
+                .await;
             diagnostics.extend(
                 unanswered
                     .into_iter()
@@ -156,7 +158,7 @@ pub async fn run(
         ));
     }
     diagnostics.extend(plan.findings);
-    for note in plan.notes.into_iter().chain(repair_notes(&plan.changes)) {
+    for note in plan.notes.into_iter().chain(repairs.notes(&plan.changes)) {
         diagnostics.note(note);
     }
     let NewFiles {

@@ -155,7 +155,7 @@ impl Candidate {
             details: self.details(is_key(document, &site, file)),
             pull_policy: self.pull_policy,
             is_split: self.is_split,
-            renaming: self.renaming,
+            renaming: self.renaming.max(self.renaming_in(document)),
             supply: self.supply,
             kind: self.kind,
             subject: self.subject.or_else(|| self.spelling.first_spot().cloned()),
@@ -194,6 +194,18 @@ impl Candidate {
         match text.parse::<ImageRef>() {
             Ok(image) => Some(Resolution::Image(image)),
             Err(error) => is_pulled.then_some(Resolution::Invalid(error)),
+        }
+    }
+
+    /// A variable before the name that is empty today is there to hold a registry.
+    fn renaming_in(&self, document: &Document) -> Renaming {
+        let start = self
+            .spelling
+            .first_spot()
+            .filter(|spot| spot.path == document.path);
+        match start.and_then(|spot| document.text.as_str().get(..spot.start)) {
+            Some(before) if before.ends_with('}') => Renaming::WithinHost,
+            _ => Renaming::Free,
         }
     }
 

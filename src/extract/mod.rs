@@ -18,6 +18,7 @@ mod catalogue;
 mod changes;
 mod charts;
 mod classify;
+pub mod dependants;
 mod files;
 mod hcl;
 mod helm;

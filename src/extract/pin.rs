@@ -34,7 +34,7 @@ pub struct Listing {
     pub answer: Option<ChartAnswer>,
 }
 
-/// What is known of an image that a fetched chart pulls.
+/// What is known of an image that a fetched or packed chart pulls.
 #[derive(Clone, Debug)]
 pub struct Supplied {
     /// The chart's name and version.
@@ -212,7 +212,7 @@ pub enum Supply {
     Overridden,
 }
 
-/// What a Helm chart would make of another name in its values. A later one allows less.
+/// What a chart, or a variable before it, would make of another name. A later one allows less.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Renaming {
     /// No chart has a say, or it was read and pulls whatever is written.
@@ -305,7 +305,7 @@ pub struct Pin {
     pub pull_policy: PullPolicy,
     /// The parts lie under separate keys, so a tag cannot be appended to the name.
     pub is_split: bool,
-    /// A kustomization selects this by name, so renaming it would undo that override.
+    /// An override or a template picks this by name, so renaming it would undo that.
     pub is_selected: bool,
     pub renaming: Renaming,
     pub supply: Option<Supply>,

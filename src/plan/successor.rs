@@ -35,12 +35,14 @@ pub enum Obstacle {
     Unverified(ImageRef, Failure),
 }
 
-/// Why a successor may not be written into a chart's values.
+/// Why a successor may not be written at one place.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum ChartObstacle {
+pub enum WriteObstacle {
     Refuses,
     MayRefuse,
     MayAddHost,
+    /// A selector or a template spells the old name, or a variable holds one word of it.
+    NameIsNeeded,
 }
 
 /// The row for `image`, whether it is dead or not. A project knows better where its own images are.
@@ -88,18 +90,17 @@ impl Abandoned {
         self.moves.iter().any(|row| row.is_frozen)
     }
 
-    /// Why the chart that `found` is a value of keeps `new` from being written there.
-    pub fn chart_obstacle(&self, found: &Pin, new: &ImageRef) -> Option<ChartObstacle> {
+    /// Why `new` may not be written where `found` is.
+    pub fn write_obstacle(&self, found: &Pin, new: &ImageRef) -> Option<WriteObstacle> {
         let is_guarded = self.moves.iter().any(|row| row.is_guarded);
         let gains_host = Repository::written_host(found.text()).is_none()
             && Repository::written_host(new.repository.spelled_like(found.text())).is_some();
         match found.renaming {
-            Renaming::Refused if is_guarded => Some(ChartObstacle::Refuses),
-            Renaming::Unknown if is_guarded => Some(ChartObstacle::MayRefuse),
-            Renaming::Unknown | Renaming::WithinHost if gains_host => {
-                Some(ChartObstacle::MayAddHost)
-            }
-            _ => None,
+            _ if found.is_selected => Some(WriteObstacle::NameIsNeeded),
+            Renaming::Refused if is_guarded => Some(WriteObstacle::Refuses),
+            Renaming::Unknown if is_guarded => Some(WriteObstacle::MayRefuse),
+            Renaming::Free => None,
+            _ => gains_host.then_some(WriteObstacle::MayAddHost),
         }
     }
 }
@@ -191,7 +192,7 @@ impl Obstacle {
     }
 }
 
-impl ChartObstacle {
+impl WriteObstacle {
     pub fn text(self) -> String {
         let waiver = format!(
             "unless `{}` is true, which switches a safeguard off and is left to you",
@@ -202,8 +203,9 @@ impl ChartObstacle {
             Self::MayRefuse => format!(
                 "no chart was seen to use this value, and the vendor's charts refuse that name {waiver}"
             ),
+            Self::NameIsNeeded => "other text may depend on the old name, so change it by hand; in a kustomization, with `newName`".into(),
             Self::MayAddHost => {
-                "the chart may put its own registry before this value, so set the registry by hand"
+                "a chart or a variable may put a registry before this name, so set the registry by hand"
                     .into()
             }
         }

@@ -6,16 +6,17 @@ use super::head::HeadUpdate;
 use super::proposal::{Coverage, Proposal, head_branch};
 use super::pull::PullUpdate;
 use super::releaser::{BaseBranch, DeliveryError, Releaser, branch_row};
+use crate::commands::Context;
 use crate::commands::branches::Branch;
 use crate::commands::edits::{NewFiles, locate_sites, new_files};
 use crate::commands::history::Present;
+use crate::commands::repairs::Repairs;
 use crate::commands::scanner::Scanner;
 use crate::commands::versions::Versions;
-use crate::commands::{Context, repairs};
 use crate::finding::{Finding, Rule};
 use crate::forge::ForgeError;
 use crate::git::{CommitTree, GitError};
-use crate::plan::rewrite::{Request, merged_edits, repair_notes};
+use crate::plan::rewrite::{Request, merged_edits};
 use crate::plan::tags::lines_on;
 use crate::plan::{Inventory, Snapshot};
 use crate::report::{Action, Delivered, Diagnostics, Rewritten};
@@ -66,13 +67,17 @@ impl Releaser<'_> {
             revision: branch.revision.clone(),
             pins: std::mem::take(&mut scanned.pins),
         };
-        let context = Context {
-            policy,
-            ..self.context
+        let repairs = Repairs {
+            context: Context {
+                policy,
+                ..self.context
+            },
+            scanner: self.scanner,
+            store: tree,
+            paths: &scanned.paths,
         };
         let rescan = |scanner: &Scanner| scanner.commit(tree, &everything, &policy.exclude);
-        let unanswered =
-            repairs::ask_charts(&mut inventory.pins, context, self.scanner, snapshot, rescan).await;
+        let unanswered = repairs.prepare(&mut inventory.pins, snapshot, rescan).await;
         let present = Present {
             checkout: self.context.checkout,
             policy,
@@ -104,7 +109,7 @@ impl Releaser<'_> {
         for note in plan.notes {
             diagnostics.note(format!("on {}: {note}", branch.name));
         }
-        for note in repair_notes(&plan.changes) {
+        for note in repairs.notes(&plan.changes) {
             diagnostics.note(note);
         }
         let NewFiles {

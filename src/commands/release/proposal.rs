@@ -120,7 +120,8 @@ impl Proposal {
             .filter(|change| change.subject != Subject::Reference)
             .count();
         let count = counted(changes.len() - versions, "image reference");
-        let mut summary = format!("Change {count} to tags that the registry serves.");
+        let what = if default.is_some() { "names" } else { "tags" };
+        let mut summary = format!("Change {count} to {what} that the registry serves.");
         if versions > 0 {
             summary += &format!(
                 "\nMove {} of the old version along.",

@@ -17,6 +17,7 @@ use crate::extract::changes::Changes;
 use crate::extract::classify::{Category, Dialect, FileKind};
 use crate::extract::files::Loader;
 use crate::extract::lex::{shape, variables};
+use crate::extract::pin::Renaming;
 use crate::extract::pin::{Build, ReferenceKind, Supply};
 use crate::extract::read::partly_read;
 use crate::extract::schema::chart;
@@ -394,6 +395,7 @@ impl<'w> Walk<'w, '_> {
                 let name = registry.map_or(name.clone(), |registry| registry.joined("/", &name));
                 let candidate = Candidate {
                     confidence: Confidence::Possible,
+                    renaming: Renaming::Unknown,
                     ..Candidate::joined(&name, Some(&tag), None)
                 };
                 self.add(candidate, repository);

@@ -99,6 +99,17 @@ impl Chart {
         }
     }
 
+    /// Whether one of its other values files switches the check of names on again.
+    pub fn revokes_waiver(&self, loader: &Loader) -> bool {
+        let [.., key] = Renaming::WAIVER;
+        let overlays = self
+            .overlays
+            .iter()
+            .filter_map(|file| loader.document(file));
+        let mut naming = overlays.filter(|overlay| overlay.text.as_str().contains(key));
+        naming.any(|overlay| matches!(waiver(&Value::Map(values_of(&overlay))), Value::Bool(false)))
+    }
+
     /// Whether all that its values reach was read, and none of that checks names.
     pub fn takes_any_name(&self) -> bool {
         self.is_whole

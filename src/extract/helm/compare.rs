@@ -12,7 +12,7 @@ use super::value::{NIL, UNKNOWN};
 use crate::extract::candidate::{Candidate, Confidence, EMPTY_TAG};
 use crate::extract::changes::{Changes, Position, Positions};
 use crate::extract::files::Loader;
-use crate::extract::pin::{Number, Pin, PullPolicy, Resolution, Supply, Use};
+use crate::extract::pin::{Number, Pin, PullPolicy, Renaming, Resolution, Supplied, Supply, Use};
 use crate::extract::read;
 use crate::image::{Layout, Repository};
 use crate::source::{Document, Form, Spot, Traced};
@@ -58,6 +58,8 @@ pub struct Installed {
     texts: HashMap<Position, HashSet<String>>,
     /// Those that have no piece of the parent's values, which may yet have changed them with an empty one.
     inherited: Vec<Candidate>,
+    /// The parent's keys for each image of a packed subchart.
+    overrides: HashMap<(Position, String), Supplied>,
 }
 
 impl Installed {
@@ -89,6 +91,17 @@ pub fn defaults(
             let Some(line) = candidate.used_at.as_ref().filter(|_| output.is_of_subchart) else {
                 continue;
             };
+            if let Some(packed) = &output.packed {
+                let known = installed
+                    .overrides
+                    .entry((Position::of(line), text.to_owned()));
+                known.or_insert_with(|| Supplied {
+                    chart: packed.chart.clone(),
+                    keys: packed.keys.of_reference(&candidate.spelling),
+                    is_default: false,
+                    is_off: false,
+                });
+            }
             if !text.contains(UNKNOWN) {
                 let texts = of_subcharts.texts.entry(Position::of(line)).or_default();
                 texts.insert(text.to_owned());
@@ -201,9 +214,22 @@ impl<'a> Comparison<'a> {
                 continue;
             }
             let is_replaced = self.installed.replaces(&candidate);
+            let line = candidate.used_at.as_ref().map(Position::of);
             let Some(mut found) = self.finish(candidate, block) else {
                 continue;
             };
+            if found
+                .spelling
+                .first_spot()
+                .is_some_and(|spot| spot.path.archive().is_some())
+                && let Some(supplied) = line.and_then(|line| {
+                    self.installed
+                        .overrides
+                        .get(&(line, found.text().to_owned()))
+                })
+            {
+                found.details_mut().supplied = Some(supplied.clone());
+            }
             if is_replaced {
                 found.supply = Some(Supply::Replaced);
             }
@@ -278,8 +304,13 @@ impl<'a> Comparison<'a> {
         if let Some(block) = block
             && pulls(block, text)
         {
+            let adds_host = !text.starts_with(&block.text()[Layout::of(block.text()).name]);
             return Some(Pin {
-                renaming: candidate.renaming,
+                renaming: candidate.renaming.max(if adds_host {
+                    Renaming::WithinHost
+                } else {
+                    Renaming::Free
+                }),
                 ..block.clone()
             });
         }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::chart::{Chart, Subchart, Template, holds_only_definitions, text_of};
 use super::installs::Install;
-use super::keys::Keys;
+use super::keys::{Keys, Packed};
 use super::render::{self, Branches, Rendered};
 use super::value::{Map, OnConflict, Reads, Value};
 use crate::extract::files::Loader;
@@ -32,6 +32,7 @@ pub struct Installer<'a> {
     installs: &'a [Install],
     /// For each of its templates, the top-level values that it used with the defaults.
     reads: Vec<Reads>,
+    revokes_waiver: bool,
 }
 
 #[derive(Default)]
@@ -69,6 +70,7 @@ impl<'a> Installer<'a> {
             loader,
             installs,
             reads: Vec::new(),
+            revokes_waiver: chart.revokes_waiver(loader),
         }
     }
 
@@ -166,8 +168,13 @@ impl<'a> Installer<'a> {
             self.loader,
             branches,
         );
+        let values = if self.revokes_waiver {
+            Value::Nil
+        } else {
+            root.field("Values")
+        };
         for candidate in outputs.iter_mut().flat_map(|one| &mut one.candidates) {
-            candidate.renaming = chart.renaming(&root.field("Values"));
+            candidate.renaming = chart.renaming(&values);
         }
         outputs
     }
@@ -211,11 +218,23 @@ impl<'a> Installer<'a> {
     ) {
         self.add_subcharts(chart, values, nesting, &|_| true, outputs);
         let root = built_in_objects(chart, name, values, self.loader);
+        let is_packed = nesting.fetched.is_none() && chart.folder.archive().is_some();
+        let packed = is_packed.then(|| {
+            Rc::new(Packed {
+                chart: format!(
+                    "{} {}",
+                    chart.name,
+                    chart.metadata.get("version").text().as_str()
+                ),
+                keys: Keys::of(&Value::Map(values.clone()), &nesting.path),
+            })
+        });
         for template in &chart.templates {
             let Some((install, keys)) = &nesting.fetched else {
                 let rendered = self.run(chart, template, &root, Branches::All).into_iter();
                 outputs.held.extend(rendered.map(|one| Rendered {
                     is_of_subchart: true,
+                    packed: packed.clone(),
                     ..one
                 }));
                 continue;

@@ -10,6 +10,13 @@ use crate::source::{Spot, Traced, TreePath};
 /// No image's key lies deeper.
 const MAX_DEPTH: usize = 12;
 
+/// A subchart in an archive. Only its parent's values can change its images.
+pub struct Packed {
+    /// Its name and version.
+    pub chart: String,
+    pub keys: Keys,
+}
+
 #[derive(Default)]
 pub struct Keys {
     /// By where each value starts, with where it ends.

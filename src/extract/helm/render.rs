@@ -1,8 +1,10 @@
 //! Runs a template, and also the branches that its values switch off.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use super::functions;
+use super::keys::Packed;
 use super::limit::{
     BYTES_PER_STEP, MAX_DEPTH, MAX_PLAIN_FILE, MAX_STEPS, MAX_TEXT, PARSED_BYTES_PER_STEP,
     RenderLimit, STEPS_PER_FILE,
@@ -31,6 +33,7 @@ pub struct Rendered {
     /// It comes from a branch that the values do not take, or may not.
     pub is_optional: bool,
     pub is_of_subchart: bool,
+    pub packed: Option<Rc<Packed>>,
     /// The `image` keys that the run printed, into its output or into a function's argument.
     pub printed_keys: BTreeSet<Spot>,
     /// The limit that cut the run of the template short.
@@ -73,6 +76,7 @@ pub fn run(
         candidates,
         is_optional: true,
         is_of_subchart: false,
+        packed: None,
         printed_keys: BTreeSet::new(),
         limit_reached: None,
     };

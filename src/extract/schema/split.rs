@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::context::Context;
-use crate::extract::candidate::{Candidate, Confidence, EMPTY_TAG};
+use crate::extract::candidate::{Candidate, Confidence, EMPTY_TAG, TAG_FROM_ELSEWHERE};
 use crate::extract::lex::{shape, variables};
 use crate::extract::pin::{PullPolicy, Renaming};
 use crate::extract::sink::Sink;
@@ -75,7 +75,10 @@ pub fn scan(node: Node, globals: &Globals, context: &Context, sink: &mut Sink) -
     let mut has_prefixed_name = false;
     for (key, value) in node.pairs() {
         let key = key.str().unwrap_or_default();
-        if matches!(key, "tag" | "imageTag" | "digest" | "repository" | "<<") {
+        if matches!(
+            key,
+            "tag" | "imageTag" | "digest" | "repository" | "hub" | "<<"
+        ) {
             has_part_key = true;
         } else if image_prefix(key).is_some() && value.str().is_some_and(is_bare) {
             has_prefixed_name = true;
@@ -90,6 +93,7 @@ pub fn scan(node: Node, globals: &Globals, context: &Context, sink: &mut Sink) -
 
     let block = Block::read(node, context);
     let Some(name) = block.name() else {
+        scan_istio_hub(node, context, sink);
         if block.is_called_image
             && !node.has("image")
             && let Some(tag) = filled(node, &["tag"])
@@ -111,6 +115,25 @@ pub fn scan(node: Node, globals: &Globals, context: &Context, sink: &mut Sink) -
         sink.add(Candidate::possible(&with_sibling_digest(name, node)));
     }
     true
+}
+
+/// Istio's settings give only a `hub` and a `tag`, under which every installation pulls these two.
+fn scan_istio_hub(node: Node, context: &Context, sink: &mut Sink) {
+    let Some(hub) = filled(node, &["hub"]).filter(|_| matches!(context.key, "spec" | "global"))
+    else {
+        return;
+    };
+    if context.kind != "IstioOperator" && !hub.as_str().contains("istio") {
+        return;
+    }
+    let tag = filled(node, &["tag"]);
+    for name in ["pilot", "proxyv2"] {
+        sink.add(Candidate {
+            unresolved: tag.is_none().then_some(TAG_FROM_ELSEWHERE),
+            subject: hub.first_spot().cloned(),
+            ..Candidate::joined(&with_prefix(&hub, &name.into()), tag.as_ref(), None)
+        });
+    }
 }
 
 fn is_bare(name: &str) -> bool {

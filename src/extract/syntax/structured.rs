@@ -125,7 +125,7 @@ pub fn is_worth_parsing(text: &str) -> bool {
         pattern(concat!(
             r"[iI]mage|IMAGE",
             // `container:`, and the end of a key such as `initContainer:`.
-            r"|ontainer:|services:|repo(sitory|URL)?:|oci://|steps:|(docker|podman) ",
+            r"|ontainer:|services:|hub:|repo(sitory|URL)?:|oci://|steps:|(docker|podman) ",
             // The end of a name, and the start of its tag or digest.
             r"|/[a-z0-9._-]+[:@][A-Za-z0-9$]",
         ))

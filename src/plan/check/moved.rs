@@ -4,7 +4,7 @@ use crate::extract::{Pin, Renaming, Supplied};
 use crate::image::ImageRef;
 use crate::judge::Verdict;
 use crate::plan::rewrite;
-use crate::plan::successor::{Abandoned, ChartObstacle, FROZEN};
+use crate::plan::successor::{Abandoned, FROZEN, WriteObstacle};
 use crate::source::Form;
 
 /// Takes the place of the usual help, since neither a login nor a nearby tag is the remedy.
@@ -14,13 +14,12 @@ pub fn help(abandoned: &Abandoned, found: &Pin, verdict: Verdict) -> String {
         Err(obstacle) => lines.push(obstacle.text()),
         Ok(successor) => {
             let new = &successor.image;
-            let obstacle = abandoned.chart_obstacle(found, new);
             let supplied = found.details().supplied.as_ref();
-            let is_written = verdict.is_live()
-                && obstacle.is_none()
-                && supplied.is_none()
-                && !found.is_selected
-                && rewrite::rename(&found.spelling, &new.repository).is_some();
+            let obstacle = match supplied {
+                Some(_) => abandoned.write_obstacle(found, new),
+                None => rewrite::repair_edits(found, abandoned, new).err(),
+            };
+            let is_written = verdict.is_live() && obstacle.is_none() && supplied.is_none();
             let how = if is_written {
                 "; `tagbuoy rewrite` writes that"
             } else {
@@ -29,12 +28,12 @@ pub fn help(abandoned: &Abandoned, found: &Pin, verdict: Verdict) -> String {
             lines.push(format!("it is now `{new}`{how}"));
             lines.extend(abandoned.is_frozen().then(|| FROZEN.to_owned()));
             let mut values = supplied.map_or(Vec::new(), |supplied| values(found, supplied, new));
-            lines.extend(obstacle.map(ChartObstacle::text));
+            lines.extend(obstacle.map(WriteObstacle::text));
             if !values.is_empty() {
-                if obstacle == Some(ChartObstacle::Refuses) {
+                if obstacle == Some(WriteObstacle::Refuses) {
                     values.push((Renaming::WAIVER.join("."), "true".into()));
                 }
-                lines.push("add to the values:".into());
+                lines.push("set these values:".into());
                 lines.extend(entries(&values));
             }
         }

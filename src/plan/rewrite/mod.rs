@@ -24,7 +24,7 @@ pub use change::{Basis, Change, Left, Subject, merged_edits, vendor_moves};
 pub use charts::renumber;
 pub use old::{AmbiguousVersion, CurrentVersions, OldVersion};
 pub use references::plan;
-pub use repair::repair_notes;
+pub use repair::{edits as repair_edits, repair_notes};
 pub use request::{Plan, Preparation, Request};
 pub use skip::SkipReason;
 pub use spell::rename;

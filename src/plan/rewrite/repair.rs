@@ -2,13 +2,13 @@
 
 use super::conflicts::{Scope, touching};
 use super::skip::Skip;
-use super::{Change, SkipReason, merged_edits, spell, vendor_moves};
+use super::{Change, merged_edits, spell, vendor_moves};
 use crate::config::{Policy, VendorMove};
 use crate::extract::Pin;
 use crate::finding::{Finding, Rule};
 use crate::image::ImageRef;
 use crate::judge::Evidence;
-use crate::plan::successor::{Abandoned, FROZEN, Obstacle};
+use crate::plan::successor::{Abandoned, FROZEN, Obstacle, WriteObstacle};
 use crate::plan::{Failure, Snapshot};
 use crate::source::{Edit, Place};
 
@@ -45,23 +45,34 @@ pub fn change(
         }
         Err(obstacle) => return Err(unrepaired(obstacle.text())),
     };
-    if let Some(obstacle) = abandoned.chart_obstacle(found, &new.image) {
-        return Err(unrepaired(format!(
-            "it is now `{}`\n{}",
-            new.image,
-            obstacle.text()
-        )));
-    }
-    if found.is_selected {
-        return Err(SkipReason::FixedName.into());
-    }
-    let mut edits =
-        spell::rename(&found.spelling, &new.image.repository).ok_or(SkipReason::FixedName)?;
+    let mut edits = edits(found, &abandoned, &new.image).map_err(|obstacle| {
+        unrepaired(format!("it is now `{}`\n{}", new.image, obstacle.text()))
+    })?;
     edits.sort();
     Ok(Some(Change {
         moves: abandoned.moves.clone(),
         ..Change::new(found, edits, Some(new.digest.clone()))
     }))
+}
+
+/// The edits that make `found` name `new`.
+pub fn edits(
+    found: &Pin,
+    abandoned: &Abandoned,
+    new: &ImageRef,
+) -> Result<Vec<Edit>, WriteObstacle> {
+    if let Some(obstacle) = abandoned.write_obstacle(found, new) {
+        return Err(obstacle);
+    }
+    // A variable that holds just the vendor may name its folders and hosts too.
+    let is_lone_word = |edit: &Edit| {
+        let mut pieces = found.spelling.pieces();
+        pieces.any(|(text, spot, _)| spot.overlaps(&edit.spot) && !text.contains(['/', '.']))
+    };
+    let edits = spell::rename(&found.spelling, &new.repository);
+    edits
+        .filter(|edits| found.is_split || !edits.iter().any(is_lone_word))
+        .ok_or(WriteObstacle::NameIsNeeded)
 }
 
 /// The places of the `repairs` that would also rename a reference that needs none, or another.

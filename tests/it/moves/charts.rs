@@ -93,7 +93,7 @@ fn no_host_is_written_where_the_chart_adds_its_own() {
     scene
         .registry
         .seed_reference("quay.io/keycloak/keycloak:16.1.1");
-    scene.keeps(0).says("its own registry");
+    scene.keeps(0).says("may put a registry before");
     let help = scene.run("check").exits(1).finding("missing")["help"].clone();
     let values = r#"redis: {image: {registry: "quay.io", repository: "keycloak/keycloak"}}"#;
     assert!(
@@ -103,8 +103,52 @@ fn no_host_is_written_where_the_chart_adds_its_own() {
 }
 
 #[test]
+fn nor_where_a_held_or_a_guarded_chart_does() {
+    let values = "redis:\n  image:\n    repository: jboss/keycloak\n    tag: 16.1.1\n";
+    let (guarded, _charts) = depending_on(&redis(OLD, GUARD), values);
+    let (packing, _charts) = depending_on(&redis(OLD, ""), values);
+    packing
+        .project
+        .write("app/charts/redis-1.0.0.tgz", packed(&redis(OLD, "")))
+        .commit("Pack");
+    let mut chart = redis("docker.io/jboss/keycloak:16.1.1", "");
+    chart[1].1 = b"image:\n  repository: jboss/keycloak\n  tag: 16.1.1\n".into();
+    chart[2].1 =
+        b"image: docker.io/{{ .Values.image.repository }}:{{ .Values.image.tag }}\n".into();
+    for scene in [guarded, packing, holding(&chart)] {
+        scene
+            .registry
+            .seed_reference("quay.io/keycloak/keycloak:16.1.1");
+        scene.keeps(0).says("may put a registry before");
+    }
+}
+
+#[test]
+fn an_overlay_that_turns_the_check_on_or_a_condition_on_the_name_keeps_it() {
+    let scene = holding(&redis(OLD, WAIVER));
+    scene
+        .project
+        .write("redis/values-prod.yaml", GUARD)
+        .commit("Guard");
+    scene.keeps(0).says("the chart refuses that name");
+
+    let scene = holding(&redis(OLD, ""));
+    let condition =
+        "{{ if eq .Values.image.repository \"bitnami/redis\" }}kind: ConfigMap{{ end }}\n";
+    scene
+        .project
+        .write("redis/templates/extra.yaml", condition)
+        .commit("Compare");
+    scene.keeps(0).says("may depend on the old name");
+}
+
+#[test]
 fn values_for_a_chart_that_is_not_known_need_the_waiver() {
     let command = "```sh\nhelm install db vendor/redis --set image.repository=bitnami/redis,image.tag=7.2.4\n```\n";
+    let module = "resource \"helm_release\" \"db\" {\n  values = [yamlencode({ image = { repository = \"bitnami/redis\", tag = \"7.2.4\" } })]\n}\n";
+    Scene::new(&[("main.tf", module)])
+        .keeps(0)
+        .says("allowInsecureImages");
     let scene = Scene::new(&[("values.yaml", OVERRIDE), ("README.md", command)]);
     assert_eq!(
         scene.keeps(0).says("allowInsecureImages").rules(),
@@ -126,9 +170,15 @@ fn values_for_a_chart_that_is_not_known_need_the_waiver() {
 
 #[test]
 fn the_values_that_are_printed_for_a_dead_default_make_helm_pull_the_successor() {
-    for (defaults, lines) in [("", 1), (GUARD, 2)] {
+    for (defaults, lines, is_packed) in [("", 1, false), (GUARD, 2, false), (GUARD, 2, true)] {
         let chart = redis(OLD, defaults);
         let (scene, _charts) = depending_on(&chart, "");
+        if is_packed {
+            scene
+                .project
+                .write("app/charts/redis-1.0.0.tgz", packed(&chart))
+                .commit("Pack");
+        }
         scene.keeps(0);
         let finding = scene.run("check").exits(1).finding("missing");
         let help = finding["help"].as_str().unwrap().lines();

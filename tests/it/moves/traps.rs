@@ -136,20 +136,94 @@ fn one_that_cannot_be_repaired_holds_back_no_other() {
 
 #[test]
 fn a_name_that_a_living_image_shares_is_left() {
-    let dockerfile = "ARG OWNER=bitnami\nFROM ${OWNER}/redis:7.2.4\nFROM ${OWNER}/nginx:1.27.0\n";
+    let dockerfile = "ARG NAME=bitnami/redis\nFROM ${NAME}:7.2.4\nFROM ${NAME}:7.4.1\n";
     let scene = Scene::new(&[("Dockerfile", dockerfile)]);
-    scene.registry.seed_reference("bitnami/nginx:1.27.0");
-    scene.registry.seed_reference("bitnamilegacy/nginx:1.27.0");
+    scene.registry.seed_reference("bitnami/redis:7.4.1");
+    scene.registry.seed_reference("bitnamilegacy/redis:7.4.1");
     scene
         .keeps(0)
         .says("another image shares a part of its name");
 
-    scene.registry.delete("bitnami/nginx", "1.27.0");
+    scene.registry.delete("bitnami/redis", "7.4.1");
     scene.run("rewrite").exits(0);
     assert_eq!(
         scene.project.read("Dockerfile"),
         dockerfile.replace("bitnami", "bitnamilegacy")
     );
+}
+
+#[test]
+fn a_variable_that_holds_the_vendor_or_room_for_a_registry_keeps_its_name() {
+    let dockerfile =
+        "ARG VENDOR=bitnami\nFROM ${VENDOR}/redis:7.2.4\nENV PATH=/opt/${VENDOR}/bin\n";
+    Scene::new(&[("Dockerfile", dockerfile)])
+        .keeps(0)
+        .says("may depend on the old name");
+
+    let scene = Scene::new(&[
+        ("compose.yaml", &compose("${MIRROR}jboss/keycloak:16.1.1")),
+        (".env", "MIRROR=\n"),
+    ]);
+    scene
+        .registry
+        .seed_reference("quay.io/keycloak/keycloak:16.1.1");
+    scene.keeps(0).says("may put a registry before");
+}
+
+#[test]
+fn a_name_that_an_override_selects_stays_and_one_in_a_script_is_pointed_out() {
+    let pod = "kind: Pod\napiVersion: v1\nspec:\n  containers:\n    - image: bitnami/redis:7.2.4\n";
+    let entry = "images:\n  - name: bitnami/redis\n    newName: ghcr.io/corp/redis\n";
+    for selector in [
+        format!("kind: Component\napiVersion: kustomize.config.k8s.io/v1alpha1\n{entry}"),
+        "kind: Kustomization\napiVersion: kustomize.toolkit.fluxcd.io/v1\nspec:\n  images: [{name: bitnami/redis, newTag: latest}]\n".into(),
+        "kind: Application\napiVersion: argoproj.io/v1alpha1\nspec:\n  source:\n    kustomize:\n      images:\n        - bitnami/redis=ghcr.io/corp/redis:7\n".into(),
+    ] {
+        let scene = Scene::new(&[("base/pod.yaml", pod), ("prod/kustomization.yaml", &selector)]);
+        scene.keeps(0).says("with `newName`");
+    }
+    let scene = Scene::new(&[
+        ("base/pod.yaml", pod),
+        (
+            "other/kustomization.yaml",
+            &format!(
+                "# - name: bitnami/redis\n{}",
+                entry.replace("i/redis", "i/redis-exporter")
+            ),
+        ),
+        (
+            "Makefile",
+            "deploy:\n\tsed 's|bitnami/redis:7.2.4|$(IMG)|' base/pod.yaml\n",
+        ),
+    ]);
+    let outcome = scene
+        .run("rewrite")
+        .exits(0)
+        .says("an old name is still in Makefile:2;");
+    assert_eq!(outcome.rows("edits", "path"), ["base/pod.yaml"]);
+}
+
+#[test]
+fn istios_hub_is_checked_and_repaired() {
+    let operator = "apiVersion: install.istio.io/v1alpha1\nkind: IstioOperator\nspec:\n  hub: gcr.io/istio-release\n  tag: 1.22.0\n";
+    let values = "global:\n  hub: gcr.io/istio-release\n  tag: 1.22.0\n";
+    let other = "global:\n  hub: ghcr.io/acme\n  tag: 1.22.0\n";
+    let scene = Scene::new(&[
+        ("mesh.yaml", operator),
+        ("values.yaml", values),
+        ("other/values.yaml", other),
+    ]);
+    assert_eq!(scene.run("check").exits(1).statuses(), ["missing"; 4]);
+    scene.registry.seed_reference("istio/pilot:1.22.0");
+    scene.keeps(0);
+    scene.registry.seed_reference("istio/proxyv2:1.22.0");
+    scene.run("rewrite").exits(0);
+    for (path, text) in [("mesh.yaml", operator), ("values.yaml", values)] {
+        assert_eq!(
+            scene.project.read(path),
+            text.replace("gcr.io/istio-release", "docker.io/istio")
+        );
+    }
 }
 
 #[test]
