@@ -126,6 +126,8 @@ pub fn is_worth_parsing(text: &str) -> bool {
             r"[iI]mage|IMAGE",
             // `container:`, and the end of a key such as `initContainer:`.
             r"|ontainer:|services:|hub:|repo(sitory|URL)?:|oci://|steps:|(docker|podman) ",
+            // Where a release is installed, broken YAML must not pass in silence.
+            r"|chart:|HelmRepository",
             // The end of a name, and the start of its tag or digest.
             r"|/[a-z0-9._-]+[:@][A-Za-z0-9$]",
         ))

@@ -178,3 +178,12 @@ fn a_documented_version_must_be_in_the_repository_that_the_doc_names() {
     );
     assert_eq!(scene.registry.count("GET", ".tgz"), 0);
 }
+
+#[test]
+fn a_release_that_does_not_parse_is_reported() {
+    let helmfile = "releases:\n\t- name: db\n\t  chart: vendor/db\n";
+    let source =
+        "kind: HelmRepository\napiVersion: source.toolkit.fluxcd.io/v1\nspec:\n\turl: $URL\n";
+    let scene = Scene::new(&[("helmfile.yaml", helmfile), ("source.yaml", source)]);
+    assert_eq!(scene.run("check").rules(), ["invalid-yaml"; 2]);
+}
