@@ -81,9 +81,9 @@ pub struct Words {
 #[derive(Default, Deserialize)]
 #[serde(from = "Vec<Row>")]
 pub struct List {
-    patterns: Vec<Pattern>,
-    /// A bit for each ASCII byte that an entry starts with, which rules most words out at once.
-    initials: u128,
+    /// The entries, indexed by their first byte in lower case, so that a word is tried against few.
+    by_initial: Vec<Vec<Pattern>>,
+    may_start_late: bool,
 }
 
 /// An entry as it is written: its pattern, an example, and a near miss that only tests read.
@@ -91,12 +91,18 @@ pub type Row = [String; 3];
 
 impl From<Vec<Row>> for List {
     fn from(rows: Vec<Row>) -> Self {
-        let patterns: Vec<Pattern> = rows.iter().map(|[text, ..]| Pattern::new(text)).collect();
-        let initials = patterns.iter().filter_map(|one| one.words.first());
-        Self {
-            initials: initials.fold(0, |bits, byte| bits | bit_of(*byte)),
-            patterns,
+        let mut list = Self::default();
+        for pattern in rows.iter().map(|[text, ..]| Pattern::new(text)) {
+            let Some(initial) = pattern.words.first().copied().map(index_of) else {
+                continue;
+            };
+            if list.by_initial.len() <= initial {
+                list.by_initial.resize_with(initial + 1, Vec::new);
+            }
+            list.may_start_late |= pattern.may_start_late;
+            list.by_initial[initial].push(pattern);
         }
+        list
     }
 }
 
@@ -105,15 +111,17 @@ impl List {
     pub fn has(&self, text: &str) -> bool {
         let text = text.as_bytes();
         let first_word = text.iter().position(u8::is_ascii_alphanumeric);
+        let is_first = |at: usize| first_word.is_none_or(|first| at <= first);
         (0..text.len())
-            .filter(|at| self.initials & bit_of(text[*at]) != 0 && is_boundary(text, *at))
+            .take_while(|at| self.may_start_late || is_first(*at))
             .any(|at| {
-                let is_first = first_word.is_none_or(|first| at <= first);
-                let mut allowed = self
-                    .patterns
-                    .iter()
-                    .filter(|one| is_first || one.may_start_late);
-                allowed.any(|one| one.matches_at(text, at))
+                let entries = self.by_initial.get(index_of(text[at]));
+                let entries = entries.map_or(&[][..], Vec::as_slice);
+                !entries.is_empty()
+                    && is_boundary(text, at)
+                    && entries
+                        .iter()
+                        .any(|one| (one.may_start_late || is_first(at)) && one.matches_at(text, at))
             })
     }
 }
@@ -175,8 +183,8 @@ impl Pattern {
     }
 }
 
-fn bit_of(byte: u8) -> u128 {
-    1 << (byte.to_ascii_lowercase() & 0x7f)
+fn index_of(initial: u8) -> usize {
+    initial.to_ascii_lowercase().into()
 }
 
 /// Words part at punctuation, at the capital in `initImage`, and at the digit in `repo2`.

@@ -12,7 +12,7 @@ const STDIN: &str = "-";
 /// A file or folder, from the project's root and with `/`, as git spells it.
 ///
 /// It holds no `.`, and `..` only at the start, for what lies outside the project. So paths compare
-/// as their text, which is quick and is the order that git lists them in.
+/// and split as their text, which is quick and is the order that git lists them in.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TreePath(Arc<str>);
 
@@ -42,30 +42,32 @@ impl TreePath {
         self.segments().next() == Some("..")
     }
 
-    /// The last segment; empty for the root.
+    /// The last segment; empty for the root and for `..`.
     pub fn name(&self) -> &str {
-        self.path().file_name().unwrap_or_default()
+        match self.parent_and_last() {
+            (_, "..") => "",
+            (_, name) => name,
+        }
     }
 
     pub fn segments(&self) -> impl DoubleEndedIterator<Item = &str> {
-        self.path().iter()
+        self.as_str().split_terminator('/')
     }
 
     /// The names of the folders that hold this, outermost first.
     pub fn folder_names(&self) -> impl DoubleEndedIterator<Item = &str> {
-        self.parent().iter()
+        self.parent_and_last().0.split_terminator('/')
     }
 
     /// The folder that holds this. The root is its own.
     pub fn folder(&self) -> Self {
-        Self(self.parent().as_str().into())
+        Self(self.parent_and_last().0.into())
     }
 
     /// The folders that hold this, nearest first.
     pub fn ancestors(&self) -> impl Iterator<Item = Self> + use<> {
         std::iter::successors(Some(self.folder()), |folder| {
-            folder.path().file_name()?;
-            Some(folder.folder())
+            (!folder.name().is_empty()).then(|| folder.folder())
         })
     }
 
@@ -126,8 +128,12 @@ impl TreePath {
         RelativePath::new(self.as_str())
     }
 
-    fn parent(&self) -> &RelativePath {
-        self.path().parent().unwrap_or(RelativePath::new(""))
+    fn parent_and_last(&self) -> (&str, &str) {
+        let text = self.as_str();
+        match text.bytes().rposition(|byte| byte == b'/') {
+            Some(slash) => (&text[..slash], &text[slash + 1..]),
+            None => ("", text),
+        }
     }
 }
 
@@ -171,6 +177,21 @@ mod tests {
         assert_eq!(ancestors, ["../b", ".."]);
         assert_eq!(outside.seen_from(&"a".into()), "../../b/c.yaml");
         assert_eq!(outside.seen_from(&"../b".into()), "c.yaml");
+    }
+
+    #[test]
+    fn splitting_the_text_agrees_with_parsing_it() {
+        let parts = ["", ".", "..", "a", "..é"];
+        for n in 0..parts.len().pow(4) {
+            let typed = [1, 5, 25, 125].map(|place| parts[n / place % 5]).join("/");
+            let path = TreePath::from(typed.as_str());
+            let parsed = path.path();
+            let parent = parsed.parent().unwrap_or(RelativePath::new(""));
+            assert_eq!(path.name(), parsed.file_name().unwrap_or(""), "{typed}");
+            assert_eq!(path.folder().as_str(), parent.as_str(), "{typed}");
+            assert!(path.segments().eq(parsed.iter()), "{typed}");
+            assert!(path.folder_names().eq(parent.iter()), "{typed}");
+        }
     }
 
     #[test]
