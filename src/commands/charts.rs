@@ -70,10 +70,7 @@ impl Charts {
 
     /// Gives its answer to each of `installs` that the judge has looked up.
     pub fn answer(&self, installs: &mut [Install], policy: &Policy) {
-        let is_wanted = |install: &Install| {
-            let verdicts = judge::all(std::slice::from_ref(&install.pin), policy);
-            verdicts.iter().all(|verdict| verdict.spared_by().is_none())
-        };
+        let is_wanted = |install: &Install| judge::one(&install.pin, policy).spared_by().is_none();
         let mut wanted: Vec<&mut Install> =
             installs.iter_mut().filter(|one| is_wanted(one)).collect();
         let answers = self.fetch(

@@ -29,6 +29,7 @@ mod repairs;
 pub mod resolve;
 pub mod rewrite;
 mod scanner;
+mod search;
 mod since;
 mod trees;
 mod unpacked;

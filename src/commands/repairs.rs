@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use rayon::prelude::*;
-
 use super::Context;
 use super::charts::Charts;
 use super::scanner::{Scanned, Scanner};
+use super::search;
 use crate::config::Policy;
 use crate::extract::dependants::{Dependants, spellings};
 use crate::extract::{ChartMiss, FileKind, Pin, Renaming, Resolution, Role};
@@ -58,7 +57,8 @@ impl Repairs<'_> {
             .settle(snapshot, |snapshot| repairable(pins, policy, snapshot))
             .await;
         let names: BTreeSet<&str> = repairable.iter().map(|one| one.name.as_str()).collect();
-        let documents = self.holding(names.clone());
+        let mut documents = self.holding(&names);
+        documents.retain(Dependants::may_be_in);
         for name in names {
             let dependants = Dependants::of(name, &documents);
             for one in repairable.iter().filter(|one| one.name == name) {
@@ -96,7 +96,7 @@ impl Repairs<'_> {
             .collect();
         let edits = merged_edits(repairs());
         let mut places = Vec::new();
-        for document in self.holding(old.clone()) {
+        for document in self.holding(&old) {
             let (path, text) = (&document.path, document.text.as_str());
             let edited: BTreeSet<usize> = edits
                 .iter()
@@ -125,30 +125,18 @@ impl Repairs<'_> {
     }
 
     /// The scanned files that hold any of `words`.
-    fn holding(&self, words: BTreeSet<&str>) -> Vec<Document> {
-        if words.is_empty() {
-            return Vec::new();
-        }
-        let store = self.store;
-        let read = |path: &TreePath| Document::new(path, &store.load(path).ok()?);
-        let holds = |document: &Document| {
-            words
-                .iter()
-                .any(|word| document.text.as_str().contains(word))
-        };
-        self.paths
-            .par_iter()
-            .filter_map(read)
-            .filter(holds)
-            .collect()
+    fn holding(&self, words: &BTreeSet<&str>) -> Vec<Document> {
+        search::documents(self.store, self.paths, words, &BTreeSet::new())
     }
 }
 
 fn repairable(pins: &[Pin], policy: &Policy, snapshot: &Snapshot) -> Vec<Repairable> {
     let of_pin = |(index, pin): (usize, &Pin)| {
         let image = pin.image().filter(|image| may_be_repaired(image, policy))?;
-        let verdict = judge::all(std::slice::from_ref(pin), policy).pop();
-        verdict.filter(|verdict| verdict.is_live() && verdict.spared_by().is_none())?;
+        let verdict = judge::one(pin, policy);
+        if !verdict.is_live() || verdict.spared_by().is_some() {
+            return None;
+        }
         let abandoned = Abandoned::of(image, pin.kind, policy, snapshot)?;
         let obstacle = abandoned.write_obstacle(pin, &abandoned.successor.as_ref().ok()?.image);
         let is_unread = matches!(pin.renaming, Renaming::Unknown | Renaming::WithinHost);

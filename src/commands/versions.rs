@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use rayon::prelude::*;
-
 use super::Checkout;
 use super::fetcher::Fetcher;
 use super::history::Past;
 use super::scanner::Scanned;
+use super::search;
 use crate::config::{Component, Policy};
 use crate::extract::versions::{Chart, Identity, ProjectUrls};
 use crate::extract::{Files, Pin};
@@ -59,16 +58,7 @@ impl<T: Store + Files> Versions<'_, T> {
             .iter()
             .flat_map(|history| history.moving_files())
             .collect();
-        if words.is_empty() && moving.is_empty() {
-            return Vec::new();
-        }
-        let store: &dyn Store = self.tree;
-        let read = |path: &TreePath| {
-            let document = Document::new(path, &store.load(path).ok()?)?;
-            let holds = |word: &&str| document.text.as_str().contains(word);
-            (moving.contains(path) || words.iter().any(holds)).then_some(document)
-        };
-        self.scanned.paths.par_iter().filter_map(read).collect()
+        search::documents(self.tree, &self.scanned.paths, words, &moving)
     }
 
     /// Every edit that `request` comes to: those of the references, and all that follows them.

@@ -23,7 +23,7 @@ pub use file::{Audience, Level, PreflightConfig, PullRequestConfig, RegistryConf
 pub use hosts::KnownHost;
 #[cfg(test)]
 pub use moved::Moves;
-pub use moved::VendorMove;
+pub use moved::{Departure, VendorMove};
 pub use nodes::{ClusterNode, Effect, NOT_READY_TAINT, Taint};
 pub use patterns::PathPatterns;
 pub use policy::Policy;

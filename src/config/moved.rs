@@ -74,6 +74,11 @@ impl VendorMove {
         format!("{} ({})", self.story, self.date)
     }
 
+    /// The lines that tell a user of it.
+    pub fn story_and_source(&self) -> [String; 2] {
+        [self.story(), format!("source: {}", self.source)]
+    }
+
     /// Whether `tag` means the same software at the new place.
     pub fn holds_for(&self, tag: &Tag) -> bool {
         let tag = tag.as_str();

@@ -19,14 +19,17 @@ pub struct Dependants {
 }
 
 impl Dependants {
+    /// Whether `document` is a file that users deploy.
+    pub fn may_be_in(document: &Document) -> bool {
+        let file = FileKind::of(&document.path, document.text.as_str());
+        file.category == Category::Deploy && matches!(file.role, Role::Deploy | Role::Sample)
+    }
+
+    /// `documents` are those that [`Self::may_be_in`] admits.
     pub fn of(name: &str, documents: &[Document]) -> Self {
         let mut found = Self::default();
         for document in documents {
-            let file = FileKind::of(&document.path, document.text.as_str());
-            if file.category == Category::Deploy && matches!(file.role, Role::Deploy | Role::Sample)
-            {
-                found.read(name, document);
-            }
+            found.read(name, document);
         }
         found
     }

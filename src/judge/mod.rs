@@ -35,6 +35,11 @@ pub fn all(pins: &[Pin], policy: &Policy) -> Vec<Verdict> {
     verdicts
 }
 
+/// The verdict on `pin`. For many, [`all`] matches each file against the config only once.
+pub fn one(pin: &Pin, policy: &Policy) -> Verdict {
+    Verdict::of(evidence(pin, Keys::of(&pin.place.path, policy), policy))
+}
+
 /// The verdict on whatever a deploy file holds, going by its path alone.
 pub fn deploy_file(path: &TreePath, policy: &Policy) -> Verdict {
     let (keys, file) = (Keys::of(path, policy), FileKind::deployed(path));

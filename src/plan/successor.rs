@@ -1,7 +1,7 @@
 //! Where an image went that its vendor moved, and whether the new name may be written.
 
 use super::{Contents, Failure, Requirements, Snapshot};
-use crate::config::{Policy, VendorMove};
+use crate::config::{Departure, Policy, VendorMove};
 use crate::extract::{Pin, ReferenceKind, Renaming};
 use crate::image::{Digest, ImageRef, Repository, Tag};
 
@@ -46,16 +46,14 @@ pub enum WriteObstacle {
 }
 
 /// The row for `image`, whether it is dead or not. A project knows better where its own images are.
-pub fn vendor_move(image: &ImageRef, policy: &Policy) -> Option<&'static VendorMove> {
+pub fn vendor_move(image: &ImageRef, policy: &Policy) -> Option<Departure> {
     let departure = policy.moves.by_vendor(&image.repository)?;
-    (!policy.is_ours(&image.repository)).then_some(departure.row)
+    (!policy.is_ours(&image.repository)).then_some(departure)
 }
 
 /// Whether `image` is to be repaired if it is dead.
 pub fn may_be_repaired(image: &ImageRef, policy: &Policy) -> bool {
-    let departure = policy.moves.by_vendor(&image.repository);
-    departure.is_some_and(|one| one.new.is_some() && !one.row.redirects)
-        && !policy.is_ours(&image.repository)
+    vendor_move(image, policy).is_some_and(|one| one.new.is_some() && !one.row.redirects)
 }
 
 impl Abandoned {
@@ -78,8 +76,10 @@ impl Abandoned {
 
     /// What happened, a line for each fact.
     pub fn story(&self) -> Vec<String> {
-        let told = |row: &&VendorMove| [row.story(), format!("source: {}", row.source)];
-        self.moves.iter().flat_map(told).collect()
+        self.moves
+            .iter()
+            .flat_map(|row| row.story_and_source())
+            .collect()
     }
 
     pub fn advice(&self) -> impl Iterator<Item = String> {

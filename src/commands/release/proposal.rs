@@ -104,11 +104,8 @@ impl Proposal {
         config: &PullRequestConfig,
     ) -> Self {
         let marker = format!("{MARKER}{} -->", identity(changes));
-        let default = if !changes.is_empty() && changes.iter().all(Change::is_repair) {
-            Some("Repair moved images on {branch}")
-        } else {
-            None
-        };
+        let only_repairs = !changes.is_empty() && changes.iter().all(Change::is_repair);
+        let default = only_repairs.then_some("Repair moved images on {branch}");
         let title = |release| title(config.title.as_deref().or(default), base, line, release);
         // A new release is no reason to take a person's title away.
         let title_marker = format!("{TITLE_MARKER}{} -->", Digest::of(title(None).as_bytes()));
@@ -120,7 +117,7 @@ impl Proposal {
             .filter(|change| change.subject != Subject::Reference)
             .count();
         let count = counted(changes.len() - versions, "image reference");
-        let what = if default.is_some() { "names" } else { "tags" };
+        let what = if only_repairs { "names" } else { "tags" };
         let mut summary = format!("Change {count} to {what} that the registry serves.");
         if versions > 0 {
             summary += &format!(

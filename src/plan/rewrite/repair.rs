@@ -109,7 +109,7 @@ pub fn overreaching(repairs: &[&Change], scope: &Scope) -> Vec<Place> {
 /// What a user should know of each move that the repairs among `changes` follow.
 pub fn repair_notes(changes: &[Change]) -> Vec<String> {
     let note = |row: &VendorMove| {
-        let mut lines = vec![row.story(), format!("source: {}", row.source)];
+        let mut lines = Vec::from(row.story_and_source());
         lines.extend(row.is_frozen.then(|| FROZEN.to_owned()));
         lines.extend(row.advice.clone());
         lines.join("\n")

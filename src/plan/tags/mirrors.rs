@@ -85,10 +85,7 @@ fn wanted(
 }
 
 fn absent(present: &ImageRef, repository: &Repository) -> Finding {
-    let copy = ImageRef {
-        repository: repository.clone(),
-        ..present.clone()
-    };
+    let copy = present.renamed(repository.clone());
     Finding::new(
         Rule::MirrorDiffers,
         format!("`{copy}` is absent, though `{present}` exists"),
