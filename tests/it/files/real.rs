@@ -1,7 +1,7 @@
 //! Public projects' files, where the optional folder of third-party data is present.
 
 use super::{NONE, findings, sorted};
-use crate::support::charts::{chart_of, file, packed};
+use crate::support::charts::ChartRepository;
 use crate::support::{Project, Registry, shared};
 
 /// A copy of the project, and a registry that has each image it names but those that start with `absent`.
@@ -107,13 +107,7 @@ fn nfs_is_healthy_and_keeps_its_canary() {
     // The README installs this version from the project's chart repository.
     let image = "registry.k8s.io/sig-storage/nfsplugin:v4.13.4";
     registry.seed_reference(image);
-    let chart = packed(&chart_of("csi-driver-nfs", "4.13.4", image));
-    let index = "entries: {csi-driver-nfs: [{name: csi-driver-nfs, version: 4.13.4, urls: [nfs.tgz]}]}\napiVersion: v1\n";
-    registry.intercept(move |request, _| match request.path.as_str() {
-        "/csi-driver-nfs/index.yaml" => Some(file(index)),
-        "/csi-driver-nfs/nfs.tgz" => Some(file(chart.clone())),
-        _ => None,
-    });
+    ChartRepository::at(&registry, "/csi-driver-nfs").add("csi-driver-nfs", "4.13.4", image);
     let own = "--image gcr.io/k8s-staging-sig-storage/nfsplugin --image registry.k8s.io/sig-storage/nfsplugin";
     let outcome = project
         .tagbuoy(&format!("check {own}"))

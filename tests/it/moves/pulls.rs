@@ -17,42 +17,19 @@ fn on_three_branches() -> Scene {
 fn a_dead_image_on_three_branches_gets_three_pull_requests_on_gitea() {
     let Some(gitea) = Gitea::start() else { return };
     let Scene { project, registry } = on_three_branches();
-    gitea.call("POST orgs/acme/repos", json!({"name": "shop"}));
-    let scopes = json!({"name": "release", "scopes": ["write:repository", "write:issue"]});
-    let token = gitea.call(&format!("POST users/{USER}/tokens"), scopes)["sha1"].clone();
-    let token = token.as_str().unwrap();
-    let git = |args: &[&str]| {
-        let output = project
-            .command("git")
-            .args(args)
-            .env("GIT_ALLOW_PROTOCOL", "http")
-            .output()
-            .unwrap();
-        assert!(output.status.success(), "{output:?}");
-    };
-    git(&[
-        "remote",
-        "add",
-        "origin",
-        &format!(
-            "http://{USER}:{token}@{}/acme/shop.git",
-            gitea.registry.host()
-        ),
-    ]);
-    git(&["push", "-q", "origin", "main"]);
-    git(&["push", "-q", "origin", "--all"]);
+    let token = gitea.host(&project, json!({"name": "shop"}));
     let release = || {
         let run = project
             .tagbuoy("release --pr --forge gitea")
             .against(&registry);
         let run = run
             .env("GIT_ALLOW_PROTOCOL", "http")
-            .env("GITEA_TOKEN", token);
+            .env("GITEA_TOKEN", &token);
         run.json().exits(0).rows("pull_requests", "action")
     };
 
     assert_eq!(release(), ["created"; 3]);
-    git(&["fetch", "-q", "origin"]);
+    project.git_over_http("fetch -q origin");
     for (index, base) in BASES.iter().enumerate() {
         let pull = gitea.call(
             &format!("GET repos/acme/shop/pulls/{}", index + 1),

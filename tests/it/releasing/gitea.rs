@@ -15,13 +15,7 @@ struct Story {
 
 impl Story {
     fn git(&self, arguments: &str) {
-        let mut command = self.project.command("git");
-        let output = command
-            .args(arguments.split(' '))
-            .env("GIT_ALLOW_PROTOCOL", "http")
-            .output()
-            .unwrap();
-        assert!(output.status.success(), "{output:?}");
+        self.project.git_over_http(arguments);
     }
 
     /// A person commits one file on `branch`.
@@ -71,28 +65,14 @@ impl Story {
 #[test]
 fn pull_requests_are_made_kept_and_closed_on_gitea() {
     let Some(gitea) = Gitea::start() else { return };
-    gitea.call(
-        "POST orgs/acme/repos",
-        json!({"name": "cloud", "private": true}),
-    );
-    let scopes = json!({"name": "release", "scopes": ["write:repository", "write:issue"]});
-    let token = gitea.call(&format!("POST users/{USER}/tokens"), scopes)["sha1"]
-        .as_str()
-        .unwrap()
-        .to_owned();
+    let project = project_on("release-v2.4", SETTINGS);
+    let token = gitea.host(&project, json!({"name": "cloud", "private": true}));
     let story = Story {
         gitea,
-        project: project_on("release-v2.4", SETTINGS),
+        project,
         token,
     };
     let registry = &story.gitea.registry;
-    story.git(&format!(
-        "remote add origin http://{USER}:{}@{}/acme/cloud.git",
-        story.token,
-        registry.host()
-    ));
-    story.git("push -q origin main");
-    story.git("push -q origin --all");
     registry.seed(CCM, ["v2.4.7", "v2.5.1"]);
 
     story

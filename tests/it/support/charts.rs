@@ -49,19 +49,26 @@ pub fn chart_of(name: &str, version: &str, image: &str) -> Files {
     .into()
 }
 
-/// A chart repository at `/stable`. Under `--endpoint '*=…'` it answers for any host.
+/// A chart repository. Under `--endpoint '*=…'` it answers for any host.
 pub struct ChartRepository {
+    folder: &'static str,
     served: Arc<Mutex<HashMap<String, Response>>>,
     entries: Mutex<BTreeMap<String, Vec<Value>>>,
 }
 
 impl ChartRepository {
-    /// Takes the place of `registry`'s hook.
+    /// At `/stable`.
     pub fn on(registry: &Registry) -> Self {
+        Self::at(registry, "/stable")
+    }
+
+    /// Takes the place of `registry`'s hook.
+    pub fn at(registry: &Registry, folder: &'static str) -> Self {
         let served = Arc::<Mutex<HashMap<String, Response>>>::default();
         let shared = served.clone();
         registry.intercept(move |request, _| shared.lock().unwrap().get(&request.path).cloned());
         Self {
+            folder,
             served,
             entries: Mutex::default(),
         }
@@ -92,7 +99,7 @@ impl ChartRepository {
         self.served
             .lock()
             .unwrap()
-            .insert(format!("/stable/{name}"), response);
+            .insert(format!("{}/{name}", self.folder), response);
         self
     }
 }

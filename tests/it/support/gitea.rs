@@ -12,6 +12,7 @@ use tempfile::TempDir;
 
 use super::http::Request;
 use super::process::Process;
+use super::project::Project;
 use super::registry::{PASSWORD, Registry, Remote, USER};
 use super::tools::tool;
 
@@ -89,6 +90,22 @@ impl Gitea {
             );
         }
         Ok(gitea)
+    }
+
+    /// Makes `repository` under `acme` the origin of `project`, and returns a token that may release there.
+    pub fn host(&self, project: &Project, repository: Value) -> String {
+        let name = repository["name"].as_str().unwrap().to_owned();
+        self.call("POST orgs/acme/repos", repository);
+        let scopes = json!({"name": "release", "scopes": ["write:repository", "write:issue"]});
+        let answer = self.call(&format!("POST users/{USER}/tokens"), scopes);
+        let token = answer["sha1"].as_str().unwrap();
+        project.git_over_http(&format!(
+            "remote add origin http://{USER}:{token}@{}/acme/{name}.git",
+            self.registry.host()
+        ));
+        project.git_over_http("push -q origin main");
+        project.git_over_http("push -q origin --all");
+        token.to_owned()
     }
 
     /// `request` is a method and a route, such as `GET user`.

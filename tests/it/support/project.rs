@@ -129,6 +129,17 @@ impl Project {
             .to_owned()
     }
 
+    /// Runs git with a remote on a loopback server, which [`Self::git`] refuses.
+    pub fn git_over_http(&self, arguments: &str) {
+        let output = self
+            .command("git")
+            .args(arguments.split(' '))
+            .env("GIT_ALLOW_PROTOCOL", "http")
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
+
     /// A command in the working tree that inherits no token, proxy or setting of the person who runs it.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
